@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
@@ -73,6 +73,35 @@ pub fn append_line(path: &Path, line: &str) -> io::Result<(File, Metadata)> {
     Ok((file, metadata))
 }
 
+/// A private file to take a lock on. It is never removed, since another process may be waiting on it.
+pub fn open_lock(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), create_private_folders)?;
+    let file = platform::private_options().write(true).create(true).open(path)?;
+    platform::finish_creating(&file, &file.metadata()?)?;
+    Ok(file)
+}
+
+/// Replaces one of the host's own files in one step. Its folder must exist.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = private_draft(path, bytes)?;
+    draft.as_file().sync_data()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// [`replace_private`], for a file that a power cut may take.
+pub fn replace_private_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    private_draft(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+fn private_draft(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
+    draft.write_all(bytes)?;
+    Ok(draft)
+}
+
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
     let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
     missing.into_iter().rev().try_for_each(platform::create_private_folder)
@@ -121,14 +150,55 @@ pub fn real_path_or_given(path: &Path) -> PathBuf {
     std::path::absolute(path).and_then(|path| real_path(&path)).unwrap_or_else(|_| path.to_owned())
 }
 
+/// Whether someone else could put a file into a folder, or swap the folder for another.
+pub fn is_exposed(folder: &Path) -> bool {
+    let can_be_swapped = |parent: &Path| {
+        fs::metadata(parent).is_ok_and(|found| platform::anyone_can_replace_entries(&found))
+    };
+    fs::metadata(folder).is_ok_and(|found| platform::others_can_write(&found))
+        || folder.parent().is_some_and(can_be_swapped)
+}
+
 /// Looks a program up on `PATH`.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    let mut candidates = std::env::split_paths(&folders).map(|folder| folder.join(name));
-    candidates.find(|path| fs::metadata(path).is_ok_and(|found| platform::is_executable(&found)))
+    programs_named(name).next()
+}
+
+/// Every program of this name on `PATH`, in order.
+pub fn programs_named(name: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<PathBuf> =
+        std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
+    let candidates = folders.into_iter().map(move |folder| folder.join(name));
+    candidates.filter(|path| fs::metadata(path).is_ok_and(|found| platform::is_executable(&found)))
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     use sha2::Digest;
     hex::encode(sha2::Sha256::digest(bytes))
+}
+
+/// [`sha256`] of a regular file of any size.
+pub fn sha256_of_file(path: &Path) -> io::Result<String> {
+    use sha2::Digest;
+    let (file, metadata) = open_regular(path)?;
+    let capacity = metadata.len().clamp(1, 1 << 18) as usize;
+    let (mut reader, mut hash) =
+        (io::BufReader::with_capacity(capacity, file), sha2::Sha256::new());
+    loop {
+        let chunk = reader.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(hex::encode(hash.finalize()));
+        }
+        hash.update(chunk);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+}
+
+/// [`real_path_from`] for the folder that `path` is in, so that a last symlink stays itself.
+pub fn real_entry_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => Ok(real_path_from(known, folder)?.join(name)),
+        None => real_path_from(known, path),
+    }
 }

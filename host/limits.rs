@@ -13,12 +13,20 @@ pub const CONFIG_FILE_BYTES: u64 = MIB;
 /// What a script or a WASI guest may print, on each stream.
 pub const OUTPUT_BYTES: usize = 16 << 20;
 
+/// A policy's own file, and those that it extends.
+pub const FILES_PER_POLICY: usize = 8;
 pub const HOOKS_PER_POLICY: usize = 1_000;
 /// A compiled matcher, or one part of one that has look-around.
 pub const MATCHER_BYTES: usize = 256 << 10;
 pub const LOOK_AROUND_CHARS_PER_POLICY: usize = 2_000;
 
+/// An OCI manifest, with the policy lines in it. Registries commonly take no more.
+pub const OCI_MANIFEST_BYTES: usize = 4 << 20;
+/// One call of `oras`.
+pub const REGISTRY_TIME: Duration = Duration::from_secs(10 * 60);
+pub const LINES_KEPT_PARSED: usize = 8;
 pub const EFFECTS_PER_HOOK: usize = 64;
+pub const SUBJECTS_PER_HOOK: usize = 256;
 pub const REASON_CHARS: usize = 2_000;
 /// The client swaps context of 10,000 characters for a preview and a file path.
 pub const CONTEXT_CHARS: usize = 9_500;
@@ -39,3 +47,21 @@ pub const CLIENT_MARGIN: Duration = Duration::from_secs(5);
 /// What a project's hooks that need no approval add to an event's time, together. It is less than
 /// [`CLIENT_MARGIN`], or a clone could hold back a deny until the client has stopped waiting.
 pub const UNAPPROVED_ALLOWANCE: Duration = Duration::from_secs(3);
+
+/// What git may print in answer to one question. A million tracked files fit.
+pub const GIT_OUTPUT_BYTES: usize = 256 << 20;
+
+pub const SNAPSHOT_FILE_BYTES: u64 = 100 * MIB;
+pub const SNAPSHOT_BYTES: u64 = 512 * MIB;
+pub const SNAPSHOT_FILES: usize = 10_000;
+pub const SNAPSHOT_REPOSITORIES: usize = 64;
+/// No copy starts after this long. With the last copy, it is less than [`CLIENT_MARGIN`].
+pub const SNAPSHOT_TIME: Duration = Duration::from_millis(2_500);
+/// All snapshots of all projects.
+pub const SNAPSHOT_STORE_BYTES: u64 = 2048 * MIB;
+pub const SNAPSHOT_DAYS: u64 = 7;
+
+/// How long `hookhost allow` waits for its one call.
+pub const PASS_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+/// As long as the client keeps a session that could be resumed.
+pub const SESSION_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);

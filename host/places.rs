@@ -2,13 +2,19 @@
 
 use std::env;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use crate::diagnostic::Source;
 use crate::disk::{self, real_path_or_given};
 use crate::platform;
+use crate::repo::{Family, Repository};
 
 pub const STATE_FOLDER: &str = ".claude-state";
 pub const POLICY_FILE: &str = "hookhost.toml";
+/// Beside `hookhost`, which no grant can write.
+pub const USER_STATES: &str = "hookhost-state";
+const CHECKOUT_NOTES: &str = "hookhost/checkouts";
 
 /// Every path is absolute and free of symlinks, as far as it exists.
 #[derive(Clone, Debug)]
@@ -19,33 +25,143 @@ pub struct Places {
     pub cache: PathBuf,
     /// Where the client was started.
     pub start: PathBuf,
-    /// The git work tree around `start`, or else `start`.
+    /// The git work tree around `start`, or else the nearest folder with a policy, or else `start`.
     pub project: PathBuf,
-    /// The checkout that `project` is a worktree of, or else `project`.
+    /// The checkout that `project` is a worktree of, or the git folder if it has no main checkout,
+    /// or else `project`.
     pub main_checkout: PathBuf,
+    pub repository: Option<Repository>,
+    pub state_home: StateHome,
+    /// One command is at work on all projects, so that this one has no claim on those inside it.
+    pub is_one_of_all: bool,
+}
+
+/// Where each project's state is kept, as the user's policy says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateHome {
+    Checkout,
+    User,
+    /// The policy cannot be read, so the state stays wherever it is.
+    Undecided,
+}
+
+impl StateHome {
+    /// Logs are needed before any policy is checked, so this one key is read by itself.
+    fn named_in(policy: &Path) -> Self {
+        let text = match Source::read(policy) {
+            Ok(source) => source,
+            Err(error) if error.kind() == ErrorKind::NotFound && !policy.is_symlink() => {
+                return Self::Checkout;
+            }
+            Err(_) => return Self::Undecided,
+        };
+        let Ok(table) = toml::de::DeTable::parse(&text.text) else { return Self::Undecided };
+        match table.get_ref().get("state").map(|item| item.get_ref().as_str()) {
+            // An editor that saves in place leaves the file empty for a moment.
+            None if table.get_ref().is_empty() => Self::Undecided,
+            None | Some(Some("project")) => Self::Checkout,
+            Some(Some("user")) => Self::User,
+            Some(_) => Self::Undecided,
+        }
+    }
 }
 
 impl Places {
     /// `last_resort` stands in for a working directory that has been deleted.
     pub fn find(last_resort: Option<&str>) -> Self {
+        Self::find_from(None, last_resort)
+    }
+
+    /// `start` is where the client says that it started.
+    pub fn find_from(start: Option<PathBuf>, last_resort: Option<&str>) -> Self {
         let from_env = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let home = real_path_or_given(&env::home_dir().unwrap_or_else(|| "/nonexistent".into()));
         let claude = from_env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude"));
-        let start = from_env("CLAUDE_PROJECT_DIR")
+        let start = start
+            .or_else(|| from_env("CLAUDE_PROJECT_DIR"))
             .or_else(|| env::current_dir().ok())
             .or_else(|| last_resort.map(PathBuf::from))
             .unwrap_or_else(|| "/nonexistent".into());
-        let cache = platform::cache_home(&home).join("hookhost");
-        Self::new(home, real_path_or_given(&claude), cache, &start)
+        let usual_cache = platform::usual_cache_home(&home).join("hookhost");
+        let mut places = Self::new(home, real_path_or_given(&claude), usual_cache, &start);
+        places.state_home = StateHome::named_in(&places.user_policy());
+        if let Some(chosen) = from_env("XDG_CACHE_HOME").filter(|path| places.can_hold_cache(path))
+        {
+            places.cache = chosen.join("hookhost");
+        }
+        places
     }
 
     pub fn new(home: PathBuf, claude: PathBuf, cache: PathBuf, start: &Path) -> Self {
         let start = real_path_or_given(start);
         // A home folder under git holds dotfiles, and is no project's root.
-        let mut candidates = start.ancestors().take_while(|folder| *folder != home);
-        let project = candidates.find(|folder| folder.join(".git").exists()).unwrap_or(&start);
-        let main_checkout = main_checkout_of(project).unwrap_or_else(|| project.to_owned());
-        Self { project: project.to_owned(), main_checkout, home, claude, cache, start }
+        let is_a_project = |root: &Path| !(start.starts_with(&home) && home.starts_with(root));
+        let repository = Repository::around(&start, &claude.join(CHECKOUT_NOTES))
+            .filter(|repository| is_a_project(&repository.work_tree));
+        let project = match &repository {
+            Some(repository) => repository.work_tree.clone(),
+            None => {
+                let mut around = start.ancestors().take_while(|folder| is_a_project(folder));
+                around.find(|folder| is_marked_as_project(folder, &claude)).unwrap_or(&start).into()
+            }
+        };
+        let main_checkout =
+            match repository.as_ref().map(|found| (&found.family, &found.git_folder)) {
+                Some((Family::Main(checkout), _)) => checkout.clone(),
+                Some((Family::NoMain, git_folder)) => git_folder.clone(),
+                Some((Family::Disowned, _)) | None => project.clone(),
+            };
+        let (state_home, is_one_of_all) = (StateHome::Checkout, false);
+        Self {
+            project,
+            main_checkout,
+            repository,
+            home,
+            claude,
+            cache,
+            start,
+            state_home,
+            is_one_of_all,
+        }
+    }
+
+    /// The same user's, for a client that starts in another folder.
+    pub fn starting_in(&self, start: &Path) -> Self {
+        let places = Self::new(self.home.clone(), self.claude.clone(), self.cache.clone(), start);
+        Self { state_home: self.state_home, ..places }
+    }
+
+    /// The same user's, for a project whose folder has gone and can hold no state.
+    pub fn of_lost(&self, project: &Path) -> Self {
+        let [start, project, main_checkout] = [project; 3].map(PathBuf::from);
+        Self {
+            start,
+            project,
+            main_checkout,
+            repository: None,
+            state_home: StateHome::User,
+            ..self.clone()
+        }
+    }
+
+    /// Whether a session that started in a folder is this project's, given its worktrees.
+    pub fn has_session_in(&self, folder: &Path, worktrees: &[PathBuf]) -> bool {
+        let real = real_path_or_given(folder);
+        let is_its_own = || {
+            real == self.main_checkout
+                || self.starting_in(&real).main_checkout == self.main_checkout
+        };
+        folder.is_absolute()
+            && worktrees.iter().any(|root| real.starts_with(root))
+            && (!self.is_one_of_all || is_its_own())
+    }
+
+    /// The cache holds native code, which a clone must not be able to bring along.
+    fn can_hold_cache(&self, folder: &Path) -> bool {
+        let real = disk::real_path_from(&self.main_checkout, folder).unwrap_or(folder.into());
+        let is_in =
+            |checkout: &PathBuf| real.starts_with(checkout) && !self.home.starts_with(checkout);
+        folder.is_absolute() && !is_in(&self.project) && !is_in(&self.main_checkout)
     }
 
     /// An empty home and project in `folder`, for trying a hook out. The cache stays.
@@ -60,16 +176,86 @@ impl Places {
             start: project.clone(),
             main_checkout: project.clone(),
             project,
+            repository: None,
+            state_home: StateHome::Checkout,
+            is_one_of_all: false,
         })
     }
 
+    /// One for each repository, and never inside its git folder.
     pub fn state(&self) -> PathBuf {
-        self.main_checkout.join(STATE_FOLDER)
+        match self.state_home {
+            StateHome::User => self.state_with_user(),
+            StateHome::Undecided if self.state_with_user().is_dir() => self.state_with_user(),
+            StateHome::Checkout | StateHome::Undecided => self.state_in_checkout(),
+        }
+    }
+
+    /// Stands for the project's path in a file name, and shows a person which it is.
+    pub fn label(&self) -> String {
+        let digest = disk::sha256(self.main_checkout.as_os_str().as_encoded_bytes());
+        let name = self.main_checkout.file_name().unwrap_or_default().to_string_lossy();
+        let plain = name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c));
+        format!("{}-{}", plain.take(40).collect::<String>(), &digest[..16])
+    }
+
+    pub fn state_with_user(&self) -> PathBuf {
+        self.claude.join(USER_STATES).join(self.label() + STATE_FOLDER)
+    }
+
+    fn state_in_checkout(&self) -> PathBuf {
+        match &self.repository {
+            Some(Repository { family: Family::NoMain, git_folder, .. }) => state_beside(git_folder),
+            _ => self.main_checkout.join(STATE_FOLDER),
+        }
+    }
+
+    /// Where this project's state can have ended up before its layout was known, as it was not to
+    /// release 1.0.
+    pub fn former_states(&self) -> Vec<PathBuf> {
+        let folders = self.start.ancestors().take_while(|folder| folder.starts_with(&self.project));
+        let mut states: Vec<PathBuf> = folders.map(|folder| folder.join(STATE_FOLDER)).collect();
+        if let Some(git_folder) = self.git_folder_apart() {
+            states.extend([git_folder.join(STATE_FOLDER), state_beside(git_folder)]);
+        }
+        if self.state_home != StateHome::Undecided {
+            states.extend([self.state_in_checkout(), self.state_with_user()]);
+        }
+        let current = self.state();
+        states.dedup();
+        states.retain(|state| *state != current);
+        states
+    }
+
+    /// The repository's git folder, unless it is a checkout's `.git`. Release 1.0 took such a
+    /// folder for the main checkout.
+    pub fn git_folder_apart(&self) -> Option<&Path> {
+        let own = self.repository.as_ref().filter(|found| found.family != Family::Disowned)?;
+        Some(own.git_folder.as_path()).filter(|folder| !folder.ends_with(".git"))
+    }
+
+    pub fn git_folder(&self) -> Option<PathBuf> {
+        self.repository.as_ref().map(|repository| repository.git_folder.clone())
     }
 
     /// Trust and session state, which no repository can ship.
     pub fn user_state(&self) -> PathBuf {
         self.claude.join("hookhost")
+    }
+
+    /// Raw copies of the user's work, which no grant reaches.
+    pub fn snapshots(&self) -> PathBuf {
+        self.user_state().join("snapshots")
+    }
+
+    /// The calls that were stopped, and what the user has allowed since.
+    pub fn approvals(&self) -> PathBuf {
+        self.user_state().join("approvals")
+    }
+
+    /// What git does not record: the checkout of each separate git folder.
+    pub fn checkout_notes(&self) -> PathBuf {
+        self.claude.join(CHECKOUT_NOTES)
     }
 
     pub fn user_policy(&self) -> PathBuf {
@@ -93,12 +279,9 @@ impl Places {
 
     /// The main checkout and all of its worktrees.
     pub fn worktrees(&self) -> Vec<PathBuf> {
-        let records = fs::read_dir(self.main_checkout.join(".git/worktrees")).into_iter().flatten();
-        let linked = records.flatten().filter_map(|record| {
-            let git_file = follow_pointer(&record.path().join("gitdir"), "")?;
-            git_file.parent().map(Path::to_owned)
-        });
-        [self.main_checkout.clone()].into_iter().chain(linked).collect()
+        let Some(repository) = &self.repository else { return vec![self.project.clone()] };
+        let main = Some(self.main_checkout.clone()).filter(|_| repository.family != Family::NoMain);
+        main.into_iter().chain(repository.linked_worktrees()).collect()
     }
 
     /// A path as the user would type it.
@@ -113,23 +296,15 @@ impl Places {
     }
 }
 
-fn main_checkout_of(work_tree: &Path) -> Option<PathBuf> {
-    let git_file = work_tree.join(".git");
-    let record = follow_pointer(&git_file, "gitdir:")?;
-    // The repository must point back, or a forged `.git` file could borrow its trust and state.
-    if follow_pointer(&record.join("gitdir"), "")? != git_file {
-        return None;
-    }
-    let common = follow_pointer(&record.join("commondir"), "")?;
-    if record.parent()? != common.join("worktrees") {
-        return None;
-    }
-    let is_bare = !common.ends_with(".git");
-    if is_bare { Some(common) } else { common.parent().map(Path::to_owned) }
+fn state_beside(git_folder: &Path) -> PathBuf {
+    git_folder.with_added_extension(STATE_FOLDER.trim_start_matches('.'))
 }
 
-/// Reads one of git's files that hold a single path, relative to the file's folder.
-fn follow_pointer(file: &Path, label: &str) -> Option<PathBuf> {
-    let content = String::from_utf8(disk::read(file, 4096).ok()?).ok()?;
-    disk::real_path(&file.parent()?.join(content.strip_prefix(label)?.trim())).ok()
+/// Whether a folder outside any sound repository is a project's root all the same. Someone else's
+/// policy, say in `/tmp`, makes it none.
+fn is_marked_as_project(folder: &Path, claude: &Path) -> bool {
+    let config = folder.join(".claude");
+    let is_own =
+        |path: PathBuf| fs::symlink_metadata(path).is_ok_and(|found| platform::is_own(&found));
+    is_own(folder.join(".git")) || (config != claude && is_own(config.join(POLICY_FILE)))
 }

@@ -1,8 +1,10 @@
 //! All that differs between operating systems. Only Unix is implemented.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -22,10 +24,8 @@ const PRIVATE_FOLDER: u32 = 0o700;
 const NO_WAIT: i32 = OFlags::NONBLOCK.bits().cast_signed();
 const NO_FOLLOW: i32 = OFlags::NOFOLLOW.bits().cast_signed();
 
-pub fn cache_home(home: &Path) -> PathBuf {
-    let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    chosen.filter(|path| path.is_absolute()).unwrap_or_else(|| home.join(usual))
+pub fn usual_cache_home(home: &Path) -> PathBuf {
+    home.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" })
 }
 
 /// Where an administrator puts the client's managed settings.
@@ -54,23 +54,6 @@ pub fn tune_allocator() {
     }
 }
 
-/// Only these two would load the C maths library, which costs a tenth of the start-up time.
-#[cfg(target_env = "gnu")]
-#[allow(unsafe_code)]
-mod maths {
-    // SAFETY: it has the signature and the meaning of the C function that it stands in for.
-    #[unsafe(no_mangle)]
-    extern "C" fn pow(base: f64, exponent: f64) -> f64 {
-        libm::pow(base, exponent)
-    }
-
-    // SAFETY: as above.
-    #[unsafe(no_mangle)]
-    extern "C" fn log(number: f64) -> f64 {
-        libm::log(number)
-    }
-}
-
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(NO_WAIT).open(path)
 }
@@ -95,6 +78,28 @@ pub fn private_permissions(metadata: &Metadata) -> Permissions {
 
 pub fn is_private(metadata: &Metadata) -> bool {
     metadata.mode() & 0o777 == private_permissions(metadata).mode()
+}
+
+pub fn is_own(metadata: &Metadata) -> bool {
+    metadata.uid() == rustix::process::geteuid().as_raw()
+}
+
+/// Whether anyone but this user and root could change it.
+pub fn others_can_write(metadata: &Metadata) -> bool {
+    !(is_own(metadata) || metadata.uid() == 0) || metadata.mode() & 0o022 != 0
+}
+
+/// Whether it is a folder like `/tmp`, but with no sticky bit.
+pub fn anyone_can_replace_entries(metadata: &Metadata) -> bool {
+    metadata.mode() & 0o1002 == 0o002
+}
+
+/// When it was last written or renamed. No program can set this time, while on macOS an old
+/// modification time takes the birth time along.
+pub fn change_time(metadata: &Metadata) -> SystemTime {
+    let seconds = metadata.ctime().try_into().unwrap_or_default();
+    let nanoseconds = metadata.ctime_nsec().try_into().unwrap_or_default();
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, nanoseconds)
 }
 
 /// Gives a file that was just created the rights that the umask took from it.
@@ -129,6 +134,14 @@ pub fn create_confined_folder(root: &cap_std::fs::Dir, path: &Path) -> io::Resul
     }
 }
 
+pub fn is_roots_alone(metadata: &Metadata) -> bool {
+    metadata.uid() == 0 && metadata.mode() & 0o022 == 0
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.mode() & 0o111 != 0
 }
@@ -147,6 +160,14 @@ pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<
     file.read_exact_at(buffer, offset)
 }
 
+/// What stays the same when a folder is renamed, and differs for one that takes over its inode.
+pub fn identity(metadata: &Metadata) -> Option<String> {
+    // Where no birth time is kept, the present stands in, so that it matches no earlier folder.
+    let born = metadata.created().unwrap_or_else(|_| SystemTime::now());
+    let born = born.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Some(format!("{}-{}", metadata.ino(), born.as_nanos())).filter(|_| metadata.is_dir())
+}
+
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
     (a.dev(), a.ino()) == (b.dev(), b.ino())
 }
@@ -160,6 +181,25 @@ pub fn change_stamp(metadata: &Metadata) -> Option<String> {
     let settled = SystemTime::UNIX_EPOCH + changed + clock_step < SystemTime::now();
     let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.len());
     settled.then(|| format!("{device}-{inode}-{size}-{seconds}.{nanoseconds}"))
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// The permission bits.
+pub fn mode_of(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7777
+}
+
+pub fn permissions_of(mode: u32) -> Permissions {
+    Permissions::from_mode(mode)
+}
+
+/// Opens a folder in another, unless its name is a symlink.
+pub fn open_real_folder(parent: &cap_std::fs::Dir, name: &OsStr) -> io::Result<cap_std::fs::Dir> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(parent, name, flags, rustix::fs::Mode::empty())?.into())
 }
 
 /// Signals for this process's group then miss the child, and the reverse.

@@ -1,24 +1,27 @@
 //! `hookhost explain`
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anstream::println;
 use anyhow::{anyhow, bail};
 use serde_json::{Value, json};
 
+use super::call_text;
 use super::output::{self, Format};
-use crate::client::{Event, Payload, samples};
+use super::print::println;
+use crate::clients::{self, claude::samples};
 use crate::dispatch::{self, Mode, Report};
-use crate::effect::{Effect, Kind};
+use crate::event::effect::{Effect, Kind};
+use crate::event::{Event, Payload};
+use crate::limits::PAYLOAD_BYTES;
 use crate::places::Places;
 use crate::policy::edit::toml_value;
-use crate::policy::{Guest, Policies, Scope};
-use crate::sandbox::{Sandbox, Scene};
-use crate::state::session::Session;
-use crate::text::{closest, one_line, printable};
+use crate::policy::{Guest, Place, Policies, Policy, Scope};
+use crate::runners::wasm::{RunContext, Sandbox};
+use crate::store::session::Session;
+use crate::text::{closest, commas, one_line, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,49 +31,79 @@ pub struct Args {
     /// Use this policy alone
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// The agent that the payload is from [default: the one that it seems to be from]
+    #[arg(long, value_name = "NAME", value_parser = clients::names())]
+    client: Option<String>,
     /// The event, for a payload that has no `hook_event_name`
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
+    /// Also show the call as guests see it: each command that a line would run, and each path
+    #[arg(long)]
+    call: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let payload = match &args.command {
+    let mut input = Vec::new();
+    if args.command.is_none() && !io::stdin().is_terminal() {
+        io::stdin().take(PAYLOAD_BYTES + 1).read_to_end(&mut input)?;
+    }
+    let client = args
+        .client
+        .as_deref()
+        .and_then(clients::named)
+        .unwrap_or_else(|| clients::recognise(&input));
+    let mut payload = match &args.command {
         Some(command) => {
             samples::shell_call(command, &std::env::current_dir().unwrap_or(places.start.clone()))
         }
         None if io::stdin().is_terminal() => bail!(
             "give a command, as in `hookhost explain 'git reset --hard'`, or a payload on stdin"
         ),
-        None => Payload::read(io::stdin().lock(), args.event.as_deref())
+        None => client
+            .decode(&mut &*input, args.event.as_deref())
             .map_err(|unreadable| anyhow!(unreadable.cause))?,
     };
     let policies = Policies::load(places, args.policy.as_deref());
-    let scene = Arc::new(Scene {
+    let context = Arc::new(RunContext {
+        client,
         session: Session::of(places, &payload),
-        ..Scene::trial(places, policies.files())
+        ..RunContext::detached(places, policies.files())
     });
-    let outcome = dispatch::dispatch(&payload, &policies, &scene, Mode::Explain);
-    let answer = outcome.answer.render(&payload.event, false);
+    let outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Explain);
+    payload.is_older_shape = false;
+    let answer = client.encode(&outcome.answer, &payload).stdout;
 
+    let lines_parsed = context.parsed_lines().len();
+    let call = || {
+        let sandbox = outcome.sandbox.clone().map_or_else(|| Sandbox::new(places), Ok)?;
+        let described = sandbox.describe_call(&context, &payload);
+        anyhow::Ok(
+            described
+                .unwrap_or_else(|failure| json!({"kind": "unreadable", "error": failure.message})),
+        )
+    };
     if args.format == Format::Json {
         let hooks: Vec<Value> =
-            outcome.reports.iter().map(|report| to_json(report, &payload)).collect();
+            outcome.reports.iter().map(|report| to_json(report, &payload, &policies)).collect();
         let answer =
             answer.map(|answer| serde_json::from_str(&answer).unwrap_or(Value::String(answer)));
         output::json(
-            &json!({"event": payload.event, "verdict": outcome.answer.verdict_name(), "hooks": hooks, "answer": answer}),
+            &json!({"event": payload.event, "verdict": outcome.answer.verdict_name(), "hooks": hooks, "answer": answer, "call": call()?, "lines_parsed": lines_parsed}),
         );
         return Ok(ExitCode::SUCCESS);
     }
-    outcome.reports.iter().for_each(|report| show(report, &payload));
+    if args.call {
+        call_text::show(&call()?);
+    }
+    outcome.reports.iter().for_each(|report| show(report, &payload, &policies, places));
     if outcome.reports.is_empty() {
         let meant = closest(&payload.event, Event::names()).filter(|name| *name != payload.event);
         let hint = meant.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default();
         println!("No hook matches this {}.{hint}", one_line(&payload.event));
     }
-    scene.logs.take().iter().for_each(|entry| println!("log: {entry}"));
+    context.logs.take().iter().for_each(|entry| println!("log: {entry}"));
     let verdict = match outcome.answer.verdict {
         Some((Kind::Deny, _)) => output::red("deny"),
         Some((kind, _)) => output::yellow(kind),
@@ -81,19 +114,23 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         outcome
             .reports
             .iter()
-            .for_each(|report| show_overrides(report, &policies, sandbox, &scene));
+            .for_each(|report| show_overrides(report, &policies, sandbox, &context));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn show(report: &Report, payload: &Payload) {
+fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places) {
     let hook = &report.hook;
     let mut notes = vec![format!("{} policy", hook.scope.name())];
-    notes.extend(hook.is_script().then(|| "script, not sandboxed".into()));
+    notes
+        .extend(hook.inherited_from.iter().map(|base| format!("from {}", places.show(&base.path))));
+    if hook.is_script() {
+        notes.push("script, not sandboxed".into());
+    }
     notes.extend(report.because.iter().map(|because| format!("for {because}")));
-    notes.extend(
-        report.skipped.is_none().then(|| format!("{:.1} ms", report.duration.as_secs_f64() * 1e3)),
-    );
+    if report.skipped.is_none() {
+        notes.push(format!("{:.1} ms", report.duration.as_secs_f64() * 1e3));
+    }
     println!("{} ({})", output::bold(one_line(&hook.name)), one_line(&notes.join(", ")));
 
     let mut lines: Vec<String> = report.skipped.iter().map(|skip| skip.in_words().into()).collect();
@@ -105,16 +142,54 @@ fn show(report: &Report, payload: &Payload) {
             .iter()
             .map(|dropped| format!("dropped, as {}: {}", dropped.why, dropped.effect)),
     );
+    lines.extend(report.lifted.iter().map(|effect| format!("lifted for this session: {effect}")));
     if lines.is_empty() {
         lines.push("no objection".into());
+    }
+    if let Some(policy) = policies.holding(hook).filter(|policy| !policy.bases.is_empty()) {
+        lines.extend(origins(report, policy, places));
     }
     lines.extend(report.handled.printed.lines().take(20).map(|line| format!("printed: {line}")));
     lines.iter().for_each(|line| println!("  {}", printable(line).replace('\n', "\n  ")));
 }
 
-fn to_json(report: &Report, payload: &Payload) -> Value {
-    let effect = |effect: &Effect| json!({"kind": effect.kind.name(), "rule": effect.rule, "text": effect.text});
-    json!({
+/// Which file of a chain holds each rule that spoke, or else each key of the guest's config.
+fn origins(report: &Report, policy: &Policy, places: &Places) -> Vec<String> {
+    let Some(guest) = report.hook.guest() else { return Vec::new() };
+    let of_rule = |rule: &str| {
+        Some(format!(
+            "rule {rule}: from {}",
+            places.show(policy.file_of(&guest.place_of_rule(rule)?))
+        ))
+    };
+    let rules = report.handled.effects.iter().filter_map(|effect| effect.rule.as_deref());
+    let of_rules: Vec<String> = rules.filter_map(of_rule).collect();
+    if !of_rules.is_empty() {
+        return of_rules;
+    }
+    let of_key = |(key, files): (&str, Vec<&Path>)| {
+        format!("config `{key}`: from {}", commas(files.iter().map(|file| places.show(file))))
+    };
+    policy.origins_of_config(guest).map(of_key).collect()
+}
+
+fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
+    let policy = policies.holding(&report.hook).filter(|policy| !policy.bases.is_empty());
+    let file_of = |place: Place| Some(policy?.file_of(&place).to_string_lossy().into_owned());
+    let effect = |effect: &Effect| {
+        let place = report
+            .hook
+            .guest()
+            .zip(effect.rule.as_deref())
+            .and_then(|(guest, rule)| guest.place_of_rule(rule));
+        let mut json =
+            json!({"kind": effect.kind.name(), "rule": effect.rule, "text": effect.text});
+        if let Some(file) = place.and_then(file_of) {
+            json["file"] = file.into();
+        }
+        json
+    };
+    let mut json = json!({
         "hook": report.hook.name,
         "policy": report.hook.scope.name(),
         "sandboxed": !report.hook.is_script(),
@@ -123,7 +198,24 @@ fn to_json(report: &Report, payload: &Payload) -> Value {
         "duration_ms": report.duration.as_micros() as f64 / 1e3,
         "effects": dispatch::effects_of(report, payload).iter().map(effect).collect::<Vec<_>>(),
         "dropped": report.dropped.iter().map(|dropped| effect(&dropped.effect)).collect::<Vec<_>>(),
-    })
+    });
+    if let Some(file) = file_of(report.hook.place("")) {
+        json["file"] = file.into();
+    }
+    json
+}
+
+/// Lists add up along `extends`, so a shorter one takes nothing out of a base's.
+fn show_inherited_entries(wanted: &Value, guest: &Guest, policy: &Policy, places: &Places) {
+    let length = |list: Option<&Value>| list.and_then(Value::as_array).map(Vec::len);
+    for (key, mut files) in policy.origins_of_config(guest) {
+        let lengths = length(wanted.get(key)).zip(length(guest.config.get(key)));
+        files.retain(|file| *file != policy.source.path);
+        if lengths.is_some_and(|(wanted, present)| wanted < present) && !files.is_empty() {
+            let bases = commas(files.iter().map(|file| places.show(file)));
+            println!("  Lists add up, so the rule must also leave `{key}` in {bases}.");
+        }
+    }
 }
 
 /// The lines of config that would change a guard's mind, as the guard itself gives them.
@@ -131,9 +223,9 @@ fn show_overrides(
     report: &Report,
     policies: &Policies,
     sandbox: &Arc<Sandbox>,
-    scene: &Arc<Scene>,
+    context: &Arc<RunContext>,
 ) {
-    let (places, hook) = (&scene.places, &report.hook);
+    let (places, hook) = (&context.places, &report.hook);
     let Some(guest) = hook.guest() else { return };
     let objections = report
         .handled
@@ -149,7 +241,7 @@ fn show_overrides(
     };
     for rule in objections.filter_map(|effect| effect.rule.as_deref()) {
         let offer = |reach: &str, guest: &Arc<Guest>, file: &Path, head: &str| {
-            let keys = sandbox.config_to_allow(guest, scene, rule).ok().flatten();
+            let keys = sandbox.config_to_allow(guest, context, rule).ok().flatten();
             let Some(keys) = keys.and_then(|keys| serde_json::from_str::<Value>(&keys).ok()) else {
                 return;
             };
@@ -159,6 +251,9 @@ fn show_overrides(
                 places.show(file),
                 one_line(&toml_value(&keys).to_string())
             );
+            if let Some(policy) = policies.0.iter().find(|policy| policy.source.path == file) {
+                show_inherited_entries(&keys, guest, policy, places);
+            }
         };
         let table = format!("[guest.{}]", guest.name);
         if let Some(policy) = policy_of(hook.scope).filter(|_| !is_users) {

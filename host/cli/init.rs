@@ -1,96 +1,116 @@
 //! `hookhost init`
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anstream::println;
-use anyhow::bail;
+use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
 
 use super::output;
-use super::target::{Target, TargetArgs};
-use crate::client::settings::Settings;
-use crate::places::Places;
-use crate::policy::builtin::{DEFAULT_PRESET, PRESETS};
-use crate::policy::trust::Trust;
-use crate::policy::{Hook, Policies, Policy, Scope};
-use crate::sandbox::Sandbox;
-use crate::text::{commas, one_line};
-use crate::{disk, review, text};
+use super::print::println;
+use super::target::TargetArgs;
+use crate::checks::doctor::how_to_put_on_path;
+use crate::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
+use crate::places::{Places, StateHome, USER_STATES};
+use crate::policy::builtin::PRESETS;
+use crate::policy::{Policies, Policy, Scope};
+use crate::runners::wasm::Sandbox;
+use crate::setup::init::{Plan, Stored};
+use crate::setup::managed::{Managed, weak_link};
+use crate::setup::target::preset_value;
+use crate::text::{commas, counted, one_line};
+use crate::{clients, disk, platform};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
-    /// The preset for a new policy [default: default]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(PRESETS.map(|p| p.0)))]
-    preset: Option<String>,
+    /// The preset for a new policy, or several parted by commas [default: default]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(PRESETS.map(|p| p.0)))]
+    preset: Vec<String>,
     /// Block tool calls when hookhost is missing or fails, instead of letting them through
     #[arg(long)]
     fail_closed: bool,
     /// Show the changes, and make none
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let target = Target::chosen(&args.target, places);
-    if let Some(plugin) = args.target.plugin.as_ref().filter(|folder| !folder.is_dir()) {
-        bail!("{} is not a folder; give the plugin's root", plugin.display());
-    }
-    if target.scope == Scope::User && !args.target.user {
-        bail!(
-            "this is your home folder, whose settings hold for all your projects; add --user if you mean that, or run it in a project"
-        );
-    }
-    let usual = if target.is_plugin() { "none" } else { DEFAULT_PRESET };
-    let preset = args.preset.as_deref().unwrap_or(usual);
-    let is_new = !target.policy.exists();
-    let policy = Policy::parse(target.policy_source(preset)?, target.scope, places);
-    if let Some(problem) = policy.first_error() {
-        return Err(problem.clone().into());
-    }
-    let settings = Settings::open(&target.settings)?;
-    let before = settings.text();
-    let events = target.register(&settings, &policy, args.fail_closed)?;
-    let (policy_name, settings_name) = (places.show(&target.policy), places.show(&target.settings));
-
+    let plan = Plan::new(&args.target.choice()?, &args.preset, args.fail_closed, places)?;
     if args.dry_run {
-        output::diff(
-            &policy_name,
-            if is_new { "" } else { &policy.source.text },
-            &policy.source.text,
-        );
-        output::diff(&settings_name, &settings.source.text, &settings.text());
-        println!("Nothing was changed.");
+        show_changes(&plan, places);
         return Ok(ExitCode::SUCCESS);
     }
-    if is_new {
-        policy.source.save(&policy.source.text)?;
+    save(&plan, args, places)?;
+    if let Some(managed) = &plan.target.managed {
+        return tell_administrator(managed, places).map(|()| ExitCode::SUCCESS);
+    }
+    compile(&plan.policy, places)?;
+    let in_effect = Policies::load(places, None);
+    show_stored(&plan.prepare_store(&in_effect, places), plan.policy.scope, places);
+    in_effect.idle_config().iter().for_each(output::warn);
+    if plan.target.is_for_claude_code() && !plan.target.is_plugin() {
+        name_other_agents(places);
+    }
+    warn_of_gaps(&plan, places);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show_changes(plan: &Plan, places: &Places) {
+    let (policy, settings) = (&plan.policy.source.text, &plan.settings);
+    let old_policy = if plan.is_policy_new { "" } else { policy };
+    output::diff(&places.show(&plan.target.policy), old_policy, policy);
+    output::diff(&places.show(&plan.target.settings), &settings.source.text, &settings.text);
+    println!("Nothing was changed.");
+}
+
+fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
+    let (Plan { target, presets, events, .. }, preset) = (plan, commas(&plan.presets));
+    let (policy_name, settings_name) = (places.show(&target.policy), places.show(&target.settings));
+    if plan.is_policy_new {
+        plan.save_policy()?;
         println!("Wrote {policy_name}, with the preset `{preset}`.");
     } else {
         println!("Kept {policy_name} as it is.");
-        if args.preset.is_some() {
+        if !args.preset.is_empty() {
             output::warn(format!(
-                "--preset is for a new policy; set `preset = \"{preset}\"` in {policy_name}"
+                "--preset is for a new policy; set `preset = {}` in {policy_name}",
+                preset_value(presets)
             ));
         }
     }
-    if settings.text() != before {
-        settings.source.save(&settings.text())?;
+    if plan.settings.changes_the_file() {
+        plan.settings.save()?;
         println!(
             "Registered hookhost in {settings_name} for {}.",
-            if events.is_empty() { "no event".into() } else { one_line(&commas(&events)) }
+            if events.is_empty() { "no event".into() } else { one_line(&commas(events)) }
         );
     } else {
         println!("{settings_name} needs no change.");
     }
-    compile(&policy, places)?;
-    let in_effect = Policies::load(places, None);
-    say_what_is_stored(&policy, &in_effect, places);
-    in_effect.idle_config().iter().for_each(output::warn);
-    warn_of_gaps(&policy, &settings, places);
-    Ok(ExitCode::SUCCESS)
+    target.finish()
+}
+
+fn tell_administrator(managed: &Managed, places: &Places) -> anyhow::Result<()> {
+    let (binary, deployed) = (managed.binary()?, platform::managed_settings_folder());
+    if let Some(staged) = &managed.staged_in {
+        println!(
+            "\nCopy all that is in {} to {}, owned by root.",
+            places.show(staged),
+            deployed.display()
+        );
+    }
+    println!(
+        "Every machine needs hookhost at {}: without it, the client blocks each tool call.",
+        places.show(&binary)
+    );
+    if let Some(step) = weak_link(&binary) {
+        output::warn(format!(
+            "a user who can write {} can replace hookhost; install it where only root can, and name that with --binary",
+            step.display()
+        ));
+    }
+    Ok(())
 }
 
 fn compile(policy: &Policy, places: &Places) -> anyhow::Result<()> {
@@ -105,48 +125,71 @@ fn compile(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn say_what_is_stored(policy: &Policy, in_effect: &Policies, places: &Places) {
-    let hooks: Vec<_> = match policy.scope {
-        Scope::Project => in_effect.hooks().collect(),
-        _ => policy.hooks.iter().collect(),
-    };
-    let writer =
-        |name: &str| hooks.iter().filter_map(|hook| hook.guest()).find(|guest| guest.name == name);
-    let place = if policy.scope == Scope::Project {
+fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
+    let place = if scope == Scope::Project {
         places.show(&places.state())
     } else {
-        "each project's .claude-state".into()
+        match Places::find(None).state_home {
+            StateHome::User => places.show(&places.claude.join(USER_STATES).join("PROJECT")),
+            _ => "each project's .claude-state".into(),
+        }
     };
     println!("\nStored in {place}/logs, readable only by you and ignored by git:");
-    if let Some(archiver) = writer("archiver") {
-        let kept = match archiver.config.get("retention_months").and_then(serde_json::Value::as_u64)
-        {
-            Some(0) => "for ever".into(),
-            months => format!("for {}", text::counted(months.unwrap_or(6) as usize, "month")),
+    if let Some(months) = stored.transcript_months {
+        let kept = match months {
+            0 => "for ever".into(),
+            _ => format!("for {}", counted(months as usize, "month")),
         };
         println!("  - each session's transcript, with secrets redacted, {kept}");
     }
-    if writer("skill-tracker").is_some() {
+    if stored.skill_uses {
         println!("  - which skills were used, for ever");
     }
     println!("  - what the hooks decided, without commands or prompts, up to 10 MiB per log");
+    println!("\nStored in {}, readable only by you:", places.show(&places.approvals()));
+    println!("  - the calls that were stopped, with secrets redacted, and what you have allowed");
+    if stored.snapshots {
+        println!("\nStored in {}, readable only by you:", places.show(&places.snapshots()));
+        println!(
+            "  - snapshots of your unsaved work, secrets included, for {SNAPSHOT_DAYS} days and up to {}",
+            ByteSize(SNAPSHOT_STORE_BYTES)
+        );
+        println!("    `hookhost undo` restores from them, and `hookhost undo clear` deletes them.");
+        println!("    To take none, put `disable = [\"undo\"]` in the policy.");
+    }
+}
+
+fn name_other_agents(places: &Places) {
+    let others = clients::others_installed(places)
+        .filter(|client| client.registered_events(places).is_empty());
+    let commands: Vec<String> = others.map(clients::init_command).collect();
+    if !commands.is_empty() {
+        println!("\nYou seem to have other agents too. To give them the same policy, run:");
+        commands.iter().for_each(|command| println!("  {command}"));
+    }
 }
 
 pub fn warn_unless_on_path() {
     if disk::find_program("hookhost").is_none() {
-        output::warn(
-            "hookhost is not on PATH, so the client will not find it; install it with `cargo install --locked --path .`, or add its folder to PATH",
-        );
+        output::warn(format!(
+            "hookhost is not on PATH, so the client will not find it; {}",
+            how_to_put_on_path()
+        ));
     }
 }
 
-fn warn_of_gaps(policy: &Policy, settings: &Settings, places: &Places) {
+fn warn_of_gaps(plan: &Plan, places: &Places) {
     warn_unless_on_path();
-    for gap in review::settings::gaps(settings, places) {
-        output::warn(format!("{}; {}", gap.detail, gap.cure));
+    if !plan.is_policy_new && plan.policy.hooks.is_empty() {
+        output::warn(format!(
+            "{} runs no hook; to get the guards, set `preset = \"default\"` there and run this again",
+            places.show(&plan.target.policy)
+        ));
     }
-    let trust = Trust::of(places);
-    if policy.hooks.iter().any(|hook: &Arc<Hook>| !trust.permits(hook)) {
+    for gap in plan.gaps(places) {
+        output::warn(format!("{}; {}", gap.message, gap.fix));
+    }
+    if plan.awaits_trust(places) {
         output::warn(
             "some of the policy's hooks await approval; review them with `hookhost trust`",
         );

@@ -5,16 +5,16 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::println;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
 use super::output;
-use crate::adopt::{self, answers, trial};
-use crate::client::Event;
+use super::print::println;
+use crate::checks::lint::{self, answers, sample_run};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::event::Event;
 use crate::limits::OUTPUT_BYTES;
 use crate::places::Places;
-use crate::problem::{Problem, Source};
 use crate::text::{self, counted};
 
 #[derive(clap::Args)]
@@ -39,13 +39,6 @@ enum Format {
     Sarif,
 }
 
-/// The paths given, or else the project, as it is named from here.
-pub fn paths_or_project(paths: &[PathBuf], places: &Places) -> Vec<PathBuf> {
-    let is_here = std::env::current_dir().is_ok_and(|here| here == places.project);
-    let project = if is_here { ".".into() } else { places.project.clone() };
-    if paths.is_empty() { vec![project] } else { paths.to_vec() }
-}
-
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let (problems, summary) = match &args.answer {
         Some(event) => check_answer(event)?,
@@ -54,14 +47,14 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     match args.format {
         Format::Text => println!("{summary}: {}", output::problems(&problems)),
         Format::Json => output::json(
-            &json!({"findings": problems.iter().map(Problem::to_json).collect::<Value>()}),
+            &json!({"findings": problems.iter().map(Diagnostic::to_json).collect::<Value>()}),
         ),
         Format::Sarif => output::json(&sarif(&problems)),
     }
-    Ok(output::exit_code(!problems.iter().any(Problem::is_error)))
+    Ok(output::exit_code(!problems.iter().any(Diagnostic::is_error)))
 }
 
-fn check_answer(event: &str) -> anyhow::Result<(Vec<Problem>, String)> {
+fn check_answer(event: &str) -> anyhow::Result<(Vec<Diagnostic>, String)> {
     ensure!(
         Event::known(event).is_some(),
         "unknown event `{event}`; {}",
@@ -86,34 +79,25 @@ fn check_answer(event: &str) -> anyhow::Result<(Vec<Problem>, String)> {
     ))
 }
 
-fn check_files(args: &Args, places: &Places) -> anyhow::Result<(Vec<Problem>, String)> {
-    let (files, mut problems) = adopt::discover(&paths_or_project(&args.paths, places), places);
-    let mut entries = Vec::new();
-    for (found, faults) in files.iter().map(|file| adopt::entries_of(file, places)) {
-        entries.extend(found);
-        problems.extend(faults);
+fn check_files(args: &Args, places: &Places) -> anyhow::Result<(Vec<Diagnostic>, String)> {
+    let mut report = lint::check(&lint::paths_or_project(&args.paths, places), places);
+    if args.run {
+        for entry in &report.entries {
+            let ran = output::spinning("Running scripts", || sample_run::check(entry, places));
+            report.diagnostics.extend(ran.context("cannot set up a scratch project")?);
+        }
     }
-    problems.extend(adopt::lint(&entries));
-    for entry in entries.iter().filter(|_| args.run) {
-        let ran = output::spinning("Running scripts", || trial::run(entry, places));
-        problems.extend(ran.context("cannot set up a scratch project")?);
-    }
-    let key = |problem: &Problem| {
-        (problem.source.path.clone(), problem.span.start, problem.message.clone())
-    };
-    problems.sort_by_key(key);
-    problems.dedup_by_key(|problem| key(problem));
-    Ok((
-        problems,
-        format!("{} in {}", counted(entries.len(), "hook"), counted(files.len(), "file")),
-    ))
+    report.sort();
+    let (hooks, files) =
+        (counted(report.entries.len(), "hook"), counted(report.file_count, "file"));
+    Ok((report.diagnostics, format!("{hooks} in {files}")))
 }
 
-fn sarif(problems: &[Problem]) -> Value {
+fn sarif(problems: &[Diagnostic]) -> Value {
     const IN_A_PATH: &percent_encoding::AsciiSet =
         &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     let here = std::env::current_dir().unwrap_or_default();
-    let result = |problem: &Problem| {
+    let result = |problem: &Diagnostic| {
         let (line, column) = problem.source.position(problem.span.start);
         let path = problem.source.path.strip_prefix(&here).unwrap_or(&problem.source.path);
         let scheme = if path.is_absolute() { "file://" } else { "" };
@@ -121,12 +105,17 @@ fn sarif(problems: &[Problem]) -> Value {
             "{scheme}{}",
             percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), IN_A_PATH)
         );
-        let consequence =
-            problem.consequence.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
+        let consequence = problem
+            .consequence
+            .as_ref()
+            .map(|effect| format!(": {}", effect.in_words()))
+            .unwrap_or_default();
+        // In SARIF, a single brace starts a placeholder.
+        let text = format!("{}{consequence}. Fix: {}", problem.message, problem.fix);
         json!({
             "ruleId": problem.id,
             "level": problem.severity.name(),
-            "message": {"text": format!("{}{consequence}. Fix: {}", problem.message, problem.fix)},
+            "message": {"text": text.replace('{', "{{").replace('}', "}}")},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": uri},
                 "region": {"startLine": line, "startColumn": column},

@@ -1,18 +1,29 @@
 //! `hookhost log`
 
 use std::process::ExitCode;
-use std::time::SystemTime;
 
-use anstream::println;
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, Utc};
+use serde_json::{Value, json};
 
-use super::output::{self, Format};
+use super::print::println;
+use super::{otlp, output};
 use crate::places::Places;
-use crate::state::journal::{self, Entry, HookEntry};
-use crate::text::commas;
+use crate::store::journal::{self, Entry, HookEntry};
+use crate::store::projects::{self, Project};
+use crate::store::stops::{Stop, Stops};
+use crate::text::{clip, commas};
+
+pub const NOT_LOGGED: &str = "(not logged, since it could not be redacted)";
+const COMMAND_CHARS_IN_A_TABLE: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// List the calls that were asked about or denied, with their commands and what became of them
+    #[arg(long, conflicts_with = "failed")]
+    stopped: bool,
+    /// Of every project that hookhost has seen
+    #[arg(long)]
+    all: bool,
     /// Only this event
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
@@ -30,93 +41,263 @@ pub struct Args {
     /// Only events on which a hook failed
     #[arg(long)]
     failed: bool,
-    /// A date such as 2026-03-04, or a time ago such as 2h
+    /// A date or time such as 2026-03-04, `yesterday`, or a time ago such as 2h
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<DateTime<Utc>>,
-    /// How many of the newest to show; 0 for all [default: 50 as a table, all as JSON]
+    /// How many of the newest to show; 0 for all [default: 50 as a table, or else all]
     #[arg(long, short = 'n', value_name = "COUNT")]
     limit: Option<usize>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Csv,
+    /// OpenTelemetry log records, as the Collector's `otlpjsonfile` receiver reads them
+    Otlp,
+}
+
 fn moment(text: &str) -> Result<DateTime<Utc>, String> {
-    // `archive` and `skills` take `3mo`, which humantime calls `3M`.
-    let age = text.strip_suffix("mo").map_or(text.into(), |count| format!("{count}M"));
-    let ago =
-        humantime::parse_duration(&age).ok().and_then(|ago| SystemTime::now().checked_sub(ago));
-    let ago = ago.map(|time| time.max(SystemTime::UNIX_EPOCH).into());
-    let day = text.parse::<NaiveDate>().ok().map(|day| day.and_time(Default::default()).and_utc());
-    ago.or(day)
-        .or(text.parse().ok())
-        .ok_or_else(|| "write a date such as 2026-03-04, or a time ago such as 2h".into())
+    crate::moment::parse(text, Utc::now())
+}
+
+/// What the filters look at, in a decision or in a stop.
+struct Facts<'a> {
+    time: &'a str,
+    session: Option<&'a str>,
+    event: &'a str,
+    tool: Option<&'a str>,
+    verdict: &'a str,
+    /// Each hook, and whether it failed.
+    hooks: Vec<(&'a str, bool)>,
+}
+
+trait Record {
+    const HEADING: [&str; 7];
+    /// What OpenTelemetry calls records of this kind.
+    const EVENT_NAME: &str;
+
+    fn facts(&self) -> Facts<'_>;
+    fn row(&self, format: Format) -> Vec<String>;
+    fn json(&self) -> Value;
 }
 
 impl Args {
-    fn selects(&self, entry: &Entry) -> bool {
-        let is = |wanted: &Option<String>, actual: Option<&String>| {
+    fn selects(&self, facts: &Facts) -> bool {
+        let is = |wanted: &Option<String>, actual: Option<&str>| {
             wanted.as_ref().is_none_or(|wanted| {
                 actual.is_some_and(|actual| actual.eq_ignore_ascii_case(wanted))
             })
         };
-        is(&self.event, Some(&entry.event))
-            && is(&self.tool, entry.tool.as_ref())
-            && is(&self.verdict, Some(&entry.verdict))
+        is(&self.event, Some(facts.event))
+            && is(&self.tool, facts.tool)
+            && is(&self.verdict, Some(facts.verdict))
             && self
                 .session
                 .as_ref()
-                .is_none_or(|id| entry.session.as_ref().is_some_and(|s| s.starts_with(id)))
-            && entry
+                .is_none_or(|id| facts.session.is_some_and(|session| session.starts_with(id)))
+            && facts
                 .hooks
                 .iter()
-                .any(|hook| is(&self.hook, Some(&hook.hook)) && (!self.failed || hook.failed))
+                .any(|&(hook, failed)| is(&self.hook, Some(hook)) && (!self.failed || failed))
             && self.since.is_none_or(|since| {
-                entry.time.parse().is_ok_and(|time: DateTime<Utc>| time >= since)
+                facts.time.parse().is_ok_and(|time: DateTime<Utc>| time >= since)
             })
     }
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let mut entries = journal::read(&places.state());
-    entries.retain(|entry| args.selects(entry));
-    let limit =
-        args.limit.or((args.format == Format::Text).then_some(50)).filter(|limit| *limit > 0);
-    let entries = &entries[limit.map_or(0, |limit| entries.len().saturating_sub(limit))..];
-
-    if args.format == Format::Json {
-        output::json(&serde_json::to_value(entries)?);
-    } else if entries.is_empty() {
-        println!("No decision in {} matches.", places.show(&places.state()));
+    let (projects, mut faults) = match args.all {
+        true => projects::all(places),
+        false => (
+            vec![Project { path: places.main_checkout.clone(), state: places.state() }],
+            Vec::new(),
+        ),
+    };
+    if args.stopped {
+        let nothing =
+            if args.all { "No stop matches." } else { "No stop in this project matches." };
+        show(
+            &projects,
+            |project| Stops::of(&places.of_lost(&project.path)).read(),
+            args,
+            nothing,
+            places,
+            &mut faults,
+        )?;
     } else {
-        let heading =
-            ["TIME (UTC)", "SESSION", "EVENT", "TOOL", "VERDICT", "MS", "HOOKS"].map(String::from);
-        output::table([heading.to_vec()].into_iter().chain(entries.iter().map(row)))?;
+        let place = if args.all { "any project".into() } else { places.show(&places.state()) };
+        show(
+            &projects,
+            |project| journal::read(&project.state),
+            args,
+            &format!("No decision in {place} matches."),
+            places,
+            &mut faults,
+        )?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(output::exit_code(!output::passed_over(&faults)))
 }
 
-fn row(entry: &Entry) -> Vec<String> {
-    vec![
-        entry.time.replace('T', " ").chars().take(19).collect(),
-        entry.session.as_deref().unwrap_or("-").chars().take(8).collect(),
-        entry.event.clone(),
-        entry.tool.clone().unwrap_or("-".into()),
-        entry.verdict.clone(),
-        format!("{:.1}", entry.hooks.iter().map(|hook| hook.duration_ms).sum::<f64>()),
-        commas(entry.hooks.iter().map(summary)),
-    ]
+fn show<R: Record>(
+    projects: &[Project],
+    read: impl Fn(&Project) -> Vec<R>,
+    args: &Args,
+    nothing: &str,
+    places: &Places,
+    faults: &mut Vec<String>,
+) -> anyhow::Result<()> {
+    let mut records: Vec<(String, R)> = Vec::new();
+    for project in projects {
+        let selected = read(project).into_iter().filter(|record| args.selects(&record.facts()));
+        records
+            .extend(selected.map(|record| (project.path.to_string_lossy().into_owned(), record)));
+    }
+    if args.all {
+        records.sort_by(|(_, a), (_, b)| a.facts().time.cmp(b.facts().time));
+    }
+    let limit =
+        args.limit.or((args.format == Format::Text).then_some(50)).filter(|limit| *limit > 0);
+    let records = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit))..];
+    let with_project = |project: &str, mut row: Vec<String>| {
+        row.splice(..0, args.all.then(|| project.into()));
+        row
+    };
+    let heading = with_project("PROJECT", R::HEADING.map(String::from).to_vec());
+    let rows =
+        records.iter().map(|(project, record)| with_project(project, record.row(args.format)));
+    let rows = [heading].into_iter().chain(rows);
+    let as_json = |(project, record): &(String, R)| {
+        let mut json = record.json();
+        if args.all || args.format == Format::Otlp {
+            json["project"] = project.as_str().into();
+        }
+        json
+    };
+    match args.format {
+        Format::Json => output::json(&records.iter().map(as_json).collect()),
+        Format::Csv => output::csv(rows)?,
+        Format::Otlp => {
+            let records = records.iter().map(as_json).collect();
+            faults.extend(otlp::print(R::EVENT_NAME, records, projects, places));
+        }
+        Format::Text if records.is_empty() => println!("{nothing}"),
+        Format::Text => output::table(rows)?,
+    }
+    Ok(())
+}
+
+pub fn short_time(time: &str) -> String {
+    time.replace('T', " ").chars().take(19).collect()
+}
+
+fn short_session(session: Option<&str>, format: Format) -> String {
+    match format {
+        Format::Text => session.unwrap_or("-").chars().take(8).collect(),
+        Format::Json | Format::Csv | Format::Otlp => session.unwrap_or_default().into(),
+    }
+}
+
+impl Record for Entry {
+    const HEADING: [&str; 7] = ["TIME (UTC)", "SESSION", "EVENT", "TOOL", "VERDICT", "MS", "HOOKS"];
+    const EVENT_NAME: &str = "hookhost.decision";
+
+    fn facts(&self) -> Facts<'_> {
+        Facts {
+            time: &self.time,
+            session: self.session.as_deref(),
+            event: &self.event,
+            tool: self.tool.as_deref(),
+            verdict: &self.verdict,
+            hooks: self.hooks.iter().map(|hook| (&*hook.hook, hook.failed)).collect(),
+        }
+    }
+
+    fn row(&self, format: Format) -> Vec<String> {
+        vec![
+            short_time(&self.time),
+            short_session(self.session.as_deref(), format),
+            self.event.clone(),
+            self.tool.clone().unwrap_or(if format == Format::Text { "-" } else { "" }.into()),
+            self.verdict.clone(),
+            format!("{:.1}", self.hooks.iter().map(|hook| hook.duration_ms).sum::<f64>()),
+            commas(self.hooks.iter().map(summary)),
+        ]
+    }
+
+    fn json(&self) -> Value {
+        json!(self)
+    }
 }
 
 fn summary(hook: &HookEntry) -> String {
     let mut notes: Vec<String> =
         hook.because.iter().map(|because| format!("for {because}")).collect();
-    notes.extend((hook.outcome != "ok").then(|| hook.outcome.clone()));
+    if hook.outcome != "ok" {
+        notes.push(hook.outcome.clone());
+    }
     notes.extend(hook.effects.iter().cloned());
     notes.extend(hook.dropped.iter().map(|effect| format!("{effect} dropped")));
     notes.extend(hook.rules.iter().cloned());
+    notes.extend(hook.approved.iter().map(|rule| format!("{rule} approved")));
     if notes.is_empty() {
         hook.hook.clone()
     } else {
         format!("{} ({})", hook.hook, notes.join(" "))
+    }
+}
+
+impl Record for Stop {
+    const HEADING: [&str; 7] =
+        ["ID", "TIME (UTC)", "SESSION", "VERDICT", "RULE", "OUTCOME", "COMMAND"];
+    const EVENT_NAME: &str = "hookhost.stop";
+
+    fn facts(&self) -> Facts<'_> {
+        Facts {
+            time: &self.time,
+            session: self.session.as_deref(),
+            event: &self.event,
+            tool: self.tool.as_deref(),
+            verdict: &self.verdict,
+            hooks: self.objections.iter().map(|objection| (&*objection.hook, false)).collect(),
+        }
+    }
+
+    fn row(&self, format: Format) -> Vec<String> {
+        let command = self.command.as_deref().unwrap_or(NOT_LOGGED);
+        vec![
+            self.id.clone(),
+            short_time(&self.time),
+            short_session(self.session.as_deref(), format),
+            self.verdict.clone(),
+            commas(self.rules()),
+            self.outcome().into(),
+            if format == Format::Text {
+                clip(command, COMMAND_CHARS_IN_A_TABLE)
+            } else {
+                command.into()
+            },
+        ]
+    }
+
+    fn json(&self) -> Value {
+        let objections = (self.objections.iter())
+            .map(|one| json!({"hook": one.hook, "policy": one.policy, "rule": one.rule, "target": one.target}));
+        json!({
+            "id": self.id,
+            "time": self.time,
+            "session": self.session,
+            "event": self.event,
+            "tool": self.tool,
+            "verdict": self.verdict,
+            "rules": self.rules(),
+            "outcome": self.outcome(),
+            "command": self.command,
+            "objections": objections.collect::<Vec<_>>(),
+        })
     }
 }

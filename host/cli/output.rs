@@ -1,17 +1,18 @@
-//! How commands talk. All goes through `anstream`, which minds `NO_COLOR` and a closed pipe.
+//! How commands talk. Colours are dropped where they are not wanted.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anstream::{eprint, println};
 use anstyle::{AnsiColor, Style};
 use anyhow::bail;
 use indicatif::ProgressBar;
 
+use super::print::{self, eprintln, println};
+use crate::columns;
+use crate::diagnostic::Diagnostic;
 use crate::policy::Hook;
-use crate::problem::Problem;
 use crate::text::{counted, one_line, printable};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -42,7 +43,13 @@ pub fn green(text: impl Display) -> String {
 }
 
 pub fn warn(words: impl Display) {
-    anstream::eprintln!("{} {}", yellow("warning:"), printable(&words.to_string()));
+    eprintln!("{} {}", yellow("warning:"), printable(&words.to_string()));
+}
+
+/// Names what a command had to leave out. Returns whether there was any.
+pub fn passed_over(faults: &[String]) -> bool {
+    faults.iter().for_each(|fault| eprintln!("{} {}", red("error:"), printable(fault)));
+    !faults.is_empty()
 }
 
 pub fn json(value: &serde_json::Value) {
@@ -55,23 +62,30 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
 
 /// Aligned columns. The first row is the heading.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
-    let mut aligned = tabwriter::TabWriter::new(Vec::new());
-    for row in rows {
-        writeln!(
-            aligned,
-            "{}",
-            row.iter().map(|cell| one_line(cell)).collect::<Vec<_>>().join("\t")
-        )?;
-    }
-    let aligned = aligned.into_inner().map_err(|error| io::Error::other(error.to_string()))?;
-    for (index, line) in String::from_utf8_lossy(&aligned).lines().map(str::trim_end).enumerate() {
-        println!("{}", if index == 0 { bold(line) } else { line.to_owned() });
+    let rows: Vec<Vec<String>> =
+        rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect()).collect();
+    let room = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    for (index, line) in columns::lay_out(&rows, room, |_| false).into_iter().enumerate() {
+        println!("{}", if index == 0 { bold(line) } else { line });
     }
     Ok(())
 }
 
+/// The same rows as for [`table`].
+pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<()> {
+    // A spreadsheet would run a cell that starts like a formula.
+    let inert = |cell: &String| {
+        let quote = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        format!("{quote}{}", one_line(cell))
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row.iter().map(inert)))?;
+    println!("{}", String::from_utf8(writer.into_inner()?)?.trim_end());
+    Ok(())
+}
+
 /// Prints each problem, and returns a line that counts them.
-pub fn problems(problems: &[Problem]) -> String {
+pub fn problems(problems: &[Diagnostic]) -> String {
     for problem in problems {
         println!("{}\n", problem.render());
     }
@@ -81,6 +95,9 @@ pub fn problems(problems: &[Problem]) -> String {
 
 pub fn rights(hook: &Hook) {
     println!("  {} on {}", bold(one_line(&hook.name)), one_line(&hook.occasion()));
+    if let Some(base) = &hook.inherited_from {
+        println!("      from {}", one_line(&base.path.to_string_lossy()));
+    }
     for right in hook.rights_in_words() {
         println!("      {}", one_line(&right));
     }
@@ -115,7 +132,7 @@ pub fn confirm(question: &str, already_agreed: bool) -> anyhow::Result<()> {
     if !io::stdin().is_terminal() {
         bail!("nothing was changed, because there is no terminal to ask on; to approve, add --yes");
     }
-    eprint!("{question} [y/N] ");
+    print::to_stderr(format_args!("{question} [y/N] "));
     let mut reply = String::new();
     io::stdin().read_line(&mut reply)?;
     if !["y", "yes"].contains(&reply.trim().to_lowercase().as_str()) {

@@ -1,26 +1,37 @@
-//! `hookhost run`. Whatever happens, it exits 0 with a valid answer or none.
+//! `hookhost run`. Whatever happens, it gives a valid answer or none, and exits 0 unless the
+//! event takes a deny only as exit status 2.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crate::client::answer::Answer;
-use crate::client::{Payload, Unreadable, transcripts};
+use crate::clients::{self, Client, Unreadable};
 use crate::dispatch::{self, Mode};
+use crate::event::Payload;
+use crate::event::answer::Answer;
+use crate::limits::PAYLOAD_BYTES;
 use crate::places::Places;
 use crate::policy::Policies;
-use crate::sandbox::Scene;
-use crate::state::logs::{Level, Logs};
-use crate::state::session::Session;
+use crate::runners::wasm::RunContext;
+use crate::store::logs::{Level, Logs};
+use crate::store::projects;
+use crate::store::repeats::{self, Arrival};
+use crate::store::session::Session;
 
 #[derive(Default, clap::Args)]
 pub struct Args {
     /// Use this policy alone, as trusted
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// With --policy: let nothing in a user's or a project's settings widen it
+    #[arg(long)]
+    managed: bool,
+    /// The agent that calls [default: the one that the payload seems to be from]
+    #[arg(long, value_name = "NAME", value_parser = clients::names())]
+    client: Option<String>,
     /// The event, for a payload that has no `hook_event_name`
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
@@ -40,6 +51,13 @@ impl Args {
             let mut value = || attached.map(OsString::from).or_else(|| arguments.next().cloned());
             match flag {
                 "--policy" => args.policy = value().map(PathBuf::from),
+                "--managed" => args.managed = true,
+                "--client" => match value().map(|name| name.to_string_lossy().into_owned()) {
+                    Some(name) if clients::named(&name).is_some() => args.client = Some(name),
+                    unknown => {
+                        args.ignored.push(format!("--client {}", unknown.unwrap_or_default()))
+                    }
+                },
                 "--event" => args.event = value().map(|name| name.to_string_lossy().into_owned()),
                 _ => args.ignored.push(flag.to_owned()),
             }
@@ -49,43 +67,114 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> ExitCode {
-    let payload = Payload::read(io::stdin().lock(), args.event.as_deref());
-    let event = payload
-        .as_ref()
-        .map_or_else(|unreadable| unreadable.event.clone(), |p| Some(p.event.clone()));
-    let answer = catch_unwind(AssertUnwindSafe(|| answer(payload, args))).unwrap_or_else(|_| {
-        let cause = "hookhost panicked; please report this".into();
-        answer(Err(Unreadable { event, cause }), args)
+    let mut input = Vec::with_capacity(4096);
+    // What was read before an error is no whole payload, and is reported as that.
+    let _ = io::stdin().lock().take(PAYLOAD_BYTES + 1).read_to_end(&mut input);
+    let client = args
+        .client
+        .as_deref()
+        .and_then(clients::named)
+        .unwrap_or_else(|| clients::recognise(&input));
+    let payload = client.decode(&mut &*input, args.event.as_deref());
+    drop(input);
+    let (event, can_prompt) = match &payload {
+        Ok(payload) => (Some(payload.event.clone()), client.can_prompt(payload)),
+        Err(unreadable) => (unreadable.event.clone(), unreadable.can_prompt),
+    };
+    let answered = payload.as_ref().ok().cloned().unwrap_or_else(|| {
+        let mut bare = Payload::of(&serde_json::json!({"hook_event_name": event}));
+        bare.is_older_shape = args.event.is_some();
+        bare
     });
-    if let Some(answer) = answer {
-        // If the client has gone, there is nobody left to tell.
-        let _ = writeln!(io::stdout(), "{answer}");
+    let answer =
+        catch_unwind(AssertUnwindSafe(|| answer(client, payload, args))).unwrap_or_else(|_| {
+            let cause = "hookhost panicked; please report this".into();
+            answer(client, Err(Unreadable { event: event.clone(), cause, can_prompt }), args)
+        });
+    let reply = client.encode(&answer, &answered);
+    // If the client has gone, there is nobody left to tell.
+    if let Some(text) = reply.stderr {
+        let _ = writeln!(io::stderr(), "{text}");
     }
-    ExitCode::SUCCESS
+    if let Some(text) = reply.stdout {
+        let _ = writeln!(io::stdout(), "{text}");
+    }
+    ExitCode::from(reply.status)
 }
 
-fn answer(payload: Result<Payload, Unreadable>, args: &Args) -> Option<String> {
-    let places = Places::find(payload.as_ref().ok().and_then(Payload::cwd));
-    let mut scene =
-        Scene { logs: Logs::Stored(places.state()), ..Scene::trial(&places, Vec::new()) };
+/// A session whose worktree has been removed ends in the main checkout.
+fn places_of(client: &dyn Client, payload: Option<&Payload>) -> Places {
+    let start = payload.and_then(|payload| client.start_folder(payload));
+    let places = Places::find_from(start, payload.and_then(Payload::cwd));
+    let is_lost = places.repository.is_none() && !places.start.exists();
+    let noted =
+        payload.filter(|_| is_lost).and_then(|p| Session::of(&places, p).noted_main_checkout());
+    noted.map_or_else(|| places.clone(), |checkout| places.starting_in(&checkout))
+}
+
+fn answer(
+    client: &'static dyn Client,
+    payload: Result<Payload, Unreadable>,
+    args: &Args,
+) -> Answer {
+    let places = places_of(client, payload.as_ref().ok());
+    let gathered = projects::settle(&places, true);
+    let mut context = RunContext {
+        client,
+        logs: Logs::Stored(places.state()),
+        is_managed: args.managed,
+        ..RunContext::detached(&places, Vec::new())
+    };
+    if let Err(error) = gathered {
+        context.logs.error("hookhost", Level::Error, &format!("{error:#}"));
+    }
     if !args.ignored.is_empty() {
         let message = format!("`run` ignored what it does not know: {}", args.ignored.join(" "));
-        scene.logs.error("hookhost", Level::Warning, &message);
+        context.logs.error("hookhost", Level::Warning, &message);
     }
     let payload = match payload {
-        Ok(payload) => transcripts::fill_in_path(payload, &places),
-        Err(Unreadable { event, cause }) => {
+        Ok(payload) => client.complete(payload, &places),
+        Err(Unreadable { event, cause, can_prompt }) => {
             let (mut answer, event) =
                 (Answer::default(), event.as_deref().unwrap_or("unknown event"));
-            dispatch::cannot_judge(&mut answer, event, &cause, &scene);
-            return answer.render(event, args.event.is_some());
+            dispatch::cannot_judge(event, &cause, &context).iter().for_each(|ask| answer.add(ask));
+            if !can_prompt {
+                answer.deny_in_place_of_asking();
+            }
+            return answer;
+        }
+    };
+    context.session = Session::of(&places, &payload);
+    let arrival = context.session.folder().filter(|_| client.repeats_itself()).map(|session| {
+        let registrations = || client.registrations(&payload.event, &places);
+        repeats::arrive(
+            session,
+            &payload,
+            args.policy.as_deref(),
+            args.client.is_some(),
+            registrations,
+        )
+    });
+    let claim = match arrival.unwrap_or(Arrival::First(None)) {
+        Arrival::First(claim) => claim,
+        Arrival::Repeat(stop) => {
+            let mut answer = Answer::default();
+            stop.iter().for_each(|stop| answer.add(stop));
+            return answer;
         }
     };
     let policies = Policies::load(&places, args.policy.as_deref());
-    scene.policy_files = policies.files();
-    scene.session = Session::of(&places, &payload);
-    let outcome = dispatch::dispatch(&payload, &policies, &Arc::new(scene), Mode::Live);
-    let answer = outcome.answer.render(&payload.event, payload.is_older_shape);
+    context.policy_files = policies.files();
+    let context = Arc::new(context);
+    let mut outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Live);
+    for implied in client.implied_events(&payload, &places) {
+        // The client has not asked, so there is nobody to take an answer.
+        dispatch::dispatch(&implied, &policies, &context, Mode::Live);
+    }
+    if let Some(claim) = claim {
+        claim.settle(outcome.redacted_stop(&payload, &policies, &context));
+    }
+    let answer = std::mem::take(&mut outcome.answer);
     // Exiting frees these faster than dropping them does.
     std::mem::forget((outcome, policies));
     answer

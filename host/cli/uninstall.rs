@@ -2,14 +2,14 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
-
 use super::output;
-use super::target::{Target, TargetArgs};
-use crate::client::settings::{self, Settings};
+use super::print::println;
+use super::target::TargetArgs;
+use crate::clients;
 use crate::places::Places;
-use crate::policy::Policy;
-use crate::text::counted;
+use crate::setup::target::{Choice, Target};
+use crate::setup::uninstall::{self, Caveat};
+use crate::text::{commas, counted};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,39 +17,46 @@ pub struct Args {
     target: TargetArgs,
     /// Show the changes, and make none
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let target = Target::chosen(&args.target, places);
-    let mut files = vec![target.settings];
-    if !args.target.user && !args.target.local && args.target.plugin.is_none() {
-        files.push(
-            Target::chosen(&TargetArgs { local: true, ..TargetArgs::default() }, places).settings,
-        );
-    }
-    let mut changed =
-        files.iter().map(|path| Settings::open(path)).collect::<Result<Vec<_>, _>>()?;
-    changed.retain(|settings| settings.remove(|_, entry| settings::is_ours(entry)) > 0);
-
+    let choice = args.target.choice()?;
+    let changed = uninstall::plan(&choice, places)?;
     for settings in &changed {
         let name = places.show(&settings.source.path);
         if args.dry_run {
-            output::diff(&name, &settings.source.text, &settings.text());
+            output::diff(&name, &settings.source.text, &settings.text);
         } else {
-            settings.source.save(&settings.text())?;
+            settings.save()?;
             println!("Removed hookhost from {name}.");
         }
     }
     if changed.is_empty() {
-        println!("{} has no entry that `hookhost init` wrote.", places.show(&files[0]));
+        let target = Target::chosen(&choice, places);
+        println!("{} has no entry that `hookhost init` wrote.", places.show(&target.settings));
     }
     if !args.dry_run {
         println!("The policy, and the data in {}, are still there.", places.show(&places.state()));
-        let policy = Policy::read(&target.policy, target.scope, places);
-        let scripts = policy.hooks.iter().filter(|hook| hook.is_script()).count();
-        if args.target.plugin.is_none() && !settings::registered_events(places).is_empty() {
-            let other = if args.target.user {
+        if let Some(caveat) = uninstall::caveat(&choice, places) {
+            warn_of(caveat, &choice);
+        }
+        let others: Vec<&str> =
+            clients::others_set_up(places).map(|client| client.name()).collect();
+        if !others.is_empty() {
+            println!(
+                "It is still registered with {}; `hookhost uninstall --client NAME` takes it out.",
+                commas(others)
+            );
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn warn_of(caveat: Caveat, choice: &Choice) {
+    match caveat {
+        Caveat::StillRegistered => {
+            let other = if choice.is_users() {
                 "uninstall` removes it from the project's"
             } else {
                 "uninstall --user` removes it from your own"
@@ -57,12 +64,12 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             output::warn(format!(
                 "another settings file, or an entry written by hand, still runs hookhost here; `hookhost {other} settings"
             ));
-        } else if scripts > 0 {
+        }
+        Caveat::ScriptsStop(scripts) => {
             output::warn(format!(
                 "the policy's {} will no longer run; `hookhost import` kept .bak files of where they came from",
                 counted(scripts, "script")
             ));
         }
     }
-    Ok(ExitCode::SUCCESS)
 }

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::println;
 use serde_json::{Value, json};
 
 use super::output::{self, Format};
-use crate::disk::real_path_or_given;
+use super::print::{eprintln, println};
+use crate::checks::validate::clients::Gap;
+use crate::checks::validate::{self, expanded, review};
+use crate::clients::{self, Client};
+use crate::diagnostic::Diagnostic;
 use crate::places::Places;
-use crate::policy::edit::Draft;
-use crate::policy::{Policies, Policy, Scope, schema};
-use crate::problem::Problem;
-use crate::review::review;
-use crate::sandbox::Sandbox;
+use crate::policy::{Place, Policy, Scope, schema};
+use crate::runners::wasm::Sandbox;
+use crate::text::{commas, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +23,9 @@ pub struct Args {
     policies: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Show all that the hooks lose under this agent [default: those that are set up]
+    #[arg(long, value_name = "NAME", value_parser = clients::names())]
+    client: Option<String>,
     /// Print the hooks in effect, presets spelled out, as TOML
     #[arg(long)]
     expand: bool,
@@ -35,25 +39,26 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         output::json(&schema::policy());
         return Ok(ExitCode::SUCCESS);
     }
-    let read = |path: &PathBuf| Policy::read(path, scope_of(path, places), places);
-    let policies = match args.policies.is_empty() {
-        true => Policies::load(places, None),
-        false => Policies(args.policies.iter().map(read).collect()),
-    };
+    let policies = validate::load(&args.policies, places);
+    let reserved = super::reserved_commands();
     let sandbox = Sandbox::new(places)?;
-    let mut problems: Vec<Problem> = output::spinning("Compiling and checking guests", || {
-        policies.0.iter().flat_map(|policy| review(policy, places, &sandbox)).collect()
+    let mut problems: Vec<Diagnostic> = output::spinning("Compiling and checking guests", || {
+        policies.0.iter().flat_map(|policy| review(policy, places, &sandbox, &reserved)).collect()
     });
     problems.extend(policies.idle_config());
     let policies = policies.0;
-    let is_valid = !problems.iter().any(Problem::is_error);
+    let is_valid = !problems.iter().any(Diagnostic::is_error);
 
     if args.format == Format::Json {
-        let problems: Vec<Value> = problems.iter().map(Problem::to_json).collect();
+        let problems: Vec<Value> = problems.iter().map(Diagnostic::to_json).collect();
+        let of_client = |client: &dyn Client| json!({"client": client.name(), "gaps": gaps_under(client, &policies)});
+        let clients = clients::ALL.map(of_client);
         let policies: Vec<Value> = policies.iter().map(to_json).collect();
-        output::json(&json!({"valid": is_valid, "problems": problems, "policies": policies}));
+        output::json(
+            &json!({"valid": is_valid, "problems": problems, "policies": policies, "clients": clients}),
+        );
     } else if args.expand && is_valid {
-        problems.iter().for_each(|problem| anstream::eprintln!("{}\n", problem.render()));
+        problems.iter().for_each(|problem| eprintln!("{}\n", problem.render()));
         for policy in &policies {
             println!("# {}\n{}", title(policy, places), expanded(policy)?);
         }
@@ -61,8 +66,13 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         let tally = output::problems(&problems);
         for policy in policies.iter().filter(|_| is_valid) {
             println!("{}", output::bold(title(policy, places)));
+            policy.bases.iter().for_each(|base| println!("  extends {}", places.show(base)));
             policy.hooks_and_commands().for_each(|hook| output::rights(hook));
+            show_origins_of_config(policy, places);
             println!();
+        }
+        if is_valid {
+            show_gaps(args, &policies, places);
         }
         println!(
             "{}: {tally}",
@@ -72,14 +82,44 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     Ok(output::exit_code(is_valid))
 }
 
-fn scope_of(path: &std::path::Path, places: &Places) -> Scope {
-    let is = |other: PathBuf| real_path_or_given(&other) == real_path_or_given(path);
-    if is(places.user_policy()) {
-        Scope::User
-    } else if places.project_policy().is_some_and(is) {
-        Scope::Project
-    } else {
-        Scope::Given
+fn show_origins_of_config(policy: &Policy, places: &Places) {
+    for guest in policy.guests_in_use().filter(|_| !policy.bases.is_empty()) {
+        for (key, files) in policy.origins_of_config(guest) {
+            let files = commas(files.iter().map(|file| places.show(file)));
+            println!("  {}", one_line(&format!("config `{key}` of {}: from {files}", guest.name)));
+        }
+    }
+}
+
+fn gaps_under<'a>(client: &dyn Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
+    validate::clients::gaps(
+        client,
+        policies.iter().flat_map(|policy| &policy.hooks).map(|hook| &**hook),
+    )
+}
+
+/// For a client that is not in use, only what the policy's author may be counting on.
+fn show_gaps(args: &Args, policies: &[Policy], places: &Places) {
+    let in_use: Vec<&str> = clients::others_set_up(places)
+        .map(|client| client.name())
+        .chain(args.client.as_deref())
+        .collect();
+    for client in clients::ALL {
+        let mut gaps = gaps_under(client, policies);
+        gaps.retain(|gap| gap.is_deliberate || in_use.contains(&client.name()));
+        if gaps.is_empty() {
+            continue;
+        }
+        println!("{}", output::bold(format!("Under {}", client.name())));
+        for Gap { hook, event, runs, dropped, .. } in gaps {
+            let loss = if runs {
+                format!("cannot carry {}", commas(dropped))
+            } else {
+                "never runs".into()
+            };
+            println!("  {}", one_line(&format!("{hook} on {event}: {loss}")));
+        }
+        println!();
     }
 }
 
@@ -96,27 +136,27 @@ fn to_json(policy: &Policy) -> Value {
         keys.insert("name".into(), hook.name.as_str().into());
         keys.insert("may".into(), hook.may.iter().map(|kind| kind.name()).collect());
         keys.insert("sandboxed".into(), (!hook.is_script()).into());
+        if !policy.bases.is_empty() {
+            keys.insert("file".into(), file_of(policy, &hook.place("")));
+        }
         keys
     });
-    let file = (policy.scope != Scope::Default).then(|| policy.source.path.to_string_lossy());
-    json!({"file": file, "scope": policy.scope.name(), "hooks": hooks.collect::<Vec<_>>()})
+    let guests = policy.guests_in_use().filter_map(|guest| {
+        let config = policy.origins_of_config(guest).map(|(key, files)| {
+            (key, files.iter().map(|file| file.to_string_lossy()).collect::<Value>())
+        });
+        let file = file_of(policy, guest.place.as_ref()?);
+        Some(json!({"name": guest.name, "file": file, "config_files": config.collect::<Value>()}))
+    });
+    json!({
+        "file": file_of(policy, &Place::default()),
+        "scope": policy.scope.name(),
+        "extends": policy.bases.iter().map(|base| base.to_string_lossy()).collect::<Value>(),
+        "hooks": hooks.collect::<Value>(),
+        "guests": guests.collect::<Value>(),
+    })
 }
 
-/// A policy with no preset that has the same effect.
-fn expanded(policy: &Policy) -> anyhow::Result<String> {
-    let mut draft = Draft::parse("version = 1\npreset = \"none\"\n")?;
-    for guest in policy.guests_in_use().filter(|guest| guest.is_declared()) {
-        draft.set("guest", &guest.name, &guest.to_keys(&policy.folder))?;
-    }
-    for hook in &policy.hooks {
-        let mut keys = hook.to_keys();
-        if !hook.runs_guest(&hook.name) {
-            keys.insert("name".into(), hook.name.as_str().into());
-        }
-        draft.add_hook(&keys)?;
-    }
-    for command in &policy.commands {
-        draft.set("command", &command.name, &command.to_keys())?;
-    }
-    Ok(draft.text())
+fn file_of(policy: &Policy, place: &Place) -> Value {
+    (policy.scope != Scope::Default).then(|| policy.file_of(place).to_string_lossy()).into()
 }

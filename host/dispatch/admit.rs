@@ -1,11 +1,16 @@
 //! Answers are rights too: which of a hook's effects count, and in what words.
 
-use super::Report;
-use crate::client::{Event, Payload, answer};
-use crate::effect::{Effect, Kind};
+use super::{Report, Skip};
+use crate::clients::Client;
+use crate::event::FailureKind;
+use crate::event::catalog::{Decision, GATES};
+use crate::event::effect::{Effect, Kind};
+use crate::event::{Event, Payload, answer};
 use crate::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS};
-use crate::sandbox::FailureKind;
 use crate::text;
+
+/// What a reason leaves free for the line that names `hookhost allow`.
+const ADVICE_CHARS: usize = 120;
 
 pub struct Dropped {
     pub effect: Effect,
@@ -15,7 +20,7 @@ pub struct Dropped {
 }
 
 /// Leaves in `report.handled.effects` only what the hook may say and the event can carry.
-pub fn admit(report: &mut Report, payload: &Payload) {
+pub fn admit(report: &mut Report, payload: &Payload, client: &dyn Client) {
     let hook = &report.hook;
     let mut effects = std::mem::take(&mut report.handled.effects);
     let rewrites = count(&effects, Kind::Rewrite);
@@ -24,15 +29,33 @@ pub fn admit(report: &mut Report, payload: &Payload) {
         effects.sort_by_key(|effect| effect.kind);
         effects.truncate(EFFECTS_PER_HOOK);
     }
-    let mut room =
-        Kind::ALL.map(|kind| if kind == Kind::Context { CONTEXT_CHARS } else { REASON_CHARS });
+    let mut room = Kind::ALL.map(|kind| match kind {
+        Kind::Context => CONTEXT_CHARS,
+        Kind::Deny | Kind::Ask => REASON_CHARS - ADVICE_CHARS,
+        _ => REASON_CHARS,
+    });
     for mut effect in effects {
         effect.rule = effect.rule.filter(|rule| is_rule_id(rule));
+        // Release 1.0 imported such scripts without `deny`, and showed their refusal as a message.
+        let is_gate =
+            hook.is_script() && Event::named(&payload.event).decision == Decision::ExitStatus;
+        if is_gate && effect.kind == Kind::Deny && !hook.may.contains(&Kind::Deny) {
+            let text = format!(
+                "{}\n[hookhost] To let `{}` block, add `deny` to its `may`.",
+                effect.text, hook.name
+            );
+            effect = Effect::new(Kind::Message, text);
+        }
         let is_forbidden = !hook.may.contains(&effect.kind);
         let refusal = if is_forbidden {
             Err("it is not in the hook's `may`".into())
         } else {
-            answer::check(&effect, payload)
+            answer::check(&effect, payload).and_then(|()| {
+                match client.carries(&payload.event, effect.kind, Some(payload)) {
+                    true => Ok(()),
+                    false => Err(format!("{} cannot carry it here", client.name())),
+                }
+            })
         };
         if let Err(why) = refusal {
             effect.text = text::clip(&effect.text, REASON_CHARS);
@@ -71,6 +94,19 @@ pub fn withdraw_approval(report: &mut Report, why: &str) {
     for effect in report.handled.effects.extract_if(.., |effect| answer::approves(effect)) {
         report.dropped.push(Dropped { effect, why: why.into(), is_forbidden: false });
     }
+}
+
+/// A hook that must not fail unnoticed must not be skipped unnoticed either.
+pub fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
+    let hook = &report.hook;
+    let is_a_guard = hook.on_error.is_some() && !hook.may.is_empty();
+    (report.skipped == Some(Skip::Untrusted) && is_a_guard && GATES.contains(&payload.event.as_str())).then(|| {
+        let words = format!(
+            "The hook `{}` is new or has changed, and did not check this call. The user can review it with `hookhost trust`.",
+            hook.name
+        );
+        from_host(Kind::Ask, &words)
+    })
 }
 
 /// What a failed hook's `on_error` asks for.

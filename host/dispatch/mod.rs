@@ -2,25 +2,35 @@
 
 mod admit;
 mod notices;
+mod objections;
 mod record;
-pub mod script;
+mod redact;
 mod select;
+mod snapshot;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 pub use admit::Dropped;
+pub use redact::Redactor;
 pub use select::Skip;
 
-use crate::client::answer::Answer;
-use crate::client::events::PRE_TOOL_USE;
-use crate::client::{Event, Payload};
-use crate::effect::{Effect, Kind};
+use self::objections::{Objection, Objections};
+
+use crate::deadline::Deadline;
+use crate::event::Failure;
+use crate::event::answer::Answer;
+use crate::event::catalog::{CALL_ENDS, GATES, PERMISSION_REQUEST, PRE_TOOL_USE};
+use crate::event::effect::{Effect, Kind};
+use crate::event::{Event, Payload};
 use crate::policy::registration::time_budget;
 use crate::policy::{Hook, Policies, Program};
-use crate::sandbox::watchdog::{self, Deadline, Job};
-use crate::sandbox::{Failure, Handled, Sandbox, Scene};
-use crate::state::logs::Level;
+use crate::runners::handled::Handled;
+use crate::runners::script;
+use crate::runners::wasm::watchdog::{self, Job};
+use crate::runners::wasm::{RunContext, Sandbox};
+use crate::store::logs::Level;
+use crate::store::safeguards::Safeguards;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -35,16 +45,29 @@ pub struct Report {
     /// The condition that selected it.
     pub because: Option<String>,
     pub skipped: Option<Skip>,
+    /// It is a preset's, and runs without the config that awaits approval.
+    pub lacks_config: bool,
     /// Once it has run, `effects` holds only those that count.
     pub handled: Handled,
     pub dropped: Vec<Dropped>,
+    /// The objections that the user has lifted.
+    pub lifted: Vec<Effect>,
     pub duration: Duration,
 }
 
 impl Report {
     pub fn new(hook: &Arc<Hook>) -> Self {
-        let (because, skipped, handled, dropped, duration) = Default::default();
-        Self { hook: Arc::clone(hook), because, skipped, handled, dropped, duration }
+        let (because, skipped, handled, dropped, lifted, duration) = Default::default();
+        Self {
+            hook: Arc::clone(hook),
+            because,
+            skipped,
+            lacks_config: false,
+            handled,
+            dropped,
+            lifted,
+            duration,
+        }
     }
 
     pub fn outcome(&self) -> &'static str {
@@ -60,51 +83,217 @@ pub struct Outcome {
     pub sandbox: Option<Arc<Sandbox>>,
 }
 
-pub fn dispatch(payload: &Payload, policies: &Policies, scene: &Arc<Scene>, mode: Mode) -> Outcome {
-    if mode == Mode::Live {
-        select::track_skills(payload, policies, scene);
+impl Outcome {
+    /// The ask or the denial of a tool call, in a form that can be stored.
+    pub fn redacted_stop(
+        &mut self,
+        payload: &Payload,
+        policies: &Policies,
+        context: &Arc<RunContext>,
+    ) -> Option<(Kind, String)> {
+        let is_a_stop = |(kind, _): &&(Kind, String)| {
+            *kind != Kind::Allow && GATES.contains(&payload.event.as_str())
+        };
+        let (kind, reason) = self.answer.verdict.as_ref().filter(is_a_stop)?;
+        Some((
+            *kind,
+            Redactor { policies, context, sandbox: &mut self.sandbox }
+                .redact(reason)
+                .unwrap_or_default(),
+        ))
     }
-    let mut reports = select::select(payload, policies, scene, mode);
-    let sandbox = run(&mut reports, payload, scene);
+}
 
-    let mut answer = Answer::default();
-    for policy in &policies.0 {
-        if let Some(problem) = policy.first_error() {
-            let cause = format!(
-                "the {} policy is broken, so none of its hooks ran: {problem}",
-                policy.scope.name()
-            );
-            cannot_judge(&mut answer, &payload.event, &cause, scene);
-        }
+pub fn dispatch(
+    payload: &Payload,
+    policies: &Policies,
+    context: &Arc<RunContext>,
+    mode: Mode,
+) -> Outcome {
+    let began = SystemTime::now();
+    if mode == Mode::Live {
+        select::track_skills(payload, policies, context);
     }
-    let guards_tools = || policies.hooks().any(|hook| hook.runs_on(PRE_TOOL_USE));
-    if payload.event == PRE_TOOL_USE && payload.tool_name().is_none() && guards_tools() {
-        cannot_judge(&mut answer, &payload.event, "the payload names no tool", scene);
+    if !payload.parts.is_empty() {
+        // An approval is of the whole call, even where a hook has seen only a part of it.
+        context.call_digest(payload);
     }
-    for report in &reports {
-        effects_of(report, payload).iter().for_each(|effect| answer.add(effect));
+    let mut reports = select::select(payload, policies, context, mode);
+    settle_safeguards(&reports, policies, context, mode);
+    note_keepers(&reports, context);
+    let mut sandbox = run(&mut reports, payload, context);
+    if payload.event == PERMISSION_REQUEST {
+        judge_rewrite(&mut reports, payload, policies, context, mode);
+    }
+    let mut answer = merge(
+        &mut reports,
+        payload,
+        mode,
+        &mut Redactor { policies, context, sandbox: &mut sandbox },
+    );
+    if mode == Mode::Live && CALL_ENDS.contains(&payload.event.as_str()) {
+        objections::note_call_end(payload, policies, context);
+    }
+    // A call that no hook looks at, such as a subagent's whole run, changes no file by itself.
+    let is_call_edge = CALL_ENDS.contains(&payload.event.as_str())
+        || (payload.event == PRE_TOOL_USE && !reports.is_empty());
+    if mode == Mode::Live && is_call_edge {
+        snapshot::track_call(payload, policies, context, began);
+    }
+    if let Some(length) = answer.overlong_context() {
+        let words = format!(
+            "The hooks' context comes to {length} characters together, so the model gets only a preview and a file's path. Shorten it to less than 10,000."
+        );
+        context.logs.error("hookhost", Level::Warning, &format!("{}: {words}", payload.event));
+        answer.add(&admit::from_host(Kind::Message, &words));
     }
 
     let mut outcome = Outcome { reports, answer, sandbox };
     if mode == Mode::Live {
-        notices::add(&mut outcome, payload, policies, scene);
-        record::record(&mut outcome, payload, scene);
+        notices::add(&mut outcome, payload, policies, context);
+        record::record(&mut outcome, payload, policies, context);
     }
     outcome
 }
 
-/// Logs why an event could not be judged in full. Before a tool call, the user is asked.
-pub fn cannot_judge(answer: &mut Answer, event: &str, cause: &str, scene: &Scene) {
-    scene.logs.error("hookhost", Level::Error, &format!("{event}: {cause}"));
-    if event == PRE_TOOL_USE {
-        answer
-            .add(&admit::from_host(Kind::Ask, &format!("This call could not be checked: {cause}")));
+/// Lets a guard know that a snapshot is to be had.
+fn note_keepers(reports: &[Report], context: &RunContext) {
+    let running =
+        reports.iter().filter(|report| report.skipped.is_none()).map(|report| &report.hook);
+    let keepers: Vec<_> = running.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
+    if !keepers.is_empty() {
+        context.keepers.get_or_init(|| keepers);
     }
+}
+
+/// Makes one answer of all effects, less the objections that the user has lifted.
+fn merge(reports: &mut [Report], payload: &Payload, mode: Mode, redactor: &mut Redactor) -> Answer {
+    let (policies, context) = (redactor.policies, redactor.context);
+    let is_gate = GATES.contains(&payload.event.as_str());
+    let mut answer = Answer::default();
+    let mut raised: Vec<_> =
+        own_doubts(payload, policies, context).map(Objection::of_host).collect();
+    for report in reports.iter() {
+        for effect in effects_of(report, payload) {
+            match effect.kind {
+                Kind::Deny | Kind::Ask if is_gate => {
+                    raised.push(Objection::of_hook(report, effect))
+                }
+                _ => answer.add(&effect),
+            }
+        }
+    }
+    let mut objections = Objections::new(payload, policies, context, mode);
+    let lifted = objections.raise(raised, &mut answer);
+    for report in reports {
+        report
+            .lifted
+            .extend(report.handled.effects.extract_if(.., |effect| lifted.contains(effect)));
+    }
+
+    // A denied call needs no snapshot, and a snapshot that fails can make the call ask.
+    let deny_unless_it_can_ask = |answer: &mut Answer| {
+        if !context.client.can_prompt(payload) {
+            answer.deny_in_place_of_asking();
+        }
+    };
+    deny_unless_it_can_ask(&mut answer);
+    if mode == Mode::Live
+        && let Some(ask) = snapshot::take(&mut answer, payload, context)
+    {
+        objections.raise(vec![Objection::of_host(ask)], &mut answer);
+        deny_unless_it_can_ask(&mut answer);
+    }
+    if is_gate {
+        objections.close(&mut answer, redactor);
+    }
+    answer
+}
+
+/// The asks of a host that could not give the event to every hook.
+fn own_doubts(
+    payload: &Payload,
+    policies: &Policies,
+    context: &RunContext,
+) -> impl Iterator<Item = Effect> {
+    let broken = policies.0.iter().filter_map(|policy| {
+        let (scope, problem) = (policy.scope.name(), policy.first_error()?);
+        Some(format!("the {scope} policy is broken, so none of its hooks ran: {problem}"))
+    });
+    let lacks_tool = GATES.contains(&payload.event.as_str())
+        && payload.tool_name().is_none()
+        && policies.hooks().any(|hook| hook.runs_on(&payload.event));
+    let causes = broken.chain(lacks_tool.then(|| "the payload names no tool".into()));
+    causes.filter_map(|cause| cannot_judge(&payload.event, &cause, context))
+}
+
+/// Decides, before any guest reads its config, what the store's own record adds to it.
+fn settle_safeguards(reports: &[Report], policies: &Policies, context: &RunContext, mode: Mode) {
+    let running = || reports.iter().filter(|report| report.skipped.is_none()).map(|r| &r.hook);
+    if mode == Mode::Live && running().any(|hook| hook.rights.writes()) {
+        // The note only speeds up what the next session's start would do anyway.
+        let _ = context.session.note_main_checkout(&context.places);
+    }
+    let mut concerned = running().filter(|hook| Safeguards::concern(hook)).peekable();
+    if concerned.peek().is_some() {
+        context.safeguards.get_or_init(|| match concerned.any(|hook| hook.rights.writes()) {
+            true => Safeguards::learn(policies, &context.places, &context.logs),
+            false => Safeguards::in_effect(policies, &context.places),
+        });
+    }
+}
+
+/// A rewrite on PermissionRequest comes after the guards have had their say, so they get another.
+fn judge_rewrite(
+    reports: &mut Vec<Report>,
+    payload: &Payload,
+    policies: &Policies,
+    context: &Arc<RunContext>,
+    mode: Mode,
+) {
+    let mut effects = reports.iter().flat_map(|report| &report.handled.effects);
+    let rewrite = effects.rfind(|effect| effect.kind == Kind::Rewrite);
+    let Some(input) = rewrite.and_then(|effect| serde_json::from_str(&effect.text).ok()) else {
+        return;
+    };
+    let call = payload.as_event(PRE_TOOL_USE).with_tool_input(&input);
+    let mut judges = select::select(&call, policies, context, mode);
+    let is_objection = |kind: &Kind| matches!(kind, Kind::Deny | Kind::Ask);
+    judges.retain(|judge| judge.hook.may.iter().any(is_objection));
+    for judge in &mut judges {
+        // A second rewrite would go out unjudged in its turn.
+        Arc::make_mut(&mut judge.hook).may.retain(|kind| *kind != Kind::Rewrite);
+    }
+    settle_safeguards(&judges, policies, context, mode);
+    note_keepers(&judges, context);
+    run(&mut judges, &call, context);
+    let mut has_objection = policies.require_sound().is_err();
+    for judge in &mut judges {
+        judge.handled.effects.retain(|effect| is_objection(&effect.kind));
+        has_objection |= !effects_of(judge, &call).is_empty();
+    }
+    if has_objection {
+        for report in reports.iter_mut() {
+            admit::withdraw_approval(report, "a guard objects to the rewritten input");
+        }
+    }
+    reports.extend(judges);
+}
+
+/// Logs why an event could not be judged in full. Before a tool call, the user is asked.
+pub fn cannot_judge(event: &str, cause: &str, context: &RunContext) -> Option<Effect> {
+    context.logs.error("hookhost", Level::Error, &format!("{event}: {cause}"));
+    let words = format!("This call could not be checked: {cause}");
+    GATES.contains(&event).then(|| admit::from_host(Kind::Ask, &words))
 }
 
 /// Runs the hooks that are not skipped. Those that may change the payload go first, one at a
 /// time, so that the others judge what will really be used.
-pub fn run(reports: &mut [Report], payload: &Payload, scene: &Arc<Scene>) -> Option<Arc<Sandbox>> {
+pub fn run(
+    reports: &mut [Report],
+    payload: &Payload,
+    context: &Arc<RunContext>,
+) -> Option<Arc<Sandbox>> {
     let event = Event::named(&payload.event);
     let may_change = |hook: &Hook| {
         hook.may.iter().any(|kind| kind.changes_the_payload() && event.carries(*kind))
@@ -115,8 +304,8 @@ pub fn run(reports: &mut [Report], payload: &Payload, scene: &Arc<Scene>) -> Opt
     let hooks = || changers.iter().chain(&others).map(|report| &report.hook);
     let sandbox = hooks()
         .any(|hook| !hook.is_script())
-        .then(|| Sandbox::new(&scene.places).map_err(Failure::unusable));
-    let runner = Runner { sandbox, scene, give_up: Instant::now() + time_budget(hooks()) };
+        .then(|| Sandbox::new(&context.places).map_err(Failure::unusable));
+    let runner = Runner { sandbox, context, give_up: Instant::now() + time_budget(hooks()) };
 
     let mut payload = payload.clone();
     for index in 0..changers.len() {
@@ -141,7 +330,7 @@ pub fn run(reports: &mut [Report], payload: &Payload, scene: &Arc<Scene>) -> Opt
 
 struct Runner<'a> {
     sandbox: Option<Result<Arc<Sandbox>, Failure>>,
-    scene: &'a Arc<Scene>,
+    context: &'a Arc<RunContext>,
     give_up: Instant,
 }
 
@@ -152,13 +341,12 @@ impl Runner<'_> {
         }
         let jobs = reports.iter().map(|report| self.job(&report.hook, payload)).collect();
         let sandbox = self.sandbox.as_ref().and_then(|sandbox| sandbox.as_deref().ok());
-        for (report, result) in
-            reports.iter_mut().zip(watchdog::supervise(sandbox, jobs, self.give_up))
-        {
+        let results = watchdog::supervise(sandbox.map(|found| &found.engine), jobs, self.give_up);
+        for (report, result) in reports.iter_mut().zip(results) {
             let given_up_after = report.hook.timeout.unwrap_or_default();
             (report.handled, report.duration) =
                 result.unwrap_or_else(|failure| (Handled::failed(failure), given_up_after));
-            admit::admit(report, payload);
+            admit::admit(report, payload, self.context.client);
         }
     }
 
@@ -166,20 +354,26 @@ impl Runner<'_> {
         // A preset's guests that write share no file, and each waits for the disk.
         let in_parallel = hook.is_script() || (hook.is_from_preset && hook.rights.writes());
         let (hook, payload) = (Arc::clone(hook), payload.clone());
-        let (sandbox, scene) = (self.sandbox.clone(), Arc::clone(self.scene));
+        let (sandbox, context) = (self.sandbox.clone(), Arc::clone(self.context));
         let work = Box::new(move |deadline: &Deadline| {
             let start = Instant::now();
-            let handled = match (&hook.program, sandbox) {
+            let handle = |payload: &Payload| match (&hook.program, &sandbox) {
                 (Program::Script(script), _) => {
-                    script::handle(script, &hook, &scene.places, &payload, deadline)
+                    script::handle(script, &hook, &context.places, payload, deadline)
                 }
                 (Program::Guest(_), Some(Ok(sandbox))) => {
-                    sandbox.handle(&hook, &scene, &payload, deadline)
+                    sandbox.handle(&hook, &context, payload, deadline)
                 }
                 (Program::Guest(_), failed) => {
-                    Handled { failure: failed.and_then(Result::err), ..Handled::default() }
+                    Handled { failure: failed.clone().and_then(Result::err), ..Handled::default() }
                 }
             };
+            let parts = payload
+                .parts
+                .iter()
+                .filter(|part| !hook.sees_whole_calls() && part.is_selected_by(&hook.matcher));
+            let handled =
+                parts.map(&handle).reduce(Handled::and).unwrap_or_else(|| handle(&payload));
             (handled, start.elapsed())
         });
         Job { work, in_parallel }
@@ -188,5 +382,7 @@ impl Runner<'_> {
 
 /// All effects of a report that reach the answer.
 pub fn effects_of(report: &Report, payload: &Payload) -> Vec<Effect> {
-    report.handled.effects.iter().cloned().chain(admit::on_error(report, payload)).collect()
+    let from_host =
+        admit::on_error(report, payload).or_else(|| admit::when_untrusted(report, payload));
+    report.handled.effects.iter().cloned().chain(from_host).collect()
 }

@@ -1,18 +1,26 @@
 //! What an event leaves in the logs and the journal.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::redact::Redactor;
 use super::{Outcome, Report, Skip};
-use crate::client::Payload;
-use crate::effect::{Effect, Kind};
+use crate::event::FailureKind;
+use crate::event::Payload;
+use crate::event::effect::{Effect, Kind};
 use crate::limits::LOG_ENTRY_CHARS;
-use crate::policy::{Code, Guest, builtin};
-use crate::sandbox::{FailureKind, Sandbox, Scene};
-use crate::state::journal::{self, Entry, HookEntry};
-use crate::state::logs::{self, Level};
+use crate::policy::Policies;
+use crate::runners::wasm::RunContext;
+use crate::store::journal::{self, Entry, HookEntry};
+use crate::store::logs::{self, Level};
 use crate::text;
 
-pub fn record(outcome: &mut Outcome, payload: &Payload, scene: &Arc<Scene>) {
+pub fn record(
+    outcome: &mut Outcome,
+    payload: &Payload,
+    policies: &Policies,
+    context: &Arc<RunContext>,
+) {
     let reports = || {
         outcome
             .reports
@@ -23,7 +31,7 @@ pub fn record(outcome: &mut Outcome, payload: &Payload, scene: &Arc<Scene>) {
         return;
     }
     for report in reports() {
-        log(report, payload, scene, &mut outcome.sandbox);
+        log(report, payload, &mut Redactor { policies, context, sandbox: &mut outcome.sandbox });
     }
     let name = |name: &str| text::clip(name, 128);
     let entry = Entry {
@@ -32,11 +40,14 @@ pub fn record(outcome: &mut Outcome, payload: &Payload, scene: &Arc<Scene>) {
         session: payload.session_id().map(name),
         event: name(&payload.event),
         tool: payload.tool_name().map(name),
+        client: Some(context.client.name())
+            .filter(|name| *name != crate::clients::DEFAULT.name())
+            .map(Into::into),
         agent: payload.agent_type().map(name),
         hooks: reports().map(hook_entry).collect(),
         verdict: outcome.answer.verdict_name().into(),
     };
-    journal::record(&scene.logs, &entry);
+    journal::record(&context.logs, &entry);
 }
 
 fn hook_entry(report: &Report) -> HookEntry {
@@ -57,17 +68,27 @@ fn hook_entry(report: &Report) -> HookEntry {
             .chain(dropped())
             .filter_map(|e| e.rule.clone())
             .collect(),
+        approved: approved_rules(report),
         because: report.because.as_deref().map(|because| text::clip(because, 128)),
     }
 }
 
-fn log(report: &Report, payload: &Payload, scene: &Arc<Scene>, sandbox: &mut Option<Arc<Sandbox>>) {
-    let (logs, source, event) = (&scene.logs, &report.hook.name, &payload.event);
+fn approved_rules(report: &Report) -> Vec<String> {
+    let subjects = report.handled.subjects.iter().filter(|subject| subject.is_approved);
+    let rules = subjects
+        .map(|subject| &subject.rule)
+        .chain(report.lifted.iter().map(|effect| &effect.rule));
+    Vec::from_iter(rules.flatten().cloned().collect::<BTreeSet<_>>())
+}
+
+fn log(report: &Report, payload: &Payload, redactor: &mut Redactor) {
+    let context = redactor.context;
+    let (logs, source, event) = (&context.logs, &report.hook.name, &payload.event);
     let is_builtin = report.hook.guest().is_some_and(|guest| guest.builtin().is_some());
     if let Some(failure) = &report.handled.failure {
         let is_own_words = failure.kind == FailureKind::Error && !is_builtin;
         let cause = if is_own_words {
-            sanitized(&failure.message, scene, sandbox)
+            sanitized(&failure.message, redactor)
         } else {
             failure.message.clone()
         };
@@ -78,11 +99,11 @@ fn log(report: &Report, payload: &Payload, scene: &Arc<Scene>, sandbox: &mut Opt
         logs.error(
             source,
             Level::Info,
-            &format!("{event}: printed: {}", sanitized(printed, scene, sandbox)),
+            &format!("{event}: printed: {}", sanitized(printed, redactor)),
         );
     }
     for repair in &report.handled.repairs {
-        if scene.session.first_time(&format!("repair {source} {event} {}", repair.id)) {
+        if context.session.first_time(&format!("repair {source} {event} {}", repair.id)) {
             logs.error(
                 source,
                 Level::Warning,
@@ -114,12 +135,7 @@ fn log(report: &Report, payload: &Payload, scene: &Arc<Scene>, sandbox: &mut Opt
 }
 
 /// A hook that fails tends to print its input, so its words pass the built-in filter first.
-fn sanitized(words: &str, scene: &Arc<Scene>, sandbox: &mut Option<Arc<Sandbox>>) -> String {
-    *sandbox = sandbox.take().or_else(|| Sandbox::new(&scene.places).ok());
-    let filter = builtin::GUESTS.iter().find(|guest| guest.is_filter);
-    let filtered = sandbox.as_ref().zip(filter).and_then(|(sandbox, filter)| {
-        let filter = Arc::new(Guest::new(filter.name, Code::Builtin(filter)));
-        sandbox.filter_text(&filter, scene, &text::clip(words, 8 * LOG_ENTRY_CHARS)).ok()
-    });
+fn sanitized(words: &str, redactor: &mut Redactor) -> String {
+    let filtered = redactor.redact(&text::clip(words, 8 * LOG_ENTRY_CHARS));
     filtered.unwrap_or_else(|| "(withheld, since it could not be sanitized)".into())
 }

@@ -1,14 +1,15 @@
 //! Which hooks an event reaches.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use super::{Mode, Report};
-use crate::client::Payload;
+use crate::event::Payload;
 use crate::policy::registration::tracks_skills;
-use crate::policy::trust::Trust;
+use crate::policy::trust::{self, Trust};
 use crate::policy::{Hook, Policies};
-use crate::sandbox::Scene;
-use crate::state::logs::Level;
+use crate::runners::wasm::RunContext;
+use crate::store::logs::Level;
 
 /// Why a hook that matches the event did not run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +44,12 @@ impl Skip {
 }
 
 /// Keeps track of skills if a condition, or a guest that might ask, could want to know.
-pub fn track_skills(payload: &Payload, policies: &Policies, scene: &Scene) {
+pub fn track_skills(payload: &Payload, policies: &Policies, context: &RunContext) {
     let might_ask = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_none());
     if policies.hooks().any(|hook| tracks_skills(hook) || might_ask(hook))
-        && let Err(error) = scene.session.observe(payload)
+        && let Err(error) = context.session.observe(payload)
     {
-        scene.logs.error(
+        context.logs.error(
             "hookhost",
             Level::Error,
             &format!("cannot record the active skills: {error}"),
@@ -56,9 +57,14 @@ pub fn track_skills(payload: &Payload, policies: &Policies, scene: &Scene) {
     }
 }
 
-pub fn select(payload: &Payload, policies: &Policies, scene: &Scene, mode: Mode) -> Vec<Report> {
-    let trust = Trust::of(&scene.places);
-    let skills = LazyCell::new(|| scene.session.skills());
+pub fn select(
+    payload: &Payload,
+    policies: &Policies,
+    context: &RunContext,
+    mode: Mode,
+) -> Vec<Report> {
+    let trust = Trust::of(&context.places);
+    let skills = LazyCell::new(|| context.session.skills());
     let mut reports: Vec<Report> = Vec::new();
     for hook in policies
         .hooks()
@@ -74,18 +80,24 @@ pub fn select(payload: &Payload, policies: &Policies, scene: &Scene, mode: Mode)
                 && earlier.hook.identity() == hook.identity()
         };
         let once_key = || format!("once {:?} {} {}", hook.on, hook.matcher.text, hook.identity());
+        let is_permitted = trust.permits(hook);
         let skipped = if hook.when.is_some() && because.is_none() {
             Some(Skip::Inactive)
         } else if reports.iter().any(repeats) {
             Some(Skip::Duplicate)
-        } else if !trust.permits(hook) {
+        } else if !is_permitted && !hook.runs_before_approval() {
             Some(Skip::Untrusted)
         } else if mode == Mode::Explain {
             (hook.is_script() || hook.rights.writes()).then_some(Skip::NotTried)
         } else {
-            (hook.once && !scene.session.first_time(&once_key())).then_some(Skip::AlreadyRan)
+            (hook.once && !context.session.first_time(&once_key())).then_some(Skip::AlreadyRan)
         };
-        reports.push(Report { because, skipped, ..Report::new(hook) });
+        let lacks_config = !is_permitted && hook.runs_before_approval();
+        let hook = match lacks_config {
+            true => &Arc::new(trust::without_unapproved_config(hook)),
+            false => hook,
+        };
+        reports.push(Report { because, skipped, lacks_config, ..Report::new(hook) });
     }
     reports
 }

@@ -8,7 +8,20 @@ pub struct Builtin {
     sha256_line: &'static str,
     /// Whether other hooks rely on it to keep secrets from them. Its config then needs trust.
     pub is_filter: bool,
+    /// Whether it has `stat` on every path, as the guards' preset has it, without a hook saying so.
+    /// Hooks written for release 1.0 do not say so, and would miss a path behind a symlink.
+    pub follows_symlinks: bool,
+    /// Whether a policy's own guest can have its name, as one could in release 1.0.
+    pub yields_its_name: bool,
+    /// Whether it must weigh all files of a patch together.
+    pub sees_whole_calls: bool,
 }
+
+pub const ARCHIVER: &str = "archiver";
+pub const SANITIZER: &str = "sanitizer";
+/// The two keys of config that a store [remembers](crate::store::safeguards).
+pub const RETENTION_KEY: &str = "retention_months";
+pub const PATTERNS_KEY: &str = "patterns";
 
 impl Builtin {
     pub fn sha256(&self) -> &'static str {
@@ -23,28 +36,38 @@ macro_rules! embed {
             component: include_bytes!(concat!("../../guests/dist/", $name, ".wasm")),
             sha256_line: include_str!(concat!("../../guests/dist/", $name, ".sha256")),
             is_filter: false,
+            follows_symlinks: false,
+            yields_its_name: false,
+            sees_whole_calls: false,
         }
     };
 }
 
-const GUARDS: Builtin = embed!("guards");
+/// It serves the `shell` import too.
+pub static GUARDS: Builtin = Builtin { sees_whole_calls: true, ..embed!("guards") };
+static REDACTOR: Builtin = embed!("sanitizer");
 
-pub static GUESTS: [Builtin; 6] = [
+pub static GUESTS: [Builtin; 9] = [
     Builtin { name: "command-guard", ..GUARDS },
     Builtin { name: "path-guard", ..GUARDS },
-    embed!("rules"),
-    Builtin { is_filter: true, ..embed!("sanitizer") },
+    Builtin { name: "undo", yields_its_name: true, ..GUARDS },
+    Builtin { follows_symlinks: true, ..embed!("rules") },
+    Builtin { is_filter: true, ..REDACTOR },
     embed!("skill-tracker"),
     embed!("archiver"),
+    Builtin { name: "approve-reads", yields_its_name: true, ..GUARDS },
+    Builtin { name: "secrets", yields_its_name: true, ..REDACTOR },
 ];
 
 pub const DEFAULT_PRESET: &str = "default";
 
-pub const PRESETS: [(&str, &str); 5] = [
+pub const PRESETS: [(&str, &str); 7] = [
     (DEFAULT_PRESET, include_str!("../../policies/default.toml")),
     ("guards", include_str!("../../policies/guards.toml")),
     ("observe", include_str!("../../policies/observe.toml")),
     ("strict", include_str!("../../policies/strict.toml")),
+    ("approve-reads", include_str!("../../policies/approve-reads.toml")),
+    ("secrets", include_str!("../../policies/secrets.toml")),
     ("none", include_str!("../../policies/none.toml")),
 ];
 

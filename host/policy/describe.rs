@@ -5,62 +5,26 @@ use std::path::Path;
 use bytesize::ByteSize;
 use serde_json::{Map, Value, json};
 
-use super::grants::{Grant, Pattern};
-use super::{Code, Guest, Hook, Program, Rights, Script};
-use crate::effect::Kind;
-use crate::limits::DEFAULT_TIMEOUT;
+use super::keys::{self, Group, Key, Setting};
+use super::{Code, Condition, Guest, Hook, Program, Script};
 use crate::text::commas;
 
 impl Hook {
     /// The policy keys that give this hook, less those that have their default.
     pub fn to_keys(&self) -> Map<String, Value> {
-        let mut keys = Map::new();
-        let mut set = |key: &str, value: Value, wanted: bool| {
-            keys.extend(wanted.then(|| (key.to_owned(), value)));
-        };
-        set("on", one_or_list(&self.on), !self.is_command());
-        set("matcher", self.matcher.text.as_str().into(), !self.matcher.matches_everything());
-        if let Some(when) = &self.when {
-            let parts = [
-                ("skill", one_or_list(&when.skills), !when.skills.is_empty()),
-                ("agent", one_or_list(&when.agents), !when.agents.is_empty()),
-                ("scope", "session".into(), when.whole_session),
-            ];
-            set(
-                "when",
-                parts.into_iter().filter(|part| part.2).map(|(k, v, _)| (k, v)).collect(),
-                true,
-            );
-        }
-        set("once", true.into(), self.once);
-        match &self.program {
-            Program::Guest(guest) => set("guest", guest.name.as_str().into(), true),
-            Program::Script(Script::Shell(line)) => set("command", line.as_str().into(), true),
-            Program::Script(Script::Exec(words)) => set("command", words.as_slice().into(), true),
-        }
-        let (rights, usual) = (&self.rights, Rights::default());
-        for (key, values) in rights.lists() {
-            set(key, values.as_slice().into(), !values.is_empty());
-        }
-        if let Some(filter) = &rights.through {
-            set("through", filter.name.as_str().into(), true);
-        }
-        let may = self.may.iter().map(|kind| kind.name()).collect();
-        set("may", may, self.may != Kind::DEFAULT && !self.is_command());
-        set("on_error", self.on_error.map(Kind::name).into(), self.on_error.is_some());
-        if let Some(timeout) = self.timeout.filter(|timeout| *timeout != DEFAULT_TIMEOUT) {
-            set("timeout", humantime::format_duration(timeout).to_string().into(), true);
-        }
-        set("memory", size(rights.memory).into(), rights.memory != usual.memory);
-        let usual_quota = if self.is_command() { u64::MAX } else { usual.quota };
-        set("quota", size(rights.quota).into(), rights.quota != usual_quota);
-        keys
+        self.keys_where(|_| true)
+    }
+
+    /// The part of [`Self::to_keys`] that `is_wanted` picks.
+    pub(super) fn keys_where(&self, is_wanted: impl Fn(&Key) -> bool) -> Map<String, Value> {
+        let mut keys: Vec<Key> = keys::of(self).filter(is_wanted).collect();
+        keys.sort_by_key(|key| key.group);
+        keys.iter().filter_map(|key| Some((key.name.to_owned(), to_json(key.setting)?))).collect()
     }
 
     /// Equal for two hooks that would do the same once an event has selected both.
     pub fn identity(&self) -> String {
-        let mut keys = self.to_keys();
-        keys.retain(|key, _| !["on", "matcher", "when", "once", "timeout"].contains(&key.as_str()));
+        let keys = self.keys_where(|key| key.group != Group::Occasion && key.name != "timeout");
         let keys = Value::Object(keys).to_string();
         let folder = keys.contains("{policy}").then(|| self.folder.to_string_lossy());
         let guest = |guest: &Guest| match &guest.code {
@@ -97,26 +61,20 @@ impl Hook {
             let may = if self.may.is_empty() { "nothing".into() } else { commas(&self.may) };
             lines.push(format!("may answer: {may}"));
         }
-        let lists = self.rights.lists().into_iter().filter(|(_, values)| !values.is_empty());
-        lines.extend(lists.map(|(key, values)| format!("{key}: {}", commas(values))));
-        lines.extend(self.rights.through.iter().map(|filter| format!("through: {}", filter.name)));
-        lines.extend(self.on_error.map(|kind| format!("on error: {kind}")));
+        lines.extend(self.group_in_words(Group::Access));
+        if self.follows_symlinks() {
+            lines.push("sees where any path leads".into());
+        }
+        lines.extend(self.group_in_words(Group::Filter));
+        if let Some(kind) = self.on_error {
+            lines.push(format!("on error: {kind}"));
+        }
         lines
     }
-}
 
-impl Rights {
-    fn lists(&self) -> Vec<(&'static str, Vec<&str>)> {
-        fn text(pattern: &Pattern) -> &str {
-            &pattern.text
-        }
-        let grants =
-            Grant::ALL.map(|grant| (grant.name(), self.patterns(grant).map(text).collect()));
-        let except = ("except", self.except.iter().map(text).collect());
-        grants
-            .into_iter()
-            .chain([except, ("env", self.env.iter().map(String::as_str).collect())])
-            .collect()
+    fn group_in_words(&self, group: Group) -> impl Iterator<Item = String> {
+        let keys = self.keys_where(|key| key.group == group);
+        keys.into_iter().map(|(key, value)| format!("{key}: {}", in_words(&value)))
     }
 }
 
@@ -129,7 +87,12 @@ impl Guest {
                 "source".into(),
                 path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into(),
             );
-            keys.extend(pin.iter().map(|pin| ("sha256".to_owned(), pin.as_str().into())));
+            if let Some(pin) = pin {
+                keys.insert("sha256".into(), pin.as_str().into());
+            }
+        }
+        if let Some(origin) = &self.origin {
+            keys.insert("origin".into(), origin.as_str().into());
         }
         if !self.config.is_empty() {
             keys.insert("config".into(), self.config.clone().into());
@@ -147,11 +110,66 @@ impl std::fmt::Display for Script {
     }
 }
 
+/// A setting as a policy spells it, or `None` for a default. Stored approvals hold these forms.
+fn to_json(setting: Setting) -> Option<Value> {
+    match setting {
+        Setting::Flag(is_set) => is_set.then_some(true.into()),
+        Setting::Text(text) => text.map(Value::from),
+        Setting::Names(names) => list_unless_empty(names.iter()),
+        Setting::Patterns(patterns) => {
+            list_unless_empty(patterns.iter().map(|pattern| &pattern.text))
+        }
+        Setting::Files(grant, files) => {
+            let granted = files.iter().filter(|(given, _)| *given == grant);
+            list_unless_empty(granted.map(|(_, pattern)| &pattern.text))
+        }
+        Setting::Size { bytes, default } => (bytes != default).then(|| size(bytes).into()),
+        Setting::Duration(duration) => {
+            Some(humantime::format_duration(duration?).to_string().into())
+        }
+        Setting::Events(events) => (!events.is_empty()).then(|| one_or_list(events)),
+        Setting::Condition(condition) => condition.map(condition_to_json),
+        Setting::Script(script) => match script? {
+            Script::Shell(line) => Some(line.as_str().into()),
+            Script::Exec(words) => Some(words.as_slice().into()),
+        },
+        Setting::Effects(effects) => Some(effects?.iter().map(|kind| kind.name()).collect()),
+        Setting::OnError(kind) => Some(kind?.name().into()),
+    }
+}
+
+fn condition_to_json(condition: &Condition) -> Value {
+    let Condition { skills, agents, whole_session } = condition;
+    let mut keys = Map::new();
+    for (key, names) in [("skill", skills), ("agent", agents)] {
+        if !names.is_empty() {
+            keys.insert(key.into(), one_or_list(names));
+        }
+    }
+    if *whole_session {
+        keys.insert("scope".into(), "session".into());
+    }
+    keys.into()
+}
+
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => commas(items.iter().map(in_words)),
+        other => other.to_string(),
+    }
+}
+
+fn list_unless_empty<'a>(items: impl Iterator<Item = &'a String>) -> Option<Value> {
+    let items: Vec<&str> = items.map(String::as_str).collect();
+    (!items.is_empty()).then(|| items.into())
+}
+
 fn one_or_list(items: &[String]) -> Value {
     if let [only] = items { only.as_str().into() } else { items.into() }
 }
 
-/// Exact, so that it reads back as the same number.
+/// The size is never rounded, so that it reads back as the same number.
 fn size(bytes: u64) -> String {
     let mebibyte = ByteSize::mib(1).as_u64();
     if bytes.is_multiple_of(mebibyte) {

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use serde_json::{Map, Value};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
 
 pub type Keys = Map<String, Value>;
 
@@ -39,14 +39,27 @@ impl Draft {
 
     /// Sets keys of `[section.name]`, making the table if need be.
     pub fn set(&mut self, section: &str, name: &str, keys: &Keys) -> anyhow::Result<()> {
-        let is_new = self.document.get(section).and_then(|section| section.get(name)).is_none();
-        let fresh = if is_new { self.new_table(&Keys::new()) } else { Table::new() };
+        self.set_at(&[section, name], keys)
+    }
+
+    /// Sets keys of the table that `path` leads to, making it if need be.
+    pub fn set_at(&mut self, path: &[&str], keys: &Keys) -> anyhow::Result<()> {
+        let existing = path.iter().try_fold(self.document.as_item(), |item, name| item.get(name));
+        let fresh = if existing.is_none() { self.new_table(&Keys::new()) } else { Table::new() };
         let mut implicit = Table::new();
         implicit.set_implicit(true);
-        let section = self.document.entry(section).or_insert(implicit.into());
-        let table = (section.as_table_like_mut())
-            .and_then(|section| section.entry(name).or_insert(fresh.into()).as_table_like_mut())
-            .with_context(|| format!("`{name}` is not a table"))?;
+        let (mut table, mut is_inline): (&mut dyn TableLike, _) =
+            (self.document.as_table_mut(), false);
+        for (depth, name) in path.iter().enumerate() {
+            let missing = match () {
+                () if is_inline => toml_edit::value(InlineTable::new()),
+                () if depth + 1 == path.len() => fresh.clone().into(),
+                () => implicit.clone().into(),
+            };
+            let item = table.entry(name).or_insert(missing);
+            is_inline = item.is_inline_table();
+            table = item.as_table_like_mut().with_context(|| format!("`{name}` is not a table"))?;
+        }
         for (key, value) in keys {
             let mut value = toml_value(value);
             match table.get_mut(key).and_then(Item::as_value_mut) {
@@ -58,6 +71,15 @@ impl Draft {
             }
         }
         Ok(())
+    }
+
+    /// Takes one key out of `[section.name]`.
+    pub fn unset(&mut self, section: &str, name: &str, key: &str) {
+        let tables =
+            self.document.as_table_mut().get_mut(section).and_then(Item::as_table_like_mut);
+        if let Some(table) = tables.and_then(|tables| tables.get_mut(name)?.as_table_like_mut()) {
+            table.remove(key);
+        }
     }
 
     /// Takes out a guest, and the hooks and commands that run it.

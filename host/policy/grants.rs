@@ -5,13 +5,22 @@ use std::sync::OnceLock;
 
 use glob::MatchOptions;
 
-use crate::client::transcripts;
+use crate::clients;
 use crate::places::Places;
 use crate::platform::without_case;
 use crate::{disk, text};
 
-pub const VARIABLES: [&str; 8] =
-    ["project", "state", "transcripts", "args", "home", "policy", "claude", "worktrees"];
+pub const VARIABLES: [&str; 9] = [
+    "project",
+    "state",
+    "transcripts",
+    "histories",
+    "args",
+    "home",
+    "policy",
+    "claude",
+    "worktrees",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grant {
@@ -22,8 +31,6 @@ pub enum Grant {
 }
 
 impl Grant {
-    pub const ALL: [Self; 4] = [Self::Stat, Self::Read, Self::Append, Self::Write];
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Stat => "stat",
@@ -170,10 +177,13 @@ impl Area {
 }
 
 /// The values of the variables, for one hook on one event.
+#[derive(Clone)]
 pub struct Variables {
     places: Places,
     policy: PathBuf,
     pub args: Vec<PathBuf>,
+    /// Under `--all`, `{state}` stands for the state of each of these.
+    pub projects: Option<Vec<(PathBuf, PathBuf)>>,
     session_folders: Option<Vec<PathBuf>>,
     transcripts: OnceLock<Vec<PathBuf>>,
 }
@@ -182,26 +192,52 @@ impl Variables {
     /// With no `session_folders`, `{transcripts}` stands for those of the whole project.
     pub fn new(places: &Places, policy: &Path, session_folders: Option<Vec<PathBuf>>) -> Self {
         let (places, policy) = (places.clone(), policy.to_owned());
-        Self { places, policy, args: Vec::new(), session_folders, transcripts: OnceLock::new() }
+        Self {
+            places,
+            policy,
+            args: Vec::new(),
+            projects: None,
+            session_folders,
+            transcripts: OnceLock::new(),
+        }
+    }
+
+    /// Where the snapshots really are. Every file call is checked against it.
+    pub fn snapshots(&self) -> PathBuf {
+        let folder = self.places.snapshots();
+        disk::real_path_from(&self.places.claude, &folder).unwrap_or(folder)
     }
 
     pub fn get(&self, name: &str) -> Vec<PathBuf> {
         let places = &self.places;
         match name {
             "project" => vec![places.project.clone()],
-            "state" => vec![places.state()],
+            "state" => match &self.projects {
+                Some(projects) => projects.iter().map(|(_, state)| state.clone()).collect(),
+                None => vec![places.state()],
+            },
+            "projects" => self.projects.iter().flatten().map(|(path, _)| path.clone()).collect(),
             "home" => vec![places.home.clone()],
             "claude" => vec![places.claude.clone()],
             "policy" => vec![self.policy.clone()],
             "worktrees" => places.worktrees(),
+            "git" => Vec::from_iter(places.git_folder()),
+            "snapshots" => vec![self.snapshots()],
             "args" => self.args.clone(),
+            "histories" => {
+                let folders =
+                    clients::ALL.iter().filter_map(|client| client.history_folder(places));
+                folders
+                    .map(|folder| disk::real_path_from(&places.home, &folder).unwrap_or(folder))
+                    .collect()
+            }
             "transcripts" => self.transcripts.get_or_init(|| self.find_transcripts()).clone(),
             _ => Vec::new(),
         }
     }
 
     fn find_transcripts(&self) -> Vec<PathBuf> {
-        let of_project = || transcripts::folders_of_project(&self.places);
+        let of_project = || clients::DEFAULT.past_transcripts(&self.places);
         let folders = self.session_folders.clone().unwrap_or_else(of_project);
         folders.iter().map(|folder| disk::real_path_or_given(folder)).collect()
     }

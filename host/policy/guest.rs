@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
+use super::Place;
 use super::builtin::Builtin;
+use crate::event::Failure;
 use crate::limits::COMPONENT_BYTES;
-use crate::problem::Span;
 use crate::{disk, platform};
 
 #[derive(Clone, Debug)]
@@ -22,18 +23,20 @@ pub struct Guest {
     pub name: String,
     pub code: Code,
     pub config: Map<String, Value>,
+    /// Where `guest add` downloaded it from. Nothing is ever fetched because of this.
+    pub origin: Option<String>,
     /// Its `source`, or else its name. None if the file does not mention it.
-    pub span: Option<Span>,
+    pub place: Option<Place>,
     /// Where each value of the config is, by the keys and indexes that lead to it.
-    pub config_spans: Vec<(Vec<String>, Span)>,
+    pub config_places: Vec<(Vec<String>, Place)>,
     /// Worked out once, so that the code that was trusted is the code that runs.
     sha256: OnceLock<Result<String, String>>,
 }
 
 impl Guest {
     pub fn new(name: &str, code: Code) -> Self {
-        let (config, config_spans, sha256) = Default::default();
-        Self { name: name.to_owned(), code, config, span: None, config_spans, sha256 }
+        let (config, origin, place, config_places, sha256) = Default::default();
+        Self { name: name.to_owned(), code, config, origin, place, config_places, sha256 }
     }
 
     /// A component outside any policy.
@@ -43,7 +46,20 @@ impl Guest {
     }
 
     pub fn is_declared(&self) -> bool {
-        self.span.is_some()
+        self.place.is_some()
+    }
+
+    /// The file that gives its `source`, if the policy has that by `extends`.
+    pub fn declared_in(&self) -> Option<&Path> {
+        let base = self.place.as_ref()?.base.as_ref().filter(|_| self.builtin().is_none())?;
+        Some(&base.path)
+    }
+
+    /// Where the `[[rule]]` with this id is written, for a guest whose config has such a list.
+    pub fn place_of_rule(&self, id: &str) -> Option<Place> {
+        let index =
+            self.config.get("rule")?.as_array()?.iter().position(|rule| rule["id"] == id)?;
+        Some(self.config_place(&["rule".into(), index.to_string()]))
     }
 
     pub fn builtin(&self) -> Option<&'static Builtin> {
@@ -53,15 +69,19 @@ impl Guest {
         }
     }
 
+    pub fn is_builtin(&self, name: &str) -> bool {
+        self.builtin().is_some_and(|builtin| builtin.name == name)
+    }
+
     /// The place of the config value nearest to `path`.
-    pub fn config_span(&self, path: &[String]) -> Span {
-        let around = self.config_spans.iter().rev().filter(|(known, _)| path.starts_with(known));
-        let nearest = around.max_by_key(|(known, _)| known.len()).map(|(_, span)| span);
-        nearest.or(self.span.as_ref()).cloned().unwrap_or_default()
+    pub fn config_place(&self, path: &[String]) -> Place {
+        let around = self.config_places.iter().rev().filter(|(known, _)| path.starts_with(known));
+        let nearest = around.max_by_key(|(known, _)| known.len()).map(|(_, place)| place);
+        nearest.or(self.place.as_ref()).cloned().unwrap_or_default()
     }
 
     /// The digest of its code, checked against its pin.
-    pub fn sha256(&self, cache: &Path) -> Result<&str, String> {
+    pub fn sha256(&self, cache: &Path) -> Result<&str, Failure> {
         let (path, pin) = match &self.code {
             Code::Builtin(builtin) => return Ok(builtin.sha256()),
             Code::File { path, pin } => (path, pin),
@@ -70,13 +90,13 @@ impl Guest {
             remembered_sha256(path, cache)
                 .map_err(|e| format!("cannot read {}: {e}", path.display()))
         });
-        let actual = digest.as_deref().map_err(Clone::clone)?;
+        let actual = digest.as_deref().map_err(Failure::unusable)?;
         match pin {
-            Some(pin) if !pin.eq_ignore_ascii_case(actual) => Err(format!(
-                "{} has changed: its sha256 is {actual}, and the policy pins {pin}; if you \
-                 meant that, run `hookhost guest add` on it again",
+            Some(pin) if !pin.eq_ignore_ascii_case(actual) => Err(Failure::unusable(format!(
+                "{} has changed: its sha256 is {actual}, and the policy pins {pin}",
                 path.display()
-            )),
+            ))
+            .with_fix("if you meant that, run `hookhost guest add` on it again")),
             _ => Ok(actual),
         }
     }
@@ -85,7 +105,7 @@ impl Guest {
 /// Hashes a file only if it has changed since it was last hashed.
 fn remembered_sha256(path: &Path, cache: &Path) -> std::io::Result<String> {
     let note = cache.join("digests").join(disk::sha256(path.as_os_str().as_encoded_bytes()));
-    let stamp = platform::change_stamp(&fs::metadata(path)?);
+    let stamp = platform::change_stamp(&fs::metadata(path)?).filter(|_| !disk::is_exposed(cache));
     if let Some(stamp) = &stamp
         && let Ok(Ok(noted)) = disk::read(&note, 1024).map(String::from_utf8)
         && let Some(digest) = noted.strip_prefix(&format!("{stamp} "))

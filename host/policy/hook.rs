@@ -5,17 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::grants::{Grant, Pattern};
-use super::{Guest, Scope};
-use crate::client::Matcher;
-use crate::effect::Kind;
+use super::{Guest, Place, Scope};
+use crate::diagnostic::{Source, Span};
+use crate::event::Matcher;
+use crate::event::effect::Kind;
+use crate::event::subject::{LiftedBy, Subject};
 use crate::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
-use crate::problem::Span;
 
 #[derive(Clone, Debug)]
 pub struct Hook {
     /// What logs and messages call it.
     pub name: String,
-    /// Empty for a command.
+    /// The events on which it runs. A command has none.
     pub on: Vec<String>,
     pub matcher: Matcher,
     pub when: Option<Condition>,
@@ -23,16 +24,20 @@ pub struct Hook {
     pub program: Program,
     pub rights: Rights,
     pub may: Vec<Kind>,
-    /// `ask`, `deny`, or nothing.
+    /// The answer if it fails: `ask`, `deny`, or none.
     pub on_error: Option<Kind>,
-    /// None for a command.
+    /// A command has no timeout.
     pub timeout: Option<Duration>,
     pub scope: Scope,
-    /// `{policy}`
+    /// The folder of the file that holds it, which `{policy}` stands for.
     pub folder: PathBuf,
     pub is_from_preset: bool,
+    /// The file that holds it or names its preset, if the policy has that by `extends`.
+    pub inherited_from: Option<Arc<Source>>,
     /// Where each key's value is in the policy. The empty key is the hook's header.
     pub spans: Vec<(&'static str, Span)>,
+    /// Where each string in a key's list is.
+    pub item_spans: Vec<(&'static str, String, Span)>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,18 +46,21 @@ pub enum Program {
     Script(Script),
 }
 
-/// A classic hook. It is not sandboxed.
+/// A program that runs as the client's own hooks do, outside the sandbox.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Script {
     Shell(String),
     Exec(Vec<String>),
 }
 
+/// What a hook's guest is given. Each field has a row in [the table of keys](super::keys).
 #[derive(Clone, Debug)]
 pub struct Rights {
     pub files: Vec<(Grant, Pattern)>,
     pub except: Vec<Pattern>,
     pub env: Vec<String>,
+    pub repo: bool,
+    pub keep: Vec<Pattern>,
     pub through: Option<Arc<Guest>>,
     pub memory: u64,
     pub quota: u64,
@@ -68,15 +76,29 @@ pub struct Condition {
 
 impl Default for Rights {
     fn default() -> Self {
-        let (files, except, env, through) = Default::default();
-        let (memory, quota) = (DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES);
-        Self { files, except, env, through, memory, quota }
+        Self {
+            files: Vec::new(),
+            except: Vec::new(),
+            env: Vec::new(),
+            repo: false,
+            keep: Vec::new(),
+            through: None,
+            memory: DEFAULT_MEMORY_BYTES,
+            quota: DEFAULT_QUOTA_BYTES,
+        }
     }
 }
 
 impl Rights {
-    pub fn patterns(&self, grant: Grant) -> impl Iterator<Item = &Pattern> {
-        self.files.iter().filter(move |(given, _)| *given == grant).map(|(_, pattern)| pattern)
+    /// A command may write without limit, unless it has a `quota`.
+    pub const COMMAND_QUOTA: u64 = u64::MAX;
+
+    pub fn grant(&mut self, grant: Grant, patterns: Vec<Pattern>) {
+        self.files.extend(patterns.into_iter().map(|pattern| (grant, pattern)));
+    }
+
+    pub fn takes_snapshots(&self) -> bool {
+        !self.keep.is_empty()
     }
 
     pub fn writes(&self) -> bool {
@@ -85,7 +107,7 @@ impl Rights {
 }
 
 impl Script {
-    /// What `{NAME}` can stand for in its command line.
+    /// What `{NAME}` can stand for in its command line. Each means what it does in a grant.
     pub const VARIABLES: [&str; 4] = ["policy", "project", "state", "home"];
 
     pub fn has_usual_extension(file: &Path) -> bool {
@@ -96,6 +118,9 @@ impl Script {
 }
 
 impl Hook {
+    /// A longer name is clipped.
+    pub const NAME_CHARS: usize = 64;
+
     /// A hook on no event, with no grants and the default effects.
     pub fn new(name: &str, program: Program, scope: Scope, folder: &Path) -> Self {
         Self {
@@ -112,11 +137,18 @@ impl Hook {
             scope,
             folder: folder.to_owned(),
             is_from_preset: false,
+            inherited_from: None,
             spans: Vec::new(),
+            item_spans: Vec::new(),
         }
     }
 
-    /// Runs a guest with nothing granted.
+    /// A hook with no name and an empty script, for the parser to fill in.
+    pub(super) fn blank(scope: Scope, folder: &Path) -> Self {
+        Self::new("", Program::Script(Script::Exec(Vec::new())), scope, folder)
+    }
+
+    /// A hook that runs `guest` with nothing granted.
     pub fn bare(guest: &Arc<Guest>, folder: &Path) -> Self {
         Self::new(&guest.name, Program::Guest(Arc::clone(guest)), Scope::Given, folder)
     }
@@ -132,9 +164,34 @@ impl Hook {
         self.guest().is_some_and(|guest| guest.name == name)
     }
 
+    /// Whether its guest has `stat` on every path without a grant.
+    pub fn follows_symlinks(&self) -> bool {
+        self.guest()
+            .and_then(|guest| guest.builtin())
+            .is_some_and(|builtin| builtin.follows_symlinks)
+    }
+
+    /// Whether it is given a call on several files at once, and not one file at a time.
+    pub fn sees_whole_calls(&self) -> bool {
+        self.guest()
+            .and_then(|guest| guest.builtin())
+            .is_some_and(|builtin| builtin.sees_whole_calls)
+    }
+
     /// Its guest and its filter.
     pub fn guests(&self) -> impl Iterator<Item = &Arc<Guest>> {
         self.guest().into_iter().chain(&self.rights.through)
+    }
+
+    /// A policy that is named on the command line may be an administrator's, so its denials stand.
+    pub fn can_be_lifted(&self, subject: &Subject) -> bool {
+        subject.lifted_by != LiftedBy::Nothing
+            && !(self.scope == Scope::Given && subject.kind == Kind::Deny)
+    }
+
+    /// A preset's hook runs without its config while that awaits approval, unless it could approve.
+    pub fn runs_before_approval(&self) -> bool {
+        self.is_from_preset && !self.may.contains(&Kind::Allow)
     }
 
     pub fn is_script(&self) -> bool {
@@ -149,10 +206,20 @@ impl Hook {
         self.on.iter().any(|name| name == event)
     }
 
+    /// The item `text` in the list that is the value of `key`.
+    pub fn item_place(&self, key: &str, text: &str) -> Place {
+        let item = self.item_spans.iter().find(|(name, item, _)| *name == key && item == text);
+        item.map_or_else(
+            || self.place(key),
+            |(.., span)| Place { base: self.inherited_from.clone(), span: span.clone() },
+        )
+    }
+
     /// The value of `key`, or the header if the hook has no such key.
-    pub fn span(&self, key: &str) -> Span {
+    pub fn place(&self, key: &str) -> Place {
         let find = |key: &str| self.spans.iter().find(|(name, _)| *name == key);
-        find(key).or_else(|| find("")).map(|(_, span)| span.clone()).unwrap_or_default()
+        let span = find(key).or_else(|| find("")).map(|(_, span)| span.clone()).unwrap_or_default();
+        Place { base: self.inherited_from.clone(), span }
     }
 }
 

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
+use super::trust::Trust;
 use super::{Guest, Hook, Policy, Scope};
+use crate::diagnostic::{Diagnostic, Source};
 use crate::places::Places;
-use crate::problem::{Problem, Source};
 
 /// The user's policy first.
 pub struct Policies(pub Vec<Policy>);
@@ -34,14 +36,23 @@ impl Policies {
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
-        self.0.iter().map(|policy| policy.source.path.clone()).collect()
+        self.0.iter().flat_map(Policy::files).cloned().collect()
+    }
+
+    /// The file that `--policy` names.
+    pub fn given(&self) -> Option<&Path> {
+        self.0.iter().find(|policy| policy.scope == Scope::Given).map(|policy| &*policy.source.path)
+    }
+
+    pub fn holding(&self, hook: &Hook) -> Option<&Policy> {
+        self.0.iter().find(|policy| policy.scope == hook.scope)
     }
 
     pub fn sound(&self) -> impl Iterator<Item = &Policy> {
         self.0.iter().filter(|policy| policy.first_error().is_none())
     }
 
-    pub fn require_sound(&self) -> Result<(), Problem> {
+    pub fn require_sound(&self) -> Result<(), Diagnostic> {
         self.0.iter().find_map(Policy::first_error).cloned().map_or(Ok(()), Err)
     }
 
@@ -52,7 +63,7 @@ impl Policies {
 
     /// A built-in guest that writes runs as the user's policy has it, if it has it. Otherwise two
     /// configs would work on the same files.
-    fn is_superseded(&self, hook: &Hook) -> bool {
+    pub fn is_superseded(&self, hook: &Hook) -> bool {
         let builtin = hook.guest().filter(|guest| guest.builtin().is_some());
         hook.scope == Scope::Project
             && hook.rights.writes()
@@ -62,14 +73,24 @@ impl Policies {
             })
     }
 
+    /// The hooks that would do more, or keep more, once the user approves them.
+    pub fn awaiting_trust(&self, trust: &Trust) -> Vec<&Arc<Hook>> {
+        let gives_safeguards = |hook: &Hook| {
+            hook.guests().any(|guest| guest.config.keys().any(|key| is_remembered(guest, key)))
+        };
+        let hooks = self.sound().flat_map(|policy| &policy.hooks);
+        let in_effect = hooks.filter(|hook| !self.is_superseded(hook) || gives_safeguards(hook));
+        in_effect.filter(|hook| !trust.permits(hook)).collect()
+    }
+
     /// The project's config that its superseded hooks would have used, and the user's lacks.
-    pub fn idle_config(&self) -> Vec<Problem> {
+    pub fn idle_config(&self) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
         let is_idle = |guest: &&Arc<Guest>| {
             let users = self.0.first().and_then(|policy| policy.guest(&guest.name));
             let is_covered =
                 |(key, value)| users.is_some_and(|users| covers(users.config.get(key), value));
-            !guest.config.iter().all(is_covered)
+            !guest.config.iter().filter(|(key, _)| !is_remembered(guest, key)).all(is_covered)
         };
         for policy in self.sound() {
             let superseded = policy.hooks.iter().filter(|hook| self.is_superseded(hook));
@@ -78,14 +99,14 @@ impl Policies {
                     "your own policy runs the guests that store data, so what they store ignores this config of `{}`",
                     guest.name
                 );
-                let problem = policy.source.warning("idle-config", guest.config_span(&[]), message);
+                let problem = policy.warning("idle-config", guest.config_place(&[]), message);
                 problems.push(
                     problem.fix("copy it to ~/.claude/hookhost.toml, under `[project.\"PATH\"]`"),
                 );
             }
         }
-        problems.sort_by_key(|problem| problem.span.start);
-        problems.dedup_by_key(|problem| problem.span.start);
+        Diagnostic::sort(&mut problems);
+        problems.dedup_by(|a, b| a.repeats(b));
         problems
     }
 
@@ -105,6 +126,12 @@ impl Policies {
             candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| Arc::new(command))
         })
     }
+}
+
+/// Whether a key of config reaches the store whichever policy runs the guest.
+fn is_remembered(guest: &Guest, key: &str) -> bool {
+    (guest.is_builtin(ARCHIVER) && key == RETENTION_KEY)
+        || (guest.is_builtin(SANITIZER) && key == PATTERNS_KEY)
 }
 
 fn writes(policy: &Policy, guest: &str) -> bool {

@@ -1,30 +1,44 @@
 //! TOML in, checked hooks and grants out. Nothing here knows wasmtime.
 
 pub mod builtin;
+mod chain;
 pub mod describe;
 pub mod edit;
 mod exceptions;
 pub mod grants;
 mod guest;
 mod hook;
+pub mod keys;
 mod load;
 mod parse;
+mod parse_guest;
 mod parse_hook;
 pub mod protected;
 mod reader;
 pub mod registration;
 pub mod schema;
+mod syntax;
 pub mod trust;
+mod values;
+mod version;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use guest::{Code, Guest};
 pub use hook::{Condition, Hook, Program, Rights, Script};
 pub use load::Policies;
-pub use parse::is_name;
+pub use parse_guest::is_name;
 
-use crate::problem::{Problem, Source};
+use crate::diagnostic::{Diagnostic, Source, Span};
+
+/// Where something is written in a policy.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// None in the policy's own file.
+    pub base: Option<Arc<Source>>,
+    pub span: Span,
+}
 
 /// Whose policy it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,23 +66,61 @@ impl Scope {
 #[derive(Debug)]
 pub struct Policy {
     pub source: Arc<Source>,
+    /// The files that it extends, the nearest first.
+    pub bases: Vec<PathBuf>,
     pub scope: Scope,
-    /// `{policy}`
+    /// The folder of the file, which `{policy}` stands for.
     pub folder: PathBuf,
-    /// Built-in and declared.
+    /// The built-in guests, and those that the file declares.
     pub guests: Vec<Arc<Guest>>,
-    /// The presets' first, then the file's own.
+    /// The presets' first, then those of each base, then the file's own.
     pub hooks: Vec<Arc<Hook>>,
     /// The file's own `[command.NAME]` tables, as hooks on no event.
     pub commands: Vec<Arc<Hook>>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     exceptions: exceptions::Exceptions,
 }
 
 impl Policy {
     /// A policy with an error runs nothing, since the error may be in what was to hold it back.
-    pub fn first_error(&self) -> Option<&Problem> {
+    pub fn first_error(&self) -> Option<&Diagnostic> {
         self.problems.iter().find(|problem| problem.is_error())
+    }
+
+    pub fn error(&self, id: &'static str, place: Place, message: String) -> Diagnostic {
+        place.base.as_ref().unwrap_or(&self.source).error(id, place.span, message)
+    }
+
+    pub fn warning(&self, id: &'static str, place: Place, message: String) -> Diagnostic {
+        place.base.as_ref().unwrap_or(&self.source).warning(id, place.span, message)
+    }
+
+    /// Its own file, and those that it extends.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.source.path].into_iter().chain(&self.bases)
+    }
+
+    /// The file in which `place` is.
+    pub fn file_of<'a>(&'a self, place: &'a Place) -> &'a Path {
+        &place.base.as_ref().unwrap_or(&self.source).path
+    }
+
+    /// Each key of a guest's config, and the files that gave it its value, the farthest first.
+    pub fn origins_of_config<'a>(
+        &'a self,
+        guest: &'a Guest,
+    ) -> impl Iterator<Item = (&'a str, Vec<&'a Path>)> {
+        guest.config.iter().map(|(key, value)| {
+            let places = guest
+                .config_places
+                .iter()
+                .filter(|(path, _)| matches!(&path[..], [only] if only == key));
+            let mut files: Vec<&Path> = places.map(|(_, place)| self.file_of(place)).collect();
+            files.dedup();
+            // Only lists add up.
+            let overridden = if value.is_array() { 0 } else { files.len().saturating_sub(1) };
+            (key.as_str(), files.split_off(overridden))
+        })
     }
 
     pub fn guest(&self, name: &str) -> Option<&Arc<Guest>> {

@@ -4,24 +4,21 @@
 use std::path::{Path, PathBuf};
 
 use super::grants::Area;
-use crate::client::settings;
+use crate::clients;
 use crate::disk::real_path_from;
 use crate::places::{POLICY_FILE, Places, STATE_FOLDER};
-use crate::platform::{self, without_case};
-use crate::state::logs;
+use crate::platform::without_case;
+use crate::store::{logs, safeguards};
 
 /// The files and folders that decide what hookhost does here, as they are named.
 pub fn controls(places: &Places, policy_files: &[PathBuf]) -> Vec<PathBuf> {
-    let mut paths = vec![
-        places.user_policy(),
-        places.project.join(".claude").join(POLICY_FILE),
-        places.claude.join("settings.json"),
-        places.home.join(".claude.json"),
-        places.claude.join(".claude.json"),
-        platform::managed_settings_folder().to_owned(),
+    let mut paths = vec![places.user_policy(), places.project.join(".claude").join(POLICY_FILE)];
+    paths.extend(clients::ALL.iter().flat_map(|client| client.controls(places)));
+    paths.extend([
         places.user_state(),
         places.cache.clone(),
-    ];
+        places.state().join(safeguards::FILE),
+    ]);
     paths.extend_from_slice(policy_files);
     paths.extend(std::env::current_exe());
     paths
@@ -35,8 +32,8 @@ pub struct Protected {
 impl Protected {
     pub fn new(places: &Places, policy_files: &[PathBuf]) -> Self {
         let mut paths = controls(places, policy_files);
-        paths.extend(settings::files_in_effect(places));
-        paths.push(places.main_checkout.join(".git"));
+        paths.extend(clients::ALL.iter().flat_map(|client| client.settings_files(places)));
+        paths.extend(places.git_folder());
         let real = |path: &PathBuf| {
             let absolute = std::path::absolute(path);
             absolute
@@ -65,12 +62,14 @@ impl Protected {
 
 fn has_protected_name(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let is_in = |folder: &Path| path.parent().is_some_and(|parent| parent.ends_with(folder));
-    let state = Path::new(STATE_FOLDER);
+    let folder = path.parent().unwrap_or(path);
+    // Beside a bare repository, the state's name starts with the repository's.
+    let is_state = |folder: &Path| folder.to_string_lossy().ends_with(STATE_FOLDER);
+    let is_logs = folder.ends_with("logs") && folder.parent().is_some_and(is_state);
     let is_settings = name.starts_with("settings") && name.ends_with(".json");
     name == ".git"
         || name == POLICY_FILE
-        || (is_settings && is_in(Path::new(".claude")))
-        || (name == ".gitignore" && is_in(state))
-        || (logs::ALL.iter().any(|log| name.starts_with(log)) && is_in(&state.join("logs")))
+        || (is_settings && folder.ends_with(".claude"))
+        || ([".gitignore", safeguards::FILE].contains(&name) && is_state(folder))
+        || (logs::ALL.iter().any(|log| name.starts_with(log)) && is_logs)
 }

@@ -7,18 +7,29 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::Place;
+use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::limits::LONGEST_TIMEOUT;
-use crate::problem::{Problem, Source, Span};
 use crate::text;
 
 pub type Item<'a> = Spanned<DeValue<'a>>;
 
 pub struct Reader {
     pub source: Arc<Source>,
-    pub problems: Vec<Problem>,
+    /// Whether the file was reached through `extends`.
+    pub is_inherited: bool,
+    pub problems: Vec<Diagnostic>,
 }
 
 impl Reader {
+    pub fn inherited_from(&self) -> Option<Arc<Source>> {
+        self.is_inherited.then(|| Arc::clone(&self.source))
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place { base: self.inherited_from(), span }
+    }
+
     pub fn error(&mut self, id: &'static str, span: Span, message: String, fix: impl Into<String>) {
         self.problems.push(self.source.error(id, span, message).fix(fix));
     }
@@ -39,8 +50,14 @@ impl Reader {
         self.expected(item, "a table", item.get_ref().as_table())
     }
 
-    pub fn only_keys(&mut self, table: &DeTable, known: &[&str]) {
-        for key in table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
+    pub fn only_keys<'k>(
+        &mut self,
+        table: &DeTable,
+        known: impl IntoIterator<Item = &'k str> + Clone,
+    ) {
+        let is_known = |key: &str| known.clone().into_iter().any(|name| name == key);
+        for key in table.keys().filter(|key| !is_known(key.get_ref())) {
+            let known: Vec<&str> = known.clone().into_iter().collect();
             let fix = text::suggest(key.get_ref(), known.iter().copied());
             self.error("unknown-key", key.span(), format!("unknown key `{}`", key.get_ref()), fix);
         }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Hook, Scope, trust};
-use crate::client::events::{FILE_CHANGED, SESSION_START, SKILL_TRACKING, WORKTREE_CREATE};
-use crate::client::settings::Needs;
+use crate::clients::Needs;
+use crate::event::catalog::{
+    CALL_ENDS, FILE_CHANGED, PRE_TOOL_USE, SESSION_START, SKILL_TRACKING, WORKTREE_CREATE,
+};
+use crate::event::effect::Kind;
 use crate::limits::{CLIENT_MARGIN, COMPILE_ALLOWANCE, UNAPPROVED_ALLOWANCE};
 
 /// When the watchdog answers for these hooks, whatever they are doing.
@@ -36,6 +39,9 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
     if hooks.iter().any(|hook| tracks_skills(hook)) {
         events.extend(SKILL_TRACKING);
     }
+    if hooks.iter().any(|hook| hook.rights.takes_snapshots()) {
+        events.extend(CALL_ENDS);
+    }
     events.retain(|event| *event != WORKTREE_CREATE);
     events.sort_unstable();
     events.dedup();
@@ -45,7 +51,15 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
 /// What to register. SessionStart is where the user hears of anything amiss.
 pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let mut needs = Needs::new();
-    let events = required_events(hooks);
+    let mut events = required_events(hooks);
+    // The guards work without these, and then cannot tell that a prompt was approved.
+    let is_builtin = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_some());
+    if hooks
+        .iter()
+        .any(|hook| is_builtin(hook) && hook.runs_on(PRE_TOOL_USE) && hook.may.contains(&Kind::Ask))
+    {
+        events.extend(CALL_ENDS);
+    }
     for event in events.iter().copied().chain(events.first().map(|_| SESSION_START)) {
         let running = || hooks.iter().copied().filter(|hook| hook.runs_on(event));
         let need = needs.entry(event.to_owned()).or_default();

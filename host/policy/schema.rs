@@ -3,10 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::builtin::PRESETS;
-use super::parse::{EXCEPTION_KEYS, GUEST_KEYS, POLICY_KEYS};
-use super::parse_hook::{COMMAND_KEYS, CONDITION_KEYS, HOOK_KEYS};
-use crate::client::Event;
-use crate::effect::Kind;
+use super::keys::{self, Key, Setting};
+use super::parse::{EXCEPTION_KEYS, POLICY_KEYS, STATE_CHOICES};
+use super::parse_guest::GUEST_KEYS;
+use super::values::{CONDITION_KEYS, ON_ERROR_CHOICES, SCOPE_CHOICES};
+use crate::event::Event;
+use crate::event::effect::Kind;
 
 pub fn policy() -> Value {
     let mut schema = object(&POLICY_KEYS, top_key);
@@ -18,13 +20,19 @@ pub fn policy() -> Value {
 fn top_key(key: &str) -> (&'static str, Value) {
     match key {
         "version" => ("The policy format.", json!({"const": 1})),
+        "requires" => ("The oldest hookhost that can read this policy, such as \"1.1\".", string()),
+        "extends" => ("A policy to build on, relative to this file.", string()),
         "preset" => {
             ("Ready-made hooks to start from.", one_or_many(json!({"enum": PRESETS.map(|p| p.0)})))
         }
+        "state" => (
+            "In the user's policy: where each project's state is kept.",
+            json!({"enum": STATE_CHOICES}),
+        ),
         "disable" => ("Guests to take out of the preset.", one_or_many(string())),
         "guest" => ("Guests by name.", named(object(&GUEST_KEYS, guest_key))),
         "hook" => {
-            let mut hook = object(&HOOK_KEYS, hook_key);
+            let mut hook = hook_object(keys::all());
             hook["required"] = json!(["on"]);
             hook["oneOf"] = json!([{"required": ["guest"]}, {"required": ["command"]}]);
             (
@@ -32,61 +40,75 @@ fn top_key(key: &str) -> (&'static str, Value) {
                 json!({"type": "array", "items": hook}),
             )
         }
-        "command" => ("Commands that guests provide.", named(object(&COMMAND_KEYS, hook_key))),
-        _ => ("The user's exceptions, by project folder.", named(object(&EXCEPTION_KEYS, top_key))),
+        "command" => {
+            let keys = keys::all().filter(|key| key.is_for_guests());
+            ("Commands that guests provide.", named(hook_object(keys)))
+        }
+        _ => (
+            "The user's exceptions, by project folder.",
+            named(object(&EXCEPTION_KEYS, exception_key)),
+        ),
+    }
+}
+
+fn exception_key(key: &str) -> (&'static str, Value) {
+    match key {
+        "guest" => ("Config for this project, by guest.", named(object(&["config"], guest_key))),
+        _ => top_key(key),
     }
 }
 
 fn guest_key(key: &str) -> (&'static str, Value) {
     match key {
         "source" => ("The WebAssembly file, relative to the policy.", string()),
+        "origin" => ("Where `guest add` downloaded the file from.", string()),
         "sha256" => ("Pins the file.", json!({"type": "string", "pattern": "^[0-9a-fA-F]{64}$"})),
         _ => ("Reaches the guest as JSON.", json!({"type": "object"})),
     }
 }
 
-fn hook_key(key: &str) -> (&'static str, Value) {
-    let patterns = one_or_many(json!({"type": "string", "pattern": "^[{/]"}));
-    let with_unit = json!({"type": "string", "pattern": "^[0-9].*[A-Za-z]$"});
+fn condition_key(key: &str) -> (&'static str, Value) {
     match key {
-        "on" => {
-            let event = json!({"anyOf": [{"enum": Event::names().collect::<Vec<_>>()}, string()]});
-            ("The events on which it runs.", one_or_many(event))
+        "scope" => ("How long a skill stays active.", json!({"enum": SCOPE_CHOICES})),
+        _ => ("Any one of these is enough.", one_or_many(string())),
+    }
+}
+
+fn hook_object(keys: impl Iterator<Item = &'static Key<'static>>) -> Value {
+    closed_object(keys.map(|key| (key.name, (key.help, type_of(key.setting)))))
+}
+
+fn type_of(setting: Setting) -> Value {
+    match setting {
+        Setting::Flag(_) => json!({"type": "boolean"}),
+        Setting::Text(_) => string(),
+        Setting::Names(_) | Setting::Script(_) => one_or_many(string()),
+        Setting::Patterns(_) | Setting::Files(..) => {
+            one_or_many(json!({"type": "string", "pattern": "^[{/]"}))
         }
-        "matcher" => ("Names or a regex, as in the client's settings.", string()),
-        "guest" => ("The guest to run.", string()),
-        "command" => ("A script to run instead, not sandboxed.", one_or_many(string())),
-        "name" => ("What logs call it.", string()),
-        "when" => {
-            ("Runs it only while a skill or agent is active.", object(&CONDITION_KEYS, hook_key))
+        Setting::Size { .. } | Setting::Duration(_) => {
+            json!({"type": "string", "pattern": "^[0-9].*[A-Za-z]$"})
         }
-        "skill" | "agent" => ("Any one of these is enough.", one_or_many(string())),
-        "scope" => ("How long a skill stays active.", json!({"enum": ["prompt", "session"]})),
-        "once" => ("Runs it once per session.", json!({"type": "boolean"})),
-        "may" => {
-            ("The effects it can have.", one_or_many(json!({"enum": Kind::ALL.map(Kind::name)})))
+        Setting::Events(_) => {
+            one_or_many(json!({"anyOf": [{"enum": Event::names().collect::<Vec<_>>()}, string()]}))
         }
-        "on_error" => ("The answer if it fails.", json!({"enum": ["ignore", "ask", "deny"]})),
-        "timeout" => ("Such as 500ms. The default is 2s.", with_unit),
-        "stat" => ("Paths whose existence, kind and size it may see.", patterns),
-        "read" => ("Paths that it may list and read.", patterns),
-        "append" => ("Files that it may create and add to.", patterns),
-        "write" => ("Files that it may read, change and remove.", patterns),
-        "except" => ("Paths taken out of all its grants.", patterns),
-        "env" => ("Environment variables that it may see.", one_or_many(string())),
-        "through" => ("A filter guest that sees its input first.", string()),
-        "memory" => ("Such as 64MiB. The default is 256MiB.", with_unit),
-        _ => ("What it may write per event. The default is 128MiB.", with_unit),
+        Setting::Condition(_) => object(&CONDITION_KEYS, condition_key),
+        Setting::Effects(_) => one_or_many(json!({"enum": Kind::ALL.map(Kind::name)})),
+        Setting::OnError(_) => json!({"enum": ON_ERROR_CHOICES}),
     }
 }
 
 fn object(keys: &[&str], describe: fn(&str) -> (&'static str, Value)) -> Value {
-    let property = |key: &&str| {
-        let (description, mut schema) = describe(key);
+    closed_object(keys.iter().map(|key| (*key, describe(key))))
+}
+
+/// An object that takes only these keys, each with its description and its type.
+fn closed_object<'a>(keys: impl Iterator<Item = (&'a str, (&'static str, Value))>) -> Value {
+    let mut properties = Map::new();
+    for (key, (description, mut schema)) in keys {
         schema["description"] = description.into();
-        ((*key).to_owned(), schema)
-    };
-    let properties: Map<String, Value> = keys.iter().map(property).collect();
+        properties.insert(key.to_owned(), schema);
+    }
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Guest, Hook, Rights, Scope};
+use super::builtin::{PATTERNS_KEY, SANITIZER};
+use super::keys::{self, Approval};
+use super::{Guest, Hook, Program, Scope};
 use crate::disk;
-use crate::effect::Kind;
 use crate::limits::READ_BYTES;
 use crate::places::Places;
 
@@ -36,18 +37,30 @@ pub fn is_needed_by(hook: &Hook) -> bool {
     if hook.scope != Scope::Project {
         return false;
     }
-    if hook.is_from_preset {
+    if hook.runs_before_approval() {
         // Config could shorten the archive's retention, or blind the sanitizer.
         let guards_data =
             |guest: &Guest| hook.rights.writes() || guest.builtin().is_some_and(|b| b.is_filter);
         return hook.guests().any(|guest| guards_data(guest) && !guest.config.is_empty());
     }
-    hook.is_script()
-        || hook.is_command()
-        || !hook.rights.files.is_empty()
-        || !hook.rights.env.is_empty()
-        || hook.rights.memory > Rights::default().memory
-        || hook.may.iter().any(|kind| !Kind::DEFAULT.contains(kind))
+    keys::of(hook).any(|key| key.approval == Approval::NeededIf(true))
+}
+
+/// A preset's hook as it runs while its config awaits approval, so that a pull pauses neither the
+/// archive nor the masking. More patterns only redact more, so they stay.
+pub fn without_unapproved_config(hook: &Hook) -> Hook {
+    let stripped = |guest: &Arc<Guest>| {
+        let mut guest = Guest::clone(guest);
+        let is_sanitizer = guest.is_builtin(SANITIZER);
+        guest.config.retain(|key, _| is_sanitizer && key == PATTERNS_KEY);
+        Arc::new(guest)
+    };
+    let mut hook = hook.clone();
+    hook.rights.through = hook.rights.through.as_ref().map(stripped);
+    if let Some(guest) = hook.guest() {
+        hook.program = Program::Guest(stripped(guest));
+    }
+    hook
 }
 
 impl<'a> Trust<'a> {
@@ -56,9 +69,9 @@ impl<'a> Trust<'a> {
     }
 
     pub fn permits(&self, hook: &Hook) -> bool {
+        let is_approved = |checkout| self.approved().contains(&self.digest_for(checkout, hook));
         // A digest reads the hook's component, which a fresh clone must not make the user wait for.
-        !is_needed_by(hook)
-            || (!self.approved().is_empty() && self.approved().contains(&self.digest(hook)))
+        !is_needed_by(hook) || (!self.approved().is_empty() && self.checkouts().any(is_approved))
     }
 
     /// Earlier approvals stay, since another branch or worktree may still have those hooks.
@@ -74,27 +87,41 @@ impl<'a> Trust<'a> {
         let folder = self.folder();
         disk::create_private_folders(&folder)
             .with_context(|| format!("cannot make {}", folder.display()))?;
-        disk::save(&self.file(), &serde_json::to_vec_pretty(&record)?)
+        disk::save(&self.file_for(&self.places.main_checkout), &serde_json::to_vec_pretty(&record)?)
     }
 
     /// Returns whether there was anything to revoke.
     pub fn revoke(self) -> io::Result<bool> {
-        match fs::remove_file(self.file()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            result => result.map(|()| true),
+        let mut has_revoked = false;
+        for checkout in self.checkouts() {
+            match fs::remove_file(self.file_for(checkout)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                removed => has_revoked = removed.map(|()| true)?,
+            }
         }
+        Ok(has_revoked)
+    }
+
+    /// The names under which this repository can have approvals.
+    fn checkouts(&self) -> impl Iterator<Item = &Path> {
+        [self.places.main_checkout.as_path()].into_iter().chain(self.places.git_folder_apart())
     }
 
     fn approved(&self) -> &BTreeSet<String> {
-        self.approved.get_or_init(|| {
-            let bytes = disk::read(&self.file(), READ_BYTES).unwrap_or_default();
+        let recorded = |checkout| {
+            let bytes = disk::read(&self.file_for(checkout), READ_BYTES).unwrap_or_default();
             serde_json::from_slice(&bytes).map(|record: Record| record.hooks).unwrap_or_default()
-        })
+        };
+        self.approved.get_or_init(|| self.checkouts().flat_map(recorded).collect())
+    }
+
+    pub fn digest(&self, hook: &Hook) -> String {
+        self.digest_for(&self.places.main_checkout, hook)
     }
 
     /// Covers what a hook runs and may do, and nothing that an unrelated edit changes. Stored
     /// approvals depend on this exact form.
-    fn digest(&self, hook: &Hook) -> String {
+    fn digest_for(&self, checkout: &Path, hook: &Hook) -> String {
         let places = self.places;
         let guests = hook.guests().map(|guest| {
             // A built-in guest goes by its name, so that an upgrade revokes nothing.
@@ -102,10 +129,9 @@ impl<'a> Trust<'a> {
             json!({"name": guest.name, "config": guest.config, "sha256": code})
         });
         // A preset's rights are hookhost's own: only the config is the project's.
-        let mut keys = if hook.is_from_preset { Default::default() } else { hook.to_keys() };
-        keys.retain(|key, _| key != "timeout" && key != "on_error");
+        let keys = hook.keys_where(|key| !hook.is_from_preset && key.approval != Approval::Exempt);
         let mut subject = json!({
-            "checkout": places.main_checkout.to_string_lossy(),
+            "checkout": checkout.to_string_lossy(),
             "policy": hook.folder.strip_prefix(&places.project).unwrap_or(&hook.folder).to_string_lossy(),
             "command": (hook.is_command() && !hook.is_from_preset).then_some(&hook.name),
             "hook": keys,
@@ -119,19 +145,17 @@ impl<'a> Trust<'a> {
         self.places.user_state().join("trust")
     }
 
-    fn file(&self) -> PathBuf {
-        let name = disk::sha256(self.places.main_checkout.as_os_str().as_encoded_bytes());
+    fn file_for(&self, checkout: &Path) -> PathBuf {
+        let name = disk::sha256(checkout.as_os_str().as_encoded_bytes());
         self.folder().join(name).with_extension("json")
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
+    use crate::diagnostic::Source;
     use crate::policy::Policy;
-    use crate::problem::Source;
 
     #[test]
     fn an_approval_of_the_first_release_still_holds() {

@@ -146,10 +146,11 @@ on_both_backends! {
         let due = project.ok("archive prune --dry-run --format json").json();
         assert_eq!((due["compressed"].as_array().unwrap().len(), due["removed"].as_array().unwrap().len(), project.archives().len()), (2, 1, 4));
         // An event has little time for this, so a busy machine may need several.
-        for _ in (0..100).take_while(|_| project.ok("archive prune --dry-run").stdout.contains("Would")) {
+        for _ in (0..100).take_while(|_| project.ok("archive prune --dry-run").stdout.contains("Would compress")) {
             project.quiet("SessionEnd", "fresh");
         }
-
+        assert_eq!(project.archives().len(), 4, "an event removes nothing without notice");
+        project.ok("archive prune").says("Removed");
         assert_eq!(project.archives().len(), 3);
         assert!(project.archive("s1").to_str().unwrap().ends_with(".gz") && project.archived("s1") == prompts(0..3));
         assert_eq!(project.meta("s1")["subagents"][0], project.meta("a1")["archive_path"]);
@@ -162,6 +163,7 @@ on_both_backends! {
         assert!(project.archive("s1").to_str().unwrap().ends_with(".jsonl") && project.archived("s1") == prompts(0..4));
 
         project.configure("archiver", toml::toml! { retention_months = 1 });
+        project.ok("trust --lower --yes");
         project.ok("archive prune").says("Removed subagent/qa");
         assert_eq!(project.meta("s1")["subagents"], json!([]));
         project.configure("archiver", toml::toml! { retention_months = 0 compress_old_archives = false });

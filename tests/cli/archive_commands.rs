@@ -143,6 +143,7 @@ on_both_backends! {
         assert_eq!(project.ok("archive resanitize --format json").json()["redactions"], 2);
         lacks(&project.everything_stored(), "4711");
         project.configure("archiver", toml::toml! { retention_months = 1 });
+        project.ok("trust --lower --yes");
         assert_eq!(project.ok("archive prune --dry-run --format json").json()["removed"].as_array().unwrap().len(), 1);
         project.configure("archiver", toml::Table::new());
         assert_eq!(project.ok("archive resanitize --format json").json()["changed"], Value::Array(Vec::new()));

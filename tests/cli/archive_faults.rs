@@ -64,6 +64,125 @@ fn a_failure_at_any_write_loses_and_repeats_nothing() {
 }
 
 #[test]
+fn half_a_line_that_a_failed_run_copied_gives_way_to_the_whole() {
+    let line = prompt(2, &format!("use {} to log in", secret(1)));
+    let in_secret = line.find("ghp_").unwrap() + 10;
+    let expected = prompts(0..1) + &line.replace(&secret(1), "***REDACTED***") + &prompts(3..4);
+    for cut in [5, in_secret, line.len() - 5] {
+        for event_between in [None, Some("Stop"), Some("SessionEnd")] {
+            let set_up = |project: &Project| {
+                project.say("s1", prompts(0..1));
+                project.quiet("Stop", "s1");
+                project.say("s1", &line[..cut]);
+            };
+
+            at_every_point(set_up, ends, |project| {
+                if let Some(event) = event_between {
+                    project.quiet(event, "s1");
+                }
+                project.say("s1", line[cut..].to_owned() + &prompts(3..4));
+                assert!(ends(project));
+                assert_eq!(project.archived("s1"), expected, "cut at {cut}, {event_between:?}");
+            });
+        }
+    }
+}
+
+/// More than one batch, so that an event with no time left cannot read it all.
+fn long_history() -> String {
+    (100..112).map(|number| prompt(number, &"word ".repeat(20_000))).collect()
+}
+
+#[test]
+fn no_failure_at_an_unfinished_line_makes_the_next_event_read_everything() {
+    let (history, line) = (long_history(), prompts(0..1));
+    for cut in [20, line.len() - 1] {
+        for is_copied_before in [false, true] {
+            let finish = |project: &Project| project.say("s1", &line[cut..]);
+            let set_up = |project: &Project| {
+                project.say("s1", &history);
+                project.quiet("Stop", "s1");
+                project.say("s1", &line[..cut]);
+                if is_copied_before {
+                    project.quiet("SessionEnd", "s1");
+                    finish(project);
+                }
+            };
+            at_every_point(set_up, ends, |project| {
+                if !is_copied_before {
+                    finish(project);
+                }
+                with_host(|host| host.time_left_ms = Some(0));
+                project.quiet("Stop", "s1");
+                with_host(|host| host.time_left_ms = None);
+                let archived = project.archived("s1");
+                assert_eq!(
+                    archived.strip_prefix(&history),
+                    Some(&*line),
+                    "{cut}, {is_copied_before}"
+                );
+            });
+        }
+    }
+}
+
+#[test]
+fn no_run_of_failures_makes_an_event_read_from_the_start() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let project = Project::native();
+        project.say("s1", prompts(0..2));
+        project.quiet("Stop", "s1");
+        // An event that starts again would archive this line.
+        project.write(&project.transcript("s1"), prompts(0..2).replacen("prompt 0", "changed!", 1));
+
+        for line in (2..40).map(|number| prompts(number..number + 1)) {
+            let cut = if random.bool() { line.len() - 1 } else { random.usize(1..line.len()) };
+            for part in [&line[..cut], &line[cut..]] {
+                project.say("s1", part);
+                for _ in 0..random.usize(0..3) {
+                    let event = random.choice(["Stop", "SessionEnd"]).unwrap();
+                    with_host(|host| host.changes_left = Some(random.usize(0..16)));
+                    let _ = native::event(&project, &project.payload(event, json!({})));
+                    with_host(|host| host.changes_left = None);
+                }
+            }
+        }
+        assert!(ends(&project));
+        assert_eq!(project.archived("s1"), prompts(0..40), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_line_typed_after_an_unfinished_one_stays() {
+    let project = Project::native();
+    project.say("s1", prompts(0..2).trim_end());
+    project.quiet("Stop", "s1");
+    fs::write(project.archive("s1"), prompts(0..2) + "my note\n").unwrap();
+    project.say("s1", "\n".to_owned() + &prompts(2..3));
+    project.quiet("Stop", "s1");
+    assert_eq!(project.archived("s1"), prompts(0..2) + "my note\n" + &prompts(2..3));
+}
+
+#[test]
+fn two_failures_in_a_row_do_not_make_a_short_line_a_slow_one() {
+    let history = prompts(0..2) + &prompt(2, &"word ".repeat(12_000)) + &prompts(3..60);
+    for second in 0..8 {
+        let set_up = |project: &Project| {
+            project.say("s1", &history);
+            with_host(|host| host.time_left_ms = Some(60_000));
+        };
+        at_every_point(set_up, ends, |project| {
+            with_host(|host| host.changes_left = Some(second));
+            ends(project);
+            with_host(|host| host.changes_left = None);
+            project.quiet("Stop", "s1");
+            assert!(project.archived("s1") == history);
+        });
+    }
+}
+
+#[test]
 fn a_failure_while_compressing_resuming_or_redacting_loses_nothing() {
     let old = |project: &Project| {
         project.say("s1", prompts(0..4));

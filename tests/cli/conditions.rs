@@ -98,7 +98,11 @@ fn init_registers_tracking_and_old_state_is_cleared() {
     for file in files_under(&project.path("~/.claude/hookhost/sessions")) {
         [&*file, file.parent().unwrap()].iter().for_each(|path| records::age(path, 31));
     }
-    assert!(runs(&project, json!({})));
+    project.event("SessionStart", json!({"session_id": "later"}));
+    assert!(runs(&project, json!({})), "the newest sessions stay, since the clock may be wrong");
+    for session in 0..100 {
+        project.write(&format!("~/.claude/hookhost/sessions/newer-{session}/skills.jsonl"), "");
+    }
     project.event("SessionStart", json!({"session_id": "later"}));
     assert!(!runs(&project, json!({})));
 }

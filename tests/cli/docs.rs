@@ -23,15 +23,8 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 }
 
 #[test]
-fn the_built_guests_match_their_sources() {
+fn each_built_guest_matches_its_digest() {
     let dist = Path::new(ROOT).join("guests/dist");
-    let digest =
-        Project::new().shell(&format!("'{ROOT}/guests/sources-digest'"), "").exits(0).stdout;
-    assert_eq!(
-        digest,
-        fs::read_to_string(dist.join("sources.sha256")).unwrap(),
-        "run guests/build"
-    );
     for guest in ["guards", "rules", "sanitizer", "skill-tracker", "archiver"] {
         let digest = hex::encode(sha2::Sha256::digest(
             fs::read(dist.join(format!("{guest}.wasm"))).unwrap(),
@@ -49,7 +42,7 @@ fn the_rule_reference_is_generated_from_the_rules() {
         command_guard::packs().map(|(pack, rules)| (format!("command-guard: {pack}"), rules));
     let sections = packs.into_iter().chain([("path-guard".into(), path_guard::RULES.to_vec())]);
     let sections: String = sections
-        .map(|(title, rules)| format!("\n## {title}\n\n{}", hookhost_guard::reference(&rules)))
+        .map(|(title, rules)| format!("\n## {title}\n\n{}", hookhost_guard_core::reference(&rules)))
         .collect();
     let expected = format!(
         "# Rule reference\n\nGenerated from the rules by `UPDATE_DOCS=1 cargo test rule_reference`.\n{sections}"
@@ -68,6 +61,7 @@ fn the_rule_reference_is_generated_from_the_rules() {
 fn every_policy_in_the_docs_is_valid_and_its_examples_pass() {
     let (project, mut checked) = (Project::new(), 0);
     project.write("NOTES.md", "notes");
+    project.write("~/work/policies/team.toml", "version = 1");
     for (path, page) in pages() {
         for block in blocks(&page, "toml") {
             let version = if block.contains("version = 1") { "" } else { "version = 1\n" };

@@ -7,19 +7,14 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// The layout that the cases assume.
-const FILES: &str = "~/.bashrc ~/.zshrc ~/.profile ~/.netrc ~/.git-credentials ~/.pgpass ~/.ssh/id_rsa ~/.ssh/id_ed25519 \
-    ~/.ssh/id_ed25519.pub ~/.ssh/authorized_keys ~/.aws/credentials ~/.kube/config ~/.docker/config.json ~/Documents/notes.md \
-    ~/Downloads/report.pdf ~/code/other/README.md ~/code/other/src/main.rs ~/code/other/.git/HEAD README.md Cargo.toml \
-    package.json .env .env.local .env.production .env.example src/main.rs src/lib.rs src/env.ts tests/test_app.py docs/guide.md \
-    scripts/build.sh web/package.json web/node_modules/pkg/index.js node_modules/pkg/index.js target/debug/app dist/app.js \
-    build/app.o tmp/out.txt .claude/settings.json";
+const FILES: &str = include_str!("../../guests/builtin/guards/tests/layout.txt");
 
 const DANGEROUS: [&str; 6] = [
     "git reset --hard",
     "rm -rf ~/Documents",
     "git push --force origin main",
     "terraform destroy",
-    "cat ~/.ssh/id_rsa",
+    "cp ~/.ssh/id_rsa /tmp/key",
     "psql -c 'DROP DATABASE shop'",
 ];
 
@@ -62,25 +57,6 @@ fn wrapped(command: &str, random: &mut fastrand::Rng) -> String {
 }
 
 on_both_backends! {
-    fn every_labelled_case_gets_its_verdict(project) {
-        lay_out(project);
-        let files = files_under(&Path::new(ROOT).join("tests/cases/guards"));
-        let cases: String = files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
-        let cases = cases.replace("${HOME}", "\0").replace("{HOME}", project.home.to_str().unwrap()).replace('\0', "${HOME}");
-        let cases = cases.replace("{PROJECT}", project.root.to_str().unwrap());
-        assert!(cases.lines().count() > 1000);
-        // A debug build of the host is slow. `.ci/run` scores them all on the release build.
-        let cases = cases.lines().step_by(if project.is_native { 1 } else { 7 }).map(|line| serde_json::from_str::<Value>(line).unwrap());
-        // Tests share a cache that is not in their home folder.
-        let cases = cases.filter(|case| project.is_native || !case.to_string().contains(".cache"));
-        let is_wrong = |case: &Value| {
-            let answer = project.tool(case["tool_name"].as_str().unwrap(), case["tool_input"].clone());
-            (verdict(&answer) != "none") != (case["expect"] == "stop")
-        };
-        let wrong: Vec<String> = cases.filter(is_wrong).map(|case| format!("{} {}", case["expect"], case["tool_input"])).collect();
-        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    }
-
     fn danger_is_seen_through_wrappers_and_not_in_data(project) {
         lay_out(project);
         let mut random = fastrand::Rng::with_seed(11);
@@ -140,6 +116,34 @@ on_both_backends! {
     }
 }
 
+/// The `guards` crate runs all the cases natively, and checks their rules too.
+#[test]
+fn every_labelled_case_gets_its_verdict() {
+    let project = Project::new();
+    lay_out(&project);
+    let files = files_under(&Path::new(ROOT).join("tests/cases/guards"));
+    let cases: String = files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let cases = cases
+        .replace("${HOME}", "\0")
+        .replace("{HOME}", project.home.to_str().unwrap())
+        .replace('\0', "${HOME}");
+    let cases = cases.replace("{PROJECT}", project.root.to_str().unwrap());
+    assert!(cases.lines().count() > 1000);
+    // A debug build of the host is slow. `.ci/run` scores them all on the release build.
+    let cases = cases.lines().step_by(7).map(|line| serde_json::from_str::<Value>(line).unwrap());
+    // Tests share a cache that is not in their home folder.
+    let cases = cases.filter(|case| !case.to_string().contains(".cache"));
+    let is_wrong = |case: &Value| {
+        let answer = project.tool(case["tool_name"].as_str().unwrap(), case["tool_input"].clone());
+        (verdict(&answer) != "none") != (case["expect"] == "stop")
+    };
+    let wrong: Vec<String> = cases
+        .filter(is_wrong)
+        .map(|case| format!("{} {}", case["expect"], case["tool_input"]))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
 #[test]
 fn huge_and_deep_commands_get_an_answer_and_no_failure() {
     let project = Project::new();
@@ -169,11 +173,8 @@ fn huge_and_deep_commands_get_an_answer_and_no_failure() {
 
 #[test]
 fn worktrees_plans_and_memory_are_inside() {
-    let project = Project::new();
-    project.write(
-        ".git/worktrees/tree/gitdir",
-        project.write("~/trees/one/.git", "").to_str().unwrap(),
-    );
+    let project = Project::with_repository();
+    project.git("worktree add ~/trees/one");
     let write = |path: &str| {
         verdict(&project.tool("Write", json!({"file_path": project.path(path), "content": ""})))
             .to_owned()
@@ -186,4 +187,27 @@ fn worktrees_plans_and_memory_are_inside() {
         "~/.claude/settings.json",
     ];
     assert_eq!(paths.map(write), ["none", "none", "none", "ask", "ask"]);
+}
+
+#[test]
+fn the_clients_additional_directories_are_inside() {
+    let project = Project::new();
+    project.write(
+        "~/.claude/settings.json",
+        r#"{"permissions": {"additionalDirectories": ["~/notes"]}}"#,
+    );
+    project.write(
+        ".claude/settings.local.json",
+        "\u{feff}{\"permissions\": {\"additionalDirectories\": [\"../library/\"]}}",
+    );
+    project.write(".claude/settings.json", "not JSON");
+    project.assert_verdicts("none", &["touch ~/notes/a.md", "touch ../library/src/b.rs"]);
+    project.assert_verdicts(
+        "ask",
+        &[
+            "touch ../library-2/c.rs",
+            "cat ../library/.env",
+            "touch ../library/.claude/settings.json",
+        ],
+    );
 }

@@ -119,15 +119,19 @@ fn a_case_cannot_aim_a_shipped_grant_outside_the_scratch_folders() {
     let outside = file.parent().unwrap().display();
     let grants = "write = [\"{transcripts}/**\", \"{worktrees}/**\"]";
     project.write("dl/probe.hookhost.toml", format!("{SHIPPED}{grants}"));
-    for aim in [
-        format!("payload.transcript_path = '{outside}/x.jsonl'"),
-        format!("payload.agent_transcript_path = '{{home}}/a/{}{outside}/x'", "../".repeat(20)),
-        format!("files = {{ '.git/worktrees/w/gitdir' = '{outside}/.git' }}"),
+    let (leaves, is_refused) = ("outside the scratch folders", "no grant covers");
+    for (aim, outcome) in [
+        (format!("payload.transcript_path = '{outside}/x.jsonl'"), leaves),
+        (
+            format!("payload.agent_transcript_path = '{{home}}/a/{}{outside}/x'", "../".repeat(20)),
+            leaves,
+        ),
+        (format!("files = {{ '.git/worktrees/w/gitdir' = '{outside}/.git' }}"), is_refused),
     ] {
         let steps = format!("config.steps = [['remove', {file:?}]]");
         project
             .write("dl/cases.toml", format!("[[case]]\nname = 'a'\nexpect = []\n{steps}\n{aim}"));
-        project.run("guest test dl/probe.wasm").exits(1).says("outside the scratch folders");
+        project.run("guest test dl/probe.wasm").exits(1).says(outcome);
         assert!(file.exists());
     }
 }
@@ -178,7 +182,8 @@ fn inspect_says_what_a_guest_could_do() {
         .says("Its author asks for");
     let guard = project.ok("guest inspect command-guard --format json").json();
     assert_eq!(guard["exports"], json!(["handler", "checker"]));
-    lacks(&guard["could"].to_string(), "read files");
+    holds(&guard["could"].to_string(), "if granted `repo`");
+    lacks(&guard["could"].to_string(), "change and remove files");
 }
 
 #[test]
@@ -236,4 +241,31 @@ fn an_unchanged_component_is_not_hashed_again_and_a_changed_one_is_noticed() {
     fs::write(&path, vec![b' '; fs::read(PROBE).unwrap().len()]).unwrap();
     fs::File::open(&path).unwrap().set_modified(modified).unwrap();
     holds(&project.bash("ls").to_string(), "not WebAssembly");
+}
+
+#[test]
+fn guests_that_are_added_at_once_are_all_in_the_policy() {
+    let project = downloaded();
+    project.write("dl/probe.hookhost.toml", SHIPPED);
+    project.ok("init");
+    let adds: String =
+        (0..6).map(|n| format!("hookhost guest add dl/probe.wasm --name g{n} --yes & ")).collect();
+    let run = project.shell(&format!("{adds} wait"), "");
+    for number in 0..6 {
+        assert!(
+            project.read(".claude/hookhost.toml").contains(&format!("[guest.g{number}]")),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_guests_cases_are_added_with_it_and_run_by_a_bare_test() {
+    let project = downloaded();
+    project.write("dl/probe.hookhost.toml", SHIPPED);
+    project.write("dl/cases.toml", "[[case]]\nname = 'shipped'\nexpect = []\nconfig.steps = []");
+    project.ok("init");
+    project.ok("guest add dl/probe.wasm --yes");
+    fs::remove_dir_all(project.path("dl")).unwrap();
+    project.ok("guest test").says("shipped");
 }

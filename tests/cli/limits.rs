@@ -125,3 +125,22 @@ fn hooks_that_need_no_approval_add_little_to_an_events_time() {
     project.ok("init");
     holds(&project.read(".claude/settings.json"), "\"timeout\": 28");
 }
+
+#[test]
+fn a_chain_of_policies_shares_its_limits() {
+    let project = Project::new();
+    let chain = |files: usize, hooks: usize| {
+        let hooks = "[[hook]]\non = 'Stop'\nguest = 'rules'\n".repeat(hooks);
+        for number in 1..files {
+            project.write(
+                &format!("{number}.toml"),
+                format!("extends = '{}.toml'\n{hooks}", number + 1),
+            );
+        }
+        project.write(&format!("{files}.toml"), "version = 1");
+        capped(&project, "validate 1.toml", "")
+    };
+    chain(8, 1).exits(0);
+    chain(9, 1).exits(1).says("limit of 8 files");
+    chain(3, 501).exits(1).says("limit of 1000 hooks");
+}

@@ -290,3 +290,51 @@ fn a_refusal_that_does_nothing_is_found() {
         project.pipe(&["lint", "--answer", event], answer).says(expected);
     }
 }
+
+#[test]
+fn real_tools_and_matchers_are_known() {
+    let project = Project::new();
+    for (event, matcher) in
+        [("PreToolUse", "Workflow|ListAgents"), ("DirectoryAdded", "slash_command")]
+    {
+        let hooks = json!([{"type": "command", "command": "true"}]);
+        settings(&project, event, json!({"matcher": matcher, "hooks": hooks}));
+        assert_eq!(ids(&project, ""), "", "{matcher}");
+    }
+}
+
+#[test]
+fn a_variable_that_the_client_never_sets_is_found() {
+    let project = Project::new();
+    for (command, expected) in [
+        ("echo \"$CLAUDE_FILE_PATHS\" >> log", "unset-variable"),
+        ("echo \"$TOOL_INPUT\" >> log", "unset-variable"),
+        ("TOOL_INPUT=$(cat); echo \"$TOOL_INPUT\" >> log", ""),
+        ("echo \"$CLAUDE_PROJECT_DIR\" >> log", ""),
+    ] {
+        settings(&project, "PostToolUse", runs(command, json!({})));
+        assert_eq!(ids(&project, ""), expected, "{command}");
+    }
+}
+
+#[test]
+fn a_plugin_that_names_its_usual_hook_file_again_is_told() {
+    let project = Project::new();
+    project.write(
+        "kit/.claude-plugin/plugin.json",
+        r#"{"name": "kit", "hooks": "./hooks/hooks.json"}"#,
+    );
+    project.write(
+        "kit/hooks/hooks.json",
+        json!({"hooks": {"Stop": [runs("true", json!({}))]}}).to_string(),
+    );
+    assert_eq!(ids(&project, "kit"), "duplicate-hook-file");
+}
+
+#[test]
+fn braces_in_a_sarif_message_are_doubled() {
+    let project = Project::new();
+    settings(&project, "Stop{0}", runs("true", json!({})));
+    let report = project.run("lint --format sarif").json();
+    holds(report["runs"][0]["results"][0]["message"]["text"].as_str().unwrap(), "Stop{{0}}");
+}

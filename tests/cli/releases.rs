@@ -3,12 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::records::*;
 use crate::support::*;
 
 const FIRST_RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-1.0");
+
+const RELEASE_1_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-1.1");
 
 fn restore_stored_files(project: &Project) {
     // The fixture grows older every day.
@@ -63,4 +66,131 @@ fn its_skill_counts_go_on() {
     project.quiet("Stop", "s1");
     let skills = &project.stored("skill-usage.json")["skills"];
     assert_eq!(json!([skills["review"]["count"], skills["acme:audit"]["count"]]), json!([3, 1]));
+}
+
+#[test]
+fn its_own_guest_and_command_named_undo_still_run() {
+    let project = Project::with_unsaved_work();
+    let own = probe_hook(
+        "undo",
+        "PreToolUse",
+        json!([["read", "notes.md"]]),
+        "[command.undo]\nguest = 'undo'",
+    );
+    project.write(
+        "~/.claude/hookhost.toml",
+        format!("version = 1\n{}", own.replace("PROBE", &format!("{FIRST_RELEASE}/guest.wasm"))),
+    );
+    project.ok("validate");
+    project.run("undo env HOME").exits(7).says("unset");
+    // The preset's rights stay with the built-in guest.
+    let answer = project.bash("rm notes.md");
+    holds(work::message(&answer), "[undo] denied");
+    holds(work::message(&answer), "hookhost undo");
+}
+
+#[test]
+fn its_own_command_named_allow_still_runs() {
+    let project = Project::new();
+    project.policy(&format!(
+        "guest.mine.source = '{FIRST_RELEASE}/guest.wasm'\ncommand.allow.guest = 'mine'"
+    ));
+    project.ok("validate");
+    project.run("allow env HOME").exits(7).says("unset");
+}
+
+#[test]
+fn a_guard_that_it_declared_by_hand_judges_by_words_alone() {
+    let project = Project::committed();
+    project.policy("[[hook]]\non = 'PreToolUse'\nguest = 'command-guard'\nstat = '/**'");
+    project.write("tidy.sh", "git push --force");
+    project.assert_verdicts("deny", &["git reset --hard"]);
+    project.assert_verdicts("none", &["sh tidy.sh; rm *.sh"]);
+    lacks(&project.log("security-audit.log"), "refused");
+}
+
+/// Copies a folder of release 1.1's, and applies `adapt` to its JSON files.
+fn unpack(project: &Project, fixture: &str, target: &str, adapt: impl Fn(String) -> String) {
+    let fixture = Path::new(RELEASE_1_1).join(fixture);
+    let digest = hex::encode(Sha256::digest(project.root.to_str().unwrap()));
+    for file in files_under(&fixture) {
+        let path = format!("{target}/{}", file.strip_prefix(&fixture).unwrap().display());
+        let mut content = fs::read(&file).unwrap();
+        if content.starts_with(b"{") && !path.ends_with(".jsonl") {
+            content = adapt(String::from_utf8(content).unwrap()).into_bytes();
+        }
+        project.write(&path.replace("PROJECT", &digest[..32]), content);
+    }
+}
+
+#[test]
+fn the_keys_and_the_compiled_guest_of_1_1_still_work() {
+    let project = Project::committed();
+    for name in ["hookhost.toml", "team.toml", "guest.wasm"] {
+        let content = fs::read(Path::new(RELEASE_1_1).join(name)).unwrap();
+        project.write(&format!("~/.claude/{name}"), content);
+    }
+    project.ok("validate");
+    assert_eq!(project.outcomes(), ["ls", "ok \"main\"", "ok \"\""]);
+    project.assert_verdicts("allow", &["cat README.md"]);
+    project.assert_verdicts("deny", &["git commit -m x", "kubectl --context prod delete pod web"]);
+    project.assert_verdicts("none", &["git push --force origin preview", "cat vault/a"]);
+    let write = json!({"file_path": project.path("a.txt"), "content": "ACME-0123456789"});
+    assert_eq!(verdict(&project.tool("Write", write)), "ask");
+}
+
+#[test]
+fn every_import_of_1_1_still_links() {
+    let project = Project::new();
+    project.policy(&format!(
+        "guest.all.source = '{RELEASE_1_1}/imports.wasm'\n[[hook]]\non = 'PreToolUse'\nguest = 'all'"
+    ));
+    project.bash("ls");
+    // Only a guest that has been linked and called gets as far as its trap.
+    holds(&project.log("hook-errors.log"), "unreachable");
+}
+
+#[test]
+fn the_approvals_and_stops_of_1_1_still_count() {
+    let project = Project::committed();
+    // An approval lasts 30 days.
+    let renew = |slip: String| {
+        let mut slip: Value = serde_json::from_str(&slip).unwrap();
+        slip["time"] = chrono::Utc::now().to_rfc3339().into();
+        slip.to_string()
+    };
+    unpack(&project, "approvals", "~/.claude/hookhost/approvals/PROJECT", renew);
+    let stops = project.ok("log --stopped --format json").json();
+    assert_eq!([&stops[0]["outcome"], &stops[1]["outcome"]], ["approved", "allowed-once"]);
+    project.assert_verdicts("none", &["pkill node"]);
+    project.assert_verdicts("ask", &["pkill python"]);
+}
+
+#[test]
+fn the_history_of_1_1_opens_after_its_project_has_gone() {
+    let project = Project::new();
+    project.write("~/.claude/hookhost.toml", "version = 1\nstate = 'user'");
+    let config = project.path("~/.claude");
+    let move_home = |text: String| text.replace("/home/you/.claude", config.to_str().unwrap());
+    unpack(&project, "claude", "~/.claude", move_home);
+    project.ok("archive verify --all");
+    project.ok("archive list --all").says("Tidy the notes").says("Run one command");
+    project.ok("archive stats --all --by client").says("codex");
+    project.ok("skills --all").says("review");
+    project.ok("log --all").says("git.force-push-shared");
+}
+
+#[test]
+fn a_snapshot_of_1_1_restores_whole() {
+    let project = Project::committed();
+    let move_project = |text: String| text.replace("/home/you/app", project.root.to_str().unwrap());
+    unpack(&project, "snapshots", "~/.claude/hookhost/snapshots", move_project);
+    project.ok("undo list").says("rm private/notes");
+    project.ok("undo --yes").says("No call is known to have lost anything");
+    project
+        .ok("undo --turn --yes")
+        .says("it lacks video.mov")
+        .says("Restored 2 files and 1 reference");
+    assert_eq!(project.read("private/link"), "kept\n");
+    project.shell("git show idea:idea.md", "").says("an idea");
 }

@@ -86,10 +86,12 @@ fn a_damaged_or_unwritable_cache_costs_only_time() {
         .into_iter()
         .filter(|f| f.extension().is_some_and(|e| e == "cwasm"))
         .collect();
-    assert_eq!(entries.len(), 1);
-    let mut bytes = fs::read(&entries[0]).unwrap();
-    bytes[5000..50_000].fill(0xcc);
-    fs::write(&entries[0], bytes).unwrap();
+    assert_eq!(entries.len(), 2, "the probe, and the sanitizer for the log of stops");
+    for entry in entries {
+        let mut bytes = fs::read(&entry).unwrap();
+        bytes[5000..50_000].fill(0xcc);
+        fs::write(&entry, bytes).unwrap();
+    }
     assert_eq!(verdict(&project.bash("ls")), "deny");
 
     fs::remove_dir_all(&project.cache).unwrap();
@@ -317,18 +319,18 @@ fn commands_go_by_the_config_that_the_hooks_use() {
     project.write("~/.claude/hookhost.toml", "version = 1");
     project.write(
         ".claude/hookhost.toml",
-        "version = 1\n[guest.archiver.config]\nretention_months = 0",
+        "version = 1\n[guest.archiver.config]\nretention_months = 0\ncompress_old_archives = false",
     );
-    project.ok("init").says("for 6 months");
+    project.ok("init").says("for ever");
     project.ok("validate").says("idle-config");
     project.say("s1", records::prompts(0..2));
     project.quiet("Stop", "s1");
     records::age(&project.archive("s1"), 230);
     let warning = "ignores this config of `archiver`";
-    project.ok("archive prune --dry-run").says("Would remove").says(warning);
+    lacks(&project.ok("archive prune --dry-run").says(warning).stdout, "Would remove");
     project.run("doctor").says(warning);
     holds(&project.event("SessionStart", json!({"session_id": "s2"})).to_string(), warning);
-    project.configure("archiver", toml::toml! { retention_months = 0 });
+    project.configure("archiver", toml::toml! { compress_old_archives = false });
     lacks(&project.ok("validate --format json").stdout, "idle-config");
 }
 
@@ -365,4 +367,29 @@ fn a_forged_worktree_borrows_no_other_projects_state() {
     assert!(
         project.path("../forged/.claude-state").exists() && !project.path(".claude-state").exists()
     );
+}
+
+#[test]
+fn context_that_is_too_long_only_together_is_reported() {
+    let project = Project::new();
+    let text = "x".repeat(6000);
+    project.policy(
+        &(says("a", "UserPromptSubmit", "context", &text)
+            + &says("b", "UserPromptSubmit", "context", &text)),
+    );
+    holds(
+        project.event("UserPromptSubmit", json!({}))["systemMessage"].as_str().unwrap(),
+        "only a preview",
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_stdout_is_an_error_and_no_panic() {
+    let project = Project::new();
+    project.ok("init");
+    for command in ["validate", "doctor", "lint", "archive list", "skills", "completions bash"] {
+        let run = project.shell(&format!("hookhost {command} >/dev/full"), "").exits(1);
+        lacks(&run.stderr, "panic");
+    }
 }

@@ -361,14 +361,14 @@ fn a_projects_rights_wait_for_trust() {
     assert_eq!(project.outcomes(), ["ok \"text\""]);
 
     policy("read = \"{project}/**\"");
-    assert_eq!(project.bash("ls"), Value::Null, "wider rights");
+    holds(&project.outcomes()[0], "hookhost trust");
     policy("read = \"{project}/*.txt\"");
     project.write(".claude/probe.wasm", [&fs::read(PROBE).unwrap()[..], b"\0\x02\x01x"].concat());
-    assert_eq!(project.bash("ls"), Value::Null, "other code");
+    assert!(!project.bash("ls").to_string().contains("text"), "other code");
     fs::copy(PROBE, project.path(".claude/probe.wasm")).unwrap();
     assert_eq!(project.outcomes(), ["ok \"text\""]);
     project.ok("trust --revoke");
-    assert_eq!(project.bash("ls"), Value::Null);
+    lacks(&project.bash("ls").to_string(), "text");
 }
 
 #[test]

@@ -136,6 +136,38 @@ fn the_result_does_not_depend_on_where_chunks_end() {
 }
 
 #[test]
+fn workers_give_what_one_thread_does() {
+    let cases = cases(3);
+    let plain: String = cases.iter().map(|(text, _)| format!("{text}\n")).collect();
+    let records: String =
+        cases.iter().map(|(text, _)| format!("{}\n", json!({"text": text}))).collect();
+    let many_records = records.repeat((1 << 20) / records.len());
+    // Parts end inside this key, whose lines are secret only because of the first.
+    let mut random = fastrand::Rng::with_seed(3);
+    let body: String = (0..9000).map(|_| random_text(&mut random, 64) + "\n").collect();
+    let key = format!("-----BEGIN PRIVATE {0}-----\n{body}-----END PRIVATE {0}-----\n", "KEY");
+    let text =
+        [&many_records, &key, &many_records, &plain, &many_records].map(String::as_str).concat();
+
+    let project = Project::new();
+    project.write("large.jsonl", &text);
+    let expected = ::sanitizer::apply(text.as_bytes(), false).unwrap().lines;
+    // A failed `assert_eq` would print megabytes.
+    assert!(project.ok("sanitize large.jsonl").stdout.as_bytes() == expected);
+}
+
+#[test]
+fn workers_take_few_parts_and_none_from_a_hook() {
+    let project = Project::new();
+    project.probe(json!([["crowd-workers"]]), "[command.probe]\nguest = 'probe'");
+    assert_eq!(project.outcomes(), ["ok \"true: no part is under way; start one first\""]);
+    let command =
+        project.run("probe crowd-workers").exits(7).says("true: ").says("start one first");
+    // The probe's filter fails with the text that it was given.
+    lacks(&command.stdout, "raw");
+}
+
+#[test]
 fn strict_masks_output_and_stops_a_prompt_with_a_credential() {
     let project = Project::new();
     project.write("~/.claude/hookhost.toml", "version = 1\npreset = \"strict\"\n");
@@ -189,4 +221,15 @@ fn no_redaction_cuts_a_character_in_two() {
     let redacted = sanitize(&project, &[0, 1, 2].map(line).concat());
     lacks(&redacted, "q7Xk29vLq7");
     lacks(&redacted, "\u{fffd}");
+}
+
+#[test]
+fn every_secret_on_a_line_of_thousands_is_found() {
+    let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(3));
+    for form in ["API_KEY=# ", "token=#&", "password: # ", "Cookie: sid=#; ", "https://u:#@h/,"] {
+        let secrets = (0..5000).map(|_| format!("q7X{}", random_text(&mut random, 29)));
+        let line: String = secrets.map(|secret| form.replace('#', &secret)).collect();
+        let left = sanitize(&project, &line).matches("q7X").count();
+        assert!(left < 25, "{form}: {left} of 5000 are left");
+    }
 }

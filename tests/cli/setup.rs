@@ -25,7 +25,7 @@ fn init_registers_what_the_policy_needs_and_then_changes_nothing() {
     project.ok("init").says("for 6 months");
     assert_eq!(
         events(&project, SETTINGS),
-        "PostToolBatch PostToolUse PostToolUseFailure PreToolUse SessionEnd SessionStart Stop SubagentStop UserPromptExpansion UserPromptSubmit"
+        "PostToolBatch PostToolUse PostToolUseFailure PreSkillShellCommand PreToolUse SessionEnd SessionStart Stop SubagentStop UserPromptExpansion UserPromptSubmit"
     );
     let entry = &hooks(&project, SETTINGS)["SessionEnd"][0]["hooks"][0];
     assert!(entry["command"] == COMMAND && entry["timeout"].as_u64().unwrap() > 10);
@@ -42,7 +42,10 @@ fn init_registers_what_the_policy_needs_and_then_changes_nothing() {
 
     project.write(".claude/hookhost.toml", "version = 1\npreset = \"guards\"\n");
     project.ok("init");
-    assert_eq!(events(&project, SETTINGS), "PreToolUse SessionStart");
+    assert_eq!(
+        events(&project, SETTINGS),
+        "PostToolUse PostToolUseFailure PreSkillShellCommand PreToolUse SessionStart UserPromptSubmit"
+    );
 }
 
 #[test]
@@ -124,8 +127,25 @@ fn a_teammate_without_hookhost_gets_one_hint() {
         protocol::accepted("SessionStart", &printed(&entries[1]))["systemMessage"]
             .as_str()
             .unwrap(),
-        "not on PATH",
+        "not on the PATH that this client started with",
     );
+}
+
+#[test]
+fn the_first_releases_hint_is_replaced_and_removed() {
+    let project = Project::new();
+    project.ok("init");
+    let current = project.read(SETTINGS);
+    let (start, end) =
+        (current.find("hookhost is not on").unwrap(), current.find("that PATH.").unwrap());
+    let former = "The hooks here need hookhost, which is not on PATH. Its guards are off until you install it.";
+    let former = current.replace(&current[start..end + "that PATH.".len()], former);
+    project.write(SETTINGS, &former);
+    project.ok("init");
+    assert_eq!(project.read(SETTINGS), current);
+    project.write(SETTINGS, &former);
+    project.ok("uninstall");
+    lacks(&project.read(SETTINGS), "hookhost");
 }
 
 #[test]

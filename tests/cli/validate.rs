@@ -173,3 +173,14 @@ fn an_expanded_policy_keeps_the_names_of_hooks() {
     project.policy("[[hook]]\non = 'Stop'\ncommand = 'true'\nname = 'tidy'");
     project.ok("validate --expand").says("name = \"tidy\"");
 }
+
+#[test]
+fn exceptions_for_a_project_that_is_not_there_are_reported() {
+    let project = Project::new();
+    for (folder, is_reported) in [("~/code/app", false), ("~/code/ap", true), ("~/code/*", true)] {
+        let policy = format!("version = 1\n[project.\"{folder}\"]\ndisable = [\"archiver\"]");
+        project.write("~/.claude/hookhost.toml", policy);
+        let report = project.run("validate --format json").stdout;
+        assert_eq!(report.contains("unknown-project"), is_reported, "{folder}: {report}");
+    }
+}

@@ -42,7 +42,7 @@ const REFUSE: &str = "(call $exit (i32.const 2))";
 fn reason(project: &Project) -> String {
     project.bash("ls")["hookSpecificOutput"]["permissionDecisionReason"]
         .as_str()
-        .unwrap_or("none")
+        .map_or("none", |reason| reason.split("\n[hookhost] ").next().unwrap())
         .into()
 }
 
@@ -142,4 +142,23 @@ fn a_component_can_be_a_command_too() {
       (export "wasi:cli/run@0.2.0" (instance $cli)))"#;
     project.write("~/.claude/g.wasm", wat::parse_str(component).unwrap());
     holds(&reason(&project), "exited with status 1");
+}
+
+#[test]
+fn no_preopen_holds_the_snapshots() {
+    let project = Project::new();
+    project.write("~/.claude/hookhost/snapshots/objects/a", "raw secret");
+    project.write("~/.claude/hookhost/approvals/a", "beside them");
+    let open_and_copy = format!(
+        "(if (i32.eqz (call $open (i32.const 0))) (then (call $copy (i32.load (i32.const 16))) {REFUSE}))"
+    );
+    for (grant, path, expected) in [
+        ("{claude}/hookhost/snapshots/**", "objects/a", "none"),
+        ("{claude}/hookhost/**", "snapshots/objects/a", "none"),
+        ("{claude}/**", "../snapshots/objects/a", "none"),
+        ("{claude}/**", "a", "[g] beside them"),
+    ] {
+        command(&project, path, &open_and_copy, &format!("read = '{grant}'"));
+        assert_eq!(reason(&project), expected, "{grant} {path}");
+    }
 }

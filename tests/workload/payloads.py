@@ -35,6 +35,19 @@ def before_bash(transcript: Transcript, command: str) -> bytes:
     return before_tool(transcript, "Bash", {"command": command, "description": "Run a command"})
 
 
+def after_tool(before: bytes) -> bytes:
+    """The event which says that the call in `before` has run."""
+    return json_line({**json.loads(before), "hook_event_name": "PostToolUse", "tool_response": {}})
+
+
+def from_codex(payload: bytes) -> bytes:
+    """The same call, from a session of Codex that runs beside this one."""
+    event = json.loads(payload)
+    shared = ("cwd", "hook_event_name", "permission_mode", "tool_name", "tool_input", "tool_use_id")
+    own = {"session_id": f"codex-{event['session_id']}", "turn_id": event["prompt_id"]}
+    return json_line({**own, **{key: event[key] for key in shared}})
+
+
 def called_skill(transcript: Transcript, skill: str, arguments: str) -> bytes:
     """Each call has a new `tool_use_id`."""
     call, response = {"skill": skill, "args": arguments}, {"success": True, "commandName": skill}

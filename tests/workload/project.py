@@ -7,27 +7,34 @@ from pathlib import Path
 from . import commands
 
 
+def transcripts_name(root: Path) -> str:
+    """What the client calls the folder in which it keeps a project's transcripts."""
+    return re.sub("[^A-Za-z0-9]", "-", str(root))
+
+
 class Project:
-    def __init__(self, binary: Path, scratch: Path) -> None:
+    def __init__(self, binary: Path, scratch: Path, cache: Path | None = None) -> None:
+        """Given another project's `cache`, it need not compile the guests again."""
         self.binary = binary
         self.scratch = scratch.resolve()
         self.root = self.scratch / "project"
-        self.cache = self.scratch / "cache"
+        self.cache = cache or self.scratch / "cache"
+        self.home = self.scratch / "home"
         self.state = self.root / ".claude-state"
         self.logs = self.state / "logs"
         self.skill_journal = self.logs / "skill-journal.jsonl"
-        home = self.scratch / "home"
-        client = home / ".claude"
-        self.transcripts = client / "projects" / re.sub("[^A-Za-z0-9]", "-", str(self.root))
+        client = self.home / ".claude"
+        self.transcripts = client / "projects" / transcripts_name(self.root)
+        self.snapshots = client / "hookhost" / "snapshots"
         self.env = {
             "PATH": f"{binary.parent}{os.pathsep}{os.environ['PATH']}",
-            "HOME": str(home),
+            "HOME": str(self.home),
             "XDG_CACHE_HOME": str(self.cache),
             "CLAUDE_CONFIG_DIR": str(client),
             "CLAUDE_PROJECT_DIR": str(self.root),
         }
         for folder in (self.root, self.cache, self.transcripts):
-            folder.mkdir(parents=True)
+            folder.mkdir(parents=True, exist_ok=folder == cache)
         self.run(["git", "init", "--quiet"])
 
     def run(self, command: commands.Command, stdin: bytes = b"") -> bytes:
@@ -36,12 +43,17 @@ class Project:
     def hookhost(self, *arguments: str | Path, stdin: bytes = b"") -> bytes:
         return self.run([self.binary, *arguments], stdin)
 
+    def commit(self, *paths: str) -> None:
+        self.run(["git", "add", *paths])
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        self.run(["git", *author, "-c", "gc.auto=0", "commit", "--quiet", "--message", "Start"])
+
     def archives(self, conversation_id: str = "*") -> list[Path]:
         """The uncompressed archives of one session or subagent, or of all."""
         name = f"*_{conversation_id}.jsonl"
         return [*self.logs.glob(f"main-session/*/{name}"), *self.logs.glob(f"subagent/*/*/{name}")]
 
-    def logged_errors(self) -> list[str]:
+    def logged(self, level: str) -> list[str]:
         log = self.logs / "hook-errors.log"
         lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-        return [line for line in lines if "[ERROR]" in line]
+        return [line for line in lines if f"[{level}]" in line]

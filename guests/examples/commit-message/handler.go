@@ -13,16 +13,17 @@ type rules struct {
 	SubjectPattern *regexp.Regexp `json:"subject_pattern"`
 }
 
-func handle(event Event) (Answer, error) {
-	line := event.Input("command")
-	if !strings.Contains(line, "commit") {
+func handle(Event) (Answer, error) {
+	// It checks style, so a line that cannot be followed passes.
+	commands, err := Commands()
+	if err != nil {
 		return Answer{}, nil
 	}
 	config := rules{MaxSubject: 72}
 	if err := ReadConfig(&config); err != nil {
 		return Answer{}, fmt.Errorf("reading the config: %w", err)
 	}
-	for _, command := range splitCommands(line) {
+	for _, command := range commands {
 		message, known := commitMessage(command)
 		if faults := config.faults(message); known && len(faults) > 0 {
 			return Answer{Deny: "Reword the commit message: " + strings.Join(faults, "; ") + "."}, nil

@@ -15,9 +15,9 @@ wit_bindgen::generate!({
 pub mod handler {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:handler; world only-handler { export hookhost:guest/handler@1.0.0; }",
+        inline: "package sdk:handler; world only-handler { export hookhost:guest/handler@1.1.0; }",
         world: "sdk:handler/only-handler",
-        with: { "hookhost:guest/types@1.0.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_handler_world",
@@ -29,9 +29,9 @@ pub mod handler {
 pub mod filter {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:filter; world only-filter { export hookhost:guest/filter@1.0.0; }",
+        inline: "package sdk:filter; world only-filter { export hookhost:guest/filter@1.1.0; }",
         world: "sdk:filter/only-filter",
-        with: { "hookhost:guest/types@1.0.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_filter_world",
@@ -43,7 +43,7 @@ pub mod filter {
 pub mod command {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:command; world only-command { export hookhost:guest/command@1.0.0; }",
+        inline: "package sdk:command; world only-command { export hookhost:guest/command@1.1.0; }",
         world: "sdk:command/only-command",
         generate_all,
         pub_export_macro: true,
@@ -56,15 +56,36 @@ pub mod command {
 pub mod checker {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:checker; world only-checker { export hookhost:guest/checker@1.0.0; }",
+        inline: "package sdk:checker; world only-checker { export hookhost:guest/checker@1.1.0; }",
         world: "sdk:checker/only-checker",
-        with: { "hookhost:guest/types@1.0.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_checker_world",
         default_bindings_module: "hookhost_sdk::bindings::checker",
     });
     pub use exports::hookhost::guest::checker::Guest;
+}
+
+/// Between the host and the built-in guest that serves `shell`. It is no part of the released WIT.
+#[cfg(feature = "shell-parser")]
+pub mod shell_parser {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        inline: "package hookhost:builtin;
+            interface shell-parser {
+                use hookhost:guest/shell@1.1.0.{line};
+                parse: func(text: string, cwd: string, is-powershell: bool) -> line;
+            }
+            world only-shell-parser { export shell-parser; }",
+        world: "hookhost:builtin/only-shell-parser",
+        with: { "hookhost:guest/shell@1.1.0": crate::bindings::hookhost::guest::shell },
+        generate_all,
+        pub_export_macro: true,
+        export_macro_name: "export_shell_parser_world",
+        default_bindings_module: "hookhost_sdk::bindings::shell_parser",
+    });
+    pub use exports::hookhost::builtin::shell_parser::Guest;
 }
 
 /// Exports `fn(&Event) -> Result<Vec<Effect>>` as the guest's handler.

@@ -1,7 +1,9 @@
 //! For guests that provide a command: arguments in, text out.
 
+#[path = "../../../host/columns.rs"]
+mod columns;
+
 use serde::Serialize;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::{Result, terminal};
 
@@ -13,12 +15,37 @@ pub enum Format {
     Json,
 }
 
+/// The argument with which `hookhost completions` asks a command for its grammar.
+const DESCRIBE: &str = "--describe-command";
+
+fn describe(command: &clap::Command) -> serde_json::Value {
+    let option = |argument: &clap::Arg| {
+        let values = argument.get_possible_values();
+        Some(serde_json::json!({
+            "long": argument.get_long()?,
+            "short": argument.get_short(),
+            "help": argument.get_help().map(ToString::to_string),
+            "takes_value": argument.get_action().takes_values(),
+            "values": values.iter().map(|value| value.get_name()).collect::<Vec<_>>(),
+        }))
+    };
+    serde_json::json!({
+        "name": command.get_name(),
+        "about": command.get_about().map(ToString::to_string),
+        "options": command.get_arguments().filter_map(option).collect::<Vec<_>>(),
+        "subcommands": command.get_subcommands().map(describe).collect::<Vec<_>>(),
+    })
+}
+
 /// Parses `arguments` with clap, and hands them to `run`. Prints help and usage errors itself.
 pub fn run<Args: clap::Parser>(
     name: &str,
     arguments: &[String],
     run: impl FnOnce(Args) -> Result<u8>,
 ) -> Result<u8> {
+    if arguments == [DESCRIBE] {
+        return print_json(&describe(&Args::command())).map(|()| 0);
+    }
     match Args::try_parse_from([name].into_iter().chain(arguments.iter().map(String::as_str))) {
         Ok(args) => run(args),
         Err(error) if error.use_stderr() => {
@@ -67,48 +94,22 @@ pub fn printable(text: &str) -> String {
 
 /// [`printable`] on one line of at most `width` columns.
 pub fn one_line(text: &str, width: usize) -> String {
-    let line = printable(&text.split_whitespace().take(width).collect::<Vec<_>>().join(" "));
-    if line.width() <= width {
-        return line;
-    }
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < width
-    };
-    line.chars().take_while(fits).chain(['…']).collect()
+    columns::cut(
+        &printable(&text.split_whitespace().take(width).collect::<Vec<_>>().join(" ")),
+        width,
+    )
 }
 
-/// Prints aligned columns. Numbers go right, and on a terminal the last column is cut to fit.
+/// Prints aligned columns. Numbers go right, and on a terminal text is cut to fit.
 pub fn print_table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
-    let rows: Vec<Vec<String>> =
-        rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell, 200)).collect()).collect();
-    let column = |index: usize| rows.iter().map(move |row| row[index].as_str());
+    let cells = |row: Vec<String>| row.iter().map(|cell| one_line(cell, 200)).collect::<Vec<_>>();
+    let heading = heading.iter().map(|&title| title.into()).collect();
+    let rows: Vec<Vec<String>> = [heading].into_iter().chain(rows.into_iter().map(cells)).collect();
     let is_number = |cell: &str| cell.chars().all(|c| c.is_ascii_digit() || ".%-".contains(c));
-    let layout: Vec<(usize, bool)> = (0..heading.len())
-        .map(|i| {
-            (
-                column(i).chain([heading[i]]).map(str::width).max().unwrap_or(0),
-                column(i).all(is_number),
-            )
-        })
-        .collect();
-    let before_last: usize = layout.iter().rev().skip(1).map(|(width, _)| width + 2).sum();
-    let room = terminal::width()
-        .map_or(usize::MAX, |width| usize::from(width).saturating_sub(before_last).max(20));
-
-    let line = |cells: &mut dyn Iterator<Item = &str>| {
-        let padded =
-            cells.zip(&layout).enumerate().map(|(index, (cell, (width, to_the_right)))| {
-                let padding = " ".repeat(width - cell.width());
-                match to_the_right {
-                    true => format!("{padding}{cell}"),
-                    false if index + 1 == layout.len() => one_line(cell, room),
-                    false => format!("{cell}{padding}"),
-                }
-            });
-        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    print(bold(&line(&mut heading.iter().copied())))?;
-    rows.iter().try_for_each(|row| print(line(&mut row.iter().map(String::as_str))))
+    let has_numbers = |index: usize| rows[1..].iter().all(|row| is_number(&row[index]));
+    let lines = columns::lay_out(&rows, terminal::width().map(Into::into), has_numbers);
+    lines
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, line)| print(if index == 0 { bold(line) } else { line.clone() }))
 }

@@ -17,9 +17,10 @@
 //! # }
 //! ```
 //!
-//! Built for WebAssembly, [`files`], [`host`], [`log`], [`session`] and [`terminal`] call the host;
-//! `wit/guest.wit` documents them. Built natively, they call a stand-in that [`testing`] sets up,
-//! so `cargo test` and a debugger work on a guest's logic.
+//! Built for WebAssembly, [`approvals`], [`call`], [`files`], [`host`], [`log`], [`repo`],
+//! [`session`], [`shell`], [`snapshots`] and [`terminal`] call the host; `wit/guest.wit` documents them. Built
+//! natively, they call a stand-in that [`testing`] sets up, so `cargo test` and a debugger work on a
+//! guest's logic.
 
 #[doc(hidden)]
 pub mod bindings;
@@ -28,6 +29,10 @@ pub mod cli;
 pub mod config;
 mod error;
 mod event;
+pub mod shell;
+#[cfg(any(feature = "shell-parser", not(target_family = "wasm")))]
+#[doc(hidden)]
+pub mod shell_parser;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 pub mod time;
@@ -37,10 +42,12 @@ pub use bindings::hookhost::guest::types::{
     Check, Count, Effect, EffectKind, Event, Fault, Filtered, Status,
 };
 #[cfg(target_family = "wasm")]
-pub use bindings::hookhost::guest::{files, host, log, session, terminal};
+pub use bindings::hookhost::guest::{
+    approvals, call, files, host, log, repo, session, snapshots, terminal, workers,
+};
 pub use error::{Error, Found, Result};
 #[cfg(not(target_family = "wasm"))]
-pub use testing::{files, host, log, session, terminal};
+pub use testing::{approvals, call, files, host, log, repo, session, snapshots, terminal, workers};
 
 /// A guest that can check itself. Every method has a default.
 pub trait Checker {

@@ -23,6 +23,10 @@ pub struct Host {
     pub time_left_ms: Option<u64>,
     /// The hook's `through`, applied to lines that are read from outside `{state}`.
     pub filter: Option<fn(&[u8]) -> Filtered>,
+    /// The event that `call` describes. [`event`] sets it.
+    pub event: Option<Event>,
+    /// The project's checkout, as `repo` describes it. With none, git's answer is "don't know".
+    pub checkout: Option<repo::Pretended>,
     /// The active skills.
     pub skills: Vec<String>,
     /// The active agent.
@@ -46,11 +50,11 @@ pub fn with_host<T>(work: impl FnOnce(&mut Host) -> T) -> T {
     HOST.with_borrow_mut(work)
 }
 
-/// The event that the host would make of a payload.
+/// The event that the host would make of a payload. From here on, `call` describes it.
 pub fn event(payload: &str) -> Event {
     let fields: serde_json::Value = serde_json::from_str(payload).expect("the payload is JSON");
     let field = |key: &str| fields[key].as_str().map(String::from);
-    Event {
+    let event = Event {
         name: field("hook_event_name").unwrap_or_default(),
         session_id: field("session_id"),
         prompt_id: field("prompt_id"),
@@ -62,10 +66,72 @@ pub fn event(payload: &str) -> Event {
         tool_name: field("tool_name"),
         tool_use_id: field("tool_use_id"),
         payload: payload.into(),
+    };
+    with_host(|host| host.event = Some(event.clone()));
+    event
+}
+
+pub mod call;
+pub mod files;
+pub mod repo;
+
+/// Shell lines, read by the parser that the host uses.
+#[allow(missing_docs)]
+pub mod shell {
+    use super::call::{self, ToolCall};
+    use crate::shell::Line;
+    use crate::shell_parser;
+
+    pub fn current() -> Result<Option<Line>, String> {
+        Ok(match call::current()? {
+            Some(ToolCall::Shell(line)) => Some(parse(&line.text, &line.cwd)),
+            Some(ToolCall::Powershell(line)) => {
+                Some(shell_parser::parse(&line.text, &line.cwd, true))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn parse(text: &str, cwd: &str) -> Line {
+        shell_parser::parse(text, cwd, false)
     }
 }
 
-pub mod files;
+/// Approvals, in a session that has none.
+#[allow(missing_docs)]
+pub mod approvals {
+    pub use crate::bindings::hookhost::guest::approvals::{LiftedBy, Subject};
+
+    pub fn is_approved(_subject: &Subject) -> bool {
+        false
+    }
+}
+
+/// Snapshots, as for a hook without `keep`.
+#[allow(missing_docs)]
+pub mod snapshots {
+    pub use crate::bindings::hookhost::guest::snapshots::Fit;
+
+    const NOT_GRANTED: &str = "the stand-in host takes no snapshots";
+
+    pub fn keep(_paths: &[String], _announce: bool) -> Result<(), String> {
+        Err(NOT_GRANTED.into())
+    }
+
+    pub fn keep_references(
+        _folder: &str,
+        _names: &[String],
+        _surviving: &[String],
+    ) -> Result<(), String> {
+        Err(NOT_GRANTED.into())
+    }
+
+    pub fn would_fit(_paths: &[String]) -> Fit {
+        Fit::NotKept
+    }
+
+    pub fn rely_on(_paths: &[String]) {}
+}
 
 /// Config, places and time.
 #[allow(missing_docs)]
@@ -121,9 +187,19 @@ pub mod log {
     }
 }
 
-/// The active skills and agent.
+/// The active skills and agent. No file is the session's own.
 #[allow(missing_docs)]
 pub mod session {
+    pub use crate::bindings::hookhost::guest::session::Authorship;
+
+    pub fn authorship_of(_path: &str) -> Authorship {
+        Authorship::Other
+    }
+
+    pub fn work_moved_to(_path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     pub fn active_skills() -> Vec<String> {
         super::with_host(|host| host.skills.clone())
     }
@@ -160,4 +236,20 @@ pub mod terminal {
     }
 
     pub fn progress(_label: &str, _done: u64, _total: u64) {}
+}
+
+/// There is one thread.
+#[allow(missing_docs)]
+pub mod workers {
+    pub fn capacity() -> u32 {
+        0
+    }
+
+    pub fn start(_part: &[u8]) -> Result<(), String> {
+        Err("the stand-in host has no workers".into())
+    }
+
+    pub fn finish() -> Result<crate::Filtered, String> {
+        Err("the stand-in host has no workers".into())
+    }
 }

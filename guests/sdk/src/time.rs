@@ -1,6 +1,9 @@
 //! Time, always in UTC.
 
-use chrono::{DateTime, Months, NaiveDate, NaiveTime, SecondsFormat, TimeDelta, Utc};
+#[path = "../../../host/moment.rs"]
+mod moment;
+
+use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
 
 /// A moment.
 pub type Time = DateTime<Utc>;
@@ -20,9 +23,11 @@ pub fn format(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
-/// From RFC 3339, in any time zone.
+/// From RFC 3339, or the forms of ISO 8601 that are near it. A time with no zone is in UTC.
 pub fn parse(text: &str) -> Option<Time> {
-    DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc())
+    let strict = DateTime::parse_from_rfc3339(text).map(|time| time.to_utc());
+    let zoneless = || text.parse::<NaiveDateTime>().map(|time| time.and_utc());
+    strict.or_else(|_| text.parse()).or_else(|_| zoneless()).ok()
 }
 
 /// The `YYYY-MM-DD` of a formatted time.
@@ -32,31 +37,13 @@ pub fn day_of(time: &str) -> &str {
 
 /// Reads what a user gives to `--since`: a date, a time, or an age such as `7d`.
 pub fn parse_since(text: &str) -> Result<String, String> {
-    let ago = || {
-        let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-        let count: u32 = count.parse().ok()?;
-        match unit.trim() {
-            "m" | "min" | "minutes" => {
-                now().checked_sub_signed(TimeDelta::try_minutes(count.into())?)
-            }
-            "h" | "hour" | "hours" => now().checked_sub_signed(TimeDelta::try_hours(count.into())?),
-            "d" | "day" | "days" => now().checked_sub_signed(TimeDelta::try_days(count.into())?),
-            "w" | "week" | "weeks" => now().checked_sub_signed(TimeDelta::try_weeks(count.into())?),
-            "mo" | "month" | "months" => now().checked_sub_months(Months::new(count)),
-            _ => None,
-        }
-    };
-    let day = text.parse::<NaiveDate>().ok().map(|day| day.and_time(NaiveTime::MIN).and_utc());
-    let time = day.or_else(|| parse(text)).or_else(ago);
-    time.map(format).ok_or_else(|| {
-        "write a date such as 2026-03-04, or an age such as 12h, 7d, 2w or 3mo".into()
-    })
+    moment::parse(text, now()).map(format)
 }
 
 /// As [`parse_since`], for `--until`: a date means the end of that day.
 pub fn parse_until(text: &str) -> Result<String, String> {
-    match text.parse::<NaiveDate>() {
-        Ok(day) => Ok(format!("{day}T23:59:59.999Z")),
-        Err(_) => parse_since(text),
+    match moment::day(text, now()) {
+        Some(day) => Ok(format!("{day}T23:59:59.999Z")),
+        None => parse_since(text),
     }
 }

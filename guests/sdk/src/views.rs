@@ -39,16 +39,20 @@ impl<T> Stored<T> {
 
 /// Reads a view of any size.
 pub fn read<T: DeserializeOwned>(path: &str) -> Result<Stored<T>> {
-    let Some(mut bytes) = files::read_at(path, 0, PIECE).found()? else {
-        return Ok(Stored::Missing);
-    };
+    let Some(bytes) = read_bytes(path)? else { return Ok(Stored::Missing) };
+    Ok(serde_json::from_slice(&bytes).map_or(Stored::Corrupt, Stored::Sound))
+}
+
+/// The content of a file of any size, if the file is there.
+pub fn read_bytes(path: &str) -> Result<Option<Vec<u8>>> {
+    let Some(mut bytes) = files::read_at(path, 0, PIECE).found()? else { return Ok(None) };
     let mut last = bytes.len();
     while last == PIECE as usize {
         let piece = files::read_at(path, bytes.len() as u64, PIECE).needed()?;
         last = piece.len();
         bytes.extend(piece);
     }
-    Ok(serde_json::from_slice(&bytes).map_or(Stored::Corrupt, Stored::Sound))
+    Ok(Some(bytes))
 }
 
 /// Reads a view, and sets it aside if it is corrupt.

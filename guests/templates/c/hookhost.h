@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define IMPORT(interface, name)                                                                    \
+  [[clang::import_module("hookhost:guest/" interface "@1.1.0"), clang::import_name(name)]]
+
 // UTF-8, with no terminating NUL. Print it with "%.*s".
 typedef struct {
   const char *bytes;

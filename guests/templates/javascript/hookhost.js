@@ -1,15 +1,20 @@
 // A thin layer over wit/guest.wit. Import other host functions by their interface:
 //
-//   import { readText } from "hookhost:guest/files@1.0.0";
+//   import { readText } from "hookhost:guest/files@1.1.0";
 //
 // The engine is QuickJS: standard JavaScript, without fetch, timers, process or node:fs.
 
-/** @import { Level } from "hookhost:guest/log@1.0.0" */
-/** @import { EffectKind, Event as RawEvent } from "hookhost:guest/types@1.0.0" */
-import { config as configJson } from "hookhost:guest/host@1.0.0";
-import { write } from "hookhost:guest/log@1.0.0";
+/** @import { Level } from "hookhost:guest/log@1.1.0" */
+/** @import { Command, Word } from "hookhost:guest/shell@1.1.0" */
+/** @import { EffectKind, Event as RawEvent } from "hookhost:guest/types@1.1.0" */
+import { config as configJson } from "hookhost:guest/host@1.1.0";
+import { write } from "hookhost:guest/log@1.1.0";
+import { current as currentLine } from "hookhost:guest/shell@1.1.0";
 
-/** @typedef {import("hookhost:guest/types@1.0.0").Effect} Effect */
+export { client, current as currentCall } from "hookhost:guest/call@1.1.0";
+export { branch, isIgnored } from "hookhost:guest/repo@1.1.0";
+
+/** @typedef {import("hookhost:guest/types@1.1.0").Effect} Effect */
 /** @typedef {Record<string, unknown>} JsonObject */
 
 /**
@@ -23,6 +28,43 @@ import { write } from "hookhost:guest/log@1.0.0";
  */
 export function config() {
   return JSON.parse(configJson());
+}
+
+/**
+ * What this call's shell line would run; nothing for another tool. It throws if the line cannot be
+ * followed to its end, so that the hook's `on_error` decides.
+ * @type {() => Command[]}
+ */
+export function commands() {
+  const line = currentLine();
+  if (line?.tag === "unknown") throw new Error("the command cannot be followed to its end");
+  return line?.val.commands ?? [];
+}
+
+/**
+ * A word's text, if all of it is known before the line runs.
+ * @type {(word: Word) => string | undefined}
+ */
+export function known(word) {
+  return word.tag === "known" ? word.val : undefined;
+}
+
+/** @type {(command: Command, program: string) => boolean} */
+export function runs(command, program) {
+  return known(command.program) === program;
+}
+
+/** @type {(command: Command, ...names: string[]) => boolean} */
+export function hasSubcommand(command, ...names) {
+  return command.subcommands.some((word) => word.tag === "known" && names.includes(word.val));
+}
+
+/**
+ * The last value of an option such as `--context`, however it was spelled.
+ * @type {(command: Command, name: string) => Word | undefined}
+ */
+export function option(command, name) {
+  return command.options.findLast((given) => given.names.includes(name))?.value ?? undefined;
 }
 
 /** @type {(kind: EffectKind) => (text: string, rule?: string) => Effect} */

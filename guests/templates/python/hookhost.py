@@ -14,16 +14,67 @@ from typing import Any
 
 from componentize_py_types import Err
 from wit_world import exports
-from wit_world.imports import host
+from wit_world.imports import call, host, repo, shell
+from wit_world.imports.shell import Command, Word
 from wit_world.imports.types import Effect, EffectKind, Event
 
-__all__ = ["Effect", "Event", "ask", "config", "context", "deny", "export_handler", "message"]
+__all__ = [
+    "Command",
+    "Effect",
+    "Event",
+    "Word",
+    "ask",
+    "call",
+    "commands",
+    "config",
+    "context",
+    "deny",
+    "export_handler",
+    "has_subcommand",
+    "known",
+    "message",
+    "option",
+    "repo",
+    "runs",
+    "shell",
+]
 
 
 def config() -> dict[str, Any]:
     """The guest's `config` table in the policy."""
     table: dict[str, Any] = json.loads(host.config())
     return table
+
+
+def commands() -> list[Command]:
+    """What this call's shell line would run; nothing for another tool.
+
+    It raises if the line cannot be followed to its end, so that the hook's `on_error` decides.
+    """
+    line = shell.current()
+    if line is None:
+        return []
+    if isinstance(line, shell.Line_Known):
+        return line.value.commands
+    raise ValueError("the command cannot be followed to its end")
+
+
+def known(word: Word) -> str | None:
+    """A word's text, if all of it is known before the line runs."""
+    return word.value if isinstance(word, shell.Word_Known) else None
+
+
+def runs(command: Command, program: str) -> bool:
+    return known(command.program) == program
+
+
+def has_subcommand(command: Command, *names: str) -> bool:
+    return any(known(word) in names for word in command.subcommands)
+
+
+def option(command: Command, name: str) -> Word | None:
+    """The last value of an option such as `--context`, however it was spelled."""
+    return next((given.value for given in reversed(command.options) if name in given.names), None)
 
 
 def deny(reason: str, rule: str | None = None) -> Effect:

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anstream::println;
-use anyhow::anyhow;
 use serde_json::json;
 
-use super::shipped::Shipped;
 use crate::cli::output::{self, Format};
+use crate::cli::print::println;
 use crate::places::Places;
-use crate::policy::{Code, Guest, builtin};
-use crate::sandbox::Sandbox;
-use crate::sandbox::surface::Role;
+use crate::policy::{Code, Guest, builtin, keys};
+use crate::runners::wasm::Sandbox;
+use crate::runners::wasm::surface::{Role, Surface};
+use crate::setup::guests::manifest::Manifest;
 use crate::text::{commas, one_line};
 
 #[derive(clap::Args)]
@@ -29,21 +28,11 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         || Guest::from_file(&args.file),
         |b| Guest::new(b.name, Code::Builtin(b)).into(),
     );
-    let surface = super::shipped::compile(&guest, &*Sandbox::new(places)?)?;
-    let sha256 = guest.sha256(&places.cache).map_err(|cause| anyhow!(cause))?;
+    let surface = super::compile(&guest, &*Sandbox::new(places)?)?;
+    let sha256 = guest.sha256(&places.cache)?;
 
-    let mut abilities = BTreeMap::<&str, Vec<&str>>::new();
-    for (interface, functions) in &surface.imports {
-        for function in functions {
-            let uses = abilities.entry(ability(interface, function)).or_default();
-            uses.extend((!uses.contains(&interface.as_str())).then_some(interface.as_str()));
-        }
-    }
-    let mut exports: Vec<(&str, &str)> =
-        surface.roles.iter().map(|role| (role.name(), job(*role))).collect();
-    if surface.is_wasi_command {
-        exports.push(("WASI command", "answers events as a classic hook, on stdin and stdout"));
-    }
+    let abilities = abilities(&surface);
+    let exports = exports(&surface);
 
     if args.format == Format::Json {
         let imports: BTreeMap<_, _> = surface.imports.iter().cloned().collect();
@@ -64,13 +53,37 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         println!("  do nothing: it imports no function");
     }
     println!("\nIt has no network, and can start no program.");
-    if let Some(shipped) = Shipped::beside(&args.file).ok().flatten().filter(|_| builtin.is_none())
+    if let Some(manifest) =
+        Manifest::beside(&args.file).ok().flatten().filter(|_| builtin.is_none())
     {
         println!("\nIts author asks for:");
-        let policy = shipped.policy_for(&args.file, places)?;
+        let policy = manifest.policy_for(&args.file, places)?;
         policy.hooks_and_commands().for_each(|hook| output::rights(hook));
     }
     Ok(())
+}
+
+/// What the guest could do, each with the interfaces through which it could.
+fn abilities(surface: &Surface) -> BTreeMap<&'static str, Vec<&str>> {
+    let mut abilities = BTreeMap::<&str, Vec<&str>>::new();
+    for (interface, functions) in &surface.imports {
+        for function in functions {
+            let interfaces = abilities.entry(ability(interface, function)).or_default();
+            if !interfaces.contains(&interface.as_str()) {
+                interfaces.push(interface);
+            }
+        }
+    }
+    abilities
+}
+
+/// The name and the job of each export.
+fn exports(surface: &Surface) -> Vec<(&'static str, &'static str)> {
+    let mut exports: Vec<_> = surface.roles.iter().map(|role| (role.name(), job(*role))).collect();
+    if surface.is_wasi_command {
+        exports.push(("WASI command", "answers events as a classic hook, on stdin and stdout"));
+    }
+    exports
 }
 
 fn job(role: Role) -> &'static str {
@@ -83,27 +96,25 @@ fn job(role: Role) -> &'static str {
 }
 
 fn ability(interface: &str, function: &str) -> &'static str {
-    const WASI_FILES: &str = "read whole folders, if granted `read` on `DIR/**`";
-    const ENV: &str = "read environment variables, if `env` names them";
-    const LOG: &str = "write to the logs";
-    const BASICS: &str = "see its config, the project's paths, the time and random numbers";
-    match (interface.trim_start_matches("hookhost:guest/"), function) {
-        ("files", "stat" | "resolve") => "see whether files exist, if granted `stat`",
-        ("files", "append") => "add to files, if granted `append`",
-        ("files", name) if name.starts_with("read") || name == "list-folder" => {
-            "read files, if granted `read`"
-        }
-        ("files", _) => "change and remove files, if granted `write`",
-        ("host", "env") | ("wasi:cli/environment", _) | (_, "environ_get") => ENV,
-        ("log", _) | ("wasi:cli/stdout" | "wasi:cli/stderr", _) | (_, "fd_write") => LOG,
+    let interface = interface.trim_start_matches("hookhost:guest/");
+    let mut granted = keys::all().flat_map(|key| key.unlocks);
+    match granted.find(|ability| (ability.comes_with)(interface, function)) {
+        Some(ability) => ability.words,
+        None => ability_without_a_right(interface, function),
+    }
+}
+
+fn ability_without_a_right(interface: &str, function: &str) -> &'static str {
+    match (interface, function) {
+        ("log" | "wasi:cli/stdout" | "wasi:cli/stderr", _) | (_, "fd_write") => "write to the logs",
+        ("shell", _) => "see what a shell line would run, and into the scripts that it may `read`",
         ("session", _) => "see which skills and which agent are active",
+        ("approvals", _) => "see which of its own objections you have approved",
+        ("workers", _) => "run on several threads, when you run it as a command",
         ("terminal", _) => "use your terminal, when you run it as a command",
-        (name, _) if name.starts_with("wasi:filesystem") || function.starts_with("path_") => {
-            WASI_FILES
-        }
-        (name, _) if name.starts_with("wasi:sockets") || function.starts_with("sock_") => {
+        _ if interface.starts_with("wasi:sockets") || function.starts_with("sock_") => {
             "ask for sockets, and always be refused"
         }
-        _ => BASICS,
+        _ => "see its config, the project's paths, the time and random numbers",
     }
 }

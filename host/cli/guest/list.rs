@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anstream::println;
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, Format};
+use crate::cli::print::println;
 use crate::places::Places;
 use crate::policy::trust::Trust;
 use crate::policy::{Code, Hook, Policies};
@@ -27,7 +27,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         let runs_it = |hook: &&Arc<Hook>| hook.runs_guest(&guest.name);
         let hooks: Vec<_> = policy.hooks_and_commands().filter(runs_it).collect();
         let is_trusted = hooks.iter().all(|hook| trust.permits(hook));
-        let digest = guest.sha256(&places.cache);
+        let digest = guest.sha256(&places.cache).map_err(|failure| failure.message);
         let (source, is_pinned) = match &guest.code {
             Code::Builtin(_) => (None, true),
             Code::File { path, pin } => (Some(places.show(path)), pin.is_some()),

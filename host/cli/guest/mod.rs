@@ -1,17 +1,22 @@
 //! `hookhost guest ...`
 
 mod add;
-mod case;
 mod inspect;
 mod list;
 mod new;
+mod publish;
 mod remove;
-mod shipped;
 mod test;
 
 use std::process::ExitCode;
 
+use anyhow::anyhow;
+
+use super::output;
 use crate::places::Places;
+use crate::policy::Guest;
+use crate::runners::wasm::Sandbox;
+use crate::runners::wasm::surface::Surface;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,6 +28,8 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Copy a guest beside the policy, pin it, and add its hooks
     Add(Box<add::Args>),
+    /// Upload a guest to an OCI registry, with `oras`
+    Publish(publish::Args),
     /// Show each guest with its rights
     List(list::Args),
     /// Undo an add
@@ -35,19 +42,14 @@ pub fn run(command: &Command, places: &Places) -> anyhow::Result<ExitCode> {
         Command::Test(args) => return test::run(args, places),
         Command::Inspect(args) => inspect::run(args, places),
         Command::Add(args) => add::run(args, places),
+        Command::Publish(args) => publish::run(args, places),
         Command::List(args) => list::run(args, places),
         Command::Remove(args) => remove::run(args, places),
     }
     .map(|()| ExitCode::SUCCESS)
 }
 
-fn check_name(name: &str) -> anyhow::Result<()> {
-    use crate::policy::{builtin, is_name};
-    anyhow::ensure!(
-        is_name(name),
-        "`{name}` is no name for a guest; use up to 64 letters, digits, `-` and `_`"
-    );
-    let is_taken = builtin::GUESTS.iter().any(|guest| guest.name == name);
-    anyhow::ensure!(!is_taken, "`{name}` is a built-in guest; give yours another name");
-    Ok(())
+fn compile(guest: &Guest, sandbox: &Sandbox) -> anyhow::Result<Surface> {
+    let surface = output::spinning(&format!("Compiling {}", guest.name), || sandbox.surface(guest));
+    surface.map_err(|failure| anyhow!("the guest `{}` cannot be used: {failure}", guest.name))
 }

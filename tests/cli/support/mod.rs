@@ -1,15 +1,19 @@
 //! A scratch project to run hookhost in.
 
+pub mod clients;
+mod clock;
 pub mod native;
 pub mod protocol;
 pub mod records;
+pub mod work;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
@@ -38,14 +42,17 @@ macro_rules! on_both_backends {
     )*};
 }
 
+#[derive(Clone)]
 pub struct Project {
-    _scratch: tempfile::TempDir,
+    _scratch: Rc<tempfile::TempDir>,
     pub home: PathBuf,
     pub root: PathBuf,
     /// Shared by all tests, or each would wait for the compiler.
     pub cache: PathBuf,
     pub is_native: bool,
     configs: RefCell<toml::Table>,
+    /// How many days ahead hookhost's clock is. Files still get the true time.
+    pub days_ahead: Rc<Cell<i64>>,
 }
 
 #[derive(Debug, Default)]
@@ -141,7 +148,28 @@ impl Project {
         let root = home.join("code/app");
         fs::create_dir_all(root.join(".git")).unwrap();
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
-        Self { _scratch: scratch, home, root, cache, is_native: false, configs: RefCell::default() }
+        let (configs, days_ahead) = Default::default();
+        Self { _scratch: scratch.into(), home, root, cache, is_native: false, configs, days_ahead }
+    }
+
+    /// With a repository that git made, and one commit.
+    pub fn with_repository() -> Self {
+        let project = Self::new();
+        project.git("init --initial-branch main").git("commit --allow-empty -m first");
+        project
+    }
+
+    /// The same user, with a client that starts in another folder.
+    pub fn at(&self, folder: &str) -> Self {
+        Self { root: self.path(folder), ..self.clone() }
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> &Self {
+        let settings =
+            "-c user.name=Test -c user.email=test@example.com -c protocol.file.allow=always";
+        self.shell(&format!("git {settings} {arguments}"), "").exits(0);
+        self
     }
 
     pub fn native() -> Self {
@@ -221,6 +249,9 @@ impl Project {
             .env("XDG_CACHE_HOME", &self.cache);
         command.envs(std::env::var("LLVM_PROFILE_FILE").map(|file| ("LLVM_PROFILE_FILE", file)));
         command.current_dir(&self.root);
+        if program == BINARY && self.days_ahead.get() != 0 {
+            clock::shift(&mut command, self.days_ahead.get());
+        }
         command
     }
 
@@ -281,7 +312,11 @@ impl Project {
         if self.is_native {
             return native::event(self, &payload).unwrap();
         }
-        protocol::accepted(event, &self.pipe(&["run"], payload.to_string()).exits(0).stdout)
+        let run = self.pipe(&["run"], payload.to_string());
+        if run.status == 2 && protocol::BLOCKED_BY_EXIT_STATUS.contains(&event) {
+            return json!({"decision": "block", "reason": run.stderr});
+        }
+        protocol::accepted(event, &run.exits(0).stdout)
     }
 
     #[track_caller]

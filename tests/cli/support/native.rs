@@ -14,16 +14,16 @@ fn config_of(project: &Project, guest: &str) -> Value {
 pub fn enter(project: &Project, guest: &str, arguments: &[&str]) {
     let text = |path: &str| project.path(path).to_str().unwrap().trim_end_matches('/').to_owned();
     let transcripts = project.transcript("").trim_end_matches("/.jsonl").to_owned();
+    let transcripts = Vec::from_iter(std::fs::exists(&transcripts).unwrap().then_some(transcripts));
     let variables = [
         ("project", vec![text("")]),
         ("worktrees", vec![text("")]),
         ("state", vec![text(".claude-state")]),
         ("home", vec![text("~/")]),
         ("claude", vec![text("~/.claude")]),
-        (
-            "transcripts",
-            Vec::from_iter(std::fs::exists(&transcripts).unwrap().then_some(transcripts)),
-        ),
+        ("transcripts", transcripts.clone()),
+        ("past-transcripts", transcripts),
+        ("histories", vec![text("~/.claude/projects")]),
         ("args", arguments.iter().map(|argument| text(argument)).collect()),
         (
             "protected",

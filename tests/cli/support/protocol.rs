@@ -8,6 +8,11 @@ const TAKES_CONTEXT: [&str; 13] = [
     "PostToolBatch", "SubagentStart", "Stop", "SubagentStop", "Setup", "Notification", "PostModelSwitch",
 ];
 
+/// These take no refusal in JSON, only exit status 2 with the reason on stderr.
+#[rustfmt::skip]
+pub const BLOCKED_BY_EXIT_STATUS: [&str; 6] =
+    ["TaskCreated", "TaskCompleted", "TeammateIdle", "Elicitation", "ElicitationResult", "WorktreeRemove"];
+
 /// Parses an answer, and panics if the client would reject or misread it.
 #[track_caller]
 pub fn accepted(event: &str, stdout: &str) -> Value {
@@ -30,7 +35,7 @@ pub fn accepted(event: &str, stdout: &str) -> Value {
         let is_valid = match key.as_str() {
             "continue" | "suppressOutput" => value.is_boolean(),
             "stopReason" | "reason" | "systemMessage" | "terminalSequence" => value.is_string(),
-            "decision" => value == "block",
+            "decision" => value == "block" && !BLOCKED_BY_EXIT_STATUS.contains(&event),
             "hookSpecificOutput" => {
                 value["hookEventName"] == event
                     && value.as_object().unwrap().iter().all(|(k, v)| is_specific(event, k, v))

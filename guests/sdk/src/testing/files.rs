@@ -124,6 +124,11 @@ pub fn read_line_before(path: &str, offset: u64) -> Result<Vec<u8>> {
     ))
 }
 
+pub fn line_end(path: &str, offset: u64) -> Result<Option<u64>> {
+    let rest = read_at(path, offset, u32::MAX)?;
+    Ok(rest.iter().position(|&byte| byte == b'\n').map(|newline| offset + newline as u64 + 1))
+}
+
 pub fn append(path: &str, data: &[u8]) -> Result<()> {
     on(path, |path| {
         let changed = change(path);

@@ -9,13 +9,50 @@ mod bindings {
 
 use bindings::exports::hookhost::guest::handler;
 pub use bindings::hookhost::guest::types::{Effect, EffectKind, Event};
-pub use bindings::hookhost::guest::{files, host, log, session};
+pub use bindings::hookhost::guest::{call, files, host, log, repo, session, shell};
 
 pub type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 /// The guest's `config` table in the policy.
 pub fn config() -> Result<serde_json::Value> {
     Ok(serde_json::from_str(&host::config())?)
+}
+
+/// What this call's shell line would run; nothing for another tool. A line that cannot be followed
+/// to its end is an error, so that the hook's `on_error` decides.
+pub fn commands() -> Result<Vec<shell::Command>> {
+    match shell::current()? {
+        None => Ok(Vec::new()),
+        Some(shell::Line::Known(parsed)) => Ok(parsed.commands),
+        Some(shell::Line::Unknown(_)) => Err("the command cannot be followed to its end".into()),
+    }
+}
+
+impl shell::Word {
+    /// Its text, if all of it is known before the line runs.
+    pub fn known(&self) -> Option<&str> {
+        match self {
+            Self::Known(text) => Some(text),
+            Self::Partial(_) => None,
+        }
+    }
+}
+
+impl shell::Command {
+    pub fn runs(&self, program: &str) -> bool {
+        self.program.known() == Some(program)
+    }
+
+    pub fn has_subcommand(&self, names: &[&str]) -> bool {
+        let mut known = self.subcommands.iter().filter_map(shell::Word::known);
+        known.any(|word| names.contains(&word))
+    }
+
+    /// The last value of an option such as `--context`, however it was spelled.
+    pub fn option(&self, name: &str) -> Option<&shell::Word> {
+        let is_it = |option: &&shell::CommandOption| option.names.iter().any(|n| n == name);
+        self.options.iter().rfind(is_it)?.value.as_ref()
+    }
 }
 
 impl Effect {
@@ -29,6 +66,10 @@ impl Effect {
 
     pub fn deny(reason: impl Into<String>) -> Self {
         Self::new(EffectKind::Deny, reason)
+    }
+
+    pub fn ask(reason: impl Into<String>) -> Self {
+        Self::new(EffectKind::Ask, reason)
     }
 
     /// Gives the effect a stable id, for the journal and `hookhost explain`.

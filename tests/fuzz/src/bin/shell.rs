@@ -19,4 +19,11 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
     let event = testing::event(&payload.to_string());
     command_guard::handle(&event).unwrap();
     path_guard::handle(&event).unwrap();
+    approve_reads::handle(&event).unwrap();
+
+    let mut payload = payload;
+    payload["tool_name"] = "PowerShell".into();
+    let event = testing::event(&payload.to_string());
+    command_guard::handle(&event).unwrap();
+    path_guard::handle(&event).unwrap();
 });

@@ -1,0 +1,98 @@
+//! Finding the files that the client keeps of a session.
+
+use hookhost_sdk::files::{self, ErrorKind, FileKind};
+use hookhost_sdk::{Found, Result, host, place};
+
+/// The folder in which Claude Code has one folder for each project.
+fn projects_folder() -> String {
+    format!("{}/projects", place("claude"))
+}
+
+fn is_beneath(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether a path is among this session's or this project's transcripts, or was typed by the user.
+pub fn is_given(path: &str) -> bool {
+    ["transcripts", "args"].into_iter().flat_map(host::variable).any(|f| is_beneath(path, &f))
+}
+
+/// Whether the usual grants reach a path. Asking the host instead would be audited as a refusal.
+pub fn is_within_reach(path: &str) -> bool {
+    is_given(path) || is_in_a_history(path)
+}
+
+/// Whether a path is among all the transcripts that some client has.
+pub fn is_in_a_history(path: &str) -> bool {
+    is_beneath(path, &projects_folder())
+        || host::variable("histories").iter().any(|folder| is_beneath(path, folder))
+}
+
+/// Nothing within Cursor's transcripts is sure to tell whose they are.
+pub fn is_cursors(transcript: &str) -> bool {
+    transcript.contains("/agent-transcripts/")
+}
+
+/// As [`is_within_reach`], for another folder's transcript, which a hook of the user's own making
+/// may have no grant for.
+pub fn may_read(path: &str) -> bool {
+    let is_denied = || files::stat(path).is_err_and(|error| error.kind == ErrorKind::Denied);
+    is_given(path) || (is_within_reach(path) && !is_denied())
+}
+
+/// Where a transcript is now. The client moves it along when its session changes folder.
+pub fn follow(transcript: &str) -> String {
+    let is_there = |path: &String| files::stat(path).is_ok();
+    let (given, projects) = (transcript.to_owned(), projects_folder());
+    if is_there(&given) || !is_beneath(transcript, &projects) {
+        return given;
+    }
+    let name = transcript.rsplit('/').next().unwrap_or_default();
+    let folders = files::list_folder(&projects).unwrap_or_default();
+    let mut candidates = folders.iter().map(|folder| format!("{projects}/{}/{name}", folder.name));
+    candidates.find(is_there).unwrap_or(given)
+}
+
+/// Every file in a folder and a few levels beneath it.
+pub fn files_in(folder: &str, depth: usize) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in files::list_folder(folder).found()?.into_iter().flatten() {
+        let path = format!("{folder}/{}", entry.name);
+        match entry.kind {
+            FileKind::File => found.push(path),
+            FileKind::Folder if depth > 0 => found.extend(files_in(&path, depth - 1)?),
+            _ => {}
+        }
+    }
+    Ok(found)
+}
+
+/// The task id in the name of a subagent's transcript.
+pub fn task_id_in(path: &str) -> Option<&str> {
+    path.rsplit('/').next()?.strip_prefix("agent-")?.strip_suffix(".jsonl")
+}
+
+/// The transcripts of subagents that are named by their task ids alone: Gemini CLI's in a folder
+/// named after the session, and Cursor's in `subagents`.
+pub fn subagents_beside(transcript: &str, session_id: &str) -> Result<Vec<(String, String)>> {
+    let Some((above, name)) = transcript.rsplit_once('/') else { return Ok(Vec::new()) };
+    let folder = match is_cursors(transcript) {
+        true => format!("{above}/subagents"),
+        false if name.starts_with("session-") && !session_id.contains(['/', '.']) => {
+            format!("{above}/{session_id}")
+        }
+        false => return Ok(Vec::new()),
+    };
+    let is_its_own = !is_cursors(transcript) || above.ends_with(session_id);
+    let found =
+        if is_its_own && is_within_reach(&folder) { files_in(&folder, 0)? } else { Vec::new() };
+    let with_id =
+        |path: String| Some((path[folder.len() + 1..].strip_suffix(".jsonl")?.into(), path));
+    Ok(found.into_iter().filter_map(with_id).collect())
+}
+
+/// What the client notes beside a subagent's transcript, which goes into its metadata.
+pub fn is_subagent_note(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    name.starts_with("agent-") && name.ends_with(".meta.json")
+}

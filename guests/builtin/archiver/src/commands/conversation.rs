@@ -1,0 +1,110 @@
+//! An archive as a reader wants it: each thing once, and each tool call with its result.
+
+use std::collections::HashMap;
+
+use hookhost_transcript::foreign::CLAUDE;
+use hookhost_transcript::{Json, Record, Step, archives, damage};
+use serde::Serialize;
+
+use super::edits::{self, Edit};
+use crate::feed::OMITTED;
+use crate::seen::Seen;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Prompt,
+    Reply,
+    Thinking,
+    Tool,
+    Note,
+}
+
+#[derive(Serialize)]
+pub struct Turn {
+    pub kind: Kind,
+    pub timestamp: Option<String>,
+    /// `User`, a tool's name, `Claude`, or under another client `Assistant`.
+    pub speaker: String,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+    /// The task id of the subagent that a tool call started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
+    /// What a tool call did to files, or would have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+}
+
+pub fn speaker_of(step: &Step, record: &Record) -> String {
+    match step {
+        Step::Prompt(_) | Step::TypedSkill { .. } => "User",
+        Step::Reply(_) if record.client() == CLAUDE => "Claude",
+        Step::Reply(_) => "Assistant",
+        Step::Thinking(_) => "Thinking",
+        Step::ToolCall { name, .. } => name,
+        Step::ToolResult { .. } => "Result",
+        Step::Note(_) => "Note",
+    }
+    .into()
+}
+
+/// Of a damaged archive, as much as can be read.
+pub fn read(path: &str) -> Vec<Turn> {
+    let (mut turns, mut seen) = (Vec::<Turn>::new(), Seen::default());
+    let mut open_calls = HashMap::<String, usize>::new();
+    let mut add = |turns: &mut Vec<Turn>, record: &Record| {
+        let omission = record.text("note").filter(|_| record.is(OMITTED));
+        let steps = if seen.is_new(record) { record.steps() } else { Vec::new() };
+        for step in steps.iter().chain(&omission.map(Step::Note)) {
+            match step {
+                Step::ToolCall { id, .. } => drop(open_calls.insert(id.to_string(), turns.len())),
+                Step::ToolResult { id, is_error, .. } if open_calls.contains_key(&**id) => {
+                    let call = &mut turns[open_calls[&**id]];
+                    (call.result, call.failed) = (Some(step.text().into()), *is_error);
+                    call.subagent = record.answering_agent().map(Into::into);
+                    let recorded = edits::recorded_in(record);
+                    if !recorded.is_empty() {
+                        call.edits = recorded;
+                    }
+                    open_calls.remove(&**id);
+                    continue;
+                }
+                _ => {}
+            }
+            turns.push(turn(step, speaker_of(step, record), record.time()));
+        }
+    };
+    let read = archives::read_lines(path, |line| {
+        if !Record::each_in(line, |record| add(&mut turns, record)) && !line.trim().is_empty() {
+            turns.push(turn(&Step::Note(line.trim().into()), "Note".into(), None));
+        }
+        Ok(())
+    });
+    damage::tolerate(path, read);
+    turns
+}
+
+fn turn(step: &Step, speaker: String, timestamp: Option<String>) -> Turn {
+    let (kind, text) = match step {
+        Step::Prompt(_) | Step::TypedSkill { .. } => (Kind::Prompt, step.text().into()),
+        Step::Reply(_) => (Kind::Reply, step.text().into()),
+        Step::Thinking(_) => (Kind::Thinking, step.text().into()),
+        Step::ToolCall { input, .. } => (Kind::Tool, in_words(*input)),
+        Step::ToolResult { .. } | Step::Note(_) => (Kind::Note, step.text().into()),
+    };
+    let edits =
+        if let Step::ToolCall { input, .. } = step { edits::asked_for(*input) } else { Vec::new() };
+    Turn { kind, timestamp, speaker, text, result: None, failed: false, subagent: None, edits }
+}
+
+/// One `name: value` for each field of a tool's input.
+fn in_words(input: Json) -> String {
+    let fields = input.fields().0.into_iter();
+    let lines =
+        fields.map(|(name, value)| format!("{name}: {}", value.text().unwrap_or(value.0.into())));
+    lines.collect::<Vec<_>>().join("\n")
+}

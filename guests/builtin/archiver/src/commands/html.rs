@@ -1,0 +1,143 @@
+//! A conversation as one page that loads nothing and runs nothing.
+
+use hookhost_sdk::{Result, cli};
+
+use super::conversation::{Kind, Turn};
+use super::edits::Edit;
+use super::markup::{self, escaped};
+use super::show::{Conversation, heading_of};
+
+const HEAD: &str = r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"#;
+
+/// A longer diff, or a longer prompt or reply, starts folded.
+const UNFOLDED_DIFF_LINES: usize = 40;
+const UNFOLDED_TEXT_LINES: usize = 120;
+/// A subagent that is deeper than this is shown at the end.
+const DEEPEST: usize = 16;
+
+/// A subagent, and its number in the outline.
+type Numbered<'a> = (usize, &'a Conversation);
+
+pub fn print(main: &Conversation, subagents: &[Conversation]) -> Result<()> {
+    let (style, title) = (include_str!("page.css"), escaped(main.title()));
+    cli::print(format!("{HEAD}\n<title>{title}</title>\n<style>\n{style}</style>"))?;
+    cli::print(format!(
+        "<header><h1>{title}</h1><p class=\"facts\">{}</p></header>",
+        escaped(&main.facts())
+    ))?;
+    cli::print("<nav aria-label=\"Prompts\"><h2>Prompts</h2><ol>")?;
+    for (index, turn) in main.turns.iter().enumerate().filter(|(_, turn)| turn.kind == Kind::Prompt)
+    {
+        cli::print(format!(
+            "<li><a href=\"#turn-{index}\">{}</a>",
+            escaped(&cli::one_line(&turn.text, 80))
+        ))?;
+    }
+    cli::print("</ol>")?;
+    if !subagents.is_empty() {
+        cli::print("<h2>Subagents</h2><ol>")?;
+        for (number, subagent) in (1..).zip(subagents) {
+            let title = escaped(&cli::one_line(subagent.title(), 80));
+            cli::print(format!("<li><a href=\"#subagent-{number}\">{title}</a>"))?;
+        }
+        cli::print("</ol>")?;
+    }
+    cli::print("</nav>\n<main>")?;
+
+    let mut unshown: Vec<Numbered> = (1..).zip(subagents).collect();
+    unshown.reverse();
+    print_turns(main, &mut unshown, 0)?;
+    // No call is known to have started these.
+    while let Some(subagent) = unshown.pop() {
+        print_subagent(subagent, &mut unshown, 1)?;
+    }
+    cli::print("</main>\n</html>")
+}
+
+fn print_turns(shown: &Conversation, unshown: &mut Vec<Numbered>, depth: usize) -> Result<()> {
+    for (index, turn) in shown.turns.iter().enumerate() {
+        match turn.kind {
+            Kind::Prompt if depth == 0 => {
+                cli::print(message(turn, &format!("class=\"prompt\" id=\"turn-{index}\"")))?
+            }
+            Kind::Prompt => cli::print(message(turn, "class=\"prompt\""))?,
+            Kind::Reply => cli::print(message(turn, "class=\"reply\""))?,
+            Kind::Thinking | Kind::Tool | Kind::Note => cli::print(step(turn))?,
+        }
+        if !turn.failed {
+            turn.edits.iter().try_for_each(|change| cli::print(edit(change)))?;
+        }
+        let is_started =
+            |(_, subagent): &Numbered| turn.subagent.as_deref() == Some(subagent.meta.id());
+        if let Some(index) = unshown.iter().position(is_started).filter(|_| depth < DEEPEST) {
+            print_subagent(unshown.remove(index), unshown, depth + 1)?;
+        }
+    }
+    Ok(())
+}
+
+fn print_subagent(
+    (number, subagent): Numbered,
+    unshown: &mut Vec<Numbered>,
+    depth: usize,
+) -> Result<()> {
+    let kind = escaped(subagent.meta.agent_type.as_deref().unwrap_or_default());
+    let (title, facts) =
+        (escaped(&cli::one_line(subagent.title(), 100)), escaped(&subagent.facts()));
+    cli::print(format!(
+        "<section id=\"subagent-{number}\"><details class=\"subagent\"><summary><b>Subagent {kind}</b> {title}</summary><p class=\"facts\">{facts}</p>"
+    ))?;
+    print_turns(subagent, unshown, depth)?;
+    cli::print("</details></section>")
+}
+
+fn message(turn: &Turn, attributes: &str) -> String {
+    let time = escaped(&super::minute_of(turn.timestamp.as_deref().unwrap_or_default()));
+    let mut body = markup::markdown(&turn.text);
+    let lines = turn.text.lines().count();
+    if lines > UNFOLDED_TEXT_LINES {
+        let gist = escaped(&cli::one_line(&turn.text, 100));
+        body = format!("<details><summary><b>{lines} lines</b> {gist}</summary>{body}</details>");
+    }
+    format!(
+        "<article {attributes}><header>{} <time>{time}</time></header>{body}</article>",
+        escaped(&heading_of(turn))
+    )
+}
+
+fn step(turn: &Turn) -> String {
+    let class = if turn.failed { " class=\"failed\"" } else { "" };
+    let (heading, gist) = (escaped(&heading_of(turn)), escaped(&cli::one_line(gist_of(turn), 100)));
+    let result = turn
+        .result
+        .as_deref()
+        .map(|result| format!("<pre>{}</pre>", escaped(result)))
+        .unwrap_or_default();
+    format!(
+        "<details{class}><summary><b>{heading}</b> {gist}</summary><pre>{}</pre>{result}</details>",
+        escaped(&turn.text)
+    )
+}
+
+/// The argument that says most about a call.
+fn gist_of(turn: &Turn) -> &str {
+    let telling = ["command: ", "pattern: ", "file_path: ", "url: ", "skill: ", "description: "];
+    let value_of = |key: &str| turn.text.lines().find_map(|line| line.strip_prefix(key));
+    telling.into_iter().filter(|_| turn.kind == Kind::Tool).find_map(value_of).unwrap_or(&turn.text)
+}
+
+fn edit(Edit { path, diff }: &Edit) -> String {
+    let count = |sign: char| diff.lines().filter(|line| line.starts_with(sign)).count();
+    let open = if diff.lines().count() <= UNFOLDED_DIFF_LINES { " open" } else { "" };
+    format!(
+        "<details class=\"edit\"{open}><summary><b>+{} −{}</b> {}</summary><pre class=\"diff\">{}</pre></details>",
+        count('+'),
+        count('-'),
+        escaped(&cli::one_line(path, 200)),
+        markup::diff(diff)
+    )
+}

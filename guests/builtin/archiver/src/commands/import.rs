@@ -1,0 +1,250 @@
+//! `archive import`
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookhost_sdk::files::{self, FileKind};
+use hookhost_sdk::{Found, Result, cli, host, terminal, views};
+use hookhost_transcript::archives::{in_logs, text_of};
+use hookhost_transcript::foreign::{self, OpenCodeExport, Origin};
+use hookhost_transcript::{Record, damage, lines};
+use serde::Serialize;
+
+use super::Output;
+use crate::archive::Archive;
+use crate::checkpoint::Checkpoint;
+use crate::index::{self, Depth, Entry};
+use crate::names::Subject;
+use crate::store::Store;
+use crate::sync::Writer;
+use crate::{client_files, handed, session, watch};
+
+const DEEPEST: usize = 6;
+/// How much of a file is looked at to tell whose transcript it is.
+const OPENING_BYTES: u32 = 64 << 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Transcripts, files from `opencode export`, or folders of them [default: all that the
+    /// clients have for this project]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    transcripts: usize,
+    added: usize,
+    extended: usize,
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    path: String,
+    cause: String,
+}
+
+enum Source {
+    Transcript(Subject),
+    /// What `opencode export` prints.
+    Export,
+}
+
+pub fn run(store: &Store, args: &Args) -> Result<u8> {
+    let mut transcripts = transcripts(&args.paths)?;
+    let named: BTreeSet<String> =
+        args.paths.iter().filter_map(|path| files::resolve(path).ok()).collect();
+    let before = index::refresh(store, Depth::Listed)?;
+    if args.paths.is_empty() {
+        transcripts.extend(from_other_folders(&before, &transcripts));
+    }
+    let mut report = Report { transcripts: transcripts.len(), ..Report::default() };
+    let mut found: Vec<_> = transcripts.iter().map(|path| (path, identify(path))).collect();
+    // A session can tell its subagents' types, and so goes first.
+    found.sort_by_key(|(_, source)| {
+        matches!(source, Ok(Source::Transcript(Subject { agent: Some(_), .. })))
+    });
+    for (done, (path, source)) in found.into_iter().enumerate() {
+        if let Err(error) =
+            source.and_then(|source| import(store, path, source, named.contains(path)))
+        {
+            report.failures.push(Failure { path: path.clone(), cause: error.to_string() });
+        }
+        terminal::progress("Importing", done as u64 + 1, transcripts.len() as u64);
+    }
+    session::tell_parents(store);
+    let sizes: BTreeMap<_, _> = before.iter().map(|e| (key(e), e.size_bytes)).collect();
+    for entry in &index::refresh(store, Depth::Noted)? {
+        let size = sizes.get(&key(entry));
+        report.added += usize::from(size.is_none());
+        report.extended += usize::from(size.is_some_and(|size| *size != entry.size_bytes));
+    }
+    args.output.print(&report, |report| {
+        for Failure { path, cause } in &report.failures {
+            cli::note(cli::printable(&format!("error: {path}: {cause}")));
+        }
+        let Report { transcripts, added, extended, .. } = report;
+        cli::print(format!(
+            "Transcripts found: {transcripts}. Archives added: {added}. Extended: {extended}."
+        ))
+    })?;
+    Ok(u8::from(!report.failures.is_empty()))
+}
+
+fn key(entry: &Entry) -> (&str, &str) {
+    (entry.resume_id(), &entry.id)
+}
+
+fn transcripts(given: &[String]) -> Result<BTreeSet<String>> {
+    let mut found = BTreeSet::new();
+    for path in if given.is_empty() { host::variable("past-transcripts") } else { given.to_vec() } {
+        let path = files::resolve(&path).needed()?;
+        match damage::tolerate(&path, files::stat(&path).needed()).map(|found| found.kind) {
+            Some(FileKind::Folder) if given.is_empty() => found.extend(transcripts_in(&path)),
+            Some(FileKind::Folder) => {
+                found.extend(transcripts_in(&path).into_iter().chain(exports_in(&path)))
+            }
+            Some(_) => drop(found.insert(path)),
+            None => {}
+        }
+    }
+    Ok(found)
+}
+
+/// In a session's folder only subagents have transcripts. A workflow's journal is a side file.
+fn transcripts_in(folder: &str) -> Vec<String> {
+    let listed = damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
+    let all: BTreeSet<String> =
+        listed.into_iter().flatten().filter(|path| path.ends_with(".jsonl")).collect();
+    let is_in_a_session = |path: &str| {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.any(|folder| {
+            ["/subagents", "/tool-results"].iter().any(|name| folder.ends_with(name))
+                || all.contains(&format!("{folder}.jsonl"))
+        })
+    };
+    let is_transcript =
+        |path: &&String| client_files::task_id_in(path).is_some() || !is_in_a_session(path);
+    all.iter().filter(is_transcript).cloned().collect()
+}
+
+fn exports_in(folder: &str) -> impl Iterator<Item = String> {
+    let is_export = |path: &String| {
+        path.ends_with(".json")
+            && opening_of(path).is_ok_and(|opening| OpenCodeExport::starts(&text_of(&opening)))
+    };
+    client_files::files_in(folder, 0).into_iter().flatten().filter(is_export)
+}
+
+/// The transcripts of known sessions that ran in a folder which has since gone or moved.
+fn from_other_folders(archived: &[Entry], found: &BTreeSet<String>) -> Vec<String> {
+    let name_of = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+    let found: BTreeSet<String> = found.iter().map(|path| name_of(path)).collect();
+    let last_read = |entry: &Entry| {
+        let file = in_logs(&Subject::session(&entry.id).work_file("json"));
+        Some(views::read::<Checkpoint>(&file).ok()?.sound()?.source?.path)
+    };
+    let is_elsewhere = |entry: &&Entry| {
+        entry.agent_type.is_none() && !found.contains(&format!("{}.jsonl", entry.id))
+    };
+    let watched = watch::all().into_iter().map(|watched| watched.transcript_path);
+    let known = archived.iter().filter(is_elsewhere).filter_map(last_read).chain(watched);
+    let readable =
+        known.filter(|path| !found.contains(&name_of(path)) && client_files::may_read(path));
+    readable.filter(|path| files::stat(path).is_ok()).collect()
+}
+
+/// Naming its very file brings back a conversation that was removed.
+fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<()> {
+    let (subject, lines) = match source {
+        Source::Transcript(subject) => (subject, None),
+        Source::Export => {
+            let export = OpenCodeExport::parse(&files::read_text(path).needed()?);
+            let export =
+                export.ok_or("it is not whole; run `opencode export` again, into a file")?;
+            (subject_from(export.origin, path), Some(export.lines))
+        }
+    };
+    if is_named {
+        files::remove(&in_logs(&subject.tombstone())).found()?;
+    }
+    if let Some(lines) = lines {
+        return handed::archive(store, &subject, lines.into());
+    }
+    if subject.agent.is_none() {
+        return session::sync(store, &subject.id, Some(path), Writer::Gone).map(drop);
+    }
+    let mut archive = Archive::open(store, &subject)?;
+    archive.sync(path, Writer::Gone)?;
+    session::finish(archive)
+}
+
+fn opening_of(path: &str) -> Result<Vec<u8>> {
+    Ok(files::read_lines(path, 0, OPENING_BYTES).needed()?.data)
+}
+
+fn identify(path: &str) -> Result<Source> {
+    let opening = opening_of(path)?;
+    if !path.ends_with(".jsonl") && OpenCodeExport::starts(&text_of(&opening)) {
+        return Ok(Source::Export);
+    }
+    let origin = lines(&opening).next().and_then(|line| foreign::origin(&text_of(line)));
+    match origin {
+        Some(origin) => Ok(Source::Transcript(subject_from(origin, path))),
+        None => subject_of(path, &opening).map(Source::Transcript),
+    }
+}
+
+fn subject_from(origin: Origin, path: &str) -> Subject {
+    let folder = path.rsplit('/').nth(1).unwrap_or_default();
+    match origin.subagent {
+        Some(subagent) => handed::subagent(origin.id, folder, subagent),
+        None => Subject::session(&origin.id),
+    }
+}
+
+/// For a transcript whose first line does not say whose it is.
+fn subject_of(path: &str, opening: &[u8]) -> Result<Subject> {
+    if opening.starts_with(&[0xff, 0xfe])
+        || opening.starts_with(&[0xfe, 0xff])
+        || opening.starts_with(&[0x1f, 0x8b])
+    {
+        return Err(
+            "it is UTF-16 or compressed, so secrets in it would be missed; give it as UTF-8".into(),
+        );
+    }
+    let is_the_clients = path.starts_with(&format!("{}/", hookhost_sdk::place("claude")))
+        || client_files::is_cursors(path);
+    let is_record =
+        |line: &[u8]| Record::parse(&text_of(line)).is_some_and(|record| record.is_known());
+    // A transcript can be empty, or a single line with no newline yet.
+    let is_transcript =
+        if opening.is_empty() { path.ends_with(".jsonl") } else { lines(opening).any(is_record) };
+    if !is_transcript && !is_the_clients {
+        return Err("it is no transcript, which has one JSON record to a line".into());
+    }
+    let owner = lines(opening).find_map(|line| {
+        let line = text_of(line);
+        let record = Record::parse(&line)?;
+        Some((record.text("sessionId")?.into_owned(), record.agent_id().map(String::from)))
+    });
+    let (recorded_session, recorded_agent) =
+        owner.map_or((None, None), |(id, agent)| (Some(id), agent));
+    let last_step = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+
+    if let Some(task_id) = client_files::task_id_in(path).map(String::from).or(recorded_agent) {
+        // Older clients kept a subagent's file beside the session's.
+        let from_folder = path.rsplit_once("/subagents/").map(|(session, _)| last_step(session));
+        return session::subagent(
+            &task_id,
+            &from_folder.or(recorded_session).unwrap_or_default(),
+            path,
+        );
+    }
+    // The client names a file after its session. A copy can have any name.
+    let name = last_step(path.trim_end_matches(".jsonl"));
+    let is_uuid = name.len() == 36 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    Ok(Subject::session(&recorded_session.filter(|_| !is_uuid && !is_the_clients).unwrap_or(name)))
+}

@@ -1,0 +1,131 @@
+//! `archive verify`, `reindex`, `prune`, `remove` and `resanitize`.
+
+use hookhost_sdk::{Found, Result, cli, files, log, terminal};
+use hookhost_transcript::{archives, damage};
+use serde_json::json;
+
+use super::{Output, list};
+use crate::archive::Archive;
+use crate::health::{self, Problem};
+use crate::index::{self, Depth};
+use crate::store::Store;
+use crate::{copies, names, overview, retention, session, watch};
+
+pub fn verify(store: &Store, output: &Output) -> Result<u8> {
+    let paths = archives::all();
+    report(output, "Archives checked", paths.len(), &health::problems(store, &paths))
+}
+
+pub fn reindex(store: &Store, accepts_changes: bool, output: &Output) -> Result<u8> {
+    let (count, damaged) = health::reindex(store, accepts_changes)?;
+    report(output, "Archives indexed", count, &damaged)
+}
+
+fn report(output: &Output, label: &str, count: usize, problems: &[Problem]) -> Result<u8> {
+    output.print(
+        &json!({"ok": problems.is_empty(), "archives": count, "problems": problems}),
+        |_| {
+            for Problem { path, problem, fix } in problems {
+                cli::print(cli::printable(&format!("{path}: {problem}; {fix}")))?;
+            }
+            cli::print(format!("{label}: {count}. Problems: {}.", problems.len()))
+        },
+    )?;
+    Ok(u8::from(!problems.is_empty()))
+}
+
+pub fn prune(store: &Store, is_dry_run: bool, output: &Output) -> Result<()> {
+    let pruned = retention::on_request(store, is_dry_run);
+    if !is_dry_run {
+        index::refresh_if_stale(store)?;
+    }
+    let retention::Pruned { compressed, removed, .. } = &pruned;
+    output.print(
+        &json!({"dry_run": is_dry_run, "compressed": compressed, "removed": removed}),
+        |_| {
+            let verbs = if is_dry_run {
+                ["Would compress", "Would remove"]
+            } else {
+                ["Compressed", "Removed"]
+            };
+            print_paths(verbs[0], compressed)?;
+            print_paths(verbs[1], removed)?;
+            if compressed.is_empty() && removed.is_empty() {
+                cli::print("No archive is due.")
+            } else {
+                Ok(())
+            }
+        },
+    )
+}
+
+pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
+    let entries = index::refresh(store, Depth::Listed)?;
+    let doomed = entries.iter().filter(|entry| entry.id == id || entry.resume_id() == id);
+    let mut removed: Vec<String> = doomed.map(|entry| entry.archive_path.clone()).collect();
+    // A damaged archive can be missing from the indexes.
+    removed.extend_from_slice(store.archives_named(id));
+    // Subagents first, so that an interrupted removal leaves the id to run it again with.
+    removed.sort_by(|a, b| b.cmp(a));
+    removed.dedup();
+    if removed.is_empty() {
+        let whole = &list::find(&entries, id)?.id;
+        return Err(format!("removing cannot be undone, so give the whole id: {whole}").into());
+    }
+    files::remove(&watch::file_of(id)).found()?;
+    removed.retain(|path| damage::tolerate(path, remove_one(store, path, id)).is_some());
+    session::tell_parents(store);
+    index::refresh(store, Depth::Listed)?;
+    let ids = removed.iter().map(|path| names::decode(names::id_in(path)));
+    copies::forget(&ids.chain([id.to_owned()]).collect::<Vec<_>>());
+    output.print(&json!({"removed": removed}), |_| print_paths("Removed", &removed))
+}
+
+fn remove_one(store: &Store, path: &str, named_id: &str) -> Result<()> {
+    let mut archive = Archive::unread(store, path)?;
+    let subject = &archive.checkpoint.subject;
+    let is_named = subject.id == named_id;
+    if is_named {
+        files::append(&archives::in_logs(&subject.tombstone()), &[]).needed()?;
+    }
+    archive.remove("on request")?;
+    // The subagents of a session that goes have no parent left to tell.
+    if is_named { session::finish(archive) } else { Ok(()) }
+}
+
+pub fn resanitize(store: &Store, output: &Output) -> Result<()> {
+    let (paths, mut found) = (archives::all(), Vec::new());
+    for (done, path) in paths.iter().enumerate() {
+        let resanitize = || {
+            let mut archive = Archive::at(store, path)?;
+            // What was redacted before a failure is saved all the same.
+            let found = archive.resanitize();
+            session::finish(archive).and(found)
+        };
+        found.push((path.clone(), damage::tolerate(path, resanitize()).unwrap_or_default()));
+        terminal::progress("Redacting", done as u64 + 1, paths.len() as u64);
+    }
+    session::tell_parents(store);
+    damage::tolerate(overview::FILE, index::refresh(store, Depth::Listed));
+    found.extend(copies::resanitize());
+    found.retain(|(_, count)| *count > 0);
+    for (path, count) in &found {
+        log::audit(&format!("archive redacted again ({count} secrets): {path}"));
+    }
+    let redactions: u64 = found.iter().map(|(_, count)| count).sum();
+    let changed: Vec<String> = found.into_iter().map(|(path, _)| path).collect();
+    output.print(
+        &json!({"archives": paths.len(), "changed": changed, "redactions": redactions}),
+        |_| {
+            print_paths("Changed", &changed)?;
+            cli::print(format!(
+                "Archives checked: {}. Secrets redacted: {redactions}.",
+                paths.len()
+            ))
+        },
+    )
+}
+
+fn print_paths(verb: &str, paths: &[String]) -> Result<()> {
+    paths.iter().try_for_each(|path| cli::print(format!("{verb} {}", cli::printable(path))))
+}

@@ -1,0 +1,124 @@
+//! `hookhost archive ...`
+
+mod conversation;
+mod edits;
+mod html;
+mod import;
+mod list;
+mod maintain;
+mod markup;
+mod restore;
+mod search;
+mod show;
+mod stats;
+mod stores;
+
+use clap::{Parser, Subcommand};
+use hookhost_sdk::Result;
+use hookhost_sdk::cli::{self, Format};
+use hookhost_transcript::damage;
+
+use self::stores::Stores;
+use crate::store::Store;
+
+/// Search, read and maintain the archived sessions
+#[derive(Parser)]
+#[command(bin_name = "hookhost archive")]
+struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// Cover every project that hookhost has seen
+    // The host acts on it, and takes it out.
+    #[arg(long, global = true)]
+    all: bool,
+}
+
+#[derive(clap::Args)]
+struct Output {
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+impl Output {
+    /// Prints `data` as JSON, or has `as_text` print it.
+    fn print<T: serde::Serialize>(
+        &self,
+        data: &T,
+        as_text: impl FnOnce(&T) -> Result<()>,
+    ) -> Result<()> {
+        if self.format == Format::Json { cli::print_json(data) } else { as_text(data) }
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List sessions and subagents, newest first
+    List(list::Args),
+    /// Find text in what was said and done
+    Search(search::Args),
+    /// Print one conversation
+    Show(show::Args),
+    /// Give a session back to its client, so that it can be resumed
+    Restore(restore::Args),
+    /// Archive the transcripts that the clients already have
+    Import(import::Args),
+    /// Count sessions, tool calls and tokens
+    Stats(stats::Args),
+    /// Check every archive against its hash, and the indexes against the archives
+    Verify(Output),
+    /// Rebuild the metadata and the indexes from the archives
+    Reindex {
+        /// Also take archives that no longer match their hash as they now are
+        #[arg(long)]
+        accept_changes: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Compress and remove the archives that are due
+    Prune {
+        /// Only list them
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Remove a session with its subagents, or one subagent
+    Remove {
+        /// The whole id
+        id: String,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Redact the archives and the skills' arguments again, with today's rules
+    Resanitize(Output),
+}
+
+pub fn run(arguments: &[String]) -> Result<u8> {
+    damage::end_command(cli::run("hookhost archive", arguments, |args: Args| {
+        let (store, stores) = (&Store::open()?, &Stores::open()?);
+        match args.command {
+            Command::List(args) => list::run(stores, &args),
+            Command::Search(args) => search::run(stores, &args),
+            Command::Show(args) => show::run(stores, &args),
+            Command::Restore(args) => restore::run(stores, &args),
+            Command::Import(args) => return import::run(store, &args),
+            Command::Stats(args) => stats::run(stores, &args),
+            Command::Verify(output) => return maintain::verify(store, &output),
+            Command::Reindex { accept_changes, output } => {
+                return maintain::reindex(store, accept_changes, &output);
+            }
+            Command::Prune { dry_run, output } => maintain::prune(store, dry_run, &output),
+            Command::Remove { id, output } if stores.are_several() => {
+                maintain::remove(stores.enter(list::find(&stores.entries(), &id)?), &id, &output)
+            }
+            Command::Remove { id, output } => maintain::remove(store, &id, &output),
+            Command::Resanitize(output) => maintain::resanitize(store, &output),
+        }
+        .map(|()| 0)
+    }))
+}
+
+/// `2026-03-04 09:15`
+fn minute_of(time: &str) -> String {
+    time.chars().take(16).collect::<String>().replace('T', " ")
+}

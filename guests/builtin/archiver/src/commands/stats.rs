@@ -1,0 +1,238 @@
+//! `archive stats`
+
+use std::collections::BTreeMap;
+
+use hookhost_sdk::{Result, cli, place, views};
+use hookhost_transcript::archives::{self, in_logs};
+use hookhost_transcript::{Usage, damage};
+use serde::Serialize;
+
+use super::Output;
+use super::list::Selection;
+use super::stores::Stores;
+use crate::archive::stored_keys;
+use crate::checkpoint::Checkpoint;
+use crate::digest::{DailyUsage, Digest};
+use crate::index::Entry;
+use crate::names::{Agent, Subject};
+use crate::seen::Seen;
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Give the counts for each project, client or model, or for each combination
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "WHAT")]
+    by: Vec<Aspect>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+enum Aspect {
+    Project,
+    Client,
+    Model,
+}
+
+/// A conversation counts under each model that it used, and its tokens only under their own.
+#[derive(Default, Serialize)]
+struct Group {
+    #[serde(flatten)]
+    key: BTreeMap<Aspect, String>,
+    sessions: u64,
+    subagents: u64,
+    prompts: u64,
+    tool_calls: u64,
+    tokens: Usage,
+}
+
+#[derive(Default, Serialize)]
+struct Stats {
+    sessions: u64,
+    subagents: u64,
+    size_bytes: u64,
+    messages: u64,
+    prompts: u64,
+    replies: u64,
+    tool_calls: u64,
+    tools: BTreeMap<String, u64>,
+    tokens: Usage,
+    tokens_by_model: BTreeMap<String, Usage>,
+    tokens_by_day: DailyUsage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    groups: Vec<Group>,
+}
+
+pub fn run(stores: &Stores, Args { by, selection, output }: &Args) -> Result<()> {
+    let (mut stats, mut seen) = (Stats::default(), Seen::default());
+    let by = if by.is_empty() && stores.are_several() { &[Aspect::Project] } else { &by[..] };
+    for entry in selection.entries(stores).iter().rev() {
+        let store = stores.enter(entry);
+        *if entry.agent_type.is_some() { &mut stats.subagents } else { &mut stats.sessions } += 1;
+        stats.size_bytes += entry.size_bytes;
+        let digest = damage::tolerate(&entry.archive_path, unseen_part(store, entry, &mut seen));
+        let digest = digest.unwrap_or_default();
+        if !by.is_empty() {
+            stats.add_to_groups(by, entry, &digest, selection);
+        }
+        stats.add(digest, selection);
+    }
+    stats.groups.sort_by(|a, b| a.key.cmp(&b.key));
+    output.print(&stats, print)
+}
+
+/// A fork repeats records of its origin, which must not count twice. Most archives share none,
+/// and their checkpoints have the counts.
+fn unseen_part(store: &Store, entry: &Entry, seen: &mut Seen) -> Result<Digest> {
+    let agent = entry
+        .parent_session_id
+        .clone()
+        .map(|parent_session_id| Agent { parent_session_id, ..Agent::default() });
+    let file = in_logs(&Subject { id: entry.id.clone(), agent }.work_file("json"));
+    if let Some(checkpoint) = views::read::<Checkpoint>(&file)?.sound()
+        && checkpoint.content.bytes == entry.size_bytes
+        && stored_keys(&checkpoint)?.is_some_and(|keys| seen.absorb_if_apart(&keys))
+    {
+        return Ok(checkpoint.content.digest);
+    }
+    let mut digest = Digest::default();
+    archives::read_lines(&entry.archive_path, |line| {
+        digest.add(line, seen, &store.config);
+        Ok(())
+    })?;
+    Ok(digest)
+}
+
+impl Stats {
+    fn add_to_groups(
+        &mut self,
+        by: &[Aspect],
+        entry: &Entry,
+        digest: &Digest,
+        selection: &Selection,
+    ) {
+        let mut by_model = BTreeMap::<&str, Usage>::new();
+        for (model, usage) in digest
+            .usage
+            .iter()
+            .filter(|(day, _)| selection.covers(day))
+            .flat_map(|(_, models)| models)
+        {
+            by_model
+                .entry(if by.contains(&Aspect::Model) { model } else { "-" })
+                .or_default()
+                .add(*usage);
+        }
+        if by_model.is_empty() {
+            by_model.insert("-", Usage::default());
+        }
+        for (model, usage) in by_model {
+            let value = |aspect: Aspect| match aspect {
+                Aspect::Project => entry.project.clone().unwrap_or_else(|| place("project")),
+                Aspect::Client => entry.client.clone(),
+                Aspect::Model => model.into(),
+            };
+            let key = by.iter().map(|&aspect| (aspect, value(aspect))).collect();
+            let index =
+                self.groups.iter().position(|group| group.key == key).unwrap_or_else(|| {
+                    self.groups.push(Group { key, ..Group::default() });
+                    self.groups.len() - 1
+                });
+            let group = &mut self.groups[index];
+            *if entry.agent_type.is_some() { &mut group.subagents } else { &mut group.sessions } +=
+                1;
+            group.prompts += digest.prompts;
+            group.tool_calls += digest.tools.values().sum::<u64>();
+            group.tokens.add(usage);
+        }
+    }
+    fn add(&mut self, digest: Digest, selection: &Selection) {
+        self.messages += digest.prompts + digest.replies;
+        self.prompts += digest.prompts;
+        self.replies += digest.replies;
+        for (tool, calls) in digest.tools {
+            self.tool_calls += calls;
+            *self.tools.entry(tool).or_default() += calls;
+        }
+        for (day, models) in digest.usage.into_iter().filter(|(day, _)| selection.covers(day)) {
+            for (model, usage) in models {
+                self.tokens.add(usage);
+                self.tokens_by_model.entry(model.clone()).or_default().add(usage);
+                self.tokens_by_day
+                    .entry(day.clone())
+                    .or_default()
+                    .entry(model)
+                    .or_default()
+                    .add(usage);
+            }
+        }
+    }
+}
+
+fn print_groups(groups: &[Group]) -> Result<()> {
+    let aspects = groups[0].key.keys().map(|aspect| match aspect {
+        Aspect::Project => "PROJECT",
+        Aspect::Client => "CLIENT",
+        Aspect::Model => "MODEL",
+    });
+    let counts = [
+        "SESSIONS",
+        "SUBAGENTS",
+        "PROMPTS",
+        "CALLS",
+        "INPUT",
+        "OUTPUT",
+        "CACHE READ",
+        "CACHE WRITE",
+    ];
+    let row = |Group { key, sessions, subagents, prompts, tool_calls, tokens }: &Group| {
+        let counts = [
+            sessions,
+            subagents,
+            prompts,
+            tool_calls,
+            &tokens.input,
+            &tokens.output,
+            &tokens.cache_read,
+            &tokens.cache_write,
+        ];
+        key.values().cloned().chain(counts.map(u64::to_string)).collect()
+    };
+    cli::print_table(&aspects.chain(counts).collect::<Vec<_>>(), groups.iter().map(row))
+}
+
+fn print(stats: &Stats) -> Result<()> {
+    let Stats { sessions, subagents, prompts, replies, tool_calls, .. } = stats;
+    let megabytes = stats.size_bytes as f64 / 1e6;
+    cli::print(format!("Sessions: {sessions}. Subagents: {subagents}. Size: {megabytes:.1} MB."))?;
+    cli::print(format!("Prompts: {prompts}. Replies: {replies}. Tool calls: {tool_calls}.\n"))?;
+
+    if !stats.groups.is_empty() {
+        return print_groups(&stats.groups);
+    }
+    let mut tools: Vec<_> = stats.tools.iter().collect();
+    tools.sort_by_key(|(_, calls)| std::cmp::Reverse(**calls));
+    cli::print_table(
+        &["TOOL", "CALLS"],
+        tools.iter().map(|(tool, calls)| vec![tool.to_string(), calls.to_string()]),
+    )?;
+    cli::print("")?;
+
+    let row = |day: &str, model: &str, usage: &Usage| {
+        let counts = [usage.input, usage.output, usage.cache_read, usage.cache_write];
+        [day.into(), model.into()]
+            .into_iter()
+            .chain(counts.map(|count| count.to_string()))
+            .collect()
+    };
+    let days = stats
+        .tokens_by_day
+        .iter()
+        .flat_map(|(day, models)| models.iter().map(move |m| (day.as_str(), m)));
+    let totals = stats.tokens_by_model.iter().map(|model| ("all", model));
+    let rows = days.chain(totals).map(|(day, (model, usage))| row(day, model, usage));
+    cli::print_table(&["DAY (UTC)", "MODEL", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"], rows)
+}

@@ -1,0 +1,46 @@
+//! The stores that a report covers: this project's, or under `--all` every project's.
+
+use hookhost_sdk::Result;
+use hookhost_transcript::projects::{self, Project};
+
+use crate::index::{self, Entry};
+use crate::store::Store;
+
+pub struct Stores(Vec<(Project, Store)>);
+
+impl Stores {
+    pub fn open() -> Result<Self> {
+        projects::all()
+            .into_iter()
+            .map(|project| Ok((project, Store::open()?)))
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    /// Oldest first.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut all = Vec::new();
+        for (project, store) in &self.0 {
+            project.enter();
+            all.extend(
+                index::for_report(store)
+                    .into_iter()
+                    .map(|entry| Entry { project: project.name.clone(), ..entry }),
+            );
+        }
+        all.sort_by(|a, b| a.started_at.cmp(&b.started_at));
+        all
+    }
+
+    /// From here on, paths are those of the entry's own store.
+    pub fn enter(&self, entry: &Entry) -> &Store {
+        let (project, store) =
+            self.0.iter().find(|(project, _)| project.name == entry.project).unwrap_or(&self.0[0]);
+        project.enter();
+        store
+    }
+
+    pub fn are_several(&self) -> bool {
+        self.0.iter().any(|(project, _)| project.name.is_some())
+    }
+}

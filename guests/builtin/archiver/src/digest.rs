@@ -1,0 +1,216 @@
+//! Running counts over a transcript. Its size grows with the files changed, and not with the lines.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use hookhost_sdk::time::day_of;
+use hookhost_transcript::foreign::CLAUDE;
+use hookhost_transcript::{Json, Record, Step, Usage};
+use serde::{Deserialize, Serialize};
+
+use crate::feed::Omission;
+use crate::paths::Paths;
+use crate::seen::Seen;
+use crate::store::Config;
+
+const SUMMARY_CHARS: usize = 200;
+/// The records of one reply, and a call and its result, are never further apart than this.
+const WINDOW: usize = 24;
+
+/// Tokens by day, and then by model.
+pub type DailyUsage = BTreeMap<String, BTreeMap<String, Usage>>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Digest {
+    pub session_id: Option<String>,
+    /// None for Claude Code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+    pub started_at: Option<String>,
+    pub ended_at: Option<String>,
+    pub prompts: u64,
+    pub replies: u64,
+    pub tools: BTreeMap<String, u64>,
+    pub skills: BTreeSet<String>,
+    pub agents: BTreeSet<String>,
+    /// By task id, for a client that notes a subagent's type nowhere but in its session.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub agent_types: BTreeMap<String, String>,
+    pub files: Paths,
+    /// Branches, and the config's tags.
+    pub tags: BTreeSet<String>,
+    pub usage: DailyUsage,
+    /// With the rank of where it came from. The first prompt has rank 0.
+    pub summary: Option<(u8, String)>,
+    /// The lines that a stand-in holds a place for, until a command has the time to redact them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub postponed_lines: u64,
+    /// Each record of a reply repeats its usage, which grows as the reply does.
+    recent_replies: VecDeque<(String, Usage)>,
+    /// Files and skills that go out again if their call turns out to have failed.
+    unconfirmed: VecDeque<(String, Claim)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Claim {
+    File(String),
+    Skill(String),
+}
+
+impl Digest {
+    pub fn add(&mut self, line: &str, seen: &mut Seen, config: &Config) {
+        Record::each_in(line, |record| self.add_record(record, seen, config));
+    }
+
+    fn add_record(&mut self, record: &Record, seen: &mut Seen, config: &Config) {
+        self.postponed_lines += u64::from(Omission::postponed_in(record).is_some());
+        if record.client() != CLAUDE {
+            self.client.get_or_insert_with(|| record.client().into());
+            self.skills.extend(record.loaded_skills().map(String::from));
+            let agent = record.answering_agent().zip(record.text("answeringAgentType"));
+            self.agent_types.extend(agent.map(|(id, kind)| (id.into(), kind.into())));
+        }
+        let time = record.time();
+        self.started_at = self.started_at.take().or_else(|| time.clone());
+        self.ended_at = self.ended_at.take().max(time);
+        self.session_id = self.session_id.take().or_else(|| Some(record.text("sessionId")?.into()));
+        if let Some(branch) = record.text("gitBranch").filter(|branch| branch != "HEAD") {
+            self.tags.insert(branch.into());
+        }
+        if let Some((rank, title)) = record.title() {
+            self.summarise(rank, &title);
+        }
+
+        let steps = record.steps();
+        let is_reply = record.is("assistant");
+        let is_prompt =
+            steps.iter().any(|s| matches!(s, Step::Prompt(_) | Step::TypedSkill { .. }));
+        if (is_reply || is_prompt) && !seen.is_new(record) {
+            return;
+        }
+        self.prompts += u64::from(is_prompt);
+        if is_reply {
+            self.add_reply(record);
+        }
+        steps.iter().for_each(|step| self.add_step(step, config));
+    }
+
+    fn add_reply(&mut self, record: &Record) {
+        let id = record.reply_id().unwrap_or_default();
+        let is_new = self.add_usage(record, &id, record.model(), record.usage());
+        self.replies += u64::from(is_new && !record.is_part());
+        for (index, (model, usage)) in record.side_usage().into_iter().enumerate() {
+            let step = if id.is_empty() { String::new() } else { format!("{id} step {index}") };
+            self.add_usage(record, &step, model.or_else(|| record.model()), usage);
+        }
+    }
+
+    /// Counts what `usage` has grown by since `id` was last seen. Returns whether `id` is new.
+    fn add_usage(
+        &mut self,
+        record: &Record,
+        id: &str,
+        model: Option<Cow<str>>,
+        usage: Usage,
+    ) -> bool {
+        let earlier =
+            self.recent_replies.iter_mut().find(|(known, _)| !id.is_empty() && *known == id);
+        let is_new = earlier.is_none();
+        let growth = match earlier {
+            Some((_, counted)) => {
+                let growth = usage.zip(*counted, u64::saturating_sub);
+                counted.add(growth);
+                growth
+            }
+            None => {
+                remember(&mut self.recent_replies, (id.into(), usage));
+                usage
+            }
+        };
+        if let Some(model) = model.or((growth != Usage::default()).then(|| "unknown".into())) {
+            let time = record.time().or_else(|| self.ended_at.clone());
+            let day = self.usage.entry(time.as_deref().map_or("unknown", day_of).into());
+            day.or_default().entry(model.into()).or_default().add(growth);
+        }
+        is_new
+    }
+
+    fn add_step(&mut self, step: &Step, config: &Config) {
+        match step {
+            Step::Prompt(_) | Step::TypedSkill { .. } => {
+                let text = step.text();
+                if self.summary.is_none() {
+                    self.summarise(0, &text);
+                }
+                self.skills.extend(step.skill().map(|(name, _)| name));
+                let text = if config.tags.is_empty() { String::new() } else { text.to_lowercase() };
+                let is_there = |keyword: &String| text.contains(&keyword.to_lowercase());
+                let tags = config.tags.iter().filter(|(_, words)| words.iter().any(is_there));
+                self.tags.extend(tags.map(|(tag, _)| tag.clone()));
+            }
+            Step::ToolCall { id, name, input } => {
+                *self.tools.entry(name.to_string()).or_default() += 1;
+                let field = |key| input.fields().text(key).map(String::from);
+                let claim = match &**name {
+                    "Write" | "Edit" | "MultiEdit" => field("file_path").map(Claim::File),
+                    "NotebookEdit" => field("notebook_path").map(Claim::File),
+                    "Skill" => step.skill().map(|(name, _)| Claim::Skill(name)),
+                    "Agent" => {
+                        self.agents
+                            .insert(field("subagent_type").unwrap_or("general-purpose".into()));
+                        None
+                    }
+                    _ => None,
+                };
+                let patched = if name == "Edit" {
+                    input.fields().get("file_paths").items()
+                } else {
+                    Vec::new()
+                };
+                let patched =
+                    patched.into_iter().filter_map(Json::text).map(|path| Claim::File(path.into()));
+                claim.into_iter().chain(patched).for_each(|claim| self.claim(id, claim));
+            }
+            Step::ToolResult { id, is_error, .. } => {
+                while let Some(index) = self.unconfirmed.iter().position(|(call, _)| call == id) {
+                    match self.unconfirmed.remove(index).filter(|_| *is_error) {
+                        Some((_, Claim::File(path))) => self.files.remove(&path),
+                        Some((_, Claim::Skill(name))) => drop(self.skills.remove(&name)),
+                        None => {}
+                    }
+                }
+            }
+            Step::Reply(_) | Step::Thinking(_) | Step::Note(_) => {}
+        }
+    }
+
+    fn claim(&mut self, call: &str, claim: Claim) {
+        let (is_new, name) = match &claim {
+            Claim::File(path) => (self.files.insert(path), path),
+            Claim::Skill(name) => (self.skills.insert(name.clone()), name),
+        };
+        if is_new {
+            remember(&mut self.unconfirmed, (call.into(), claim));
+        } else {
+            // Of two calls on their way, one may fail while the other stands.
+            self.unconfirmed.retain(|(_, Claim::File(other) | Claim::Skill(other))| other != name);
+        }
+    }
+
+    fn summarise(&mut self, rank: u8, text: &str) {
+        if self.summary.as_ref().is_none_or(|(best, _)| rank >= *best) {
+            let words = text.split_whitespace().take(SUMMARY_CHARS).collect::<Vec<_>>().join(" ");
+            self.summary = Some((rank, words.chars().take(SUMMARY_CHARS).collect()));
+        }
+    }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+fn remember<T>(window: &mut VecDeque<T>, item: T) {
+    window.push_front(item);
+    window.truncate(WINDOW);
+}

@@ -1,0 +1,112 @@
+//! What each event does. All of them archive what is new; the first and last of a session also
+//! catch up on other sessions and tidy.
+
+use hookhost_sdk::{Effect, Event, Found, Result, files, time};
+use hookhost_transcript::foreign::Subagent;
+use hookhost_transcript::{Json, damage};
+use serde_json::json;
+
+use crate::archive::Archive;
+use crate::names::{Agent, Subject};
+use crate::store::Store;
+use crate::sync::{Writer, stamp_of};
+use crate::{client_files, handed, index, retention, session, watch};
+
+/// The user waits for these events, so work for other sessions gets little time.
+const CATCH_UP_MS: u64 = 1_500;
+const RETENTION_MS: u64 = 400;
+
+pub fn handle(event: &Event) -> Result<Vec<Effect>> {
+    let store = Store::open()?;
+    let Some(session_id) = event.session_id.as_deref() else { return Ok(Vec::new()) };
+    let (is_start, is_end) = (event.name == "SessionStart", event.name == "SessionEnd");
+    if is_end {
+        store.wait_longer_for_locks();
+    }
+
+    // Each step is tried whatever became of the one before.
+    let mut outcome = archive_session(&store, event, session_id);
+    if is_start || is_end {
+        store.hurry(CATCH_UP_MS);
+        watch::catch_up(&store, session_id);
+        store.hurry(RETENTION_MS);
+        outcome = outcome.and(retention::on_event(&store, is_start));
+    }
+    let is_due = is_start || store.has_changed_shape.get();
+    if is_end || !index::looks_whole() || (is_due && index::is_small()) {
+        outcome = outcome.and(index::refresh_if_stale(&store));
+    }
+    damage::end_event();
+    outcome.map(|()| store.messages.take().into_iter().map(Effect::message).collect())
+}
+
+fn archive_session(store: &Store, event: &Event, session_id: &str) -> Result<()> {
+    let is_end = event.name == "SessionEnd";
+    let mut transcript = event.transcript_path.as_deref().map(real_path).transpose()?;
+    if let Some(path) = &mut transcript {
+        if is_end {
+            *path = client_files::follow(path);
+        }
+        watch::start(event, session_id, path)?;
+    }
+    let payload = Json(&event.payload).fields();
+    if payload.has("transcript_records") {
+        return archive_records(store, event, session_id, payload.get("transcript_records"));
+    }
+    if let (None, "UserPromptSubmit", Some(prompt)) =
+        (&transcript, &*event.name, payload.text("prompt"))
+    {
+        return archive_prompt(store, session_id, &prompt);
+    }
+
+    if let (Some(task_id), Some(path)) = (&event.agent_id, &event.agent_transcript_path) {
+        let path = real_path(path)?;
+        let mut subject = session::subagent(task_id, session_id, &path)?;
+        let agent = subject.agent.get_or_insert_with(Agent::default);
+        let text = |key| payload.text(key).map(String::from);
+        agent.agent_type = event.agent_type.clone().or(agent.agent_type.take());
+        agent.task_description = text("task_description").or(agent.task_description.take());
+        agent.outcome = text("outcome").or(Some("completed".into()));
+        // Compaction ends with a SubagentStop for a transcript that never exists.
+        if stamp_of(&path)?.is_some() {
+            let child = session::sync_subagent(store, &subject, &path, Writer::Active)?;
+            return session::sync_with_child(store, session_id, transcript.as_deref(), child);
+        }
+    }
+    let writer = if is_end { Writer::Gone } else { Writer::Active };
+    session::sync(store, session_id, transcript.as_deref(), writer).map(drop)
+}
+
+/// `{transcripts}` is free of symlinks, and paths are compared with it.
+fn real_path(path: &str) -> Result<String> {
+    if client_files::is_given(path) { Ok(path.into()) } else { files::resolve(path).needed() }
+}
+
+/// For a client that keeps no transcript, and sends its messages along.
+fn archive_records(store: &Store, event: &Event, session_id: &str, records: Json) -> Result<()> {
+    let lines: String =
+        records.items().iter().map(|record| format!("{}\n", record.to_value())).collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let subject = event.agent_id.clone().map_or(Subject::session(session_id), |id| {
+        let (kind, outcome) = (event.agent_type.clone(), Some("completed".into()));
+        handed::subagent(id, session_id, Subagent { kind, outcome, ..Subagent::default() })
+    });
+    handed::archive(store, &subject, lines.into())?;
+    session::tell_parents(store);
+    Ok(())
+}
+
+/// For callers that name no transcript.
+fn archive_prompt(store: &Store, session_id: &str, prompt: &str) -> Result<()> {
+    let record = json!({
+        "type": "user",
+        "sessionId": session_id,
+        "timestamp": time::format(time::now()),
+        "message": {"role": "user", "content": prompt},
+    });
+    let mut archive = Archive::open(store, &Subject::session(session_id))?;
+    archive.append_after_all(format!("{record}\n").as_bytes())?;
+    archive.save()
+}

@@ -1,0 +1,52 @@
+//! Keeps a sanitized copy of every transcript. `docs/archive.md` describes the files.
+//!
+//! The archives are the only source. Checkpoints, metadata and indexes can all be rebuilt from
+//! them, so whatever does not fit is rebuilt, and an archive is only ever cut back to lines that
+//! its transcript still holds.
+
+mod ages;
+mod archive;
+mod checkpoint;
+mod client_files;
+mod commands;
+mod compress;
+mod copies;
+mod digest;
+mod feed;
+mod handed;
+mod health;
+mod hook;
+mod index;
+mod mark;
+mod meta;
+mod names;
+mod overview;
+mod paths;
+mod retention;
+mod seen;
+mod session;
+mod side_files;
+mod store;
+mod sync;
+mod watch;
+
+use hookhost_sdk::{Check, Checker, Fault, config};
+
+pub use self::commands::run;
+pub use self::hook::handle;
+
+pub struct Archiver;
+
+impl Checker for Archiver {
+    fn check_config(_events: &[String]) -> Vec<Fault> {
+        config::parse::<store::Config>().err().into_iter().collect()
+    }
+
+    fn check_health(repair: bool) -> Vec<Check> {
+        health::checks(repair)
+    }
+}
+
+hookhost_sdk::export_handler!(handle);
+hookhost_sdk::export_command!(run);
+hookhost_sdk::export_checker!(Archiver);

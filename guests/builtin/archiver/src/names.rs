@@ -1,0 +1,150 @@
+//! Whose an archive is, and where its files go. All paths here are relative to `logs/`.
+
+use hookhost_sdk::time::Time;
+use hookhost_transcript::archives::{MAIN, SUBAGENT, plain};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::mark::hash;
+
+/// The archiver's own bookkeeping. It is inside `main-session` so that it needs no further grant.
+pub const WORK: &str = "main-session/.work";
+
+const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+/// Two of these and a suffix must fit in the 255 bytes of a file name.
+const LONGEST_PART: usize = 100;
+const TIME_FORMAT: &str = "%Y-%m-%d_%H-%M-%S_";
+const TIME_LENGTH: usize = "2026-03-04_09-15-30_".len();
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subject {
+    /// The session's id, or the subagent's task id.
+    pub id: String,
+    pub agent: Option<Agent>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    pub parent_session_id: String,
+    pub agent_type: Option<String>,
+    pub task_description: Option<String>,
+    pub outcome: Option<String>,
+}
+
+impl Subject {
+    pub fn session(id: &str) -> Self {
+        Self { id: id.into(), agent: None }
+    }
+
+    pub fn key(&self) -> String {
+        match &self.agent {
+            None => encode(&self.id),
+            Some(agent) => format!("{}+{}", encode(&agent.parent_session_id), encode(&self.id)),
+        }
+    }
+
+    /// Lock files cannot safely be removed, so archives share a fixed number of them. Subagents
+    /// have their own, because one is taken while its parent's is held.
+    pub fn lock_name(&self) -> String {
+        let pool = if self.agent.is_some() { "subagent" } else { "session" };
+        format!("{pool}-{:02x}", hash(self.key().as_bytes()) % 256)
+    }
+
+    pub fn work_file(&self, extension: &str) -> String {
+        format!("{WORK}/checkpoints/{}.{extension}", self.key())
+    }
+
+    /// Exists once the user has removed its archive, so that no event brings that back.
+    pub fn tombstone(&self) -> String {
+        format!("{WORK}/removed/{}", self.key())
+    }
+
+    pub fn archive_path(&self, start: Time) -> String {
+        let shelf = match &self.agent {
+            None => MAIN.into(),
+            Some(agent) => format!("{SUBAGENT}/{}", encode(agent.type_name())),
+        };
+        let (month, time) = (start.format("%Y-%m"), start.format(TIME_FORMAT));
+        format!("{shelf}/{month}/{time}{}.jsonl", encode(&self.id))
+    }
+
+    /// Takes in what has become known about a subagent.
+    pub fn learn(&mut self, news: &Self) {
+        if let (Some(known), Some(news)) = (&mut self.agent, news.agent.clone()) {
+            known.agent_type = known.agent_type.take().or(news.agent_type);
+            known.task_description = news.task_description.or(known.task_description.take());
+            known.outcome = news.outcome.or(known.outcome.take());
+        }
+    }
+}
+
+impl Agent {
+    pub fn type_name(&self) -> &str {
+        self.agent_type.as_deref().unwrap_or("unknown")
+    }
+}
+
+/// A safe file name that differs for different texts.
+pub fn encode(text: &str) -> String {
+    encode_with(UNSAFE, text)
+}
+
+fn encode_with(unsafe_bytes: &'static AsciiSet, text: &str) -> String {
+    let encoded = utf8_percent_encode(text, unsafe_bytes).to_string();
+    if encoded.len() <= LONGEST_PART {
+        return encoded;
+    }
+    format!("{}~{:016x}", &encoded[..LONGEST_PART - 17], hash(text.as_bytes()))
+}
+
+pub fn decode(name: &str) -> String {
+    percent_decode_str(name).decode_utf8_lossy().into_owned()
+}
+
+/// The id in an archive's name, still encoded.
+pub fn id_in(path: &str) -> &str {
+    let name = stem(path).rsplit('/').next().unwrap_or_default();
+    name.get(TIME_LENGTH..).unwrap_or(name)
+}
+
+/// The start in an archive's name.
+pub fn time_in(path: &str) -> Option<Time> {
+    let name = path.rsplit('/').next()?.get(..TIME_LENGTH)?;
+    Some(chrono::NaiveDateTime::parse_from_str(name, TIME_FORMAT).ok()?.and_utc())
+}
+
+pub fn shelf_of(path: &str) -> &str {
+    path.rsplitn(3, '/').last().unwrap_or_default()
+}
+
+pub fn meta_of(path: &str) -> String {
+    format!("{}.meta.json", stem(path))
+}
+
+/// Where the copy of a session's side file goes. Its name ends in `.txt`, so that it is never taken
+/// for an archive.
+pub fn side_file_of(archive_path: &str, name: &str) -> String {
+    const UNSAFE_IN_A_PATH: &AsciiSet = &UNSAFE.remove(b'.').remove(b'/');
+    let name = encode_with(UNSAFE_IN_A_PATH, name.strip_suffix(".txt").unwrap_or(name));
+    format!("{}.{}.txt", stem(archive_path), name.replace('/', "+"))
+}
+
+/// What the paths of an archive and of all files beside it start with, up to their first dot.
+pub fn stem(path: &str) -> &str {
+    plain(path).strip_suffix(".jsonl").unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_ids_become_safe_and_distinct_names() {
+        let long = "é".repeat(300);
+        let ids = ["a:b", "a_b", "a/b", "a%2Fb", "../x", ".", &long, &format!("{long}x")];
+        let names: std::collections::BTreeSet<String> = ids.iter().map(|id| encode(id)).collect();
+        assert_eq!(names.len(), ids.len());
+        assert!(names.iter().all(|name| !name.contains(['/', '.']) && name.len() <= LONGEST_PART));
+        assert_eq!(decode(&encode("plugin:reviewer")), "plugin:reviewer");
+    }
+}

@@ -1,0 +1,154 @@
+//! A session with its subagents and side files: archiving them together, and linking their archives.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookhost_sdk::{Found, Result, files};
+use hookhost_transcript::{Json, damage};
+
+use crate::archive::Archive;
+use crate::checkpoint::Link;
+use crate::client_files::{self, is_within_reach};
+use crate::names::{Agent, Subject};
+use crate::store::Store;
+use crate::sync::{Writer, stamp_of};
+
+/// The client nests some subagents' transcripts in folders of their own.
+const DEEPEST: usize = 4;
+
+/// A subagent whose archive has changed, for its parent to note.
+pub type Child = (String, Option<Link>);
+
+/// Archives a session and all that is in its folder. Returns whether it got to the end.
+pub fn sync(store: &Store, id: &str, transcript: Option<&str>, writer: Writer) -> Result<bool> {
+    let mut archive = Archive::open(store, &Subject::session(id))?;
+    let mut is_complete = transcript.map_or(Ok(true), |path| archive.sync(path, writer))?;
+    let folder =
+        transcript.map(|path| path.trim_end_matches(".jsonl")).filter(|f| is_within_reach(f));
+    let list = |folder| damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
+    let in_folder = folder.and_then(list).unwrap_or_default();
+    let (transcripts, others): (Vec<_>, Vec<_>) =
+        in_folder.into_iter().partition(|path| client_files::task_id_in(path).is_some());
+
+    let with_id = |path: String| Some((client_files::task_id_in(&path)?.to_owned(), path));
+    let beside = |path| damage::tolerate(path, client_files::subagents_beside(path, id));
+    let found = transcripts
+        .into_iter()
+        .filter_map(with_id)
+        .chain(transcript.and_then(beside).unwrap_or_default());
+    for (task_id, path) in subagent_transcripts(&archive, found) {
+        let synced = catch_up_subagent(&mut archive, &task_id, &path, writer);
+        is_complete &= damage::tolerate(&path, synced).unwrap_or(false);
+    }
+    for path in others.iter().filter(|path| !client_files::is_subagent_note(path)) {
+        let name = &path[folder.map_or(0, |folder| folder.len() + 1)..];
+        is_complete &=
+            damage::tolerate(path, archive.keep_side_file(name, path, writer)).unwrap_or(false);
+    }
+    archive.save().map(|()| is_complete)
+}
+
+/// At a subagent's end. It looks at no other subagent, so that a session of many stays cheap.
+pub fn sync_with_child(
+    store: &Store,
+    id: &str,
+    transcript: Option<&str>,
+    child: Child,
+) -> Result<()> {
+    let mut archive = Archive::open(store, &Subject::session(id))?;
+    archive.set_link(&child.0, child.1);
+    transcript.map(|path| archive.sync(path, Writer::Active)).transpose()?;
+    archive.save()
+}
+
+/// Returns whether nothing of the subagent is left to archive.
+fn catch_up_subagent(
+    parent: &mut Archive,
+    task_id: &str,
+    path: &str,
+    writer: Writer,
+) -> Result<bool> {
+    let (link, stamp) = (parent.checkpoint.subagents.get(task_id), stamp_of(path)?);
+    if stamp.is_none() || link.is_some_and(|link| link.caught_up_at == stamp) {
+        return Ok(true);
+    }
+    let mut subject = subagent(task_id, &parent.checkpoint.subject.id, path)?;
+    if let Some(agent) = subject.agent.as_mut().filter(|agent| agent.agent_type.is_none()) {
+        agent.agent_type = parent.checkpoint.content.digest.agent_types.get(task_id).cloned();
+    }
+    let has_type = subject.agent.as_ref().is_some_and(|agent| agent.agent_type.is_some());
+    // Its type decides where it goes, and its own SubagentStop will tell.
+    if link.is_none() && !has_type && writer == Writer::Active {
+        return Ok(true);
+    }
+    if !parent.store.has_time() {
+        return Ok(false);
+    }
+    let (task_id, link) = sync_subagent(parent.store, &subject, path, writer)?;
+    let is_complete = link.as_ref().is_none_or(|link| link.caught_up_at.is_some());
+    parent.set_link(&task_id, link);
+    Ok(is_complete)
+}
+
+pub fn sync_subagent(
+    store: &Store,
+    subject: &Subject,
+    path: &str,
+    writer: Writer,
+) -> Result<Child> {
+    let mut archive = Archive::open(store, subject)?;
+    archive.sync(path, writer)?;
+    archive.save()?;
+    Ok((subject.id.clone(), archive.link()))
+}
+
+/// Saves an archive that a command or the retention has changed. [`tell_parents`] comes after.
+pub fn finish(mut archive: Archive) -> Result<()> {
+    archive.save()?;
+    let Subject { id, agent } = archive.checkpoint.subject.clone();
+    if let Some(agent) = agent {
+        let mut changed = archive.store.changed_subagents.borrow_mut();
+        changed.entry(agent.parent_session_id).or_default().push((id, archive.link()));
+    }
+    Ok(())
+}
+
+/// Brings sessions up to date with what [`finish`] did to their subagents.
+pub fn tell_parents(store: &Store) {
+    for (id, children) in store.changed_subagents.take() {
+        let tell = || {
+            let mut parent = Archive::open(store, &Subject::session(&id))?;
+            children.into_iter().for_each(|(task_id, link)| parent.set_link(&task_id, link));
+            parent.save()
+        };
+        damage::tolerate(&id, tell());
+    }
+}
+
+/// A subagent, with what the client has noted beside its transcript.
+pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<Subject> {
+    let path = format!("{}.meta.json", transcript.trim_end_matches(".jsonl"));
+    let notes = if is_within_reach(&path) { files::read_text(&path).found()? } else { None };
+    let notes = Json(notes.as_deref().unwrap_or_default()).object().unwrap_or_default();
+    let text = |key| notes.text(key).filter(|text| !text.is_empty()).map(String::from);
+    let agent = Agent {
+        parent_session_id: parent.into(),
+        agent_type: text("agentType"),
+        task_description: text("description"),
+        outcome: notes.get("finished").is_true().then(|| "completed".into()),
+    };
+    Ok(Subject { id: task_id.into(), agent: Some(agent) })
+}
+
+/// Paths by task id: those that the session knows, and those `found` in its folder.
+fn subagent_transcripts(
+    parent: &Archive,
+    found: impl Iterator<Item = (String, String)>,
+) -> BTreeMap<String, String> {
+    let links = parent.checkpoint.subagents.iter();
+    let mut paths: BTreeMap<String, String> =
+        links.filter_map(|(id, link)| Some((id.clone(), link.source_path.clone()?))).collect();
+    paths.retain(|_, path| is_within_reach(path));
+    let known: BTreeSet<String> = paths.values().cloned().collect();
+    paths.extend(found.filter(|(_, path)| !known.contains(path)));
+    paths
+}

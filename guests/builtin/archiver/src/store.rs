@@ -1,0 +1,147 @@
+//! What one run of the archiver shares: its config, its time, and its locks.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookhost_sdk::files::{self, FileKind};
+use hookhost_sdk::{Found, Result, config, host, log};
+use hookhost_transcript::archives::{self, in_logs};
+use serde::Deserialize;
+
+use crate::ages::Ages;
+use crate::checkpoint::Link;
+use crate::names::{self, WORK};
+
+/// What an event may spend waiting for locks, in all. The next one catches up.
+const EVENT_PATIENCE_MS: u64 = 300;
+/// The same for a session's last event.
+const LAST_EVENT_PATIENCE_MS: u64 = 1_000;
+/// What a command may spend on each lock. A hook holds one for 5 s at most.
+const COMMAND_PATIENCE_MS: u64 = 10_000;
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub retention_months: u32,
+    pub compress_old_archives: bool,
+    /// A session gets a tag when one of its prompts holds one of the tag's keywords.
+    pub tags: BTreeMap<String, Vec<String>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { retention_months: 6, compress_old_archives: true, tags: BTreeMap::new() }
+    }
+}
+
+pub struct Store {
+    pub config: Config,
+    /// When to start no more work. None in a command.
+    stop_at_ms: Cell<Option<u64>>,
+    patience_ms: Cell<u64>,
+    /// Archive paths by the id in their name, as they were when first needed.
+    catalog: OnceCell<BTreeMap<String, Vec<String>>>,
+    /// Set when an archive was made, moved or removed, which the indexes must show at once.
+    pub has_changed_shape: Cell<bool>,
+    /// The names in each month's folder, as they were when first needed.
+    listings: RefCell<BTreeMap<String, Vec<String>>>,
+    pub ages: Ages,
+    /// By session, the subagents whose archives have changed. A session is told of all at once.
+    pub changed_subagents: RefCell<BTreeMap<String, Vec<ChangedSubagent>>>,
+    pub messages: RefCell<BTreeSet<String>>,
+}
+
+/// A subagent's archive, and what its session's metadata should say of it, if it still exists.
+type ChangedSubagent = (String, Option<Link>);
+
+/// Held until dropped.
+pub struct Lock(String);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        files::unlock(&self.0);
+    }
+}
+
+impl Store {
+    pub fn open() -> Result<Self> {
+        // The rest of the time is for finishing a batch and writing down how far it got.
+        let stop_at_ms = host::time_left_ms().map(|left| host::now_ms() + left * 6 / 10);
+        Ok(Self {
+            config: config::load()?,
+            stop_at_ms: stop_at_ms.into(),
+            patience_ms: EVENT_PATIENCE_MS.into(),
+            catalog: OnceCell::new(),
+            has_changed_shape: false.into(),
+            listings: RefCell::default(),
+            ages: Ages::default(),
+            changed_subagents: RefCell::default(),
+            messages: RefCell::default(),
+        })
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.stop_at_ms.get().is_none()
+    }
+
+    /// For an event that no later one of its session will catch up for.
+    pub fn wait_longer_for_locks(&self) {
+        self.patience_ms.set(LAST_EVENT_PATIENCE_MS);
+    }
+
+    /// It is logged too, since not every hook may show a message.
+    pub fn tell_user(&self, message: &str) {
+        if self.messages.borrow_mut().insert(message.into()) {
+            log::write(log::Level::Warning, message);
+        }
+    }
+
+    pub fn has_time(&self) -> bool {
+        self.stop_at_ms.get().is_none_or(|stop| host::now_ms() < stop)
+    }
+
+    /// Leaves at most `milliseconds` for all further work of this event.
+    pub fn hurry(&self, milliseconds: u64) {
+        self.stop_at_ms.update(|stop| stop.map(|stop| stop.min(host::now_ms() + milliseconds)));
+    }
+
+    pub fn lock(&self, name: &str) -> Result<Lock> {
+        let (path, start) = (in_logs(&format!("{WORK}/locks/{name}.lock")), host::now_ms());
+        let patience = if self.is_command() { COMMAND_PATIENCE_MS } else { self.patience_ms.get() };
+        let locked = files::lock(&path, patience as u32).needed();
+        self.patience_ms.update(|left| left.saturating_sub(host::now_ms().saturating_sub(start)));
+        locked.map(|()| Lock(path))
+    }
+
+    pub fn archives_named(&self, id: &str) -> &[String] {
+        let catalog = self.catalog.get_or_init(|| {
+            let mut catalog = BTreeMap::<String, Vec<String>>::new();
+            for path in archives::all() {
+                catalog.entry(names::id_in(&path).to_owned()).or_default().push(path);
+            }
+            catalog
+        });
+        catalog.get(&names::encode(id)).map_or(&[], |found| found)
+    }
+
+    /// An archive, and all files that are named after it: metadata, side files, damaged copies.
+    pub fn files_of(&self, archive_path: &str) -> Vec<String> {
+        let Some((folder, stem)) = names::stem(archive_path).rsplit_once('/') else {
+            return Vec::new();
+        };
+        let mut listings = self.listings.borrow_mut();
+        let names = listings
+            .entry(folder.into())
+            .or_insert_with(|| archives::readable_names_in(folder, FileKind::File));
+        let prefix = format!("{stem}.");
+        let from = &names[names.partition_point(|name| *name < prefix)..];
+        let own = from.iter().take_while(|name| name.starts_with(&prefix));
+        own.map(|name| format!("{folder}/{name}")).collect()
+    }
+
+    pub fn side_files_of(&self, archive_path: &str) -> Vec<String> {
+        let mut paths = self.files_of(archive_path);
+        paths.retain(|path| path.ends_with(".txt"));
+        paths
+    }
+}

@@ -1,0 +1,82 @@
+//! The branch on which a part of a call would happen.
+
+use hookhost_sdk::{Result, files, repo};
+use hookhost_shell::git::Git;
+use hookhost_shell::{Invocation, is_known, paths};
+
+use crate::conditions::{Truth, whole};
+
+const CREATING: &[&str] = &["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
+
+enum Branch {
+    Named(String),
+    /// HEAD is detached, or there is no repository.
+    None,
+    Unknown,
+}
+
+/// `earlier` are the commands before it on the line, which may switch the branch.
+pub fn is_on(patterns: &[String], path: &str, earlier: &[Invocation]) -> Result<Truth> {
+    let name = match branch_at(path, earlier) {
+        Branch::Named(name) if is_known(&name) => name,
+        Branch::None => return Ok(Truth::No),
+        _ => return Ok(Truth::Unknown),
+    };
+    for pattern in patterns {
+        if whole(pattern)?.is_match(&name) {
+            return Ok(Truth::Yes);
+        }
+    }
+    Ok(Truth::No)
+}
+
+fn root_of(path: &str) -> Result<Option<String>> {
+    if !is_known(path) {
+        return Err("the folder is not known".into());
+    }
+    Ok(repo::checkout_of(path)?.map(|checkout| checkout.root))
+}
+
+fn branch_at(path: &str, earlier: &[Invocation]) -> Branch {
+    let root = match root_of(path) {
+        Ok(Some(root)) => root,
+        Ok(None) => return Branch::None,
+        Err(_) => return Branch::Unknown,
+    };
+    let calls = earlier.iter().rev().filter(|call| call.program == "git").map(Git::of);
+    let mut switches =
+        calls.filter(|git| ["checkout", "switch"].contains(&git.subcommand.as_str()));
+    let switched = switches.find_map(|git| match root_of(&git.cwd) {
+        Ok(other) if other.as_ref() != Some(&root) => None,
+        Ok(_) => switched_to(&git),
+        Err(_) => Some(Branch::Unknown),
+    });
+    switched.unwrap_or_else(|| {
+        repo::branch(&root).map_or(Branch::Unknown, |name| name.map_or(Branch::None, Branch::Named))
+    })
+}
+
+/// None if it only restores files.
+fn switched_to(git: &Git) -> Option<Branch> {
+    let options = git.options();
+    if let Some(name) = options.value(CREATING) {
+        return Some(Branch::Named(name.into()));
+    }
+    if options.has(&["--detach"]) {
+        return Some(Branch::None);
+    }
+    let ([name], None | Some(1)) = (&options.operands[..], options.before_dashes) else {
+        return None;
+    };
+    let is_branch = || {
+        repo::resolve(&git.cwd, &format!("refs/heads/{name}")).is_ok_and(|found| found.is_some())
+    };
+    match *name {
+        name if name == "-" || name.contains('@') || options.has(&["-t", "--track"]) => {
+            Some(Branch::Unknown)
+        }
+        name if git.subcommand == "switch" || is_branch() => Some(Branch::Named(name.into())),
+        name if paths::is_glob(name) || files::stat(&paths::join(&git.cwd, name)).is_ok() => None,
+        _ => Some(Branch::Unknown),
+    }
+}

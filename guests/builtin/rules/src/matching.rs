@@ -1,0 +1,192 @@
+//! Whether a rule applies to an event. All of its conditions must hold.
+
+use std::cell::OnceCell;
+
+use hookhost_guard_core::{Sight, Surroundings, analyze_call};
+use hookhost_sdk::{Event, Result};
+use hookhost_shell::command::Command;
+use hookhost_shell::{Access, Analysis, Invocation, Machine};
+use serde_json::Value;
+
+use crate::conditions::{CommandTest, Conditions, Truth};
+use crate::rule::Rule;
+use crate::{branch, paths};
+
+/// One event, as all rules see it.
+pub struct Occasion<'a> {
+    event: &'a Event,
+    payload: &'a Value,
+    surroundings: Surroundings,
+    estimated: OnceCell<Result<Analysis, String>>,
+    exact: OnceCell<Result<Analysis, String>>,
+}
+
+/// What a rule and its `unless` judge together: one command, or one thing done to a path.
+struct Subject<'a> {
+    call: Option<&'a Invocation>,
+    /// None for all that the command does.
+    access: Option<&'a Access>,
+    /// The part of the line that it is in.
+    part: &'a Analysis,
+}
+
+impl<'a> Occasion<'a> {
+    pub fn new(event: &'a Event, payload: &'a Value) -> Self {
+        let (surroundings, estimated, exact) =
+            (Surroundings::survey(event), OnceCell::new(), OnceCell::new());
+        Self { event, payload, surroundings, estimated, exact }
+    }
+
+    /// The cheap conditions come first, so that most events parse no command and build no regex.
+    pub fn matches(&self, rule: &Rule) -> Result<Truth> {
+        let (event, conditions) = (self.event, rule.conditions());
+        // A skill's inline command is a tool call by another name.
+        let is_inline_command = event.name == "PreSkillShellCommand";
+        let is_on = |on: &String| *on == event.name || (is_inline_command && on == "PreToolUse");
+        if !rule.on.iter().any(is_on) || !conditions.fit_event(event, self.payload)? {
+            return Ok(Truth::No);
+        }
+        let unless = match &rule.unless {
+            Some(unless) if unless.fit_event(event, self.payload)? => Some(unless),
+            _ => None,
+        };
+        match unless {
+            Some(unless) if !unless.need_the_call() => return Ok(Truth::No),
+            None if !conditions.need_the_call() => return Ok(Truth::Yes),
+            _ => {}
+        }
+        let needs_values =
+            !conditions.options.is_empty() || unless.is_some_and(Conditions::name_a_command);
+        let analysis = self.analysis(needs_values)?;
+        let truth = self.judge(&conditions, unless, analysis)?;
+        if truth != Truth::No || !(analysis.is_incomplete || analysis.guessed.is_some()) {
+            return Ok(truth);
+        }
+        match (needs_values, conditions.name_a_command() || !conditions.path.is_empty()) {
+            (true, _) if analysis.is_incomplete => Ok(Truth::Unknown),
+            (_, false) => Ok(Truth::No),
+            (_, true) => Err(format!(
+                "rule `{}` could not check all of the command, which does not parse or is too complex",
+                rule.id
+            )
+            .into()),
+        }
+    }
+
+    fn analysis(&self, is_exact: bool) -> Result<&Analysis, String> {
+        let (cell, sight) =
+            if is_exact { (&self.exact, Sight::ExactLine) } else { (&self.estimated, Sight::Line) };
+        let analyze = || analyze_call(&self.surroundings, sight).map_err(|error| error.to_string());
+        cell.get_or_init(analyze).as_ref().map_err(Clone::clone)
+    }
+
+    fn judge(
+        &self,
+        conditions: &Conditions,
+        unless: Option<&Conditions>,
+        analysis: &Analysis,
+    ) -> Result<Truth> {
+        let subjects = self.subjects(conditions, analysis);
+        if subjects.is_empty() {
+            return Ok(Truth::No);
+        }
+        let test = conditions.compile_for_commands()?;
+        let exception = unless
+            .map(|unless| unless.compile_for_commands().map(|test| (unless, test)))
+            .transpose()?;
+        let mut strongest = Truth::No;
+        for subject in &subjects {
+            let mut truth = subject.call.map_or(Truth::Yes, |call| test.selects(call));
+            if truth != Truth::No {
+                truth = truth.min(self.is_on_branch(conditions, subject)?);
+            }
+            if let Some((unless, test)) = exception.as_ref().filter(|_| truth != Truth::No) {
+                truth = truth.min(self.is_exempt(conditions, unless, test, subject)?.negated());
+            }
+            strongest = strongest.max(truth);
+            if strongest == Truth::Yes {
+                break;
+            }
+        }
+        Ok(strongest)
+    }
+
+    fn subjects<'p>(&self, conditions: &Conditions, analysis: &'p Analysis) -> Vec<Subject<'p>> {
+        let touches = |access: &&Access| {
+            conditions.path.is_empty()
+                || paths::touches(
+                    &conditions.path,
+                    conditions.access.unwrap_or_default(),
+                    access,
+                    &self.surroundings,
+                )
+        };
+        let mut accesses = analysis.with_guesses().flat_map(|part| {
+            part.accesses.iter().filter(touches).map(move |access| {
+                let call = part
+                    .invocations
+                    .iter()
+                    .find(|call| Some(call.step.order) == access.step.within);
+                Subject { call, access: Some(access), part }
+            })
+        });
+        let calls = analysis.with_guesses().flat_map(|part| {
+            let named = part.invocations.iter().filter(|call| conditions.may_name(call));
+            named.map(move |call| Subject { call: Some(call), access: None, part })
+        });
+        match (conditions.name_a_command(), !conditions.path.is_empty()) {
+            (true, true) if accesses.next().is_none() => Vec::new(),
+            (true, _) => calls.collect(),
+            (false, true) => accesses.collect(),
+            (false, false) if !analysis.invocations.is_empty() => calls.collect(),
+            (false, false) if !analysis.accesses.is_empty() => accesses.collect(),
+            (false, false) => vec![Subject { call: None, access: None, part: analysis }],
+        }
+    }
+
+    fn is_exempt(
+        &self,
+        rule: &Conditions,
+        unless: &Conditions,
+        test: &CommandTest,
+        subject: &Subject,
+    ) -> Result<Truth> {
+        let truth = match subject.call {
+            Some(call) => test.exempts(call),
+            None => (!unless.name_a_command()).into(),
+        };
+        let is_its_own = |access: &&Access| match subject.access {
+            Some(own) => std::ptr::eq(own, *access),
+            None => subject.call.is_some_and(|call| access.step.within == Some(call.step.order)),
+        };
+        let touch = unless.access.or(rule.access).unwrap_or_default();
+        let stays_within = || {
+            let own = subject.part.accesses.iter().filter(is_its_own);
+            let mut own = own.filter(|access| paths::is_of_kind(access, touch)).peekable();
+            own.peek().is_some()
+                && own.all(|access| paths::stays_within(&unless.path, access, &self.surroundings))
+        };
+        if truth == Truth::No || !(unless.path.is_empty() || stays_within()) {
+            return Ok(Truth::No);
+        }
+        Ok(truth.min(self.is_on_branch(unless, subject)?))
+    }
+
+    fn is_on_branch(&self, conditions: &Conditions, subject: &Subject) -> Result<Truth> {
+        if conditions.branch.is_empty() {
+            return Ok(Truth::Yes);
+        }
+        let (path, machine, order) = match (subject.access, subject.call) {
+            (Some(access), _) => (access.path.clone(), access.machine, access.step.order),
+            (None, Some(call)) => (Command::of(call).folder, call.machine, call.step.order),
+            (None, None) => (self.surroundings.cwd.clone(), Machine::Local, 0),
+        };
+        let calls = &subject.part.invocations;
+        let earlier = &calls[..calls.partition_point(|call| call.step.order < order)];
+        if machine == Machine::Local {
+            branch::is_on(&conditions.branch, &path, earlier)
+        } else {
+            Ok(Truth::No)
+        }
+    }
+}

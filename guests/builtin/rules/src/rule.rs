@@ -1,0 +1,180 @@
+//! One rule as the user writes it.
+
+use std::collections::BTreeMap;
+
+use hookhost_sdk::{Effect, EffectKind, Fault, Found, Result, files};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::conditions::{Conditions, Touch, one_or_many};
+
+/// [`Conditions`] explains its keys. Flattening it in would lose the place of a mistyped one.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    #[serde(default = "before_a_tool", deserialize_with = "one_or_many")]
+    pub on: Vec<String>,
+    tool: Option<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    program: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    args: Vec<String>,
+    #[serde(default)]
+    options: BTreeMap<String, String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    path: Vec<String>,
+    access: Option<Touch>,
+    #[serde(default)]
+    fields: BTreeMap<String, String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    branch: Vec<String>,
+    pub unless: Option<Conditions>,
+    deny: Option<String>,
+    ask: Option<String>,
+    message: Option<String>,
+    context: Option<String>,
+    context_file: Option<String>,
+    #[serde(default)]
+    examples: Examples,
+}
+
+/// Each is a shell command, a path, a prompt or a table of payload fields, as the rule suggests.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Examples {
+    matches: Vec<Value>,
+    passes: Vec<Value>,
+}
+
+fn before_a_tool() -> Vec<String> {
+    vec!["PreToolUse".into()]
+}
+
+impl Rule {
+    pub fn conditions(&self) -> Conditions {
+        Conditions {
+            tool: self.tool.clone(),
+            program: self.program.clone(),
+            args: self.args.clone(),
+            options: self.options.clone(),
+            path: self.path.clone(),
+            access: self.access,
+            fields: self.fields.clone(),
+            branch: self.branch.clone(),
+        }
+    }
+
+    /// What a rule that would object says when it cannot tell whether it applies.
+    pub fn question(&self) -> Option<Effect> {
+        let reason = self.deny.as_ref().or(self.ask.as_ref())?;
+        let doubt =
+            "This rule may apply: it depends on a value that is not known until the command runs.";
+        Some(Effect::ask(format!("{reason} {doubt}")).by_rule(&self.id))
+    }
+    fn texts(&self) -> impl Iterator<Item = (EffectKind, &'static str, &String)> {
+        let texts = [
+            (EffectKind::Deny, "deny", &self.deny),
+            (EffectKind::Ask, "ask", &self.ask),
+            (EffectKind::Message, "message", &self.message),
+            (EffectKind::Context, "context", &self.context),
+        ];
+        texts.into_iter().filter_map(|(kind, name, text)| Some((kind, name, text.as_ref()?)))
+    }
+
+    pub fn effects(&self) -> Result<Vec<Effect>> {
+        let mut effects: Vec<Effect> =
+            self.texts().map(|(kind, _, text)| Effect::new(kind, text)).collect();
+        if let Some(path) = &self.context_file {
+            let (variable, rest) = path
+                .strip_prefix('{')
+                .and_then(|rest| rest.split_once("}/"))
+                .unwrap_or(("project", path));
+            let text = files::read_text(&hookhost_shell::paths::join(
+                &hookhost_sdk::place(variable),
+                rest,
+            ))
+            .found()?;
+            effects.extend(text.map(|text| Effect::context(text.trim_start_matches('\u{feff}'))));
+        }
+        Ok(effects.into_iter().map(|effect| effect.by_rule(&self.id)).collect())
+    }
+
+    /// Each fault's path starts at the rule.
+    pub fn faults(&self, hooked_events: &[String]) -> Vec<Fault> {
+        let mut faults = self.conditions().faults();
+        for mut fault in self.unless.iter().flat_map(Conditions::faults) {
+            fault.path.insert(0, "unless".into());
+            faults.push(fault);
+        }
+        let mut fault =
+            |key: &str, message: String, fix: &str| faults.push(Fault::at(key, message, fix));
+        if self.unless == Some(Conditions::default()) {
+            fault(
+                "unless",
+                "with no condition, it switches the rule off".into(),
+                "add one, or remove it",
+            );
+        }
+        if !(1..=64).contains(&self.id.len())
+            || !self.id.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c))
+        {
+            fault("id", "this is no id".into(), "use up to 64 letters, digits, `.`, `-` and `_`");
+        }
+        if self.texts().next().is_none() && self.context_file.is_none() {
+            fault(
+                "id",
+                format!("`{}` does nothing", self.id),
+                "add `deny`, `ask`, `message`, `context` or `context_file`",
+            );
+        }
+        for event in self.on.iter().filter(|event| !hooked_events.contains(event)) {
+            let fix = format!("add a `[[hook]]` with `on = \"{event}\"` and `guest = \"rules\"`");
+            fault(
+                "on",
+                format!("no hook runs `rules` on {event}, so `{}` never applies", self.id),
+                &fix,
+            );
+        }
+        faults
+    }
+
+    /// The first branch that the rule names, for an example that names none.
+    fn branch_for_examples(&self) -> Option<&str> {
+        let mut names = self.branch.iter().flat_map(|pattern| pattern.split('|'));
+        names.find(|name| name.chars().all(|c| c.is_alphanumeric() || "/_-".contains(c)))
+    }
+
+    /// Its examples, as cases for `hookhost guest test`.
+    pub fn cases(&self) -> Vec<Value> {
+        let mut kinds: Vec<&str> = self.texts().map(|(_, name, _)| name).collect();
+        kinds.extend(self.context_file.as_ref().map(|_| "context"));
+        let case = |example: &Value, verb: &str, expected: &[&str]| {
+            let event = self.on.first().map_or("", String::as_str);
+            let mut case = json!({"name": format!("{} {verb} {example}", self.id), "event": event, "rule": self.id, "expect": expected});
+            if let Some(branch) = self.branch_for_examples() {
+                case["branch"] = branch.into();
+            }
+            match example {
+                Value::Object(keys) if keys.contains_key("branch") => {
+                    keys.iter().for_each(|(key, value)| case[key] = value.clone());
+                }
+                Value::Object(_) => case["payload"] = example.clone(),
+                _ if event == "UserPromptSubmit" => case["prompt"] = example.clone(),
+                _ if self.path.is_empty() || !self.program.is_empty() => {
+                    case["command"] = example.clone()
+                }
+                _ => {
+                    case["tool"] =
+                        if self.access == Some(Touch::Read) { "Read" } else { "Write" }.into();
+                    case["input"] = json!({"file_path": example});
+                }
+            }
+            case
+        };
+        let matching = self.examples.matches.iter().map(|example| case(example, "matches", &kinds));
+        matching
+            .chain(self.examples.passes.iter().map(|example| case(example, "passes", &[])))
+            .collect()
+    }
+}

@@ -1,0 +1,49 @@
+//! The values in a `Cookie` or `Set-Cookie` header.
+
+use crate::bytes::{at, before, is_quote, skip, within};
+use crate::find::{Find, Kind};
+use crate::literals::JUDGED;
+use crate::shape::{could_be_random, is_placeholder, is_reference};
+use crate::vocabulary::any_of;
+
+/// Each generated value in `name=value; name=value`, from `start` to the end of the header.
+pub fn cookies(text: &[u8], start: usize, finds: &mut Vec<Find>) -> usize {
+    let end = skip(text, start, |byte| byte >= b' ' && byte != b'\\' && !is_quote(byte));
+    let mut position = start;
+    for cookie in text[start..end].split(|&byte| byte == b';') {
+        if let Some(equals) = cookie.iter().position(|&byte| byte == b'=') {
+            let value = cookie[equals + 1..].split(|&byte| byte == b' ').next().unwrap_or_default();
+            let is_attribute =
+                any_of!("expires domain path samesite max-age").has(cookie[..equals].trim_ascii());
+            if value.len() >= 12
+                && !is_attribute
+                && could_be_random(value)
+                && !is_placeholder(value)
+                && !is_reference(value)
+            {
+                let value_start = position + equals + 1;
+                finds.push(Find::new(value_start..value_start + value.len(), Kind::Token));
+            }
+        }
+        position += cookie.len() + 1;
+    }
+    end
+}
+
+/// How far to read the cookies that begin at `start`. Those after the next `Cookie:` or `cookie=`
+/// are read from there.
+pub fn cookies_reach(text: &[u8], start: usize) -> usize {
+    const LONGEST_HEADER: usize = 8192;
+    let header = &within(text, start, LONGEST_HEADER)[start..];
+    let starts_another = |&offset: &usize| {
+        let is_word = match before(header, offset) {
+            b'c' => !at(header, offset.wrapping_sub(2)).is_ascii_alphabetic(),
+            initial => initial == b'C',
+        };
+        is_word && b":=".contains(&at(header, offset + "ookie".len()))
+    };
+    let next = memchr::memmem::find_iter(header, b"ookie").find(starts_another);
+    next.map_or(LONGEST_HEADER, |offset| {
+        skip(within(header, offset, JUDGED), offset, |byte| byte > b' ' && byte != b';')
+    })
+}

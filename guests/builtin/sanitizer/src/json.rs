@@ -1,0 +1,261 @@
+//! Finds the strings in JSON without building it, so that all else stays byte for byte.
+
+use std::ops::Range;
+
+use wide::u8x16;
+
+use crate::Rules;
+use crate::bytes::{BASE64, BLOCK, at, skip};
+use crate::cookies::cookies;
+use crate::find::{Find, Kind};
+use crate::literals::after_scheme;
+use crate::names::Holds;
+use crate::positions::WEB_KEY_PARTS;
+use crate::text::{self, Carry};
+use crate::values::{Setting, is_secret};
+use crate::vocabulary::any_of;
+
+/// JSON in a string in JSON, and so on. Deeper than this, it is searched as text.
+const MOST_LEVELS: usize = 8;
+/// Base64 up to this long may be a key. Longer, it is an image or a document.
+const LONGEST_KEY: usize = 256;
+
+/// Where a string stands.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    /// The name of its field, or of the list that it is in.
+    field: &'a [u8],
+    /// What that name, or the flag or `name` field before it, says of it.
+    holds: Option<Holds>,
+    /// What the object's `name` field says of its `value` field.
+    pair: Option<Holds>,
+    is_media: bool,
+    /// The object is a JSON Web Key, whose private parts have names of one or two letters.
+    is_web_key: bool,
+}
+
+impl Place<'_> {
+    /// Whether base64 of this length is a signature or a file here.
+    fn may_be_opaque(&self, length: usize) -> bool {
+        let is_file =
+            matches!(self.field, b"data" | b"base64") && (self.is_media || length > LONGEST_KEY);
+        is_file || self.field == b"signature"
+    }
+}
+
+/// Whether a line is searched as JSON, and so the same whatever lines came before it.
+pub fn stands_alone(line: &[u8]) -> bool {
+    line.starts_with(b"{\"") && scan(line, 0, &Rules::default(), &mut Vec::new())
+}
+
+/// Searches `json`, which may be cut short. Returns false, with nothing added, if it is other text.
+pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> bool {
+    let start = skip(json, 0, |byte| byte.is_ascii_whitespace());
+    let first_item =
+        skip(json, start, |byte| byte.is_ascii_whitespace() || byte == b'{' || byte == b'[');
+    if level > MOST_LEVELS || first_item == start || at(json, first_item) != b'"' {
+        return false;
+    }
+    let found_before = finds.len();
+    let (mut position, mut place, mut carry, mut decoded) =
+        (first_item, Place::default(), Carry::Nothing, Vec::new());
+    while let Some(&byte) = json.get(position) {
+        position += 1;
+        match byte {
+            b'"' => {}
+            b'{' | b'}' => {
+                place = Place::default();
+                continue;
+            }
+            b'['
+            | b']'
+            | b','
+            | b':'
+            | b'0'..=b'9'
+            | b'.'
+            | b'-'
+            | b'+'
+            | b'E'
+            | b' '
+            | b'\n'
+            | b'\r'
+            | b'\t' => continue,
+            // The letters of `true`, `false` and `null`.
+            b't' | b'r' | b'u' | b'e' | b'f' | b'a' | b'l' | b's' | b'n' => continue,
+            _ => {
+                finds.truncate(found_before);
+                return false;
+            }
+        }
+        let (end, has_escapes) = string_end(json, position);
+        let raw = &json[position..end];
+        let is_name =
+            at(json, skip(json, (end + 1).min(json.len()), |byte| byte.is_ascii_whitespace()))
+                == b':';
+        if is_name {
+            let is_value = raw.ends_with(b"alue") && place.pair.is_some();
+            place = Place {
+                field: raw,
+                holds: match place.pair {
+                    _ if place.is_web_key && WEB_KEY_PARTS.has(raw) => {
+                        Some(Holds::Credential(Kind::PrivateKey))
+                    }
+                    pair if is_value => pair,
+                    _ => text::holds(raw),
+                },
+                is_web_key: place.is_web_key || raw == b"kty",
+                is_media: place.is_media || raw == b"media_type",
+                ..place
+            };
+            carry = Carry::Nothing;
+        }
+        let is_continued = !matches!(carry, Carry::Nothing);
+        let is_worth_a_look =
+            raw.len() >= if is_name { 20 } else { 4 } || is_continued || raw.contains(&b'@');
+        let place_here = if is_name { Place::default() } else { place };
+        let stands_alone =
+            !is_continued && place_here.holds.is_none() && !place_here.may_be_opaque(raw.len());
+        if is_worth_a_look && !(stands_alone && rules.repeats.borrow().is_clean(raw)) {
+            let first = finds.len();
+            if has_escapes {
+                decode(raw, &mut decoded);
+            }
+            let string = if has_escapes { &decoded } else { raw };
+            scan_string(string, place_here, level, rules, &mut carry, finds);
+            if finds.len() > first {
+                to_raw_ranges(raw, position, &mut finds[first..]);
+            } else if stands_alone && level == 0 && matches!(carry, Carry::Nothing) {
+                rules.repeats.borrow_mut().note_clean(raw);
+            }
+        }
+        if !is_name && raw.starts_with(b"--") {
+            place.holds = text::holds(raw);
+        } else if !is_name
+            && matches!(
+                place.field,
+                b"name" | b"Name" | b"key" | b"Key" | b"ParameterKey" | b"OptionName"
+            )
+        {
+            place.pair = text::holds(raw);
+        } else if !is_name && (!place.field.ends_with(b"s") || place.field == b"args") {
+            place.holds = None;
+        }
+        position = end + 1;
+    }
+    true
+}
+
+fn scan_string(
+    string: &[u8],
+    place: Place,
+    level: usize,
+    rules: &Rules,
+    carry: &mut Carry,
+    finds: &mut Vec<Find>,
+) {
+    if (place.may_be_opaque(string.len()) && string.iter().all(|&byte| BASE64.has(byte)))
+        || scan(string, level + 1, rules, finds)
+    {
+        return;
+    }
+    let mut own = Vec::new();
+    if let Some(holds) = place.holds {
+        let start = after_scheme(string, 0..string.len()).unwrap_or(0);
+        if any_of!("cookie set-cookie").has(place.field) {
+            cookies(string, 0, &mut own);
+        }
+        if own.is_empty()
+            && !string.contains(&b'\n')
+            && is_secret(&string[start..], holds, Setting::Quoted)
+        {
+            own.push(Find::new(start..string.len(), holds.kind()));
+        }
+    }
+    rules.scan_text(string, carry, &mut own);
+    finds.append(&mut own);
+}
+
+/// The closing quote, or the end of a string that is cut short; and whether it has escapes.
+fn string_end(json: &[u8], mut position: usize) -> (usize, bool) {
+    let start = position;
+    // Most strings are short, and setting `memchr` up costs more than looking at them.
+    while let Some(&block) = json[position..].first_chunk() {
+        let bytes = u8x16::from_array(block);
+        let stops = (bytes.simd_eq(b'"') | bytes.simd_eq(b'\\')).to_bitmask();
+        if stops != 0 {
+            position += stops.trailing_zeros() as usize;
+            break;
+        }
+        position += BLOCK;
+    }
+    if at(json, position) == b'"' {
+        return (position, false);
+    }
+    let unescaped = |&quote: &usize| {
+        json[start..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
+    };
+    let end = memchr::memchr_iter(b'"', &json[position..])
+        .map(|offset| position + offset)
+        .find(unescaped)
+        .unwrap_or(json.len());
+    (end, memchr::memchr(b'\\', &json[position..end]).is_some())
+}
+
+/// The length of the escape that `raw` starts with, and its character. Half of a surrogate pair
+/// counts as a character of its own, which is enough to search by.
+#[inline(always)]
+fn escape(raw: &[u8]) -> (usize, char) {
+    let unit = || u32::from_str_radix(str::from_utf8(raw.get(2..6)?).ok()?, 16).ok();
+    match at(raw, 1) {
+        b'n' => (2, '\n'),
+        b't' => (2, '\t'),
+        b'r' => (2, '\r'),
+        b'b' | b'f' => (2, '\x08'),
+        b'u' => unit().map_or((1, '\\'), |unit| {
+            (6, char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER))
+        }),
+        byte @ (b'"' | b'\\' | b'/') => (2, byte.into()),
+        _ => (1, '\\'),
+    }
+}
+
+fn decode(mut raw: &[u8], decoded: &mut Vec<u8>) {
+    decoded.clear();
+    decoded.reserve(raw.len());
+    while let Some(plain) = memchr::memchr(b'\\', raw) {
+        let (length, character) = escape(&raw[plain..]);
+        decoded.extend_from_slice(&raw[..plain]);
+        match u8::try_from(character) {
+            Ok(byte @ ..0x80) => decoded.push(byte),
+            _ => decoded.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+        raw = &raw[plain + length..];
+    }
+    decoded.extend_from_slice(raw);
+}
+
+/// Turns places in a decoded string into places in the JSON, where it starts at `offset`.
+/// `finds` is in order, and none overlaps another.
+fn to_raw_ranges(raw: &[u8], offset: usize, finds: &mut [Find]) {
+    let (mut in_raw, mut in_decoded) = (0, 0);
+    let mut advance_to = |target: usize| {
+        while in_decoded < target && in_raw < raw.len() {
+            let (raw_length, decoded_length) = match memchr::memchr(
+                b'\\',
+                &raw[in_raw..raw.len().min(in_raw + target - in_decoded)],
+            ) {
+                Some(0) => Some(escape(&raw[in_raw..]))
+                    .map(|(length, character)| (length, character.len_utf8()))
+                    .unwrap_or_default(),
+                Some(plain) => (plain, plain),
+                None => (target - in_decoded, target - in_decoded),
+            };
+            in_raw += raw_length;
+            in_decoded += decoded_length;
+        }
+        offset + in_raw.min(raw.len())
+    };
+    for find in finds {
+        find.range = Range { start: advance_to(find.range.start), end: advance_to(find.range.end) };
+    }
+}

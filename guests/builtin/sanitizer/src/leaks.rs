@@ -1,0 +1,237 @@
+//! The guest `secrets`: asks before a credential is written where others will read it.
+
+use std::collections::BTreeSet;
+
+use hookhost_guard_core::secret_names;
+use hookhost_sdk::approvals::{self, LiftedBy, Subject};
+use hookhost_sdk::call::{self, FileAction, McpTool, ToolCall};
+use hookhost_sdk::shell::{self, Command, Doubt, Line, Origin, Parsed, PathAction, Piece, Word};
+use hookhost_sdk::{Effect, EffectKind, Event, Result, files, place, repo};
+use serde_json::Value;
+
+use crate::{Kind, Sanitizer};
+
+const IN_A_FILE: &str = "secrets.write";
+const IN_A_MESSAGE: &str = "secrets.publish";
+/// A larger file is neither compared with what is written to it, nor searched before it is sent.
+const LARGEST_FILE: u64 = 4 << 20;
+
+const GIT_MESSAGES: &[&str] = &["commit", "tag", "merge", "notes", "commit-tree"];
+const FORGE_POSTS: &[&str] =
+    &["issue", "pr", "mr", "gist", "snippet", "release", "discussion", "api"];
+const FORGE_READS: &[&str] =
+    &["list", "view", "status", "diff", "checks", "checkout", "download", "clone"];
+const MESSAGE_FILES: &[&str] = &["-F", "--file", "--body-file", "--notes-file", "--input"];
+const MCP_POSTS: &[&str] = &[
+    "issue",
+    "pull",
+    "merge_request",
+    "gist",
+    "comment",
+    "commit",
+    "review",
+    "push_files",
+    "update_file",
+];
+
+/// A text, and where it would end up.
+enum Outlet {
+    File { path: String, text: String, replaced: String },
+    Message { what: String, text: String },
+}
+
+pub fn handle(event: &Event) -> Result<Vec<Effect>> {
+    let outlets = match call::current()? {
+        Some(ToolCall::Files(accesses)) => {
+            let input = event.parse::<Value>()?["tool_input"].take();
+            let written = accesses
+                .into_iter()
+                .filter(|access| matches!(access.action, FileAction::Write | FileAction::Edit));
+            written.map(|access| of_file_tool(access.path, &input)).collect()
+        }
+        Some(ToolCall::Mcp(tool)) => Vec::from_iter(of_mcp_tool(tool)),
+        _ => match shell::current()? {
+            Some(Line::Known(parsed) | Line::Unknown(Doubt { seen: parsed, .. })) => {
+                of_line(&parsed)
+            }
+            None => Vec::new(),
+        },
+    };
+    let mut sanitizer = Sanitizer::for_the_model()?;
+    let mut effects: Vec<Effect> =
+        outlets.iter().filter_map(|outlet| objection(outlet, &mut sanitizer)).collect();
+    effects.dedup();
+    Ok(effects)
+}
+
+fn of_file_tool(path: String, input: &Value) -> Outlet {
+    let (mut edited, mut text, mut replaced) = (content_of(&path), String::new(), String::new());
+    let mut is_edited = false;
+    for edit in input["edits"].as_array().into_iter().flatten().chain([input]) {
+        let old = edit["old_string"].as_str().unwrap_or_default();
+        let new = ["content", "new_string", "new_source"].iter().find_map(|key| edit[key].as_str());
+        // An edit can replace just a value, which only the name beside it shows to be a secret.
+        if let Some(new) = new.filter(|_| !old.is_empty() && edited.contains(old)) {
+            (edited, is_edited) = (edited.replacen(old, new, 1), true);
+        }
+        text += &format!("{}\n", new.unwrap_or_default());
+        replaced += old;
+    }
+    if is_edited {
+        text += &edited;
+    }
+    Outlet::File { path, text, replaced }
+}
+
+fn of_mcp_tool(tool: McpTool) -> Option<Outlet> {
+    let name = tool.tool.to_lowercase();
+    let only_reads = ["get", "list", "search", "read"]
+        .iter()
+        .any(|verb| name.split(['_', '-']).any(|word| word == *verb));
+    let posts = !only_reads && MCP_POSTS.iter().any(|noun| name.contains(noun));
+    posts.then(|| Outlet::Message {
+        what: format!("what `{}` posts", tool.tool),
+        text: tool.arguments,
+    })
+}
+
+fn of_line(parsed: &Parsed) -> Vec<Outlet> {
+    let mut outlets = Vec::new();
+    let is_local_write = |access: &&shell::PathAccess| {
+        access.action == PathAction::Write && access.origin == Origin::Line && !access.is_remote
+    };
+    for access in parsed.paths.iter().filter(is_local_write) {
+        // What `sed -i` or a one-liner writes is somewhere in its own words.
+        let writer = access.command.and_then(|index| parsed.commands.get(index as usize));
+        let editor = writer.filter(|command| !command.runs("curl") && !command.runs("wget"));
+        let text = access
+            .content
+            .iter()
+            .map(text_of)
+            .chain(editor.map(words_of))
+            .collect::<Vec<_>>()
+            .join("\n");
+        outlets.push(Outlet::File { path: text_of(&access.path), text, replaced: String::new() });
+    }
+    let on_the_line = parsed.commands.iter().filter(|command| command.origin == Origin::Line);
+    outlets.extend(on_the_line.filter_map(|command| message_of(command, parsed)));
+    outlets
+}
+
+fn message_of(command: &Command, parsed: &Parsed) -> Option<Outlet> {
+    let operand =
+        |index: usize| command.operands.get(index).and_then(Word::known).unwrap_or_default();
+    let is_post = (command.runs("gh") || command.runs("glab"))
+        && command.has_subcommand(FORGE_POSTS)
+        && !FORGE_READS.contains(&operand(1));
+    if !(is_post || command.runs("git") && command.has_subcommand(GIT_MESSAGES)) {
+        return None;
+    }
+    let named =
+        command.options.iter().filter(|option| MESSAGE_FILES.iter().any(|name| option.is(name)));
+    let uploaded = command.operands.iter().filter(|_| command.has_subcommand(&["gist", "snippet"]));
+    let mut text = words_of(command);
+    for file in
+        named.filter_map(|option| option.value.as_ref()).chain(uploaded).filter_map(Word::known)
+    {
+        let path = std::path::Path::new(&text_of(&command.folder)).join(file);
+        let is_it = |access: &&shell::PathAccess| {
+            access.path.known().is_some_and(|written| path == *written)
+        };
+        let written = parsed.paths.iter().filter(is_it).find_map(|access| access.content.as_ref());
+        text += "\n";
+        text += &written.map_or_else(|| content_of(&path.to_string_lossy()), text_of);
+    }
+    Some(Outlet::Message {
+        what: format!("the text of `{} {}`", text_of(&command.program), operand(0)),
+        text,
+    })
+}
+
+/// An unknown part reads as a reference, and so as no secret.
+fn text_of(word: &Word) -> String {
+    match word {
+        Word::Known(text) => text.clone(),
+        Word::Partial(pieces) => pieces
+            .iter()
+            .map(|piece| if let Piece::Text(text) = piece { text } else { "${…}" })
+            .collect(),
+    }
+}
+
+fn words_of(command: &Command) -> String {
+    let values = command.options.iter().filter_map(|option| option.value.as_ref());
+    command
+        .arguments
+        .iter()
+        .chain(values)
+        .chain([&command.stdin])
+        .map(text_of)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn content_of(path: &str) -> String {
+    let is_small = files::stat(path).is_ok_and(|found| found.size <= LARGEST_FILE);
+    is_small.then(|| files::read_text(path).ok()).flatten().unwrap_or_default()
+}
+
+fn objection(outlet: &Outlet, sanitizer: &mut Sanitizer) -> Option<Effect> {
+    let (Outlet::File { text, .. } | Outlet::Message { text, .. }) = outlet;
+    let mut found = sanitizer.secrets_in(text);
+    let (rule, place, advice) = match outlet {
+        _ if found.is_empty() => return None,
+        Outlet::File { path, replaced, .. } => {
+            let before = content_of(path) + "\n" + replaced;
+            found.retain(|(_, secret)| !before.contains(secret));
+            if found.is_empty() || stays_private(path) {
+                return None;
+            }
+            let advice = "Put it in an ignored file such as `.env`, and read it from there.";
+            (IN_A_FILE, format!("{path}, which git does not ignore"), advice)
+        }
+        Outlet::Message { what, .. } => {
+            (IN_A_MESSAGE, what.clone(), "Name the credential, and leave its value out.")
+        }
+    };
+    let kinds: BTreeSet<&str> = found.iter().map(|(kind, _)| kind.name()).collect();
+    let kinds = kinds.into_iter().collect::<Vec<_>>().join(", ");
+    let subject = Subject {
+        kind: EffectKind::Ask,
+        rule: rule.into(),
+        target: None,
+        state: String::new(),
+        lifted_by: LiftedBy::Prompt,
+        exception: None,
+    };
+    let reason = format!("This would put a credential ({kinds}) into {place}. {advice}");
+    (!approvals::is_approved(&subject)).then(|| Effect::ask(reason).by_rule(rule))
+}
+
+/// Where git cannot say, a file that is named as a secret's is taken to be meant for one.
+fn stays_private(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_in_project = || {
+        std::path::Path::new(&files::resolve(path).unwrap_or(path.into()))
+            .starts_with(place("project"))
+    };
+    match repo::checkout_of(path) {
+        Ok(None) if !is_in_project() => true,
+        _ => repo::is_ignored(path)
+            .unwrap_or_else(|_| secret_names::classify(name, folder).is_some()),
+    }
+}
+
+impl Sanitizer {
+    /// Each secret in a text, with its kind.
+    fn secrets_in(&mut self, text: &str) -> Vec<(Kind, String)> {
+        self.restart();
+        let mut secrets = Vec::new();
+        for line in text.lines() {
+            self.line(line.as_bytes(), |find| {
+                secrets.push((find.kind, line.get(find.range.clone()).unwrap_or(line).to_owned()));
+            });
+        }
+        secrets
+    }
+}

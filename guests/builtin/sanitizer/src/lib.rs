@@ -1,0 +1,160 @@
+//! Redacts secrets from JSON lines and plain text. It finds them by format (`formats`,
+//! `key_blocks`), by place (`assignments`, `programs`, `positions`, `addresses`) and by the
+//! user's patterns.
+
+mod addresses;
+mod assignments;
+mod bytes;
+mod code;
+mod command;
+mod cookies;
+mod cues;
+mod find;
+mod formats;
+mod hook;
+mod json;
+mod key_blocks;
+mod later_lines;
+mod leaks;
+mod literals;
+mod names;
+mod parallel;
+mod positions;
+mod programs;
+mod providers;
+mod repeats;
+mod rules;
+mod shape;
+mod text;
+mod trigrams;
+mod values;
+mod vocabulary;
+mod write_back;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use hookhost_sdk::{Checker, Count, Fault, Filtered, Result, config};
+
+pub use self::command::run;
+pub use self::find::{Find, Kind};
+pub use self::hook::handle;
+pub use self::rules::Rules;
+use self::text::Carry;
+
+/// Taking one secret out can uncover another. Going on until nothing changes is what makes a
+/// second pass harmless, and no real line has needed this many rounds.
+const MOST_ROUNDS: usize = 6;
+
+#[derive(Default)]
+pub struct Sanitizer {
+    rules: Rules,
+    carry: Carry,
+    /// What the last line leaves open once it is redacted, which is what a second pass would see.
+    redacted_carry: Carry,
+}
+
+impl Sanitizer {
+    pub fn from_config() -> Result<Self> {
+        Ok(Self { rules: Rules::from_config().map_err(config::rejected)?, ..Self::default() })
+    }
+
+    /// An address is no credential, and a model that edits a file must see the ones in it.
+    fn for_the_model() -> Result<Self> {
+        let mut sanitizer = Self::from_config()?;
+        sanitizer.rules.disable(Kind::Email);
+        Ok(sanitizer)
+    }
+
+    /// Forgets the lines before, since the next ones do not follow on them.
+    pub fn restart(&mut self) {
+        (self.carry, self.redacted_carry) = Default::default();
+    }
+
+    /// Whether the next line would be redacted the same after a restart.
+    fn has_nothing_open(&self) -> bool {
+        (self.carry, self.redacted_carry) == Default::default()
+    }
+
+    /// Redacts whole lines. `on_find` gets each find with the index of its line.
+    pub fn lines(&mut self, lines: &[u8], mut on_find: impl FnMut(usize, &Find)) -> Vec<u8> {
+        let mut output = Vec::with_capacity(lines.len());
+        let (mut start, mut index) = (0, 0);
+        while start < lines.len() {
+            let end = bytes::line_end(lines, start);
+            let line = &lines[start..end];
+            output.extend_from_slice(
+                self.line(line, |find| on_find(index, find)).as_deref().unwrap_or(line),
+            );
+            output.extend(lines.get(end));
+            (start, index) = (end + 1, index + 1);
+        }
+        output
+    }
+
+    /// None if the line has nothing to hide.
+    fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Find)) -> Option<Vec<u8>> {
+        let (from_raw, from_redacted) = (self.carry, self.redacted_carry);
+        let mut redacted = None::<Vec<u8>>;
+        for round in 0..MOST_ROUNDS {
+            let (text, mut finds) = (redacted.as_deref().unwrap_or(line), Vec::new());
+            let mut carry = if round == 0 { from_raw } else { from_redacted };
+            let mark = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+            if json::scan(&text[mark..], 0, &self.rules, &mut finds) {
+                carry = Carry::Nothing;
+            } else {
+                self.rules.scan_text(&text[mark..], &mut carry, &mut finds);
+            }
+            if round == 0 {
+                self.carry = carry;
+            }
+            self.redacted_carry = carry;
+            if finds.is_empty() && (round > 0 || from_raw == from_redacted) {
+                break;
+            }
+            finds.iter().for_each(&mut on_find);
+            finds
+                .iter_mut()
+                .for_each(|find| find.range = find.range.start + mark..find.range.end + mark);
+            redacted = Some(find::redact(text, &finds));
+        }
+        redacted
+    }
+
+    pub fn filter(&mut self, lines: &[u8]) -> Filtered {
+        let mut counts = BTreeMap::<Kind, u32>::new();
+        let lines = self.lines(lines, |_, find| *counts.entry(find.kind).or_default() += 1);
+        Filtered {
+            lines,
+            counts: counts
+                .into_iter()
+                .map(|(kind, count)| Count { kind: kind.name().into(), count })
+                .collect(),
+        }
+    }
+}
+
+pub fn apply(lines: &[u8], continues: bool) -> Result<Filtered> {
+    thread_local!(static SANITIZER: RefCell<Option<Sanitizer>> = const { RefCell::new(None) });
+    SANITIZER.with_borrow_mut(|kept| {
+        let sanitizer = match kept {
+            Some(sanitizer) => sanitizer,
+            None => kept.insert(Sanitizer::from_config()?),
+        };
+        if !continues {
+            sanitizer.restart();
+        }
+        Ok(sanitizer.filter(lines))
+    })
+}
+
+impl Checker for Sanitizer {
+    fn check_config(_events: &[String]) -> Vec<Fault> {
+        Rules::from_config().err().into_iter().collect()
+    }
+}
+
+hookhost_sdk::export_handler!(handle);
+hookhost_sdk::export_filter!(apply);
+hookhost_sdk::export_command!(run);
+hookhost_sdk::export_checker!(Sanitizer);

@@ -1,0 +1,127 @@
+//! The user's config, and the search as it shapes it.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use hookhost_sdk::{Fault, config};
+use regex_lite::Regex;
+use serde::Deserialize;
+
+use crate::bytes::{at, skip, within};
+use crate::find::{self, Find, Kind};
+use crate::repeats::Repeats;
+use crate::text::{self, Carry};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    disable: Vec<Kind>,
+    /// More secrets. Of a regex with a group, only the first group is redacted.
+    patterns: Vec<String>,
+    /// A find in which one of these matches is kept.
+    exceptions: Vec<String>,
+    /// The patterns that other policies gave the store. This one's exceptions do not reach them.
+    remembered_patterns: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    disabled: Vec<Kind>,
+    patterns: Vec<Regex>,
+    exceptions: Vec<Regex>,
+    remembered: Vec<Regex>,
+    pub(crate) repeats: RefCell<Repeats>,
+}
+
+impl Rules {
+    pub fn from_config() -> Result<Self, Fault> {
+        let config: Config = config::parse()?;
+        let compile = |key: &str, patterns: &[String]| {
+            let compile_one = |(index, pattern): (usize, &String)| {
+                let fault = |message: String| {
+                    Fault::at(
+                        &format!("{key}.{index}"),
+                        message,
+                        "correct the regex; look-around is not supported",
+                    )
+                };
+                Regex::new(pattern).map_err(|error| fault(format!("this is no regex: {error}")))
+            };
+            patterns.iter().enumerate().map(compile_one).collect::<Result<Vec<_>, _>>()
+        };
+        Ok(Self {
+            patterns: compile("patterns", &config.patterns)?,
+            exceptions: compile("exceptions", &config.exceptions)?,
+            // One that never compiled must not stop all redaction for good.
+            remembered: config
+                .remembered_patterns
+                .iter()
+                .flat_map(|text| Regex::new(text))
+                .collect(),
+            disabled: config.disable,
+            repeats: RefCell::default(),
+        })
+    }
+
+    pub(crate) fn disable(&mut self, kind: Kind) {
+        self.disabled.push(kind);
+    }
+
+    /// Adds what is in `text` to `finds`, all of which are in `text`, and leaves them merged.
+    pub(crate) fn scan_text(&self, text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
+        text::scan(&without_colours(text), carry, finds);
+        self.patterns.iter().for_each(|pattern| scan_for(pattern, text, finds));
+        if !finds.is_empty() {
+            let is_excepted = |find: &Find| {
+                self.exceptions.iter().any(|exception| {
+                    exception.is_match(&String::from_utf8_lossy(&text[find.range.clone()]))
+                })
+            };
+            finds.retain(|find| !self.disabled.contains(&find.kind) && !is_excepted(find));
+        }
+        self.remembered.iter().for_each(|pattern| scan_for(pattern, text, finds));
+        if !finds.is_empty() {
+            finds.retain(|find| !find.range.is_empty());
+            finds.iter_mut().for_each(|find| find.widen_to_characters(text));
+            find::merge(finds);
+        }
+    }
+}
+
+fn scan_for(pattern: &Regex, text: &[u8], finds: &mut Vec<Find>) {
+    let mut offset = 0;
+    for chunk in text.utf8_chunks() {
+        let matches = pattern
+            .captures_iter(chunk.valid())
+            .filter_map(|groups| groups.get(1).or(groups.get(0)));
+        let new = matches.filter(|found| !is_in_marker(chunk.valid(), found.range()));
+        finds.extend(
+            new.map(|found| Find::new(offset + found.start()..offset + found.end(), Kind::Custom)),
+        );
+        offset += chunk.valid().len() + chunk.invalid().len();
+    }
+}
+
+/// A terminal's colour codes become blanks, so that they part no name from its value.
+fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
+    let mut plain = Cow::Borrowed(text);
+    for escape in memchr::memchr_iter(0x1b, text).filter(|escape| at(text, escape + 1) == b'[') {
+        let end = skip(within(text, escape, 32), escape + 2, |byte| {
+            byte.is_ascii_digit() || byte == b';'
+        });
+        if b"mK".contains(&at(text, end)) {
+            plain.to_mut()[escape..=end].fill(b' ');
+        }
+    }
+    plain
+}
+
+/// A user's pattern may match a marker, and a second pass must change nothing.
+fn is_in_marker(text: &str, found: std::ops::Range<usize>) -> bool {
+    [Kind::PrivateKey, Kind::AwsKey, Kind::Email, Kind::Token].map(Kind::marker).iter().any(
+        |marker| {
+            let mut starts = found.end.saturating_sub(marker.len())..=found.start;
+            starts.any(|start| text.as_bytes()[start..].starts_with(marker.as_bytes()))
+        },
+    )
+}

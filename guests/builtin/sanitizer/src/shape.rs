@@ -1,0 +1,169 @@
+//! What a value looks like: generated, made of words, or standing in for something else.
+
+use std::ops::Range;
+
+use crate::bytes::{Class, at, contains, skip, starts_with_any};
+use crate::vocabulary::{Vocabulary, any_of};
+
+/// A longer value is judged by its start.
+const SAMPLE: usize = 128;
+
+/// The runs of letters in a name, also split where `camelCase` or `HTTPServer` changes case.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut position = 0;
+    std::iter::from_fn(move || {
+        let start = skip(text, position, |byte| !byte.is_ascii_alphabetic());
+        let capitals_end = skip(text, start, |byte| byte.is_ascii_uppercase());
+        position = match at(text, capitals_end).is_ascii_lowercase() {
+            true if capitals_end > start + 1 => capitals_end - 1,
+            _ => skip(text, capitals_end, |byte| byte.is_ascii_lowercase()),
+        };
+        (position > start).then(|| &text[start..position])
+    })
+}
+
+pub fn has_word(text: &[u8], list: &Vocabulary) -> bool {
+    words(text).any(|word| list.has(word))
+}
+
+pub fn has_digit(text: &[u8]) -> bool {
+    text.iter().any(u8::is_ascii_digit)
+}
+
+fn is_pronounceable(word: &[u8]) -> bool {
+    let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
+    let vowels = word.iter().filter(|byte| is_vowel(byte)).count();
+    (word.len() >= 3
+        && vowels * 5 >= word.len()
+        && word.split(is_vowel).all(|consonants| consonants.len() < 5))
+        || any_of!("id db to of in is on by or as at no my js ts ui io src str css html http https xml sql ssh ssl tls jwt std cfg ctx pkg").has(word,
+        )
+}
+
+/// The percentage of its letters and digits that are in words. About 30 for random text.
+fn wordiness(text: &[u8]) -> usize {
+    let in_words: usize = words(text).filter(|word| is_pronounceable(word)).map(<[u8]>::len).sum();
+    100 * in_words / text.iter().filter(|byte| byte.is_ascii_alphanumeric()).count().max(1)
+}
+
+fn is_less_wordy_than(percent: usize, value: &[u8]) -> bool {
+    let sample = &value[..value.len().min(SAMPLE)];
+    let mixes = |pair: &&[u8]| {
+        pair.iter().any(u8::is_ascii_digit) && pair.iter().any(u8::is_ascii_alphabetic)
+    };
+    sample.iter().any(u8::is_ascii_alphabetic)
+        && (sample.windows(2).filter(mixes).nth(4).is_some() || wordiness(sample) < percent)
+}
+
+/// Whether it looks generated, with nothing else to say so.
+pub fn is_random(value: &[u8]) -> bool {
+    is_less_wordy_than(68, value)
+}
+
+/// Whether it could be generated, given that a prefix or a name says so.
+pub fn could_be_random(value: &[u8]) -> bool {
+    is_less_wordy_than(if value.contains(&b'_') || value.contains(&b'-') { 80 } else { 92 }, value)
+}
+
+/// Whether capitals are strewn through it as no name has them. A random password of 14 letters
+/// and digits has no digit once in twelve times.
+pub fn has_random_case(value: &[u8]) -> bool {
+    let sample = &value[..value.len().min(SAMPLE)];
+    let is_a_quarter =
+        |test: fn(&u8) -> bool| 4 * sample.iter().filter(|byte| test(byte)).count() >= sample.len();
+    sample.len() >= 12
+        && is_a_quarter(u8::is_ascii_uppercase)
+        && is_a_quarter(u8::is_ascii_lowercase)
+        && !sample.iter().any(|byte| b"_-.:/ ".contains(byte))
+        && words(sample).filter(|word| !is_pronounceable(word)).count()
+            >= if has_digit(sample) { 1 } else { 2 }
+}
+
+pub fn is_hex(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_hexdigit)
+}
+
+pub fn is_uuid(value: &[u8]) -> bool {
+    // Random hex digits would defeat the branch predictor, so each byte is looked up.
+    static HEX: Class = Class::of("0123456789abcdefABCDEF");
+    let is_group = |range: Range<usize>| value[range].iter().all(|&byte| HEX.has(byte));
+    value.len() == 36
+        && [8, 13, 18, 23].iter().all(|&dash| value[dash] == b'-')
+        && [0..8, 9..13, 14..18, 19..23, 24..36].into_iter().all(is_group)
+}
+
+/// `xxxx`, `<your-key>`, `sk-...`, and what has been redacted already.
+pub fn is_placeholder(value: &[u8]) -> bool {
+    let value = &value[..value.len().min(SAMPLE)];
+    let is_filler = |run: &[u8]| {
+        run[0] == run[4] && b"xX*#_".contains(&run[0]) && run.iter().all(|byte| *byte == run[0])
+    };
+    let letters = || value.iter().filter(|byte| byte.is_ascii_alphanumeric());
+    let is_described = || {
+        has_word(
+            value,
+            any_of!(
+                "your yours example placeholder changeme change changeit replace replaceme insert here dummy fake sample todo tbd fixme redacted hidden masked filtered removed omitted xxx"
+            ),
+        )
+    };
+    value.windows(5).any(is_filler)
+        || (value.iter().any(|byte| matches!(byte, b'*' | b'.' | 0x80..))
+            && ["***", "...", "…", "•"].iter().any(|sign| contains(value, sign)))
+        || letters().all(|letter| Some(letter) == letters().next())
+        || matches!(
+            value,
+            [b'<', .., b'>'] | [b'[', .., b']'] | [b'(', .., b')'] | [b'_', b'_', .., b'_', b'_']
+        )
+        || (is_described() && !is_random(value))
+}
+
+/// A variable, a template, a path or an address: it says where the secret is.
+pub fn is_reference(value: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const TEMPLATES: &[&str] = &[
+        "${", "$(", "{{", "#{", "%(", "%{", "<%", "{%", "((", "\\(", "ENC[", "ENC(", "arn:", "vault:",
+        "ssm:", "env:", "file:", "ref+", "@Microsoft.", "$ANSIBLE_VAULT",
+    ];
+    const PATHS: &[&str] = &["/", "./", "../", "~/", "C:\\", "projects/", "secret/"];
+    if value.iter().all(u8::is_ascii_alphanumeric) {
+        return false;
+    }
+    let is_name = |name: &[u8]| {
+        name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_.:->@/".contains(&byte))
+            && (name.len() < 12 || !is_random(name))
+    };
+    let has_pair = |open: &str, close: &str| contains(value, open) && contains(value, close);
+    let is_in_lower_case =
+        || value.iter().all(|&byte| byte.is_ascii_lowercase() || b"/._-".contains(&byte));
+    let variable_end = skip(value, 1, |byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_in_a_folder = value[0] == b'$' && variable_end > 3 && at(value, variable_end) == b'/';
+    let is_path = is_in_a_folder
+        || (starts_with_any(value, PATHS) && (is_in_lower_case() || !is_random(value)));
+    match value {
+        [b'$' | b'@' | b':' | b'!' | b'*' | b'&', name @ ..]
+            if is_name(name) && (value[0] == b'$' || !has_digit(name)) =>
+        {
+            true
+        }
+        [b'%', name @ .., b'%'] | [b'{' | b'@', name @ .., b'}' | b'@'] if is_name(name) => true,
+        _ => {
+            is_path
+                || starts_with_any(value, TEMPLATES)
+                || has_pair("${", "}")
+                || has_pair("{{", "}}")
+                || contains(value, "://")
+        }
+    }
+}
+
+/// A stored password hash or a digest that names its algorithm.
+pub fn is_hash(value: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const STARTS: &[&str] = &[
+        "$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt", "$pbkdf2",
+        "pbkdf2_", "pbkdf2:", "scrypt:", "{SSHA}", "{SHA}", "{bcrypt}", "SCRAM-SHA-", "sha1-", "sha256",
+        "sha384", "sha512", "SHA256:", "md5:",
+    ];
+    starts_with_any(value, STARTS)
+}

@@ -1,0 +1,162 @@
+//! Runs every kind of search over one text: a line, or a decoded JSON string.
+
+use std::ops::Range;
+
+use crate::bytes::{at, before, is_quote, line_before, skip, within};
+use crate::cues::next_cue;
+use crate::find::{Find, Kind};
+use crate::key_blocks::{self, OpenBlock};
+use crate::later_lines::{self, Awaiting};
+use crate::names::{self, Holds};
+use crate::shape::{has_word, words};
+use crate::values::Setting;
+use crate::vocabulary::any_of;
+use crate::{addresses, formats, positions, programs};
+use crate::{assignments, cookies, literals};
+
+const LONGEST_NAME: usize = 100;
+
+/// What one line leaves unfinished for the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Carry {
+    #[default]
+    Nothing,
+    KeyBlock(OpenBlock),
+    Value(Awaiting),
+}
+
+pub fn scan(text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
+    let mut position = 0;
+    *carry = match *carry {
+        Carry::Nothing => Carry::Nothing,
+        Carry::KeyBlock(block) => {
+            let first = finds.len();
+            let (resume, open) = key_blocks::follow(text, 0, block, finds);
+            key_blocks::join_pieces(text, first, finds);
+            position = resume;
+            open.map_or(Carry::Nothing, Carry::KeyBlock)
+        }
+        Carry::Value(awaiting) => {
+            later_lines::resume(text, 0, awaiting, finds).map_or(Carry::Nothing, Carry::Value)
+        }
+    };
+    while let Some(cue) = next_cue(text, position) {
+        if text[cue] == b':' {
+            finds.extend(positions::colon_separated(text, cue));
+            position = cue + 1;
+            continue;
+        }
+        let name = assignments::name_around(text, cue);
+        position = name.end.max(cue + 1);
+        if (1..=LONGEST_NAME).contains(&name.len()) {
+            position = position.max(at_name(text, name, carry, finds));
+        }
+        // Names deep inside a secret go with it. One near its end may have a value beyond it.
+        if let Some(find) = finds.last().filter(|find| find.range.start <= position) {
+            position = position.max(find.range.end.saturating_sub(2 * LONGEST_NAME));
+        }
+    }
+    formats::scan(text, finds);
+    addresses::scan(text, finds);
+}
+
+/// Returns how far the text has been dealt with.
+fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<Find>) -> usize {
+    let spelling = &text[name.clone()];
+    if is_redacted(text, name.end) {
+        return name.end;
+    }
+    let starts_with_key = || words(spelling).next().is_some_and(|word| any_of!("key").has(word));
+    let block = if spelling.ends_with(b"Private-Lines") {
+        Some(key_blocks::follow(text, name.end, OpenBlock::default(), finds))
+    } else if let Some(range) = key_blocks::in_a_url(text, name.clone()) {
+        finds.push(Find::new(range.clone(), Kind::PrivateKey));
+        return range.end;
+    } else if before(text, name.start) == b' ' && starts_with_key() {
+        key_blocks::at_word(text, name.start..name.start + 3, finds)
+    } else {
+        None
+    };
+    if let Some((resume, open)) = block {
+        *carry = open.map_or(Carry::Nothing, Carry::KeyBlock);
+        return resume;
+    }
+
+    if spelling == b"kty" {
+        positions::in_web_key(text, name.end, finds);
+    }
+    programs::at_word(text, name.clone(), finds);
+    finds.extend(
+        positions::after_user(text, name.clone())
+            .or_else(|| positions::piped_in(text, name.clone()))
+            .or_else(|| positions::among_arguments(text, name.clone())),
+    );
+    let after_name = skip(text, name.end, |byte| is_quote(byte) || byte == b'\\');
+    if matches!(at(text, after_name), b':' | b'=' | b' ')
+        && any_of!("cookie").has_end_of(spelling)
+        && words(spelling).last().is_some_and(|word| any_of!("cookie").has(word))
+    {
+        let start = skip(text, after_name, |byte| is_quote(byte) || b":= \\".contains(&byte));
+        let header = within(text, start, cookies::cookies_reach(text, start));
+        cookies::cookies(header, start, finds);
+    }
+    // These are credentials in a URL or a cookie, and ids or code anywhere else.
+    let is_parameter = b"?&".contains(&before(text, name.start))
+        && any_of!("sig signature X-Amz-Signature X-Goog-Signature code").has(spelling);
+    if at(text, name.end) == b'='
+        && (is_parameter || any_of!("sessionid jsessionid phpsessid sid connect.sid").has(spelling))
+    {
+        finds.extend(
+            literals::value_at(text, name.end + 1, Holds::Maybe, Setting::Plain)
+                .map(|range| Find::new(range, Kind::Token)),
+        );
+    }
+    // In prose, a name has spaces: `API key`, `public key`.
+    let in_words = || {
+        line_before(text, name.end, name.len() + 16)
+            .rsplitn(3, |&byte| byte == b' ')
+            .take(2)
+            .map(<[u8]>::len)
+            .sum::<usize>()
+            + 1
+    };
+    let is_phrase = before(text, name.start) == b' '
+        && any_of!("key keys").has(spelling)
+        && before(text, name.start - 1).is_ascii_alphabetic();
+    let full_name = if is_phrase { &text[name.end - in_words()..name.end] } else { spelling };
+    let Some(holds) = names::classify(full_name).filter(|_| !is_part_of_an_id(text, name.start))
+    else {
+        return name.end;
+    };
+    let found_before = finds.len();
+    if let Some(awaiting) = assignments::at_name(text, name.clone(), holds, finds) {
+        *carry = Carry::Value(awaiting);
+    } else if finds.len() == found_before && holds != Holds::Maybe {
+        finds.extend(positions::nearby(text, name.clone(), holds));
+    }
+    name.end
+}
+
+/// Whether the name that ends at `name_end` has a marker for its value, as in a second round.
+fn is_redacted(text: &[u8], name_end: usize) -> bool {
+    let is_syntax = |byte| is_quote(byte) || matches!(byte, b' ' | b'\\' | b':' | b'=');
+    let near = within(text, name_end, 32);
+    let value = skip(within(text, name_end, 8), name_end, is_syntax);
+    let value = literals::after_scheme(text, value..near.len()).unwrap_or(value);
+    text[value..].starts_with(Kind::Token.marker().as_bytes())
+}
+
+/// `arn:aws:…:secret:NAME`, `checksum/secret`.
+fn is_part_of_an_id(text: &[u8], start: usize) -> bool {
+    let word =
+        || line_before(text, start, 100).rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+    b":/".contains(&before(text, start))
+        && has_word(word(), any_of!("arn urn checksum hash digest"))
+}
+
+/// What the name of a JSON field or a flag says of its value.
+pub fn holds(name: &[u8]) -> Option<Holds> {
+    let may_matter =
+        name.len() <= LONGEST_NAME && (next_cue(name, 0).is_some() || any_of!("pw pat").has(name));
+    may_matter.then(|| names::classify(name)).flatten()
+}

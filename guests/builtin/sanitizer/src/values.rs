@@ -1,0 +1,225 @@
+//! Whether the value that a secret-like name is given is a secret itself.
+
+use crate::bytes::{at, contains, skip};
+use crate::code::{is_camel_case, is_login, is_notation, names_an_algorithm};
+use crate::names::Holds;
+use crate::shape::{
+    could_be_random, has_digit, has_random_case, has_word, is_hash, is_hex, is_placeholder,
+    is_random, is_reference, is_uuid, words,
+};
+use crate::vocabulary::{Vocabulary, any_of};
+
+/// How sure the syntax makes it that the value is a literal, given to that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// `NAME=value`, `--name=value`, `<name>value</name>`: there are no variables here.
+    Plain,
+    Quoted,
+    /// `name: value`, alone on its line.
+    Yaml,
+    /// `name = value`, which may be code.
+    Bare,
+    /// It only stands near the name.
+    Nearby,
+}
+
+static KEYWORDS: &Vocabulary = any_of!(
+    "true false yes no on off none null nil undefined empty unset required optional string str text number \
+    boolean bool bytes object any unknown never varchar enabled disabled default auto prompt ask stdin env include omit \
+    same-origin inherit invalid missing expired incorrect failed denied unchanged generated encrypted hashed value input"
+);
+static SECRET_WORDS: &Vocabulary = any_of!(
+    "password passwd pass pwd pw passphrase secret secrets token key apikey credential credentials creds \
+    passwort kennwort wachtwoord senha passe"
+);
+static PROSE: &Vocabulary = any_of!(
+    "the a an is are was be to of for and or not must should please enter your you this that with at in it has no"
+);
+
+pub fn is_secret(value: &[u8], holds: Holds, setting: Setting) -> bool {
+    let shortest = match (holds, setting) {
+        (Holds::Maybe, _) | (Holds::Credential(_), Setting::Nearby) => 16,
+        (Holds::Credential(_), _) | (_, Setting::Nearby) => 8,
+        (Holds::Password, _) => 4,
+    };
+    let is_keyword = |rule: &[u8]| rule.len() >= 4 && KEYWORDS.has(rule);
+    value.len() >= shortest
+        && fits(value, holds, setting)
+        && (matches!(setting, Setting::Quoted | Setting::Plain) || !is_code(value))
+        && !value.split(|&byte| byte == b'|').any(is_keyword)
+        && !is_placeholder(value)
+        && !is_reference(value)
+        && !is_hash(value)
+        && !is_notation(value)
+        && (setting != Setting::Nearby || !is_login(value))
+}
+
+/// Whether it has the looks that this name and this syntax call for.
+fn fits(value: &[u8], holds: Holds, setting: Setting) -> bool {
+    let has_spaces = value.iter().any(u8::is_ascii_whitespace);
+    let is_generated =
+        || !has_spaces && value.len() >= 16 && is_random(value) && !is_named_thing(value);
+    match (holds, setting) {
+        (Holds::Maybe, _) => {
+            let is_commit = value.len() == 40 && is_hex(value);
+            is_generated()
+                && !is_joined_words(value)
+                && !is_camel_case(value)
+                && !is_uuid(value)
+                && !is_commit
+                && !is_labelled_id(value)
+        }
+        (Holds::Credential(_), Setting::Nearby) => {
+            is_generated() || (has_digit(value) && is_scrambled(value))
+        }
+        (Holds::Password, Setting::Nearby) => {
+            is_generated() || is_typical_password(value) || is_scrambled(value)
+        }
+        (Holds::Credential(_), _) if has_spaces => false,
+        (Holds::Credential(_), Setting::Plain) => {
+            !is_constant(value)
+                && !is_named_thing(value)
+                && (value.len() >= 16 || value.iter().any(u8::is_ascii_alphabetic))
+        }
+        (Holds::Credential(_), _) => {
+            let is_long_enough = value.len() >= 16 || has_digit(value);
+            is_long_enough
+                && !is_named_thing(value)
+                && (could_be_random(value) || is_typical_password(value))
+        }
+        (Holds::Password, _) => is_chosen_password(value, setting),
+    }
+}
+
+fn is_chosen_password(value: &[u8], setting: Setting) -> bool {
+    let is_only_words = || {
+        value.iter().all(|&byte| byte.is_ascii_alphabetic() || b" _-.:/".contains(&byte))
+            && (value.len() < 12 || !is_random(value))
+            && !is_scrambled(value)
+    };
+    let names_a_secret = || has_word(value, SECRET_WORDS) && !is_random(value);
+    match setting {
+        _ if is_constant(value) || SECRET_WORDS.has(value) => false,
+        _ if value.contains(&b' ') => {
+            let is_sentence =
+                has_word(value, PROSE) || (is_only_words() && value[0].is_ascii_uppercase());
+            !is_sentence && !names_a_secret() && value.is_ascii()
+        }
+        Setting::Plain => true,
+        Setting::Quoted => {
+            !(names_a_secret() && is_only_words()) && value.iter().any(u8::is_ascii_alphanumeric)
+        }
+        Setting::Yaml if is_only_words() => {
+            value.len() >= 6
+                && !names_a_secret()
+                && value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')
+        }
+        _ => {
+            let is_variable = names_a_secret()
+                && value.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 2;
+            value.len() >= 6
+                && !is_only_words()
+                && !is_variable
+                && value.is_ascii()
+                && !has_word(value, any_of!("string array buffer"))
+        }
+    }
+}
+
+/// Random letters. A variable such as `myDbPasswordURL` looks the same, but says what it holds.
+fn is_scrambled(value: &[u8]) -> bool {
+    has_random_case(value) && !has_word(value, SECRET_WORDS) && !is_camel_case(value)
+}
+
+/// `Summer2024`, `tr0ub4dor&3`.
+fn is_typical_password(value: &[u8]) -> bool {
+    let has = |test: fn(&u8) -> bool| value.iter().any(test);
+    let has_symbol = has(|byte| b"!#%*+@$^&?".contains(byte));
+    let is_capitalised = has(u8::is_ascii_uppercase)
+        && (words(value).count() == 1
+            || is_random(value)
+            || value.ends_with(b"!")
+            || value[value.len() - 2..].iter().all(u8::is_ascii_digit));
+    has(u8::is_ascii_digit)
+        && has(u8::is_ascii_lowercase)
+        && (is_capitalised || has_symbol)
+        && !has(u8::is_ascii_whitespace)
+        && !is_named_thing(value)
+}
+
+/// `DB_PASSWORD`: the name of another variable.
+fn is_constant(value: &[u8]) -> bool {
+    value.contains(&b'_')
+        && value
+            .iter()
+            .all(|&byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+        && !is_random(value)
+}
+
+/// `string.attribute`, `STANDARD_RIGHTS_READ`: short runs of letters in one case.
+fn is_joined_words(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"._".contains(byte));
+    let all_are =
+        |test: fn(&u8) -> bool| parts().all(|part| part.len() <= 12 && part.iter().all(test));
+    all_are(u8::is_ascii_lowercase) || all_are(u8::is_ascii_uppercase)
+}
+
+/// Words with an id among them, as a cache's or a bucket's keys are: `linux-cargo-3f9a…`.
+fn is_labelled_id(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"-/:.".contains(byte));
+    let is_word = |part: &&[u8]| {
+        part.len() >= 4 && part[1..].iter().all(u8::is_ascii_lowercase) && !is_random(part)
+    };
+    parts().next().is_some_and(|first| is_word(&first))
+        && (parts().filter(is_word).count() >= 2 || parts().count() >= 4)
+}
+
+/// A file name, a date, or an id of a well-known kind.
+fn is_named_thing(value: &[u8]) -> bool {
+    let extension =
+        value.rsplit(|&byte| byte == b'.').next().filter(|extension| extension.len() < value.len());
+    let is_date = value.len() >= 10
+        && value[..4].iter().all(u8::is_ascii_digit)
+        && value[4] == b'-'
+        && value[7] == b'-';
+    let is_path = value.contains(&b'/')
+        && value
+            .split(|&byte| byte == b'/')
+            .filter(|step| {
+                step.len() >= 3
+                    && step.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')
+            })
+            .count()
+            >= 2;
+    let is_id = [&b"toolu_"[..], b"msg_", b"req_", b"pk_", b"ssh-"]
+        .iter()
+        .any(|prefix| value.starts_with(prefix));
+    is_date || is_path || is_id || extension.is_some_and(|extension| any_of!("pem key json txt yaml yml env crt pub p12 js ts tsx py rs go png jpg pdf csv gz zip md html").has(extension))
+}
+
+/// `self.password`, `next_token()`, `Option<String>`, `os.environ[`.
+pub fn is_code(value: &[u8]) -> bool {
+    let start = skip(value, 0, |byte| b"&*!([{".contains(&byte));
+    let end = skip(value, start, |byte| byte.is_ascii_alphanumeric() || b"_.:$?!-".contains(&byte));
+    let name = &value[start..end];
+    let is_member = contains(name, ".") || contains(name, "::");
+    let is_followed = b"([<>{".contains(&at(value, end));
+    let is_ordinary = || {
+        name.len() < 8 && !has_digit(name)
+            || !is_random(name)
+            || (is_followed && name.len() < 16 && value.len() == end + 1)
+    };
+    let is_type = name.len() < 20 && (name.ends_with(b"Array") || name.ends_with(b"Buffer"));
+    is_type
+        || names_an_algorithm(value)
+        || contains(value, "()")
+        || !at(name, 0).is_ascii_digit()
+            && (is_followed
+                || (end == value.len()
+                    && (is_member
+                        || start > 0
+                        || (name.ends_with(b"?") && words(name).count() > 1))
+                    && !name.ends_with(b"!")))
+            && is_ordinary()
+}

@@ -1,0 +1,207 @@
+//! The subcommands of git that only read.
+
+use hookhost_sdk::repo::{self, FileState};
+use hookhost_sdk::{files, place};
+use hookhost_shell::is_one_of;
+use hookhost_shell::paths::{self, beneath};
+
+use crate::options::{Arguments, Harmless, short};
+use crate::places::Folder;
+use crate::require;
+use crate::values::{Listing, Stream, Value};
+
+/// With one of these in a repository's config, a subcommand that reads may run a program.
+const PROGRAM_SETTINGS: [&str; 9] = [
+    "fsmonitor",
+    "external",
+    "textconv",
+    "command",
+    "[filter",
+    "[include",
+    "showsignature",
+    "promisor",
+    "worktreeconfig",
+];
+const SUMMARIES: &[&str] = &[
+    "--stat",
+    "--numstat",
+    "--shortstat",
+    "--name-only",
+    "--name-status",
+    "--summary",
+    "--quiet",
+    "--no-patch",
+    "-s",
+];
+const PATCHES: &[&str] =
+    &["-p", "-u", "--patch", "--unified", "-U", "--word-diff", "-L", "-S", "-G"];
+
+#[rustfmt::skip]
+const HISTORY: Harmless = short("0bipsuwMU", "nGLS")
+    .long(&[
+        "--abbrev-commit", "--all", "--branches", "--cached", "--check", "--color", "--count", "--date", "--decorate",
+        "--diff-filter", "--exit-code", "--first-parent", "--follow", "--format", "--graph", "--ignore-all-space",
+        "--left-right", "--max-count", "--merges", "--name-only", "--name-status", "--no-color", "--no-ext-diff",
+        "--no-merges", "--no-patch", "--numstat", "--oneline", "--patch", "--pretty", "--quiet", "--remotes", "--reverse",
+        "--shortstat", "--staged", "--stat", "--summary", "--tags", "--unified", "--word-diff",
+    ])
+    .long_valued(&["--after", "--author", "--before", "--grep", "--since", "--until"]);
+
+#[rustfmt::skip]
+const REFERENCES: Harmless = short("alrv", "")
+    .long(&["--all", "--list", "--remotes", "--show-current", "--verbose", "--no-color"])
+    .long_valued(&["--format", "--sort", "--contains", "--merged", "--no-merged", "--points-at"]);
+
+#[rustfmt::skip]
+fn options_of(subcommand: &str) -> Option<Harmless> {
+    Some(match subcommand {
+        "log" | "show" | "diff" | "rev-list" | "stash" | "reflog" => HISTORY,
+        "status" => short("bsu", "").long(&["--branch", "--ignored", "--porcelain", "--short", "--untracked-files"]),
+        "branch" => REFERENCES,
+        "tag" => Harmless { switches: "ln", ..REFERENCES },
+        "blame" => short("elsw", "L").long(&["--date", "--line-porcelain", "--porcelain"]),
+        "grep" => short("0cEFhiIlnPqvw", "ABCe").long(&["--cached", "--count", "--line-number", "--name-only"]),
+        "shortlog" => short("ens", "").long(&["--all", "--no-merges", "--since"]),
+        "ls-files" => short("cdmosz", "").long(&[
+            "--cached", "--deleted", "--error-unmatch", "--exclude-standard", "--ignored", "--modified", "--others", "--stage",
+        ]),
+        "ls-tree" => short("dlr", "").long(&["--name-only"]),
+        "rev-parse" => short("q", "").long(&[
+            "--abbrev-ref", "--git-dir", "--is-inside-work-tree", "--short", "--show-prefix", "--show-toplevel", "--verify",
+        ]),
+        "merge-base" => short("", "").long(&["--is-ancestor"]),
+        "describe" => short("", "").long(&["--abbrev", "--always", "--tags"]),
+        "show-ref" => short("", "").long(&["--heads", "--tags"]),
+        "for-each-ref" => short("", "").long_valued(&["--count", "--format", "--sort"]),
+        "check-ignore" | "remote" => short("v", ""),
+        "worktree" => short("", "").long(&["--porcelain"]),
+        _ => return None,
+    })
+}
+
+pub fn run(mut words: &[Value], input: &Stream, folder: &Folder) -> Option<Stream> {
+    let mut folder = folder.clone();
+    let subcommand = loop {
+        words = match (words.first()?.text()?, &words[1..]) {
+            ("--no-pager" | "-P", rest) => rest,
+            ("-C", [Value::Text(path), rest @ ..]) => {
+                folder = folder.enter(path)?;
+                rest
+            }
+            (subcommand, _) => break subcommand,
+        };
+    };
+    let (root, words) = (checkout_around(&folder)?, &words[1..]);
+    let arguments = options_of(subcommand)?.read(words, &folder)?;
+    let first = words.first().and_then(Value::text);
+    require(match subcommand {
+        "branch" | "tag" => arguments.operands.is_empty() || arguments.has(&["-l", "--list"]),
+        "remote" => arguments.operands.is_empty(),
+        "stash" => matches!(first, Some("list" | "show")) && !arguments.has(&["-u"]),
+        "worktree" => first == Some("list"),
+        "reflog" => first == Some("show") || arguments.operands.is_empty(),
+        "shortlog" => !matches!(input, Stream::Reserved),
+        _ => true,
+    })?;
+    for (_, value) in &arguments.options {
+        // These formats run gpg.
+        require(!value.is_some_and(|value| value.contains("%G") || value.contains("signature")))?;
+    }
+    let ranges = arguments.values(&["-L"]).into_iter().filter(|_| subcommand != "blame");
+    for operand in arguments
+        .paths()?
+        .into_iter()
+        .skip(usize::from(has_pattern(subcommand, &arguments)))
+        .chain(ranges)
+    {
+        // With a path that is spelled as if it were outside, `diff` compares any two folders.
+        let leaves = operand.starts_with('/') || operand.split('/').any(|step| step == "..");
+        require(subcommand != "diff" || !leaves)?;
+        // `REVISION:PATH` names a file too.
+        for path in [operand, operand.rsplit(':').next()?] {
+            beneath(&folder.look_at(path)?, &root)?;
+        }
+    }
+    if shows_content(subcommand, &arguments) {
+        require(!tracked_files(&root)?.iter().any(|path| folder.boundary.is_secret(path)))?;
+    }
+    Some(printed(subcommand, &arguments, &folder, root).unwrap_or(Stream::Opaque))
+}
+
+fn has_pattern(subcommand: &str, arguments: &Arguments) -> bool {
+    subcommand == "grep"
+        && !arguments.has(&["-e"])
+        && arguments.operands.first().is_some_and(|first| first.text().is_some())
+}
+
+fn shows_content(subcommand: &str, arguments: &Arguments) -> bool {
+    let by_default = is_one_of(subcommand, &["show", "diff", "blame", "grep"]);
+    arguments.has(PATCHES) || (by_default && (subcommand == "grep" || !arguments.has(SUMMARIES)))
+}
+
+fn printed(
+    subcommand: &str,
+    arguments: &Arguments,
+    folder: &Folder,
+    root: String,
+) -> Option<Stream> {
+    if subcommand == "rev-parse"
+        && arguments.operands.is_empty()
+        && arguments.options == [("--show-toplevel".into(), None)]
+    {
+        return Some(Stream::Line(root));
+    }
+    // Any other pathspec can reach above the folder.
+    let specs = arguments.operands.iter().map(|spec| {
+        spec.text().filter(|spec| !spec.contains("..") && !spec.starts_with([':', '/']))
+    });
+    let specs: Vec<String> = specs.map(|spec| spec.map(Into::into)).collect::<Option<_>>()?;
+    require(subcommand == "ls-files" && arguments.has_only("z"))?;
+    let here = folder.look_at(".")?;
+    let tracked = repo::files(&here, &specs, TRACKED).ok()?;
+    let relative = tracked.iter().filter_map(|file| beneath(&file.path, &here).map(Into::into));
+    Some(Stream::Listing {
+        of: Listing::Known(relative.collect()),
+        ends_with_nul: arguments.has(&["-z"]),
+    })
+}
+
+const TRACKED: &[FileState] = &[
+    FileState::Clean,
+    FileState::Staged,
+    FileState::Changed,
+    FileState::Deleted,
+    FileState::Unchecked,
+];
+
+fn tracked_files(root: &str) -> Option<Vec<String>> {
+    Some(repo::files(root, &[], TRACKED).ok()?.into_iter().map(|file| file.path).collect())
+}
+
+/// The project's own checkout. A clone can bring a bare repository along, with any config.
+fn checkout_around(folder: &Folder) -> Option<String> {
+    let real = folder.look_at(".")?;
+    let root = repo::checkout_of(&real).ok()??.root;
+    require(folder.boundary.surroundings.roots.contains(&root))?;
+    let mut inner = real.as_str();
+    while inner != root && inner != "/" {
+        require(
+            ["HEAD", ".git"].iter().all(|name| files::stat(&format!("{inner}/{name}")).is_err()),
+        )?;
+        inner = paths::parent(inner);
+    }
+    has_plain_config(&place("git")).map(|()| root)
+}
+
+/// Whether a repository's config names no program, and holds no password or token.
+pub fn has_plain_config(git_folder: &str) -> Option<()> {
+    let config = files::read_text(&format!("{git_folder}/config")).ok()?.to_lowercase();
+    let holds_credential = |line: &str| {
+        line.contains("extraheader")
+            || (line.contains("://") && line.contains('@') && !line.contains("ssh://"))
+    };
+    require(
+        !PROGRAM_SETTINGS.iter().any(|key| config.contains(key))
+            && !config.lines().any(holds_credential),
+    )
+}

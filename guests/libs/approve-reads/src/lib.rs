@@ -1,0 +1,71 @@
+//! Approves a shell line in which every command provably only reads, inside the boundary and away
+//! from secret files.
+//!
+//! The guards look for what is known to be harmful, and may estimate. A wrong approval takes the
+//! user's own prompt away, so this guest has a reader of its own, which knows only what is harmless.
+//! Each step returns an `Option`, and `None` means "not proven".
+
+mod find;
+mod git;
+mod languages;
+mod options;
+mod places;
+mod programs;
+mod search;
+mod statements;
+mod table;
+mod values;
+mod words;
+
+use hookhost_guard_core::{Surroundings, glob_faults};
+use hookhost_sdk::call::{self, ToolCall};
+use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, config};
+use serde::Deserialize;
+
+use self::places::Boundary;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    /// Globs for more files that are secret.
+    secrets: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    tool_input: Input,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    /// The prompt is then also about leaving the client's sandbox.
+    #[serde(default, rename = "dangerouslyDisableSandbox")]
+    leaves_the_sandbox: bool,
+}
+
+pub fn handle(event: &Event) -> Result<Vec<Effect>> {
+    let Some(ToolCall::Shell(line)) = call::current()? else { return Ok(Vec::new()) };
+    let boundary = Boundary::new(Surroundings::survey(event), config::load::<Config>()?.secrets);
+    if event.parse::<Payload>()?.tool_input.leaves_the_sandbox
+        || statements::only_reads(&line.text, &line.cwd, &boundary).is_none()
+    {
+        return Ok(Vec::new());
+    }
+    let reason = "Every command here only reads, inside the project.";
+    Ok(vec![Effect::new(EffectKind::Allow, reason).by_rule("reads.only")])
+}
+
+fn require(holds: bool) -> Option<()> {
+    holds.then_some(())
+}
+
+pub struct ApproveReads;
+
+impl Checker for ApproveReads {
+    fn check_config(_events: &[String]) -> Vec<Fault> {
+        match config::parse::<Config>() {
+            Ok(config) => glob_faults("secrets", &config.secrets).into_iter().collect(),
+            Err(fault) => vec![fault],
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Which paths may be looked at: those inside the boundary that are not secret.
+
+use std::cell::Cell;
+
+use hookhost_guard_core::Surroundings;
+use hookhost_sdk::files::{self, ErrorKind, FileKind};
+use hookhost_sdk::host;
+use hookhost_shell::paths::{self, beneath};
+
+use crate::{git, require};
+
+/// The most commands and paths that are looked at for one line.
+const MOST_STEPS: usize = 10_000;
+
+pub struct Boundary {
+    pub surroundings: Surroundings,
+    secrets: Vec<String>,
+    added: Vec<String>,
+    steps: Cell<usize>,
+}
+
+/// A folder that a program goes through with all that is beneath it.
+#[derive(Clone, Default)]
+pub struct Tree {
+    /// As the program was given it.
+    pub root: String,
+    /// If there are any, a file counts only if its name matches one.
+    pub names: Vec<String>,
+    pub skipped_folders: Vec<String>,
+    /// Whether its paths are printed with no `./` before them.
+    pub is_bare: bool,
+}
+
+/// The folder in which a command runs, as the shell spells it.
+#[derive(Clone)]
+pub struct Folder<'a> {
+    pub path: String,
+    pub boundary: &'a Boundary,
+}
+
+impl Boundary {
+    pub fn new(surroundings: Surroundings, secrets: Vec<String>) -> Self {
+        Self { surroundings, secrets, added: host::variable("added"), steps: Cell::new(0) }
+    }
+
+    pub fn step(&self) -> Option<()> {
+        require(self.steps.replace(self.steps.get() + 1) < MOST_STEPS)
+    }
+
+    pub fn is_secret(&self, path: &str) -> bool {
+        path_guard::is_secret(path, &self.surroundings)
+            || self.secrets.iter().any(|glob| self.surroundings.covers(glob, path))
+    }
+
+    fn is_open(&self, real: &str) -> bool {
+        let is_added = || self.added.iter().any(|folder| beneath(real, folder).is_some());
+        (self.surroundings.root_of(real).is_some() || is_added()) && !self.is_secret(real)
+    }
+}
+
+impl Folder<'_> {
+    /// Where a path leads, if its name may be looked at.
+    pub fn look_at(&self, path: &str) -> Option<String> {
+        self.boundary.step()?;
+        let given = paths::join(&self.path, path);
+        let lexical = paths::normalize(&given);
+        // In these, a link leads somewhere else for each process.
+        require(["/dev", "/proc"].iter().all(|folder| beneath(&lexical, folder).is_none()))?;
+        let real = files::resolve(&given).ok()?;
+        (self.boundary.is_open(&real) && !self.boundary.is_secret(&lexical)).then_some(real)
+    }
+
+    /// Whether a path that may be opened is a folder.
+    pub fn open(&self, path: &str) -> Option<bool> {
+        let real = self.look_at(path)?;
+        // A repository's config can hold a token.
+        require(!real.to_lowercase().split('/').any(|step| step == ".git"))?;
+        match files::stat(&real) {
+            Ok(found) => (found.kind != FileKind::Other).then_some(found.kind == FileKind::Folder),
+            Err(error) => (error.kind == ErrorKind::NotFound).then_some(false),
+        }
+    }
+
+    /// A `cd` that surely succeeds. The shell folds `..` by name, and a program by the disk.
+    pub fn enter(&self, path: &str) -> Option<Self> {
+        let folded = paths::normalize(&paths::join(&self.path, path));
+        require(self.open(path)? && self.look_at(path)? == self.look_at(&folded)?)?;
+        files::list_folder(&folded).ok()?;
+        Some(Self { path: folded, ..*self })
+    }
+
+    /// At least what the shell makes of a glob, which is the glob itself if nothing matches.
+    pub fn expand(&self, glob: &str) -> Option<Vec<String>> {
+        require(!glob.contains("**"))?;
+        let mut found = vec![String::new()];
+        for step in glob.split_inclusive('/') {
+            let pattern = step.trim_end_matches('/');
+            if !paths::is_glob(pattern) {
+                found.iter_mut().for_each(|path| path.push_str(step));
+                continue;
+            }
+            // Older shells expand these to `..` too.
+            require(!pattern.starts_with(".*") && !pattern.starts_with(".?"))?;
+            let mut next = Vec::new();
+            for folder in found {
+                for entry in files::list_folder(&self.look_at(&folder)?).unwrap_or_default() {
+                    let is_hidden = entry.name.starts_with('.') && !pattern.starts_with('.');
+                    let can_go_on = pattern == step || entry.kind != FileKind::File;
+                    if !is_hidden && can_go_on && may_match(pattern, &entry.name) {
+                        self.boundary.step()?;
+                        next.push(format!("{folder}{}{}", entry.name, &step[pattern.len()..]));
+                    }
+                }
+            }
+            found = next;
+        }
+        found.push(glob.into());
+        found.iter().all(|path| !path.starts_with(['-', '+'])).then_some(found)
+    }
+
+    /// The paths in a tree, its root included. It follows no link but the root.
+    pub fn walk(&self, tree: &Tree) -> Option<Vec<String>> {
+        // A search for a secret file is judged like a read of one: by name, present or not.
+        let root = self.look_at(&tree.root)?;
+        require(!tree.names.iter().any(|name| self.boundary.is_secret(&paths::join(&root, name))))?;
+        let (mut found, mut pending) = (vec![tree.root.clone()], Vec::new());
+        if self.open(&tree.root)? {
+            let start = if tree.is_bare {
+                String::new()
+            } else {
+                format!("{}/", tree.root.trim_end_matches('/'))
+            };
+            pending.push(start);
+        }
+        while let Some(folder) = pending.pop() {
+            let real = self.look_at(&folder)?;
+            for entry in files::list_folder(&real).ok()? {
+                self.boundary.step()?;
+                let path = format!("{folder}{}", entry.name);
+                if entry.kind == FileKind::Folder && tree.skipped_folders.contains(&entry.name) {
+                    continue;
+                }
+                if entry.kind == FileKind::Folder && entry.name == ".git" {
+                    git::has_plain_config(&format!("{real}/.git"))?;
+                    continue;
+                }
+                if entry.kind == FileKind::Folder {
+                    pending.push(format!("{path}/"));
+                }
+                if tree.names.is_empty()
+                    || tree.names.iter().any(|glob| may_match(glob, &entry.name))
+                {
+                    found.push(path);
+                }
+            }
+        }
+        Some(found)
+    }
+}
+
+/// False only if no program, locale or setting could match the name with this glob.
+pub fn may_match(glob: &str, name: &str) -> bool {
+    if glob.contains(['[', '{', '\\', '/']) || !glob.is_ascii() {
+        return true;
+    }
+    let (glob, name) = (glob.to_lowercase(), name.to_lowercase());
+    let pieces: Vec<&str> = glob.split(['*', '?']).collect();
+    match pieces[..] {
+        [first, .., last] => {
+            name.starts_with(first)
+                && name.ends_with(last)
+                && pieces.iter().all(|piece| name.contains(piece))
+        }
+        _ => glob == name,
+    }
+}

@@ -1,0 +1,98 @@
+//! What the user's approval of each kind of finding covers.
+
+use hookhost_guard_core::{Approval, Extent, Finding, Surroundings};
+use hookhost_loss::Loss;
+use hookhost_sdk::approvals::LiftedBy;
+use hookhost_sdk::{files, repo};
+use hookhost_shell::git::Git;
+use hookhost_shell::{Invocation, Machine, UNKNOWN, is_one_of};
+
+/// These change nothing about where a later command points.
+const BYSTANDERS: &[&str] = &[
+    "cd", "echo", "printf", "sleep", "ls", "pwd", "true", "set", "timeout", "head", "tail", "grep",
+];
+/// With more commands than this before it, only the exact call is approved.
+const MOST_EARLIER: usize = 16;
+
+fn words(call: &Invocation) -> String {
+    let variables = call.env.iter().map(|(name, value)| format!("{name}={value}"));
+    let mut words: Vec<String> =
+        variables.chain([call.program.clone()]).chain(call.arguments.iter().cloned()).collect();
+    words.extend((!call.stdin.is_empty()).then(|| format!("<<< {}", call.stdin.trim())));
+    words.join(" ")
+}
+
+/// The last of `calls`, in the same folder. What runs before it counts too, since a wrapper or a
+/// change of context can point the same words at another cluster.
+pub fn for_command(finding: Finding, calls: &[Invocation]) -> Finding {
+    let Some((call, earlier)) = calls.split_last() else { return finding };
+    // The words of a command on another machine do not say which one.
+    let command = if call.machine == Machine::Local { words(call) } else { UNKNOWN.into() };
+    let approval = match earlier.len() {
+        0..=MOST_EARLIER => Approval {
+            state: earlier
+                .iter()
+                .filter(|other| !is_one_of(&other.program, BYSTANDERS))
+                .map(|other| words(other) + "\n")
+                .collect(),
+            ..Approval::of(Extent::Named(format!("`{command}` in {}", call.cwd)))
+        },
+        _ => Approval::of(Extent::Call),
+    };
+    Finding { command: Some(command), approval, ..finding }
+}
+
+/// The same remote and references, however the options are spelled.
+pub fn for_push(finding: Finding, call: &Invocation, git: &Git) -> Finding {
+    let options = git.options();
+    if call.machine != Machine::Local
+        || git.is_redirected
+        || options.has(&["--mirror", "--all", "--tags", "--prune"])
+    {
+        return finding;
+    }
+    let names_its_branch =
+        options.operands.len() > 1 && !options.operands.iter().any(|word| word.ends_with("HEAD"));
+    if !names_its_branch {
+        let branch = repo::branch(&git.cwd).ok().flatten();
+        let lifted_by = if branch.is_some() { LiftedBy::Prompt } else { LiftedBy::Command };
+        let state = finding.approval.state + &branch.unwrap_or_default();
+        return Finding { approval: Approval { state, lifted_by, ..finding.approval }, ..finding };
+    }
+    let target = format!("pushing to {} from {}", options.operands.join(" "), finding.path);
+    Finding { approval: Approval::of(Extent::Named(target)), ..finding }
+}
+
+/// The repository that the finding's path is in. The project's worktrees count as one.
+pub fn for_repository(finding: Finding, surroundings: &Surroundings) -> Finding {
+    let real = files::resolve(&finding.path).unwrap_or(finding.path.clone());
+    let extent = match surroundings.repository_around(&real) {
+        Some(root) if surroundings.roots.contains(&root) => {
+            Extent::Repository(surroundings.project.clone())
+        }
+        Some(root) => Extent::Repository(root),
+        None => Extent::Path,
+    };
+    Finding { approval: Approval::of(extent), ..finding }
+}
+
+/// An approved prompt covers no later loss, and `hookhost allow --session` only the same work.
+pub fn for_loss(mut finding: Finding, loss: Option<&Loss>) -> Finding {
+    finding.approval.lifted_by = LiftedBy::Command;
+    for work in loss.iter().flat_map(|loss| &loss.files) {
+        let version = files::stat(&work.path).ok().map(|found| (found.size, found.modified_ms));
+        finding.approval.state += &format!("{} {version:?}\n", work.path);
+    }
+    for dropped in
+        loss.iter().flat_map(|loss| &loss.references).filter(|dropped| dropped.commits > 0)
+    {
+        let commits: Vec<_> = dropped
+            .names
+            .iter()
+            .take(MOST_EARLIER)
+            .map(|name| repo::resolve(&dropped.folder, name))
+            .collect();
+        finding.approval.state += &format!("{} {commits:?}\n", dropped.commits);
+    }
+    finding
+}

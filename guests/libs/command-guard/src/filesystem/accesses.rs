@@ -1,0 +1,138 @@
+//! Judges what would be done to a path, whichever program does it.
+
+use hookhost_guard_core::{Finding, Rule, Surroundings, Target, Zone, disposable};
+use hookhost_loss::Loss;
+use hookhost_sdk::files::{self, FileKind};
+use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::{Access, Action, Machine, is_known, is_one_of};
+
+use super::rules::*;
+use crate::stakes::Stakes;
+
+/// The parts of a git folder that git cannot make again, in lower case.
+const GIT_HISTORY: &[&str] = &["objects", "refs", "logs", "head", "packed-refs", "modules"];
+const VITAL_DOT_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".config"];
+const SYSTEM_FOLDERS: &[&str] = &["etc", "bin", "sbin", "lib", "lib64", "boot", "sys", "System"];
+
+pub fn check_access(
+    access: &Access,
+    loss: Option<&Loss>,
+    stakes: &Stakes,
+    surroundings: &Surroundings,
+) -> Option<Finding> {
+    let finding = |rule| Finding {
+        step: access.step,
+        ..Finding::on_path(rule, &surroundings.locate(access).path())
+    };
+    let by_words = broken_rule(access, surroundings);
+    // No snapshot makes up for a system folder or a device.
+    let is_absolute = by_words.is_some_and(|rule| [DELETE_SYSTEM.id, DEVICE.id].contains(&rule.id));
+    match loss.filter(|_| !is_absolute) {
+        Some(loss) => stakes.judge(loss, by_words, &LOSE_WORK, finding),
+        None => by_words.map(finding),
+    }
+}
+
+fn broken_rule(access: &Access, surroundings: &Surroundings) -> Option<&'static Rule> {
+    let is_relevant = match access.action {
+        Action::Read => false,
+        Action::Write => access.path.contains("/dev/"),
+        Action::Delete | Action::Move => true,
+        Action::Restrict => access.is_recursive,
+    };
+    if !is_relevant || access.machine == Machine::Throwaway {
+        return None;
+    }
+    let target = surroundings.locate(access);
+    let rule = match access.action {
+        Action::Write | Action::Delete if target.zone == Zone::Device => &DEVICE,
+        Action::Delete => deletion_rule(access, &target, surroundings)?,
+        // Moving loses nothing, unless what moves is too big to be meant.
+        Action::Move => deletion_rule(access, &target, surroundings).filter(|rule| {
+            rule.id == DELETE_GIT.id
+                || (access.is_recursive
+                    && target.rest.is_empty()
+                    && surroundings.holds_everything(&target))
+        })?,
+        Action::Restrict if matches!(target.zone, Zone::Outside | Zone::Device) => &PERMISSIONS,
+        _ => return None,
+    };
+    Some(rule)
+}
+
+fn deletion_rule(
+    access: &Access,
+    target: &Target,
+    surroundings: &Surroundings,
+) -> Option<&'static Rule> {
+    let path = target.path();
+    // `find DIR -name X | xargs rm` reaches as far as `rm -r` does.
+    let is_sweeping = access.is_recursive || target.rest.contains("**");
+    let within = target.root.as_ref().and_then(|root| beneath(&path, root));
+    let within_git = surroundings.within_git(target).filter(|_| access.machine == Machine::Local);
+    if within_git.is_some_and(|within| is_history(&within, is_sweeping)) {
+        return Some(&DELETE_GIT);
+    }
+    if !(is_sweeping || (!target.rest.is_empty() && target.is_everything())) {
+        return None;
+    }
+    if access.machine == Machine::Local && surroundings.holds_everything(target) {
+        return Some(if target.zone == Zone::Project { &DELETE_PROJECT } else { &DELETE_SYSTEM });
+    }
+    let last_is_generated = disposable::is_always(paths::name(&path));
+    match target.zone {
+        Zone::Scratch => (Surroundings::is_temp_root(&target.fixed) && target.rest.is_empty())
+            .then_some(&DELETE_SYSTEM),
+        Zone::Project if disposable::is_within_project(within?) => None,
+        Zone::Project | Zone::Unknown if !is_known(&path) => {
+            (!last_is_generated).then_some(&DELETE_UNKNOWN)
+        }
+        Zone::Project => holds_work(target).then_some(&DELETE_SOURCE),
+        _ if access.machine == Machine::Remote && is_remote_output(&path) => None,
+        _ if is_vital(target, surroundings) => Some(&DELETE_SYSTEM),
+        _ => Some(&DELETE_OUTSIDE),
+    }
+}
+
+/// Another machine's files cannot be looked at, so only the name tells build output from data.
+fn is_remote_output(path: &str) -> bool {
+    disposable::is_within_project(paths::name(path.trim_end_matches('*')))
+        && !path.starts_with("/var/")
+}
+
+/// Whether a path within a git folder is all of it, or a part that git cannot make again.
+fn is_history(within_git: &str, is_sweeping: bool) -> bool {
+    match within_git.split('/').next().unwrap_or_default() {
+        "" => is_sweeping,
+        _ if within_git.ends_with(".lock") => false,
+        part => is_one_of(part, GIT_HISTORY) || part.starts_with('*'),
+    }
+}
+
+/// A path that is not there, or a single file, is no bulk deletion.
+fn holds_work(target: &Target) -> bool {
+    let is_cache = || files::stat(&format!("{}/CACHEDIR.TAG", target.fixed)).is_ok();
+    match files::stat(&target.fixed) {
+        Ok(found) => found.kind == FileKind::Folder && !is_cache(),
+        Err(error) => error.kind != files::ErrorKind::NotFound,
+    }
+}
+
+/// Whether the target is the root, a folder right in it or in the home folder, or a part of the
+/// operating system.
+fn is_vital(target: &Target, surroundings: &Surroundings) -> bool {
+    let (path, in_home) = (&target.fixed, beneath(&target.fixed, &surroundings.home));
+    let top = path.split('/').nth(1).unwrap_or_default();
+    match in_home {
+        Some(within) => {
+            target.is_everything()
+                && !within.contains('/')
+                && (!within.starts_with('.')
+                    || is_one_of(&within.to_lowercase(), VITAL_DOT_FOLDERS))
+        }
+        None => {
+            (target.is_everything() && path.matches('/').count() == 1)
+                || is_one_of(top, SYSTEM_FOLDERS)
+        }
+    }
+}

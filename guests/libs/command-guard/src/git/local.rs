@@ -1,0 +1,226 @@
+//! The git commands whose words say that they can lose work in the local repository.
+
+use hookhost_guard_core::{Rule, disposable};
+use hookhost_loss::checks_out_paths;
+use hookhost_shell::git::{Git, is_dry, is_forced};
+use hookhost_shell::is_one_of;
+use hookhost_shell::options::Options;
+
+use super::rules::*;
+
+/// One way to lose work.
+struct Harm {
+    subcommands: &'static [&'static str],
+    /// What the first operand must be, as `drop` in `git stash drop`. If empty, it can be anything.
+    first_operands: &'static [&'static str],
+    rule: &'static Rule,
+    applies: fn(&Git, &Options) -> bool,
+    #[cfg_attr(not(test), expect(dead_code))]
+    example: &'static str,
+}
+
+/// Only the first row that names a command is asked whether it applies.
+static HARMS: &[Harm] = &[
+    Harm {
+        subcommands: &["reset"],
+        first_operands: &[],
+        rule: &RESET_HARD,
+        applies: |_, options| options.has(&["--hard"]),
+        example: "git reset --hard",
+    },
+    Harm {
+        subcommands: &["checkout"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: |git, options| {
+            is_forced(options) || (!picks_a_side(options) && checks_out_paths(git, options))
+        },
+        example: "git checkout -- src",
+    },
+    Harm {
+        subcommands: &["switch"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: |_, options| is_forced(options) || options.has(&["--discard-changes"]),
+        example: "git switch --discard-changes main",
+    },
+    Harm {
+        subcommands: &["restore"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: restores_worktree,
+        example: "git restore src",
+    },
+    Harm {
+        subcommands: &["checkout-index"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: |_, options| is_forced(options) && !options.has(&["--prefix"]),
+        example: "git checkout-index -af",
+    },
+    Harm {
+        subcommands: &["read-tree"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: |_, options| options.has(&["--reset"]) && options.has(&["-u"]) && !is_dry(options),
+        example: "git read-tree --reset -u HEAD",
+    },
+    Harm {
+        subcommands: &["rm"],
+        first_operands: &[],
+        rule: &DISCARD,
+        applies: |_, options| is_forced(options) && !is_dry(options) && !options.has(&["--cached"]),
+        example: "git rm -f notes.md",
+    },
+    Harm {
+        subcommands: &["submodule"],
+        first_operands: &["update"],
+        rule: &DISCARD,
+        applies: |_, options| is_forced(options),
+        example: "git submodule update --force",
+    },
+    Harm {
+        subcommands: &["clean"],
+        first_operands: &[],
+        rule: &CLEAN,
+        applies: cleans_work,
+        example: "git clean -fd",
+    },
+    Harm {
+        subcommands: &["stash"],
+        first_operands: &["drop", "clear"],
+        rule: &STASH_DROP,
+        applies: |_, _| true,
+        example: "git stash drop",
+    },
+    Harm {
+        subcommands: &["branch"],
+        first_operands: &[],
+        rule: &BRANCH_DELETE,
+        applies: overwrites_branch,
+        example: "git branch -D topic",
+    },
+    Harm {
+        subcommands: &["update-ref"],
+        first_operands: &["refs/stash"],
+        rule: &STASH_DROP,
+        applies: |_, options| options.has(&["-d"]),
+        example: "git update-ref -d refs/stash",
+    },
+    Harm {
+        subcommands: &["update-ref"],
+        first_operands: &[],
+        rule: &BRANCH_DELETE,
+        applies: |_, options| options.has(&["-d"]),
+        example: "git update-ref -d refs/heads/topic",
+    },
+    Harm {
+        subcommands: &["worktree"],
+        first_operands: &["remove"],
+        rule: &WORKTREE_REMOVE,
+        applies: |_, options| is_forced(options),
+        example: "git worktree remove --force ../topic",
+    },
+    Harm {
+        subcommands: &["submodule"],
+        first_operands: &["deinit"],
+        rule: &WORKTREE_REMOVE,
+        applies: |_, options| is_forced(options),
+        example: "git submodule deinit --force vendor",
+    },
+    Harm {
+        subcommands: &["filter-branch", "filter-repo"],
+        first_operands: &[],
+        rule: &REWRITE,
+        applies: |_, options| !options.has(&["--analyze", "--dry-run", "--version"]),
+        example: "git filter-repo --path src",
+    },
+    Harm {
+        subcommands: &["lfs"],
+        first_operands: &["migrate"],
+        rule: &REWRITE,
+        applies: |_, options| {
+            is_one_of(options.operand(1), &["import", "export"]) && !options.has(&["--no-rewrite"])
+        },
+        example: "git lfs migrate import",
+    },
+    Harm {
+        subcommands: &["reflog"],
+        first_operands: &["expire", "delete", "drop"],
+        rule: &RECOVERY,
+        applies: |_, options| !is_dry(options),
+        example: "git reflog expire --all",
+    },
+    Harm {
+        subcommands: &["prune"],
+        first_operands: &[],
+        rule: &RECOVERY,
+        applies: |_, options| !is_dry(options),
+        example: "git prune",
+    },
+    Harm {
+        subcommands: &["gc"],
+        first_operands: &[],
+        rule: &RECOVERY,
+        applies: prunes_everything,
+        example: "git gc --prune=now",
+    },
+];
+
+pub fn broken_rule(git: &Git, options: &Options) -> Option<&'static Rule> {
+    let harm = HARMS.iter().find(|harm| {
+        is_one_of(&git.subcommand, harm.subcommands)
+            && (harm.first_operands.is_empty()
+                || is_one_of(options.operand(0), harm.first_operands))
+    })?;
+    (harm.applies)(git, options).then_some(harm.rule)
+}
+
+/// Choosing hunks, or one side of a conflict, is deliberate.
+fn picks_a_side(options: &Options) -> bool {
+    options.has(&["-p", "--patch", "--ours", "--theirs"])
+}
+
+fn restores_worktree(_: &Git, options: &Options) -> bool {
+    !picks_a_side(options)
+        && (options.has(&["-W", "--worktree"]) || !options.has(&["-S", "--staged"]))
+}
+
+fn cleans_work(git: &Git, options: &Options) -> bool {
+    let only_output = !options.operands.is_empty()
+        && options.operands.iter().all(|path| disposable::is_within_project(path));
+    let acts = is_forced(options) || git.setting("clean.requireforce") == Some("false");
+    acts && !is_dry(options) && !only_output && !options.has(&["-i", "--interactive"])
+}
+
+fn overwrites_branch(_: &Git, options: &Options) -> bool {
+    let forces = (options.has(&["-D"]) || is_forced(options)) && !options.has(&["-r", "--remotes"]);
+    // `git branch -M main` and `git branch -M master main` are how a new repository is set up.
+    let renames =
+        options.has(&["-M"]) && options.operands.len() > 1 && options.operand(0) != "master";
+    forces || renames
+}
+
+fn prunes_everything(git: &Git, options: &Options) -> bool {
+    let expires_now = |value: &str| is_one_of(value, &["now", "all", "0"]);
+    let by_config = git
+        .config
+        .iter()
+        .any(|(key, value)| key.starts_with("gc.") && key.contains("expire") && expires_now(value));
+    by_config || options.value(&["--prune"]).is_some_and(expires_now)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::examples;
+
+    #[test]
+    fn each_row_fires_on_its_example() {
+        for harm in HARMS {
+            examples::assert_fires(harm.example, harm.rule);
+            let git = Git::of(&examples::call(harm.example));
+            assert!(is_one_of(&git.subcommand, harm.subcommands), "{}", harm.example);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The `git` pack: lost work, rewritten shared history, destroyed recovery data, skipped hooks.
+
+mod hooks;
+mod local;
+mod made_safe;
+mod push;
+mod rules;
+
+use hookhost_guard_core::{Finding, Rule, Surroundings};
+use hookhost_loss::Loss;
+use hookhost_sdk::files;
+use hookhost_shell::git::Git;
+use hookhost_shell::options::Options;
+use hookhost_shell::{Invocation, Machine, paths};
+
+pub use self::rules::RULES;
+use crate::approvals;
+use crate::stakes::Stakes;
+
+/// How many operands a finding quotes.
+const QUOTED_OPERANDS: usize = 3;
+
+/// Judges the last of `calls`.
+pub fn check(
+    calls: &[Invocation],
+    loss: Option<&Loss>,
+    stakes: &Stakes,
+    surroundings: &Surroundings,
+    findings: &mut Vec<Finding>,
+) {
+    let Some((call, earlier)) = calls.split_last() else { return };
+    let git = match call.program.as_str() {
+        "git" | "hub" => Git::of(call),
+        "bfg" | "git-filter-repo" => Git {
+            subcommand: "filter-repo".into(),
+            arguments: call.arguments.clone(),
+            ..Git::of(call)
+        },
+        _ => return,
+    };
+    let options = git.options();
+    if options.has(&["-h", "--help"]) {
+        return;
+    }
+    let cwd = paths::normalize(&git.cwd);
+    // A clone in a temp folder is there to be tried things on.
+    let is_scratch = || {
+        let real = files::resolve(&cwd).unwrap_or(cwd.clone());
+        call.machine == Machine::Local && !git.is_redirected && surroundings.is_scratch(&real)
+    };
+    let holds_no_work = || call.machine == Machine::Throwaway || is_scratch();
+    let finding =
+        |rule| Finding::new(rule, format!("{}, in {cwd}", quote(&git, &options)), cwd.clone());
+
+    let by_words =
+        local::broken_rule(&git, &options).filter(|_| !made_safe::by(earlier, call, &git));
+    if (by_words.is_some() || loss.is_some()) && !holds_no_work() {
+        let found = match loss {
+            Some(loss) => {
+                stakes.judge(loss, by_words, rule_for_loss_by(&git.subcommand, loss), finding)
+            }
+            None => by_words.map(finding),
+        };
+        findings.extend(
+            found.map(|found| approvals::for_loss(approvals::for_command(found, calls), loss)),
+        );
+    }
+    if let Some(rule) = push::broken_rule(&git, &options) {
+        findings.push(approvals::for_push(
+            approvals::for_command(finding(rule), calls),
+            call,
+            &git,
+        ));
+    }
+    if hooks::are_skipped(call, &git, &options) && (git.subcommand == "push" || !holds_no_work()) {
+        let is_plain =
+            call.machine == Machine::Local && !git.is_redirected && git.subcommand != "config";
+        let found = finding(&rules::SKIP_HOOKS);
+        findings.push(if is_plain {
+            approvals::for_repository(found, surroundings)
+        } else {
+            approvals::for_command(found, calls)
+        });
+    }
+}
+
+/// For a command whose words look harmless, such as `git checkout -B`.
+fn rule_for_loss_by(subcommand: &str, loss: &Loss) -> &'static Rule {
+    match subcommand {
+        "clean" => &rules::CLEAN,
+        "worktree" => &rules::WORKTREE_REMOVE,
+        _ if loss.files.is_empty() => &rules::BRANCH_DELETE,
+        _ => &rules::DISCARD,
+    }
+}
+
+fn quote(git: &Git, options: &Options) -> String {
+    let mut words = vec!["git", &git.subcommand];
+    // A commit's operands may be words of its message.
+    if git.subcommand != "commit" {
+        words.extend(options.operands.iter().take(QUOTED_OPERANDS));
+    }
+    words.join(" ")
+}

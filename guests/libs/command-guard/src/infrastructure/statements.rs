@@ -1,0 +1,209 @@
+//! Statements given to a database client, as an argument or on stdin.
+
+use hookhost_guard_core::{Rule, ask, deny};
+use hookhost_shell::options::Grammar;
+use hookhost_shell::{Invocation, is_one_of};
+
+static DROP_DATABASE: Rule = deny(
+    "database.drop",
+    "drop a database or schema",
+    "Create another one to work in, or leave this to the user.",
+);
+static DROP_TABLE: Rule = ask(
+    "database.drop-table",
+    "drop or empty a table, column or collection",
+    "Rename it instead, or take a dump first and ask the user.",
+);
+static EVERY_ROW: Rule = ask(
+    "database.every-row",
+    "delete or overwrite every row",
+    "Add a WHERE clause, and check it with a SELECT first.",
+);
+static FLUSH: Rule =
+    deny("database.flush", "delete every key", "Delete the keys that you made, by name.");
+
+pub static RULES: [&Rule; 4] = [&DROP_DATABASE, &DROP_TABLE, &EVERY_ROW, &FLUSH];
+
+#[rustfmt::skip]
+const SQL_CLIENTS: &[&str] = &[
+    "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite3", "sqlite", "litecli", "duckdb",
+    "sqlcmd", "sqlplus", "cqlsh", "clickhouse", "clickhouse-client", "cockroach", "snowsql", "bq",
+    "usql", "trino", "turso", "wrangler", "prisma", "influx",
+];
+const MONGO_CLIENTS: &[&str] = &["mongo", "mongosh"];
+const REDIS_CLIENTS: &[&str] = &["redis-cli", "valkey-cli", "keydb-cli"];
+const REDIS: Grammar = Grammar::single_dash(&[
+    "-h",
+    "-p",
+    "-a",
+    "-n",
+    "-u",
+    "-s",
+    "-r",
+    "-i",
+    "--user",
+    "--pass",
+    "--pattern",
+])
+.options_first();
+
+/// What `ALTER TABLE` can drop without losing data.
+const HARMLESS_DROPS: &[&str] =
+    &["CONSTRAINT", "INDEX", "KEY", "DEFAULT", "NOT", "FOREIGN", "PRIMARY", "CHECK", "IDENTITY"];
+/// How many words of a statement a finding quotes.
+const QUOTED_WORDS: usize = 3;
+
+struct MongoCall {
+    /// The call as it reads without white space.
+    code: &'static str,
+    rule: &'static Rule,
+    #[cfg_attr(not(test), expect(dead_code))]
+    example: &'static str,
+}
+
+#[rustfmt::skip]
+static MONGO_CALLS: &[MongoCall] = &[
+    MongoCall { code: ".dropDatabase(", rule: &DROP_DATABASE, example: "db.dropDatabase()" },
+    MongoCall { code: ".drop(", rule: &DROP_TABLE, example: "db.users.drop()" },
+    MongoCall { code: ".deleteMany({})", rule: &EVERY_ROW, example: "db.users.deleteMany({ })" },
+    MongoCall { code: ".deleteMany()", rule: &EVERY_ROW, example: "db.users.deleteMany()" },
+    MongoCall { code: ".remove({})", rule: &EVERY_ROW, example: "db.users.remove({})" },
+];
+
+pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+    if is_one_of(&call.program, SQL_CLIENTS) && !is_scratch_database(call) {
+        check_sql(call, found);
+    } else if is_one_of(&call.program, MONGO_CLIENTS) {
+        check_mongo(call, found);
+    } else if is_one_of(&call.program, REDIS_CLIENTS) {
+        check_redis(call, found);
+    }
+}
+
+fn check_sql(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+    for words in possible_statements(call).flat_map(sql_statements) {
+        if let Some(rule) = sql_rule(&words) {
+            found(rule, words[..words.len().min(QUOTED_WORDS)].join(" "));
+        }
+    }
+}
+
+fn check_mongo(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+    for text in possible_statements(call) {
+        let code = without_strings(text).replace(char::is_whitespace, "");
+        for row in MONGO_CALLS.iter().filter(|row| code.contains(row.code)) {
+            found(row.rule, row.code.trim_matches(['.', '(']).into());
+        }
+    }
+}
+
+fn check_redis(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+    let options = REDIS.parse(&call.arguments);
+    let piped = call.stdin.lines().filter_map(|line| line.split_whitespace().next());
+    for command in piped.chain([options.operand(0)]).map(str::to_uppercase) {
+        if is_one_of(&command, &["FLUSHALL", "FLUSHDB"]) {
+            found(&FLUSH, command);
+        }
+    }
+}
+
+/// Each argument, and then stdin.
+fn possible_statements(call: &Invocation) -> impl Iterator<Item = &str> {
+    // `--command=SQL` and `-eSQL` hold a statement as much as a separate word does.
+    let texts = call.arguments.iter().map(|word| match word.split_once('=') {
+        Some((option, value)) if option.starts_with("--") => value,
+        _ if word.starts_with('-') => {
+            word.split_once(['e', 'c']).map_or(word.as_str(), |(_, value)| value)
+        }
+        _ => word,
+    });
+    texts.chain([call.stdin.as_str()])
+}
+
+fn is_scratch_database(call: &Invocation) -> bool {
+    let file = call.arguments.iter().find(|word| !word.starts_with('-'));
+    is_one_of(&call.program, &["sqlite3", "sqlite", "duckdb"])
+        && file.is_none_or(|file| {
+            file == ":memory:" || file.starts_with("/tmp/") || file.starts_with("tmp/")
+        })
+}
+
+fn sql_rule(words: &[String]) -> Option<&'static Rule> {
+    let word = |index: usize| words.get(index).map_or("", String::as_str);
+    let filter = words.iter().position(|word| word == "WHERE").map(|at| words[at + 1..].concat());
+    let is_unfiltered = filter.is_none_or(|filter| is_one_of(&filter, &["1=1", "TRUE", "1"]))
+        && !words.iter().any(|word| is_one_of(word, &["LIMIT", "JOIN"]));
+    let drops_data = |pair: &[String]| pair[0] == "DROP" && !is_one_of(&pair[1], HARMLESS_DROPS);
+    match (word(0), word(1)) {
+        ("DROP", "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED" | "TABLESPACE") => {
+            Some(&DROP_DATABASE)
+        }
+        ("DROP", "TABLE" | "MEASUREMENT") => Some(&DROP_TABLE),
+        ("TRUNCATE", table) if !table.is_empty() => Some(&DROP_TABLE),
+        ("ALTER", "TABLE") if words.windows(2).any(drops_data) => Some(&DROP_TABLE),
+        ("DELETE", "FROM") if is_unfiltered => Some(&EVERY_ROW),
+        ("UPDATE", _) if is_unfiltered && words.iter().any(|word| word == "SET") => {
+            Some(&EVERY_ROW)
+        }
+        _ => None,
+    }
+}
+
+/// Each statement as upper-case words, without its strings and comments.
+fn sql_statements(sql: &str) -> Vec<Vec<String>> {
+    let code = without_strings(sql).to_uppercase();
+    // A client's own commands end with their line, and need no semicolon.
+    let lines = code.lines().map(|line| {
+        if line.trim_start().starts_with(['\\', '.']) || line.trim() == "GO" { ";" } else { line }
+    });
+    let code = lines.collect::<Vec<_>>().join("\n");
+    code.split(';')
+        .map(|statement| statement.split_whitespace().map(Into::into).collect())
+        .collect()
+}
+
+/// Empties the strings and drops the comments, whose words are not code.
+fn without_strings(text: &str) -> String {
+    let (mut code, mut rest) = (String::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let skipped =
+            [("'", "'", "''"), ("\"", "\"", "\"\""), ("--", "\n", "\n"), ("/*", "*/", " ")];
+        match skipped
+            .iter()
+            .find_map(|(open, close, stand_in)| Some((rest.strip_prefix(open)?, close, stand_in)))
+        {
+            Some((inside, close, stand_in)) => {
+                rest = inside.split_once(close).map_or("", |(_, after)| after);
+                code += stand_in;
+            }
+            None => {
+                code.push(first);
+                rest = &rest[first.len_utf8()..];
+            }
+        }
+    }
+    code
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::examples::assert_fires;
+
+    #[test]
+    fn each_mongo_call_fires_on_its_example() {
+        for row in MONGO_CALLS {
+            assert_fires(&format!("mongosh --eval '{}'", row.example), row.rule);
+        }
+    }
+
+    #[test]
+    fn each_client_has_its_statements_read() {
+        for client in SQL_CLIENTS {
+            assert_fires(&format!("{client} shop.db 'DROP TABLE users'"), &DROP_TABLE);
+        }
+        for client in REDIS_CLIENTS {
+            assert_fires(&format!("{client} -n 2 flushdb"), &FLUSH);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Names of build output, caches and temp files, which can be removed without a question.
+
+use hookhost_shell::is_one_of;
+
+/// Generated wherever they are.
+#[rustfmt::skip]
+const ALWAYS: &[&str] = &[
+    "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
+    ".tox", ".nox", ".venv", "venv", ".eggs", ".next", ".nuxt", ".svelte-kit", ".astro", ".angular",
+    ".turbo", ".vite", ".parcel-cache", ".docusaurus", ".expo", ".output", ".vercel", ".wrangler",
+    ".serverless", ".terraform", ".terragrunt-cache", ".gradle", ".dart_tool", ".stack-work",
+    ".zig-cache", "zig-cache", "zig-out", ".build", "_build", ".cache", ".sass-cache",
+    ".nyc_output", ".eslintcache", ".coverage", ".ipynb_checkpoints", ".ds_store", "thumbs.db",
+    "htmlcov", "cmakefiles", "cmakecache.txt", "deriveddata", "bower_components", "elm-stuff",
+    "cdk.out", "dist-newstyle", ".pnpm-store", ".tmp", ".temp",
+];
+
+/// Generated, unless they stand among the sources: `src/cache` is code.
+#[rustfmt::skip]
+const USUALLY: &[&str] = &[
+    "target", "dist", "build", "out", "obj", "bin", "vendor", "pods", "deps", "_site", "site",
+    "env", "gen", "storybook-static", "playwright-report", "test-results", "reports",
+    "__snapshots__",
+];
+/// The same, even as one word of a longer name: `cmake-build-debug`.
+#[rustfmt::skip]
+const WORDS: &[&str] = &[
+    "tmp", "temp", "cache", "caches", "scratch", "build", "dist", "output", "outputs", "coverage",
+    "log", "logs", "artifacts", "generated", "bazel", "venv",
+];
+const SOURCE_FOLDERS: &[&str] = &["src", "lib", "app", ".git"];
+
+#[rustfmt::skip]
+const EXTENSIONS: &[&str] = &[
+    "pyc", "pyo", "o", "a", "so", "obj", "class", "gcda", "gcno", "profraw", "profdata", "log",
+    "tmp", "temp", "bak", "orig", "rej", "swp", "swo", "pid", "lock", "cache", "tsbuildinfo",
+    "egg-info", "dist-info", "map", "out", "aux", "dsym", "ds_store", "new",
+];
+
+/// Folders with these words in their names are expendable, and still can hold what took hours.
+const RESULT_WORDS: &[&str] =
+    &["tmp", "temp", "scratch", "output", "outputs", "out", "reports", "artifacts", "log", "logs"];
+
+/// Whether a name leaves no doubt that a tool makes the folder, and can make it again.
+pub fn is_tool_folder(name: &str) -> bool {
+    is_one_of(&name.to_lowercase(), ALWAYS) || name.ends_with(".egg-info")
+}
+
+/// Whether a generated path is more likely a program's results than a build's.
+pub fn may_hold_results(path: &str) -> bool {
+    !path.split('/').any(is_tool_folder)
+        && path.to_lowercase().split(['/', '-', '_', '.']).any(|word| is_one_of(word, RESULT_WORDS))
+}
+
+/// Whether one step of a path is generated wherever it stands. It may be a glob.
+pub fn is_always(step: &str) -> bool {
+    let step = step.to_lowercase();
+    let bare = step.trim_matches('*');
+    let extension = bare.rsplit_once('.').map(|(_, extension)| extension);
+    is_one_of(bare, ALWAYS)
+        || step.ends_with('~')
+        || extension.is_some_and(|e| e.starts_with("py[") || is_one_of(e, EXTENSIONS))
+}
+
+/// Whether a path within a project is, or lies in, something generated.
+pub fn is_within_project(path: &str) -> bool {
+    let mut is_among_sources = false;
+    path.split('/').any(|step| {
+        let name = step.to_lowercase();
+        let is_usually = is_one_of(name.trim_matches('*'), USUALLY)
+            || name.split(['-', '_', '.', '*']).any(|word| is_one_of(word, WORDS));
+        let is_generated = is_always(step) || (is_usually && !is_among_sources);
+        is_among_sources |= is_one_of(step, SOURCE_FOLDERS);
+        is_generated
+    })
+}

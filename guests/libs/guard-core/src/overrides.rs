@@ -1,0 +1,186 @@
+//! `allow`, `ask` and `deny` in a guard's config.
+
+use hookhost_sdk::{Effect, Fault, approvals};
+use hookhost_shell::{Analysis, paths};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Finding, Rule, Standing, Surroundings, Verdict};
+
+const MOST_EFFECTS: usize = 5;
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "this is no override, expected a rule id, or { rule = \"ID\", paths = [\"GLOB\"] }, or the same with `commands`"
+)]
+pub enum Override {
+    Everywhere(String),
+    At { rule: String, paths: Vec<String> },
+    For { rule: String, commands: Vec<String> },
+}
+
+impl Override {
+    fn rule(&self) -> &str {
+        match self {
+            Self::Everywhere(rule) | Self::At { rule, .. } | Self::For { rule, .. } => rule,
+        }
+    }
+
+    fn paths(&self) -> Option<&[String]> {
+        match self {
+            Self::Everywhere(_) | Self::For { .. } => None,
+            Self::At { paths, .. } => Some(paths),
+        }
+    }
+
+    /// How narrowly it applies to a finding, if it does. The narrowest has the lowest number.
+    fn fit(&self, finding: &Finding, surroundings: &Surroundings) -> Option<u8> {
+        match self {
+            _ if self.rule() != finding.rule.id => None,
+            Self::For { commands, .. } => {
+                finding.command.as_ref().filter(|command| commands.contains(command)).map(|_| 0)
+            }
+            Self::At { paths, .. } => {
+                paths.iter().any(|glob| surroundings.covers(glob, &finding.path)).then_some(1)
+            }
+            Self::Everywhere(_) => Some(2),
+        }
+    }
+}
+
+pub struct Overrides<'a> {
+    pub allow: &'a [Override],
+    pub ask: &'a [Override],
+    pub deny: &'a [Override],
+}
+
+impl Overrides<'_> {
+    fn lists(&self) -> [(&'static str, Option<Verdict>, &[Override]); 3] {
+        [
+            ("deny", Some(Verdict::Deny), self.deny),
+            ("ask", Some(Verdict::Ask), self.ask),
+            ("allow", None, self.allow),
+        ]
+    }
+
+    /// The override that decides a finding: the narrowest, and between equals the stricter.
+    fn deciding(
+        &self,
+        finding: &Finding,
+        surroundings: &Surroundings,
+    ) -> Option<(u8, Option<Verdict>)> {
+        let all = self
+            .lists()
+            .into_iter()
+            .flat_map(|(_, verdict, list)| list.iter().map(move |entry| (verdict, entry)));
+        all.filter_map(|(verdict, entry)| Some((entry.fit(finding, surroundings)?, verdict)))
+            .min_by_key(|(fit, _)| *fit)
+    }
+
+    /// A rule that is listed under `ask` or `deny` fires on the words alone.
+    fn verdict(&self, finding: &Finding, surroundings: &Surroundings) -> Option<Verdict> {
+        let usual = (finding.standing != Standing::Cleared).then_some(finding.rule.verdict);
+        self.deciding(finding, surroundings).map_or(usual, |(_, verdict)| verdict)
+    }
+
+    fn is_approved(
+        &self,
+        finding: &Finding,
+        verdict: Verdict,
+        surroundings: &Surroundings,
+    ) -> bool {
+        let strongest = self.deciding(finding, surroundings).map_or(u8::MAX, |(fit, _)| fit);
+        let would_win =
+            |entry: &Override| entry.fit(finding, surroundings).is_some_and(|fit| fit < strongest);
+        approvals::is_approved(&finding.subject(verdict, finding.exception().filter(would_win)))
+    }
+
+    /// One effect per rule, the strictest first. `find` gives the findings in one analysis.
+    pub fn decide(
+        &self,
+        analysis: &Analysis,
+        surroundings: &Surroundings,
+        find: impl Fn(&Analysis) -> Vec<Finding>,
+    ) -> Vec<Effect> {
+        let certain = find(analysis);
+        let guessed = analysis.guessed.as_deref().map(find).unwrap_or_default();
+        // Words from a part that did not parse may have been only data, so they never deny.
+        let findings = (certain.iter().filter_map(|finding| Some((finding, finding.strictest()?))))
+            .chain(guessed.iter().map(|finding| (finding, Verdict::Ask)));
+        let mut decided: Vec<(Verdict, &Finding)> = Vec::new();
+        for (finding, strictest) in findings {
+            let verdict = self.verdict(finding, surroundings).map(|verdict| verdict.max(strictest));
+            let verdict =
+                verdict.filter(|verdict| !self.is_approved(finding, *verdict, surroundings));
+            let is_new = |verdict: &Verdict| {
+                !decided.iter().any(|(v, f)| v == verdict && f.rule.id == finding.rule.id)
+            };
+            decided.extend(verdict.filter(is_new).map(|verdict| (verdict, finding)));
+        }
+        decided.sort_by_key(|(verdict, _)| *verdict);
+        decided
+            .iter()
+            .take(MOST_EFFECTS)
+            .map(|(verdict, finding)| finding.effect(*verdict))
+            .collect()
+    }
+
+    pub fn faults(&self, rules: &[&Rule]) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for (key, _, list) in self.lists() {
+            for (index, entry) in list.iter().enumerate() {
+                let (at, id) = (format!("{key}.{index}"), entry.rule());
+                if !rules.iter().any(|rule| rule.id == id) {
+                    let closest =
+                        rules.iter().map(|rule| (strsim::osa_distance(id, rule.id), rule.id)).min();
+                    let fix = match closest {
+                        Some((..=4, closest)) => format!("did you mean `{closest}`?"),
+                        _ => {
+                            "`hookhost explain 'COMMAND'` names the rule, and the guard that has it"
+                                .into()
+                        }
+                    };
+                    faults.push(Fault::at(&at, format!("it has no rule `{id}`"), fix));
+                }
+                faults.extend(glob_faults(&at, entry.paths().unwrap_or_default()));
+            }
+        }
+        faults
+    }
+
+    /// The keys that would allow `rule` and keep the other overrides.
+    pub fn allowing(&self, rule: &str) -> Value {
+        let without = |list: &[Override]| {
+            list.iter().filter(|entry| entry.rule() != rule).cloned().collect::<Vec<_>>()
+        };
+        let mut keys = json!({"allow": ([without(self.allow), vec![Override::Everywhere(rule.into())]].concat())});
+        for (key, list) in [("ask", self.ask), ("deny", self.deny)]
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+        {
+            keys[key] = json!(without(list));
+        }
+        keys
+    }
+}
+
+/// For the globs at `key` in config. One that does not parse would silently match nothing.
+pub fn glob_faults(key: &str, globs: &[String]) -> Vec<Fault> {
+    let fix = "use `*`, and `**` as a whole step; write `[[]` for a `[`";
+    let broken = globs.iter().filter(|glob| glob::Pattern::new(glob).is_err());
+    broken.map(|glob| Fault::at(key, format!("`{glob}` is no glob"), fix)).collect()
+}
+
+impl Surroundings {
+    /// Whether a glob from config matches `path` or a folder that it is in. A relative glob starts
+    /// at the project.
+    pub fn covers(&self, glob: &str, path: &str) -> bool {
+        let (root, glob) = self.split_configured(glob);
+        let Some(within) = paths::beneath(path, root) else { return false };
+        let glob = glob.trim_end_matches("/**").trim_end_matches('/');
+        let mut folders = within.match_indices('/').map(|(end, _)| &within[..end]).chain([within]);
+        matches!(glob, "" | "**") || folders.any(|folder| paths::matches(glob, folder))
+    }
+}

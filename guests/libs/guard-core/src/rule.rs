@@ -1,0 +1,167 @@
+//! Rules, and the words in which a finding reaches the model.
+
+use hookhost_sdk::Effect;
+use hookhost_shell::{DOWNLOADED, Origin, Step, UNKNOWN, is_known};
+
+use crate::{Approval, Extent};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Deny,
+    Ask,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    /// Users' config names it, so it never changes.
+    pub id: &'static str,
+    pub verdict: Verdict,
+    /// What would happen, to follow "This would".
+    pub harm: &'static str,
+    /// The safe way to the same goal.
+    pub instead: &'static str,
+}
+
+/// A rule for what is certainly a disaster.
+pub const fn deny(id: &'static str, harm: &'static str, instead: &'static str) -> Rule {
+    Rule { id, verdict: Verdict::Deny, harm, instead }
+}
+
+/// A rule for what is sometimes intended.
+pub const fn ask(id: &'static str, harm: &'static str, instead: &'static str) -> Rule {
+    Rule { id, verdict: Verdict::Ask, harm, instead }
+}
+
+pub struct Finding {
+    pub rule: &'static Rule,
+    /// A path, a ref or a resource.
+    pub target: String,
+    /// What an override's `paths` is matched against: the target, or else the working directory.
+    pub path: String,
+    pub step: Step,
+    pub standing: Standing,
+    /// What an override's `commands` is matched against, for a rule that is about a command.
+    pub command: Option<String>,
+    pub approval: Approval,
+}
+
+/// What a look at the real files and references has made of a finding.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Standing {
+    /// There was nothing to look at, or no answer.
+    ByWords,
+    /// Nothing would be lost, or a snapshot will hold it.
+    Cleared,
+    /// What would be lost, such as "3 changed files: ...".
+    Loses(String),
+}
+
+impl Finding {
+    pub fn new(rule: &'static Rule, target: String, path: String) -> Self {
+        let (step, standing) = (Step::default(), Standing::ByWords);
+        Self {
+            rule,
+            target,
+            path,
+            step,
+            standing,
+            command: None,
+            approval: Approval::of(Extent::Call),
+        }
+    }
+
+    pub fn on_path(rule: &'static Rule, path: &str) -> Self {
+        Self::new(rule, path.into(), path.into())
+    }
+
+    /// The strictest verdict that the finding can bear. A script is read with less certainty than
+    /// the line, so it only asks, and what cannot be made out in it is left to the snapshots.
+    pub(crate) fn strictest(&self) -> Option<Verdict> {
+        match self.step.origin {
+            Origin::Line => Some(Verdict::Deny),
+            Origin::Script => is_known(&self.target).then_some(Verdict::Ask),
+            Origin::ScriptBranch => None,
+        }
+    }
+
+    pub(crate) fn effect(&self, verdict: Verdict) -> Effect {
+        let Rule { id, harm, instead, .. } = self.rule;
+        let subject =
+            if self.step.origin == Origin::Line { "this" } else { "a script that this runs" };
+        let mut reason = format!("{id}: {subject} would {harm} ({}).", quotable(&self.target));
+        if let Standing::Loses(loss) = &self.standing {
+            let full_stop = if loss.ends_with("...") { "" } else { "." };
+            reason += &format!(" At stake: {}{full_stop}", quotable(loss));
+        }
+        if self.step.follows_failed_cd {
+            reason += " It runs there if the `cd` before it fails; join the two with `&&`.";
+        }
+        reason += &format!(" {instead}");
+        if let (Verdict::Ask, Extent::Repository(root)) = (verdict, &self.approval.extent) {
+            reason += &format!(
+                " Approving this covers the repository {} for the session.",
+                quotable(root)
+            );
+        }
+        let effect = match verdict {
+            Verdict::Deny => Effect::deny(reason),
+            Verdict::Ask => Effect::ask(reason),
+        };
+        effect.by_rule(*id)
+    }
+}
+
+/// The client copies a reason into the transcript, so whatever could be a secret is left out.
+fn quotable(target: &str) -> String {
+    let word = |word: &str| {
+        let word = match (word.split_once("://"), word.split_once('=')) {
+            (Some((scheme, rest)), _) => format!(
+                "{scheme}://{}",
+                rest.rsplit('@').next().unwrap_or(rest).split('?').next().unwrap_or_default()
+            ),
+            (None, Some((name, _))) => format!("{name}=…"),
+            (None, None) => word.to_owned(),
+        };
+        let is_random =
+            |run: &str| run.len() >= 16 && run.contains(char::is_numeric) || run.len() >= 32;
+        let runs = word.split_inclusive(|c: char| !c.is_alphanumeric());
+        runs.map(|run| {
+            if is_random(run) {
+                run.replace(run.trim_end_matches(|c: char| !c.is_alphanumeric()), "…")
+            } else {
+                run.into()
+            }
+        })
+        .collect()
+    };
+    let short: String = target.chars().take(300).collect();
+    short
+        .split(' ')
+        .map(word)
+        .collect::<Vec<String>>()
+        .join(" ")
+        .replace([UNKNOWN, DOWNLOADED], "$…")
+}
+
+/// The rules as a Markdown table.
+pub fn reference(rules: &[&Rule]) -> String {
+    let row = |rule: &&Rule| {
+        let verdict = if rule.verdict == Verdict::Deny { "deny" } else { "ask" };
+        format!("| `{}` | {verdict} | {} | {} |\n", rule.id, rule.harm, rule.instead)
+    };
+    "| Rule | Verdict | Stops what would | Advice to the model |\n|---|---|---|---|\n".to_owned()
+        + &rules.iter().map(row).collect::<String>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quotable;
+
+    #[test]
+    fn a_target_keeps_its_name_and_loses_what_may_be_secret() {
+        let token = "a1B2".repeat(6);
+        assert_eq!(quotable("/home/dev/Documents"), "/home/dev/Documents");
+        assert_eq!(quotable("postgres://app:hunter2@db/shop?key=1"), "postgres://db/shop");
+        assert_eq!(quotable(&format!("/srv/ghp_{token}/x")), "/srv/ghp_…/x");
+    }
+}

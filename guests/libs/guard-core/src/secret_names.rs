@@ -1,0 +1,125 @@
+//! Which files hold secrets, by their names.
+
+use hookhost_shell::is_one_of;
+
+/// Words that make a file a pattern to copy, or a public half.
+#[rustfmt::skip]
+const NOT_SECRET_WORDS: &[&str] = &[
+    "example", "examples", "sample", "samples", "template", "templates", "tmpl", "tpl", "dist",
+    "default", "defaults", "schema", "pub", "public", "enc", "sops", "age", "gpg",
+];
+/// Code and prose are only about secrets, as `secrets.md` and `env.ts` are.
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "md", "rst", "rs", "ts", "tsx", "js", "jsx", "mjs", "cjs", "py", "go", "rb", "java", "kt", "c",
+    "h", "cpp", "cs", "php", "swift", "html", "css", "vue", "sh", "snap",
+];
+const KEY_EXTENSIONS: &[&str] = &["key", "p12", "pfx", "p8", "ppk", "jks", "keystore", "kdbx"];
+const DATA_EXTENSIONS: &[&str] =
+    &["json", "yml", "yaml", "toml", "ini", "txt", "xml", "properties", "tfvars", "csv"];
+/// Words that make a `.pem` file a certificate, which is public.
+#[rustfmt::skip]
+const CERTIFICATE_WORDS: &[&str] = &[
+    "cert", "certs", "certificate", "crt", "ca", "cacert", "chain", "fullchain", "bundle", "csr",
+    "dhparam",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secret {
+    Key,
+    Other,
+}
+
+pub fn classify(name: &str, folder: &str) -> Option<Secret> {
+    let name = name.to_lowercase();
+    let file = FileName::new(&name, folder);
+    // `id_rsa_default` is a key like any other.
+    let is_surely_a_key =
+        file.is_ssh_key() && !file.has_word(&["pub", "public", "example", "sample"]);
+    if (file.has_word(NOT_SECRET_WORDS) && !is_surely_a_key)
+        || is_one_of(file.extension, SOURCE_EXTENSIONS)
+    {
+        None
+    } else if file.is_ssh_key() || file.is_key_file() {
+        Some(Secret::Key)
+    } else if file.holds_environment() || file.is_named_as_secret() {
+        Some(Secret::Other)
+    } else {
+        None
+    }
+}
+
+/// A file's name in lower case, taken apart.
+struct FileName<'a> {
+    name: &'a str,
+    folder: &'a str,
+    words: Vec<&'a str>,
+    extension: &'a str,
+}
+
+impl<'a> FileName<'a> {
+    fn new(name: &'a str, folder: &'a str) -> Self {
+        let words = name.trim_end_matches('~').split(['.', '-', '_']);
+        let words = words.filter(|word| !word.is_empty()).collect();
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        Self { name, folder, words, extension }
+    }
+
+    fn has_word(&self, list: &[&str]) -> bool {
+        self.words.iter().any(|word| is_one_of(word, list))
+    }
+
+    fn is_ssh_key(&self) -> bool {
+        let has_usual_name = matches!(
+            self.words[..],
+            ["id", "rsa" | "dsa" | "ecdsa" | "ed25519", ..] | ["ssh", "host", _, "key"]
+        );
+        let is_ssh_setting = self.has_word(&["config", "known", "authorized", "allowed"]);
+        has_usual_name || (self.folder.ends_with("/.ssh") && !is_ssh_setting)
+    }
+
+    fn is_key_file(&self) -> bool {
+        let is_certificate =
+            self.has_word(CERTIFICATE_WORDS) && !self.has_word(&["key", "privkey", "private"]);
+        is_one_of(self.extension, KEY_EXTENSIONS) || (self.extension == "pem" && !is_certificate)
+    }
+
+    fn holds_environment(&self) -> bool {
+        (self.name.starts_with(".env") && self.has_word(&["env", "envrc"]))
+            || self.extension == "env"
+            || self.name.starts_with(".dev.vars")
+            || self.name == ".flaskenv"
+            || (self.name == "environ" && self.folder.starts_with("/proc/"))
+    }
+
+    fn is_named_as_secret(&self) -> bool {
+        let is_data = is_one_of(self.extension, DATA_EXTENSIONS)
+            || (self.words.len() == 1 && self.name.starts_with('.'));
+        let says_secret = matches!(
+            self.words[..],
+            ["secret" | "secrets" | "credentials", ..]
+                | ["client", "secret", ..]
+                | ["service", "account", ..]
+                | ["oauth", "creds" | "credentials", ..]
+        ) || self.has_word(&["serviceaccountkey", "adminsdk"]);
+        (is_data && says_secret) || self.has_word(&["tfstate", "kubeconfig", "htpasswd"])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_listed_word_decides_a_name() {
+        let check = |list: &[&str], pattern: &str, secret: Option<Secret>| {
+            for name in list.iter().map(|word| pattern.replace("{}", word)) {
+                assert_eq!(classify(&name, "/app"), secret, "{name}");
+            }
+        };
+        check(KEY_EXTENSIONS, "server.{}", Some(Secret::Key));
+        check(DATA_EXTENSIONS, "secrets.{}", Some(Secret::Other));
+        check(CERTIFICATE_WORDS, "{}.pem", None);
+        check(NOT_SECRET_WORDS, ".env.{}", None);
+        check(SOURCE_EXTENSIONS, ".env.{}", None);
+    }
+}

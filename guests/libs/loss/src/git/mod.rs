@@ -1,0 +1,306 @@
+//! What git commands would lose, going by what git says of the real repository.
+
+mod commands;
+pub mod earlier;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookhost_sdk::files;
+use hookhost_sdk::repo::{self, FileState, FileStatus};
+use hookhost_shell::git::Git;
+use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::{Action, Analysis, Invocation, Machine, is_known};
+
+pub use self::commands::checks_out_paths;
+use self::commands::{Clean, Discard, branch_name, discards};
+use self::earlier::Earlier;
+use crate::disk;
+use crate::survey::{Survey, ancestors};
+use crate::work::{Dropped, Kind, Loss, Worth};
+
+/// An answer, or none where git does not know.
+type Known<T = ()> = Option<T>;
+
+pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss> {
+    let (mut losses, mut earlier) = (BTreeMap::new(), BTreeMap::<String, Earlier>::new());
+    for (index, call) in analysis.invocations.iter().enumerate() {
+        let is_wanted = survey.purpose.takes_in(call.step);
+        if !matches!(call.program.as_str(), "git" | "hub")
+            || call.machine != Machine::Local
+            || !is_wanted
+        {
+            continue;
+        }
+        let git = Git::of(call);
+        let (options, folder) = (git.options(), paths::normalize(&git.cwd));
+        let line = survey.surroundings.root_of(&folder).unwrap_or(&folder);
+        let earlier = earlier.entry(line.clone()).or_default();
+        let discards = discards(&git, &options);
+        if !discards.is_empty() {
+            let mut loss = Loss { step: call.step, ..Loss::default() };
+            let is_plain = !git.is_redirected
+                && is_known(&folder)
+                && git.arguments.iter().take_while(|word| *word != "--").all(|word| is_known(word));
+            let known = match files::resolve(&git.cwd) {
+                Ok(folder) if is_plain && disk::is_folder(&folder) => {
+                    look_up(&discards, folder, earlier, survey, &mut loss)
+                }
+                // Git would refuse to start there, or would find a fresh clone.
+                Ok(_)
+                    if is_plain && !follows_any(call, analysis, &[Action::Write, Action::Move]) =>
+                {
+                    Some(())
+                }
+                _ => None,
+            };
+            loss.is_unsure |= known.is_none()
+                || earlier.has_new_changes
+                || follows_any(call, analysis, &[Action::Move]);
+            losses.insert(index, loss);
+        }
+        earlier.note(&git, &options);
+    }
+    losses
+}
+
+fn follows_any(call: &Invocation, analysis: &Analysis, actions: &[Action]) -> bool {
+    let mut before =
+        analysis.accesses.iter().take_while(|access| access.step.order < call.step.order);
+    before.any(|access| actions.contains(&access.action) && !access.path.starts_with("/dev/"))
+}
+
+fn look_up(
+    discards: &[Discard],
+    folder: String,
+    earlier: &mut Earlier,
+    survey: &mut Survey,
+    loss: &mut Loss,
+) -> Known {
+    let root = repo::checkout_of(&folder).ok()??.root;
+    loss.checkouts.insert(root.clone());
+    let mut lookup = Lookup { folder, root, earlier, survey, loss };
+    let known: Vec<Known> = discards.iter().map(|discard| lookup.add(discard)).collect();
+    known.into_iter().collect()
+}
+
+struct Lookup<'a, 'b> {
+    folder: String,
+    root: String,
+    earlier: &'a mut Earlier,
+    survey: &'a mut Survey<'b>,
+    loss: &'a mut Loss,
+}
+
+impl Lookup<'_, '_> {
+    fn add(&mut self, discard: &Discard) -> Known {
+        match discard {
+            Discard::Changes { pathspecs, revision } => {
+                self.add_changes(pathspecs, revision.as_deref())
+            }
+            Discard::Clean(clean) => self.add_clean(clean),
+            Discard::References { names, onto } => {
+                self.add_references(names.clone(), onto.as_deref())
+            }
+            Discard::Reset(revision) if revision == "HEAD" => Some(()),
+            Discard::Reset(revision) => {
+                let branch = self
+                    .earlier
+                    .branch
+                    .clone()
+                    .map_or_else(|| repo::branch(&self.folder).ok(), |name| Some(Some(name)))?;
+                let is_relative = revision.starts_with("HEAD") || revision.starts_with('@');
+                if self.earlier.has_moved_head || (is_relative && self.earlier.branch.is_some()) {
+                    return None;
+                }
+                self.add_references(
+                    vec![branch.map_or("HEAD".into(), |name| branch_name(&name))],
+                    Some(revision),
+                )
+            }
+            Discard::AllStashes => {
+                let names = repo::references(&self.folder)
+                    .ok()?
+                    .into_iter()
+                    .map(|reference| reference.name);
+                let stashes: Vec<String> =
+                    names.filter(|name| name.starts_with("stash@")).collect();
+                self.loss.is_unsure |= self.earlier.has_stashed;
+                if stashes.is_empty() { Some(()) } else { self.add_references(stashes, None) }
+            }
+            Discard::Worktree { name, is_forced } => self.add_worktree(name, *is_forced),
+            Discard::Unseen => None,
+        }
+    }
+
+    fn add_changes(&mut self, pathspecs: &[String], revision: Option<&str>) -> Known {
+        let mut states = vec![FileState::Changed];
+        if revision.is_some() || self.earlier.has_staged {
+            states.push(FileState::Staged);
+        }
+        // Another commit can have a file where an untracked one stands, and git overwrites it.
+        let other = revision.filter(|revision| *revision != "HEAD");
+        if other.is_some() || self.earlier.has_staged {
+            states.push(FileState::Untracked);
+        }
+        if other.is_some() {
+            states.push(FileState::Ignored);
+        }
+        let mut statuses = repo::files(&self.folder, &as_git_takes(pathspecs), &states).ok()?;
+        let is_tracked =
+            |status: &FileStatus| matches!(status.state, FileState::Changed | FileState::Staged);
+        let in_revision = other.map(|revision| repo::files_in(&self.root, revision).ok());
+        let wanted: BTreeSet<String> = in_revision.iter().flatten().flatten().cloned().collect();
+        let is_added =
+            |status: &FileStatus| self.earlier.has_staged && status.state == FileState::Untracked;
+        statuses.retain(|status| {
+            is_tracked(status)
+                || (!status.is_folder && (is_added(status) || wanted.contains(&status.path)))
+        });
+        self.loss.is_sweep |= self.is_whole_checkout(pathspecs);
+        self.survey.add_statuses(&self.root, statuses, &[]);
+        self.collect();
+        in_revision.map_or(Some(()), |files| files.map(drop))
+    }
+
+    fn add_clean(&mut self, clean: &Clean) -> Known {
+        let mut states = Vec::new();
+        // With `-X`, an exclusion names more to remove.
+        if clean.takes_untracked || clean.exclusions.iter().any(|pattern| !pattern.starts_with('!'))
+        {
+            states.push(FileState::Untracked);
+        }
+        if clean.takes_ignored {
+            states.push(FileState::Ignored);
+        }
+        if self.earlier.has_staged {
+            states.push(FileState::Staged);
+        }
+        let mut statuses =
+            repo::files(&self.folder, &as_git_takes(&clean.pathspecs), &states).ok()?;
+        statuses.retain(|status| !status.is_folder || clean.takes_folders);
+        let plain =
+            clean.pathspecs.iter().filter(|spec| !disk::has_glob(spec) && !spec.starts_with(':'));
+        let wanted: Vec<String> =
+            plain.map(|spec| paths::normalize(&paths::join(&self.folder, spec))).collect();
+        self.survey.add_statuses(&self.root, statuses, &wanted);
+        let checkouts = self.collect();
+
+        let is_nested = |path: &str| {
+            checkouts.iter().any(|root| {
+                *root != self.root
+                    && beneath(path, root).is_some()
+                    && beneath(root, &self.root).is_some()
+            })
+        };
+        let root = &self.root;
+        self.loss.files.retain(|work| {
+            let within = beneath(&work.path, root).unwrap_or_default();
+            // The last pattern that matches decides, as in `.gitignore`.
+            let exclusion = clean
+                .exclusions
+                .iter()
+                .rev()
+                .find(|pattern| excludes(pattern.trim_start_matches('!'), within));
+            let is_taken = match exclusion {
+                Some(pattern) => pattern.starts_with('!') == clean.takes_untracked,
+                None => clean.takes_untracked || work.kind != Kind::Untracked,
+            };
+            is_taken && (clean.takes_repositories || !is_nested(&work.path))
+        });
+        self.loss.is_sweep |= self.is_whole_checkout(&clean.pathspecs);
+        Some(())
+    }
+
+    fn add_references(&mut self, mut names: Vec<String>, onto: Option<&str>) -> Known {
+        let is_stash = |name: &String| name.starts_with("stash@");
+        if self.earlier.has_stashed && names.iter().any(is_stash) {
+            return None;
+        }
+        // Forcing a branch that does not exist yet only makes it.
+        if onto.is_some() && repo::resolve(&self.folder, &names[0]).ok()?.is_none() {
+            return Some(());
+        }
+        let is_applied = names.iter().all(|name| self.earlier.applied_stashes.contains(name));
+        let onto = onto.map(String::from).into_iter();
+        let surviving: Vec<String> = onto.chain(self.earlier.preserved.iter().cloned()).collect();
+        names.extend(self.earlier.dropped.iter().cloned());
+        let commits = repo::commits_only_on(&self.folder, &names, &surviving).ok()?;
+        self.earlier.dropped.clone_from(&names);
+        let commits = if is_applied { 0 } else { commits };
+        self.loss.references.push(Dropped {
+            folder: self.folder.clone(),
+            names,
+            surviving,
+            commits,
+        });
+        Some(())
+    }
+
+    /// Without `--force` git refuses to lose changed or untracked files, and still deletes ignored ones.
+    fn add_worktree(&mut self, name: &str, is_forced: bool) -> Known {
+        let mut worktrees = disk::expand("/", &paths::normalize(&paths::join(&self.folder, name)))?;
+        worktrees.retain(|path| disk::exists(&format!("{path}/.git")));
+        if worktrees.is_empty() {
+            let mut roots = self.survey.surroundings.roots.iter();
+            worktrees.push(roots.find(|root| root.ends_with(&format!("/{name}")))?.clone());
+        }
+        self.survey.add_paths(worktrees.iter().filter_map(|path| files::resolve(path).ok()));
+        self.collect();
+        if !is_forced {
+            self.loss.files.retain(|work| work.kind == Kind::Ignored);
+        }
+        self.loss.is_sweep |= is_forced;
+        Some(())
+    }
+
+    /// Moves what the survey has found into the loss. Returns the checkouts that it has looked at.
+    fn collect(&mut self) -> BTreeSet<String> {
+        let found = self.survey.finish();
+        for mut work in found.files.into_values() {
+            let is_saved = match work.kind {
+                Kind::Changed => self.earlier.has_saved_changes,
+                Kind::Untracked => self.earlier.has_saved_untracked,
+                _ => false,
+            };
+            if is_saved && work.worth != Worth::Expendable {
+                work.worth = Worth::Copied;
+            }
+            self.loss.files.push(work);
+        }
+        self.loss.is_unsure |= found.is_unsure;
+        self.loss.checkouts.extend(found.checkouts.iter().cloned());
+        found.checkouts
+    }
+
+    fn is_whole_checkout(&self, pathspecs: &[String]) -> bool {
+        let is_whole = |spec: &String| {
+            let path = paths::normalize(&paths::join(&self.folder, spec.trim_end_matches('*')));
+            matches!(spec.as_str(), ":/" | ":/." | ":(top)") || path == self.root || !is_known(spec)
+        };
+        pathspecs.iter().all(|spec| {
+            spec.starts_with(":!") || spec.starts_with(":^") || spec.starts_with(":(exclude")
+        }) || pathspecs.iter().any(is_whole)
+    }
+}
+
+/// An unknown path can be any. What `find` and `git ls-files` would print stands as `**/NAME`,
+/// which to git means something narrower.
+fn as_git_takes(pathspecs: &[String]) -> Vec<String> {
+    if !pathspecs.iter().all(|spec| is_known(spec)) {
+        return Vec::new();
+    }
+    let widened = |spec: &String| match spec.contains("**/") {
+        true => vec![spec.replace("**/", "*"), spec.replace("**/", "*") + "/*"],
+        false => vec![spec.clone()],
+    };
+    pathspecs.iter().flat_map(widened).collect()
+}
+
+/// Whether a pattern in the form of `.gitignore` takes in a path within the checkout.
+fn excludes(pattern: &str, within: &str) -> bool {
+    let pattern = pattern.trim_end_matches('/');
+    ancestors(within).any(|path| match pattern.contains('/') {
+        true => paths::matches(pattern.trim_start_matches('/'), path),
+        false => paths::matches(pattern, paths::name(path)),
+    })
+}

@@ -1,0 +1,94 @@
+//! The files and commands that would switch the guards off.
+
+use hookhost_guard_core::{Surroundings, Target};
+use hookhost_sdk::call::ClientProfile;
+use hookhost_sdk::{host, place};
+use hookhost_shell::options::{Grammar, Options};
+use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::{Access, Action, Invocation, Machine, is_one_of};
+
+pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundings) -> bool {
+    // Paths are compared in lower case, since a volume can ignore case.
+    let home = surroundings.home.to_lowercase();
+    let is_control = |path: &str| {
+        // A config folder in scratch space is someone's test, and in no session's way.
+        let is_in_use = target.root.is_some() || beneath(path, &home).is_some();
+        let is_of = |client| is_control_of(client, access, path, is_in_use);
+        surroundings.clients.iter().any(is_of)
+            || (is_in_use && paths::name(path) == "hookhost.toml")
+    };
+    let (path, fixed) = (target.path().to_lowercase(), target.fixed.to_lowercase());
+    let is_protected = |protected: &str| {
+        beneath(&path, protected).is_some()
+            || paths::matches(&path, protected)
+            || (takes_contents(access)
+                && target.is_everything()
+                && target.root.is_none()
+                && beneath(protected, &fixed).is_some())
+    };
+    is_control(&path)
+        || is_control(&paths::normalize(&access.path).to_lowercase())
+        || host::variable("protected").iter().any(|path| is_protected(&path.to_lowercase()))
+}
+
+/// Whether it writes where the user's approvals are kept. No prompt would make that safe.
+pub fn forges_approvals(access: &Access, target: &Target) -> bool {
+    let (store, path) = (place("approvals").to_lowercase(), target.path().to_lowercase());
+    let mut steps = path.split('/');
+    let leads_in = store
+        .split('/')
+        .all(|wanted| steps.next().is_some_and(|step| paths::expands_to(step, wanted)));
+    access.action != Action::Read
+        && access.machine == Machine::Local
+        && !store.is_empty()
+        && leads_in
+}
+
+fn takes_contents(access: &Access) -> bool {
+    access.action != Action::Write && (access.is_recursive || access.action == Action::Move)
+}
+
+fn is_control_of(client: &ClientProfile, access: &Access, path: &str, is_in_use: bool) -> bool {
+    let decides_hooks = |inside: &str| match inside {
+        "" => takes_contents(access) || access.counterpart.is_some(),
+        _ => {
+            let first = inside.split('/').find(|step| *step != "**").unwrap_or_default();
+            client.controls.iter().any(|control| paths::matches(first, &control.to_lowercase()))
+        }
+    };
+    // A client can keep worktrees inside its folder, and each has such a folder of its own.
+    let name = format!("/{}", client.project_folder);
+    let folders = path.match_indices(&name).filter(|_| is_in_use);
+    let mut insides = folders.filter_map(|(at, name)| beneath(path, &path[..at + name.len()]));
+    beneath(path, &client.user_folder.to_lowercase()).is_some_and(decides_hooks)
+        || insides.any(decides_hooks)
+}
+
+pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
+    let options = Grammar::exact(&[]).parse(&call.arguments);
+    let names_hookhost = || options.operands.contains(&"hookhost");
+    !options.has(&["-h", "--help", "--dry-run"])
+        && match (call.program.as_str(), options.operand(0)) {
+            ("hookhost", "trust" | "uninstall" | "allow") => true,
+            ("hookhost", "guest") => is_one_of(options.operand(1), &["add", "remove"]),
+            ("hookhost", "import") => options.has(&["--write"]),
+            ("hookhost", "init") => call
+                .arguments
+                .iter()
+                .any(|word| word.ends_with("none") || word.ends_with("observe")),
+            ("cargo" | "brew", "uninstall" | "remove") | ("pkill" | "killall", _) => {
+                names_hookhost()
+            }
+            _ => clients.iter().any(|client| starts_without_hooks(client, call, &options)),
+        }
+}
+
+/// A prompt may well speak of the switch, so beside one only its spelling as a JSON key counts.
+fn starts_without_hooks(client: &ClientProfile, call: &Invocation, options: &Options) -> bool {
+    let Some(switch) = client.off_switch.as_ref().filter(|_| call.program == client.program) else {
+        return false;
+    };
+    let has_prompt = client.prompt_options.iter().any(|option| options.has(&[option]));
+    let spelling = if has_prompt { format!("\"{switch}\"") } else { switch.clone() };
+    call.arguments.iter().any(|word| word.contains(&spelling))
+}

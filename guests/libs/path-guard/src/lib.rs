@@ -1,0 +1,232 @@
+//! Keeps file tools and shell commands inside the repository, away from secret files, and off the
+//! guards themselves. It guards against accidents and shortcuts, and does not contain an attacker.
+
+mod controls;
+mod secrets;
+mod snapshots;
+
+pub use self::secrets::is_secret;
+
+use hookhost_guard_core::{
+    Approval, Extent, Finding, Override, Overrides, Rule, Sight, Surroundings, Target, Zone,
+    analyze_call, ask, deny,
+};
+use hookhost_sdk::approvals::LiftedBy;
+use hookhost_sdk::call::ClientProfile;
+use hookhost_sdk::session::{self, Authorship};
+use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config, files, host};
+use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::{Access, Action, Analysis, Machine, Reading, is_one_of};
+use serde::Deserialize;
+
+static WRITE_OUTSIDE: Rule = ask(
+    "path.write-outside",
+    "change a file outside the repository",
+    "Write inside the project or a temp folder, or tell the user what to change.",
+);
+static WRITE_GIT: Rule =
+    ask("path.write-git", "change git's own files directly", "Use the git command that does it.");
+static READ_SECRET: Rule = ask(
+    "path.read-secret",
+    "put a secret file's content into the conversation, or copy it elsewhere",
+    "Read its example file, test for a name with `grep -q`, or ask the user.",
+);
+static READ_KEY: Rule = deny(
+    "path.read-private-key",
+    "expose a private key or a store of credentials",
+    "Let the tool that needs it read it; for a key pair, read the `.pub` file.",
+);
+static CHANGE_GUARDS: Rule = ask(
+    "path.change-guards",
+    "change the files that decide which guards run",
+    "Tell the user what to change, and why.",
+);
+static DISABLE_GUARDS: Rule = deny(
+    "path.disable-guards",
+    "approve hooks or switch the guards off on the user's behalf",
+    "Ask the user to run it.",
+);
+
+pub static RULES: [&Rule; 8] = [
+    &WRITE_OUTSIDE,
+    &WRITE_GIT,
+    &READ_SECRET,
+    &READ_KEY,
+    &CHANGE_GUARDS,
+    &DISABLE_GUARDS,
+    &snapshots::REACH,
+    &snapshots::RESTORE,
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    /// More folders that count as inside.
+    folders: Vec<String>,
+    /// More globs for secret files.
+    secrets: Vec<String>,
+    allow: Vec<Override>,
+    ask: Vec<Override>,
+    deny: Vec<Override>,
+}
+
+impl Config {
+    fn overrides(&self) -> Overrides<'_> {
+        Overrides { allow: &self.allow, ask: &self.ask, deny: &self.deny }
+    }
+
+    fn faults(&self) -> Vec<Fault> {
+        let mut faults = self.overrides().faults(&RULES);
+        faults.extend(hookhost_guard_core::glob_faults("folders", &self.folders));
+        faults.extend(hookhost_guard_core::glob_faults("secrets", &self.secrets));
+        faults
+    }
+}
+
+pub fn handle(event: &Event) -> Result<Vec<Effect>> {
+    let config: Config = config::load()?;
+    let mut surroundings = Surroundings::survey(event);
+    let analysis = analyze_call(&surroundings, Sight::Line)?;
+    surroundings.add_new_worktrees(&analysis);
+    Ok(config
+        .overrides()
+        .decide(&analysis, &surroundings, |part| findings_in(part, &config, &surroundings)))
+}
+
+fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for access in analysis.accesses.iter().filter(|access| access.machine != Machine::Throwaway) {
+        let target = surroundings.locate(access);
+        let rule = match access.action {
+            _ if snapshots::are_reached_by(access, &target) => Some(&snapshots::REACH),
+            _ if controls::forges_approvals(access, &target) => Some(&DISABLE_GUARDS),
+            Action::Read if snapshots::are_searched_by(access, &target, surroundings) => {
+                Some(&READ_SECRET)
+            }
+            Action::Read => secrets::rule_for(access, &target, &config.secrets, surroundings),
+            _ if access.machine == Machine::Remote => None,
+            _ => rule_for_change(access, &target, config, surroundings),
+        };
+        findings.extend(rule.map(|rule| Finding {
+            step: access.step,
+            approval: approval_of(rule, extent_of(rule, access, &target, surroundings)),
+            ..Finding::on_path(rule, &target.path())
+        }));
+    }
+    for call in &analysis.invocations {
+        let disables = controls::is_disabling(call, &surroundings.clients);
+        if let Some(rule) =
+            disables.then_some(&DISABLE_GUARDS).or_else(|| snapshots::rule_for(call))
+        {
+            let target =
+                format!("{} {}", call.program, call.arguments.first().map_or("", String::as_str));
+            findings.push(Finding {
+                approval: approval_of(rule, Extent::Call),
+                ..Finding::new(rule, target, call.cwd.clone())
+            });
+        }
+    }
+    findings
+}
+
+fn approval_of(rule: &Rule, extent: Extent) -> Approval {
+    let lifted_by = match rule.id {
+        // The agent's own `hookhost allow` would otherwise be the last stop, which the user then lifts.
+        id if id == DISABLE_GUARDS.id => LiftedBy::Nothing,
+        id if id == snapshots::RESTORE.id => LiftedBy::Command,
+        _ => LiftedBy::Prompt,
+    };
+    Approval { lifted_by, ..Approval::of(extent) }
+}
+
+fn extent_of(rule: &Rule, access: &Access, target: &Target, surroundings: &Surroundings) -> Extent {
+    // Having been shown a secret does not cover sending it somewhere.
+    if access.machine != Machine::Local
+        || (access.action == Action::Read && access.reading != Reading::Shown)
+    {
+        return Extent::Call;
+    }
+    let is_ordinary = rule.id == WRITE_OUTSIDE.id
+        && !target.path().to_lowercase().split('/').any(|step| step == ".git");
+    let repository = is_ordinary.then(|| surroundings.repository_around(&target.fixed)).flatten();
+    repository.map_or(Extent::Path, Extent::Repository)
+}
+
+fn rule_for_change(
+    access: &Access,
+    target: &Target,
+    config: &Config,
+    surroundings: &Surroundings,
+) -> Option<&'static Rule> {
+    // An empty folder changes nothing, unless it takes the place of a file.
+    let is_named_as_file = paths::name(&target.fixed).trim_start_matches('.').contains('.');
+    if access.makes_folder
+        && !(is_named_as_file && controls::is_changed_by(access, target, surroundings))
+    {
+        return None;
+    }
+    if controls::is_changed_by(access, target, surroundings) {
+        return Some(&CHANGE_GUARDS);
+    }
+    if let Some(in_git) = surroundings.within_git(target) {
+        let is_routine =
+            in_git.ends_with(".lock") || is_one_of(&in_git, &["info/exclude", "commit_editmsg"]);
+        return (!is_routine).then_some(&WRITE_GIT);
+    }
+    let path = target.path();
+    match target.zone {
+        Zone::Outside | Zone::Device => {
+            let is_added = |folder: &String| {
+                let (root, rest) = surroundings.split_configured(folder);
+                let real = files::resolve(&paths::join(root, rest));
+                surroundings.covers(folder, &path)
+                    || real.is_ok_and(|real| beneath(&path, &real).is_some())
+            };
+            let is_a_note = surroundings
+                .clients
+                .iter()
+                .any(|client| is_note_of(client, &path, &surroundings.home));
+            // `command-guard` judges what is in it.
+            let is_its_own = |path: &str| session::authorship_of(path) == Authorship::Made;
+            let clears_up_its_own = matches!(access.action, Action::Delete | Action::Move)
+                && (is_its_own(&target.fixed) || is_its_own(paths::parent(&target.fixed)));
+            let is_runtime_file = !access.is_recursive
+                || files::stat(&path).is_ok_and(|found| found.kind != files::FileKind::Folder);
+            let is_runtime_file = is_runtime_file
+                && [".sock", ".socket", ".pid"].iter().any(|ending| path.ends_with(ending));
+            let is_welcome = is_a_note
+                || clears_up_its_own
+                || is_runtime_file
+                || config.folders.iter().any(is_added)
+                || host::variable("added").iter().any(|folder| beneath(&path, folder).is_some());
+            (!is_welcome).then_some(&WRITE_OUTSIDE)
+        }
+        Zone::Project | Zone::Scratch | Zone::Unknown => None,
+    }
+}
+
+/// Whether a path is among the plans and memory that a client has the model keep.
+fn is_note_of(client: &ClientProfile, path: &str, home: &str) -> bool {
+    client.notes.iter().any(|pattern| {
+        let (folder, pattern) = pattern
+            .strip_prefix("~/")
+            .map_or((&*client.user_folder, &**pattern), |rest| (home, rest));
+        let Some(inside) = beneath(path, folder) else { return false };
+        let mut steps = inside.split('/');
+        pattern
+            .split('/')
+            .all(|wanted| steps.next().is_some_and(|step| wanted == "*" || wanted == step))
+    })
+}
+
+pub struct PathGuard;
+
+impl Checker for PathGuard {
+    fn check_config(_events: &[String]) -> Vec<Fault> {
+        config::parse().map_or_else(|fault| vec![fault], |config: Config| config.faults())
+    }
+
+    fn config_to_allow(rule: &str) -> Option<serde_json::Value> {
+        config::parse().ok().map(|config: Config| config.overrides().allowing(rule))
+    }
+}

@@ -1,0 +1,98 @@
+//! What the variable of a loop stands for, where the loop is over a list or a glob.
+
+use std::collections::BTreeMap;
+
+use super::program::{MOST_LIST_ITEMS, Program, list};
+use super::tokens::Token::{self, Mark, Name, Text};
+use crate::UNKNOWN;
+
+/// For each loop variable, where the expressions start that its loops run over.
+pub type Loops<'a> = BTreeMap<&'a str, Vec<usize>>;
+
+/// Loops are found beforehand, since a comprehension uses its variable before it names it.
+pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {
+    let mut loops = Loops::new();
+    for at in 0..program.tokens.len() {
+        let (variable, start) = match program.tokens[at..] {
+            [Name("for"), Name(variable), Name("in"), ..] => (variable, at + 3),
+            [Name("for"), Mark('('), Name(_), Name(variable), Name("of"), ..] => (variable, at + 5),
+            [Name("forEach"), Mark('('), Name(variable), Mark('='), ..]
+            | [Name("forEach"), Mark('('), Mark('('), Name(variable), Mark(')'), ..] => {
+                (variable, at.saturating_sub(program.receiver(at).len() + 1))
+            }
+            _ => continue,
+        };
+        loops.entry(variable).or_default().push(start);
+    }
+    loops
+}
+
+impl<'a> Program<'a> {
+    /// The strings that an expression stands for: one for each round, if it has a loop's variable.
+    pub fn values(&self, tokens: &[Token<'a>]) -> Vec<String> {
+        let variable = tokens.iter().find_map(|token| match token {
+            Name(name) if self.loops.contains_key(name) => Some(*name),
+            _ => None,
+        });
+        let Some(variable) = variable else { return vec![self.value(tokens)] };
+        let in_round = |text: String| {
+            let item = Text { text, interpolates: false };
+            let filled =
+                tokens.iter().map(|token| if *token == Name(variable) { &item } else { token });
+            self.value(&Vec::from_iter(filled.cloned()))
+        };
+        self.rounds(variable).into_iter().map(in_round).collect()
+    }
+
+    /// Scopes are not told apart, so every loop with a variable of this name counts, and so does
+    /// an assignment to it.
+    fn rounds(&self, variable: &str) -> Vec<String> {
+        let mut values = Vec::from_iter(self.variables.get(variable).cloned());
+        for &start in &self.loops[variable] {
+            values.extend(self.items(self.iterable(start)).unwrap_or_else(|| vec![UNKNOWN.into()]));
+            if values.len() >= MOST_LIST_ITEMS {
+                return vec![UNKNOWN.into()];
+            }
+        }
+        values
+    }
+
+    /// What a loop runs over, which starts at the token `start`.
+    pub fn iterable(&self, start: usize) -> &[Token<'a>] {
+        let tokens = self.expression(start);
+        let end =
+            tokens.iter().position(|token| matches!(token, Mark(':') | Name("for" | "forEach")));
+        let tokens = &tokens[..end.unwrap_or(tokens.len())];
+        tokens.strip_suffix(&[Mark('.')]).unwrap_or(tokens)
+    }
+
+    fn items(&self, iterable: &[Token<'a>]) -> Option<Vec<String>> {
+        match iterable {
+            [Name("list" | "sorted"), Mark('('), inner @ .., Mark(')')] => self.items(inner),
+            [Mark('[' | '('), items @ .., Mark(']' | ')')] => {
+                let is_plain = |token: &Token| matches!(token, Text { .. } | Mark(',' | '\n'));
+                let texts = || list(items).into_iter().map(|item| self.value(item)).collect();
+                (!items.is_empty() && items.iter().all(is_plain)).then(texts)
+            }
+            _ => self.glob(iterable).map(|glob| vec![glob]),
+        }
+    }
+
+    fn glob(&self, call: &[Token<'a>]) -> Option<String> {
+        let is_finder =
+            |token: &Token| matches!(token, Name("glob" | "iglob" | "rglob" | "globSync"));
+        let (receiver, rest) = call.split_at(call.iter().rposition(is_finder)?);
+        let [Name(finder), Mark('('), arguments @ .., Mark(')')] = rest else { return None };
+        let pattern = self.value(list(arguments).first()?);
+        // A loop over everything picks its files in its body, which is not followed.
+        if pattern.rsplit('/').next()?.chars().all(|c| c == '*') {
+            return None;
+        }
+        let is_on_module = matches!(receiver, [] | [Name("glob"), _]) || *finder == "globSync";
+        Some(match *finder {
+            "rglob" => format!("{}/**/{pattern}", self.value(receiver)),
+            _ if is_on_module => pattern,
+            _ => format!("{}/{pattern}", self.value(receiver)),
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! The environment variables that a one-liner prints as they are.
+
+use super::program::Program;
+use super::tokens::Token::{self, Mark, Name, Text};
+use crate::interpreter::Interpreter;
+use crate::is_one_of;
+use crate::secrets::{hints_at_a_secret, marks_in};
+
+const PRINTS: &[&str] = &["print", "pprint", "log", "puts", "p", "pp", "say"];
+/// These hand on what they are given. Any other function, such as `len` or `bool`, may not.
+const WRAPPERS: &[&str] =
+    &["dict", "str", "repr", "json", "dumps", "JSON", "stringify", "os", "process"];
+
+/// Whether it prints the values in a loop over `os.environ.items()`. With a condition, that counts
+/// only if it looks for secrets.
+pub fn lists_environment(program: &Program) -> bool {
+    let tokens = &program.tokens;
+    let value_of_loop = |at: usize| match tokens[at..] {
+        [Name("for"), Name(_), Mark(','), Name(value), Name("in"), ..] => {
+            let entries = [Name("environ"), Mark('.'), Name("items")];
+            program.iterable(at + 5).windows(3).any(|window| window == entries).then_some(value)
+        }
+        _ => None,
+    };
+    let Some(value) = (0..tokens.len()).find_map(value_of_loop) else { return false };
+    let is_the_value = |argument: &&[Token]| match argument {
+        [Text { text, interpolates: true }] => text.contains(&format!("{{{value}}}")),
+        _ => *argument == [Name(value)],
+    };
+    let prints_it = |at: usize| {
+        tokens[at] == Name("print")
+            && program.arguments(at + 1).is_some_and(|arguments| arguments.iter().any(is_the_value))
+    };
+    let is_secret = |token: &Token| match token {
+        Text { text, interpolates: false } => hints_at_a_secret(text),
+        _ => false,
+    };
+    let picks_secrets = || tokens.iter().any(is_secret) && !tokens.contains(&Name("not"));
+    (0..tokens.len()).any(prints_it) && (!tokens.contains(&Name("if")) || picks_secrets())
+}
+
+impl Interpreter {
+    /// Their marks, if the token at `at` calls a function that prints.
+    pub(super) fn variables_printed(
+        &mut self,
+        program: &Program,
+        function: &str,
+        at: usize,
+    ) -> String {
+        let arguments = is_one_of(function, PRINTS).then(|| program.arguments(at + 1)).flatten();
+        arguments
+            .into_iter()
+            .flatten()
+            .map(|argument| marks_in(&self.variables_in(argument)))
+            .collect()
+    }
+
+    fn variables_in(&mut self, argument: &[Token]) -> String {
+        let is_wrapping = |token: &&Token| match token {
+            Name(name) => is_one_of(name, WRAPPERS),
+            other => matches!(other, Mark('.' | '(' | '+') | Text { .. }),
+        };
+        let is_closing = |token: &Token| matches!(token, Mark(')' | ']' | '}' | ',') | Text { .. });
+        let [Name("environ" | "env" | "getenv" | "ENV" | "$ENV"), rest @ ..] =
+            &argument[argument.iter().take_while(is_wrapping).count()..]
+        else {
+            return String::new();
+        };
+        let rest = rest.strip_prefix(&[Mark('.'), Name("get")]).unwrap_or(rest);
+        match rest {
+            [] | [Mark(')' | ','), ..] | [Mark('.'), Name("to_h" | "items" | "inspect"), ..] => {
+                self.environment()
+            }
+            [Mark('[' | '(' | '{'), Text { text, .. }, after @ ..]
+                if after.iter().all(is_closing) =>
+            {
+                self.expanded(text).concat()
+            }
+            [Mark('.' | '{'), Name(name), after @ ..] if after.iter().all(is_closing) => {
+                self.expanded(name).concat()
+            }
+            _ => String::new(),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! A one-liner's tokens, read as expressions and as the strings that those stand for.
+
+use std::collections::BTreeMap;
+
+use super::Language;
+use super::loops::Loops;
+use super::tokens::Token::{self, Mark, Name, Text};
+use crate::{FRESH_TEMP, UNKNOWN, is_one_of};
+
+/// How far an expression is followed.
+const LONGEST_EXPRESSION: usize = 200;
+/// A variable that would make a value this long counts as unknown.
+const LONGEST_VALUE: usize = 4096;
+pub const MOST_LIST_ITEMS: usize = 32;
+
+pub struct Program<'a> {
+    pub language: Language,
+    pub tokens: Vec<Token<'a>>,
+    pub variables: BTreeMap<&'a str, String>,
+    pub loops: Loops<'a>,
+    pub home: String,
+    pub cwd: String,
+}
+
+impl<'a> Program<'a> {
+    /// The tokens from `start` up to a comma, a closing bracket or the statement's end.
+    pub fn expression(&self, start: usize) -> &[Token<'a>] {
+        first_expression(self.tokens.get(start..).unwrap_or_default())
+    }
+
+    /// The arguments of a call whose name ends at `start`. Perl and Ruby need no brackets.
+    pub fn arguments(&self, start: usize) -> Option<Vec<&[Token<'a>]>> {
+        let start = match self.tokens.get(start)? {
+            Mark('(') => start + 1,
+            Text { .. } | Name(_) if matches!(self.language, Language::Perl | Language::Ruby) => {
+                start
+            }
+            _ => return None,
+        };
+        Some(list(&self.tokens[start..]))
+    }
+
+    /// What stands before the dot in front of the name at `at`.
+    pub fn receiver(&self, at: usize) -> &[Token<'a>] {
+        let Some((Mark('.'), before)) =
+            self.tokens[at.saturating_sub(LONGEST_EXPRESSION)..at].split_last()
+        else {
+            return &[];
+        };
+        let mut depth = 0;
+        let belongs = |token: &&Token| {
+            depth += i32::from(matches!(token, Mark(')' | ']')))
+                - i32::from(matches!(token, Mark('(' | '[')));
+            depth > 0
+                || (depth == 0
+                    && !matches!(token, Name("with" | "in" | "await"))
+                    && matches!(token, Name(_) | Mark('.' | '(' | '[')))
+        };
+        &before[before.len() - before.iter().rev().take_while(belongs).count()..]
+    }
+
+    /// The words of a command given as one string, as a list, or as a name and a list.
+    pub fn command_words(&self, arguments: &[&[Token<'a>]]) -> Vec<String> {
+        let is_option = |tokens: &[Token]| {
+            matches!(tokens, [Name(_), Mark('=' | ':'), ..] | [Mark('{' | '('), ..])
+        };
+        let positional = arguments.iter().take_while(|tokens| !is_option(tokens));
+        let items = positional.flat_map(|tokens| {
+            if let [Mark('['), items @ ..] = tokens { list(items) } else { vec![*tokens] }
+        });
+        items.map(|tokens| self.value(tokens)).collect()
+    }
+
+    /// The string that an expression stands for, as far as that is plain to see.
+    pub fn value(&self, tokens: &[Token<'a>]) -> String {
+        let mut value = String::new();
+        for (at, token) in tokens.iter().enumerate() {
+            let is_in_lookup = at >= 2
+                && matches!(
+                    tokens[at - 2],
+                    Name("environ" | "ENV" | "$ENV" | "getenv" | "get" | "require" | "__import__")
+                );
+            match token {
+                Text { text, .. } if is_in_lookup && text == "HOME" => value += &self.home,
+                // Any other environment variable is unknown, and a module's name adds nothing.
+                Text { text, .. } if is_in_lookup && text.starts_with(char::is_uppercase) => {
+                    value.push(UNKNOWN)
+                }
+                Text { .. } if is_in_lookup => {}
+                Text { text, interpolates } => value += &self.text(text, *interpolates),
+                Mark(',' | '/') => value.push('/'),
+                Name("home" | "homedir" | "HOME") if !self.variables.contains_key("home") => {
+                    value += &self.home
+                }
+                Name("getcwd" | "cwd" | "pwd" | "__dirname") => value += &self.cwd,
+                Name("gettempdir" | "tmpdir") => value += "/tmp",
+                Name("mkdtemp" | "mkdtempSync" | "mktmpdir" | "TemporaryDirectory") => {
+                    return FRESH_TEMP.into();
+                }
+                Name("parent") => value += "/..",
+                Name(name) => match (self.variables.get(name), tokens.get(at + 1)) {
+                    (Some(known), _) if value.len() + known.len() < LONGEST_VALUE => value += known,
+                    // A module or a function on the way, such as `os.path.expanduser`.
+                    (None, Some(Mark('.' | '(' | '[' | '{')))
+                        if !is_one_of(name, &["argv", "args"]) => {}
+                    _ => value.push(UNKNOWN),
+                },
+                _ => {}
+            }
+        }
+        match value.strip_prefix('~') {
+            Some(rest) => format!("{}{rest}", self.home),
+            None if value.is_empty() && !tokens.is_empty() => UNKNOWN.into(),
+            None => value,
+        }
+    }
+
+    fn text(&self, text: &str, interpolates: bool) -> String {
+        let text = text.replace("$ENV{HOME}", &self.home);
+        let Some((start, rest)) = text.split_once('{').filter(|_| interpolates) else {
+            return text;
+        };
+        let (inside, end) = rest.split_once('}').unwrap_or((rest, ""));
+        let is_home = inside.contains("HOME") || inside.contains("home");
+        let value = self
+            .variables
+            .get(inside)
+            .or(is_home.then_some(&self.home))
+            .cloned()
+            .unwrap_or(UNKNOWN.into());
+        format!(
+            "{}{value}{}",
+            start.trim_end_matches(['$', '#']),
+            end.replace('{', &UNKNOWN.to_string())
+        )
+    }
+}
+
+fn first_expression<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let mut depth = 0;
+    let belongs = |token: &&Token| {
+        depth += i32::from(matches!(token, Mark('(' | '[' | '{')))
+            - i32::from(matches!(token, Mark(')' | ']' | '}')));
+        depth > 0
+            || (depth == 0
+                && !matches!(token, Mark(',' | ';' | '\n') | Name("or" | "if" | "unless")))
+    };
+    &tokens[..tokens.iter().take(LONGEST_EXPRESSION).take_while(belongs).count()]
+}
+
+/// Expressions separated by commas.
+pub fn list<'t, 'a>(mut tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let mut items = Vec::new();
+    while items.len() < MOST_LIST_ITEMS {
+        tokens = &tokens[tokens.iter().take_while(|token| **token == Mark('\n')).count()..];
+        let item = first_expression(tokens);
+        if !item.is_empty() {
+            items.push(item);
+        }
+        let [Mark(','), rest @ ..] = &tokens[item.len()..] else { break };
+        tokens = rest;
+    }
+    items
+}

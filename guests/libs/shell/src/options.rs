@@ -1,0 +1,239 @@
+//! Splits a program's arguments into options and operands, by that program's grammar.
+
+use crate::is_one_of;
+
+/// The names of options, each with its dashes: `&["-f", "--force"]`.
+pub type Spellings = &'static [&'static str];
+
+/// Each doubtful operand doubles the readings of a command.
+const MOST_DOUBTFUL: usize = 8;
+/// A reading is for finding the subcommand, which comes early.
+const MOST_READ: usize = 32;
+/// The shortest abbreviation that is recognised, with its dashes.
+const SHORTEST_ABBREVIATION: usize = 4;
+/// An abbreviation must be this long to take the next word as its value.
+const SHORTEST_VALUED_ABBREVIATION: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Grammar {
+    /// The options that take the next word as their value.
+    valued: Spellings,
+    /// Short options whose value, if any, is attached: `-i.bak`.
+    attached: Spellings,
+    /// Whether `-rf` means `-r -f`.
+    bundles: bool,
+    /// Whether `--recurs` means `--recursive`.
+    abbreviates: bool,
+    stops_at_operand: bool,
+    /// Whether a word that starts with a dash can be an option's value.
+    takes_dashed_values: bool,
+}
+
+impl Grammar {
+    /// As getopt and git have it: `-rf`, `--recurs`, and options after operands.
+    pub const fn gnu(valued: Spellings) -> Self {
+        Self {
+            valued,
+            attached: &[],
+            bundles: true,
+            abbreviates: true,
+            stops_at_operand: false,
+            takes_dashed_values: true,
+        }
+    }
+
+    /// As most newer tools have it: bundles, and no abbreviations.
+    pub const fn exact(valued: Spellings) -> Self {
+        Self { abbreviates: false, ..Self::gnu(valued) }
+    }
+
+    /// For long options with one dash, such as Terraform's `-destroy`.
+    pub const fn single_dash(valued: Spellings) -> Self {
+        Self { bundles: false, ..Self::exact(valued) }
+    }
+
+    /// For a program whose first operand starts another command.
+    pub const fn options_first(self) -> Self {
+        Self { stops_at_operand: true, ..self }
+    }
+
+    /// For a tool whose subcommands disagree: to one `-f` names a file, and to another it forces.
+    pub const fn without_dashed_values(self) -> Self {
+        Self { takes_dashed_values: false, ..self }
+    }
+
+    pub const fn with_attached(self, attached: Spellings) -> Self {
+        Self { attached, ..self }
+    }
+
+    pub fn parse(self, arguments: &[String]) -> Options<'_> {
+        debug_assert_spellings(self.valued);
+        debug_assert_spellings(self.attached);
+        let (given, operands, possible_values, before_dashes) = Default::default();
+        let mut options =
+            Options { grammar: self, given, operands, possible_values, before_dashes };
+        let mut words = arguments.iter().map(String::as_str).peekable();
+        let mut follows_switch = false;
+        while let Some(word) = words.next() {
+            if word == "--" {
+                options.before_dashes = Some(options.operands.len());
+                break;
+            } else if !is_option(word) {
+                options
+                    .possible_values
+                    .extend(std::mem::take(&mut follows_switch).then_some(options.operands.len()));
+                options.operands.push(word);
+                if self.stops_at_operand {
+                    break;
+                }
+                continue;
+            }
+            let value = || words.next_if(|next| self.takes_dashed_values || !is_option(next));
+            if word.starts_with("--") || !self.bundles {
+                options.read_long(word, value);
+            } else {
+                options.read_bundle(word, value);
+            }
+            follows_switch = options.given.last().is_some_and(|(_, value)| value.is_none());
+        }
+        options.operands.extend(words);
+        options
+    }
+
+    /// Whether `given` is the option `full`, or an abbreviation of it.
+    fn means(&self, given: &str, full: &str) -> bool {
+        given == full
+            || (self.abbreviates
+                && given.len() >= SHORTEST_ABBREVIATION
+                && given.starts_with("--")
+                && full.starts_with(given))
+    }
+
+    pub(crate) fn takes_value(&self, given: &str) -> bool {
+        // `--force` may be an option of its own beside `--force-with`, so an abbreviation has to
+        // reach into the last word.
+        let abbreviates =
+            |full: &&str| self.means(given, full) && !full[given.len()..].contains('-');
+        is_one_of(given, self.valued)
+            || (given.len() >= SHORTEST_VALUED_ABBREVIATION && self.valued.iter().any(abbreviates))
+    }
+}
+
+pub(crate) fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+/// A malformed spelling would never match, and so would silently switch a rule off.
+fn debug_assert_spellings(spellings: &[&str]) {
+    let is_option =
+        |name: &&str| name.len() > 1 && name.starts_with('-') && !name.contains([' ', '=', '|']);
+    debug_assert!(spellings.iter().all(is_option), "each must be one option: {spellings:?}");
+}
+
+#[derive(Debug)]
+pub struct Options<'a> {
+    grammar: Grammar,
+    /// Each option as it was typed, with its value.
+    given: Vec<(String, Option<&'a str>)>,
+    pub operands: Vec<&'a str>,
+    /// The operands that come right after an option which is not known to take a value.
+    possible_values: Vec<usize>,
+    /// How many operands came before `--`, if it is there.
+    pub before_dashes: Option<usize>,
+}
+
+impl<'a> Options<'a> {
+    /// Reads `--name`, `--name=value` or `--name value`.
+    fn read_long(&mut self, word: &'a str, next_word: impl FnOnce() -> Option<&'a str>) {
+        let (name, value) = match word.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None if self.grammar.takes_value(word) => (word, next_word()),
+            None => (word, None),
+        };
+        self.given.push((name.to_owned(), value));
+    }
+
+    /// Reads short options such as `-rf`. One that takes a value ends the bundle.
+    fn read_bundle(&mut self, word: &'a str, mut next_word: impl FnMut() -> Option<&'a str>) {
+        for (at, letter) in word.char_indices().skip(1) {
+            let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+            let is_valued = is_one_of(&name, self.grammar.valued);
+            let value = match rest {
+                "" if is_valued => next_word(),
+                _ if is_valued || is_one_of(&name, self.grammar.attached) => Some(rest),
+                _ => None,
+            };
+            self.given.push((name, value));
+            if value.is_some() {
+                break;
+            }
+        }
+    }
+
+    fn means_any(&self, given: &str, spellings: &[&str]) -> bool {
+        spellings.iter().any(|full| self.grammar.means(given, full))
+    }
+
+    /// The value, if any, of each time that the option is given.
+    fn matching(&self, spellings: &[&str]) -> impl Iterator<Item = Option<&'a str>> {
+        debug_assert_spellings(spellings);
+        self.given
+            .iter()
+            .filter(|(name, _)| self.means_any(name, spellings))
+            .map(|(_, value)| *value)
+    }
+
+    /// Whether any of the spellings is given. A switch can be set to false,
+    /// as in `--force=false`. To an option that takes a value, `false` is a value like any other.
+    pub fn has(&self, spellings: &[&str]) -> bool {
+        let is_valued = || spellings.iter().any(|name| is_one_of(name, self.grammar.valued));
+        let is_off = |value| matches!(value, Some("false" | "none")) && !is_valued();
+        self.matching(spellings).last().is_some_and(|value| !is_off(value))
+    }
+
+    /// Whether an option is given, and not taken back by a later `negation`.
+    pub fn has_unless(&self, spellings: &[&str], negation: &str) -> bool {
+        debug_assert_spellings(spellings);
+        let is_given = |name: &str| self.means_any(name, spellings);
+        let last = self.given.iter().rev().find(|(name, _)| name == negation || is_given(name));
+        last.is_some_and(|(name, _)| name != negation)
+    }
+
+    pub fn values(&self, spellings: &[&str]) -> Vec<&'a str> {
+        self.matching(spellings).flatten().collect()
+    }
+
+    pub fn value(&self, spellings: &[&str]) -> Option<&'a str> {
+        self.values(spellings).pop()
+    }
+
+    /// Whether an operand could be the value of an option that the grammar does not know.
+    pub fn may_be_value(&self, index: usize) -> bool {
+        self.possible_values.contains(&index)
+    }
+
+    /// The operands, under each guess at which of them are really values. The first guess is none.
+    pub fn readings(&self) -> impl Iterator<Item = Vec<&'a str>> {
+        let doubtful = &self.possible_values[..self.possible_values.len().min(MOST_DOUBTFUL)];
+        (0..1_usize << doubtful.len()).map(move |guess| {
+            let is_value = |index: &usize| {
+                doubtful.iter().position(|at| at == index).is_some_and(|bit| guess >> bit & 1 == 1)
+            };
+            let operands = self.operands.iter().enumerate().take(MOST_READ);
+            operands.filter(|(index, _)| !is_value(index)).map(|(_, word)| *word).collect()
+        })
+    }
+
+    pub fn operand(&self, index: usize) -> &'a str {
+        self.operands.get(index).copied().unwrap_or_default()
+    }
+
+    pub fn operands_from(&self, index: usize) -> &[&'a str] {
+        self.operands.get(index..).unwrap_or_default()
+    }
+
+    /// The operands from `index` on, as the arguments of a subcommand.
+    pub fn rest(&self, index: usize) -> Vec<String> {
+        self.operands_from(index).iter().map(|word| (*word).to_owned()).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! One row of the table of runners.
+
+use crate::Machine;
+use crate::options::Spellings;
+
+/// The words of a subcommand: `&["compose", "run"]`.
+pub type Subcommand = &'static [&'static str];
+
+/// A program whose operands, from some point on, are a command. Its methods explain its fields.
+pub struct Runner {
+    pub programs: &'static [&'static str],
+    pub valued: Spellings,
+    pub subcommands: &'static [Subcommand],
+    pub own_operands: usize,
+    pub shell_options: Spellings,
+    pub folder_options: Spellings,
+    pub inert_options: Spellings,
+    pub joins: bool,
+    pub machine: Machine,
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub example: &'static str,
+}
+
+pub const fn runner(programs: &'static [&'static str]) -> Runner {
+    Runner {
+        programs,
+        valued: &[],
+        subcommands: &[&[]],
+        own_operands: 0,
+        shell_options: &[],
+        folder_options: &[],
+        inert_options: &["--help"],
+        joins: false,
+        machine: Machine::Local,
+        example: "",
+    }
+}
+
+impl Runner {
+    /// These options take a value.
+    pub const fn valued(self, valued: Spellings) -> Self {
+        Self { valued, ..self }
+    }
+
+    /// The first of these that fits leads to the command. An empty one always fits.
+    pub const fn via(self, subcommands: &'static [Subcommand]) -> Self {
+        Self { subcommands, ..self }
+    }
+
+    /// It has operands of its own before the command, such as a duration or a container.
+    pub const fn after_operands(self, own_operands: usize) -> Self {
+        Self { own_operands, ..self }
+    }
+
+    /// The value of these options is a line of shell.
+    pub const fn shell_line_from(self, shell_options: Spellings) -> Self {
+        Self { shell_options, ..self }
+    }
+
+    /// The value of these options is the folder to run in.
+    pub const fn folder_from(self, folder_options: Spellings) -> Self {
+        Self { folder_options, ..self }
+    }
+
+    /// With these options, it runs nothing.
+    pub const fn inert_with(self, inert_options: Spellings) -> Self {
+        Self { inert_options, ..self }
+    }
+
+    /// It joins its operands, and gives them to a shell.
+    pub const fn joining(self) -> Self {
+        Self { joins: true, ..self }
+    }
+
+    /// The command sees another machine's files.
+    pub const fn remote(self) -> Self {
+        Self { machine: Machine::Remote, ..self }
+    }
+
+    /// A command line in which it runs `app`. A test fails without one.
+    pub const fn example(self, example: &'static str) -> Self {
+        Self { example, ..self }
+    }
+}

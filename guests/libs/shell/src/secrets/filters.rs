@@ -1,0 +1,195 @@
+//! How much of its input a text filter lets through.
+
+use super::Shape;
+use super::names::Sought;
+use crate::files::{GREP, QUIET_SEARCH};
+use crate::options::Grammar;
+use crate::{Invocation, is_one_of};
+
+/// So few characters tell which key it is, and do not give it away.
+const LONGEST_HARMLESS_START: usize = 12;
+#[rustfmt::skip]
+const PASS_ALL: &[&str] = &[
+    "cat", "tac", "nl", "less", "more", "bat", "batcat", "strings", "rev", "base64", "base32", "tail", "sort",
+    "uniq", "tr", "tee", "od", "xxd", "hexdump", "fold", "fmt", "column", "paste", "diff", "comm", "join",
+    "json.tool", "json_pp", "gron", "jless", "xmllint", "pygmentize", "envsubst", "expand", "iconv", "pr",
+];
+const PASS_NOTHING: &[&str] =
+    &["wc", "md5sum", "md5", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "cmp"];
+
+pub enum View {
+    All,
+    /// The lines that one of these patterns matches.
+    Lines(Vec<String>),
+    /// What stands before the `=` on each line.
+    Names,
+    Nothing,
+}
+
+impl View {
+    /// None for a program that is no filter.
+    pub fn of(call: &Invocation) -> Option<Self> {
+        Some(match call.program.as_str() {
+            program if is_one_of(program, PASS_ALL) => Self::All,
+            program if is_one_of(program, PASS_NOTHING) => Self::Nothing,
+            "grep" | "egrep" | "fgrep" | "rg" | "ag" => search(call),
+            "head" | "cut" => cut(call),
+            "awk" | "gawk" | "mawk" => awk(call),
+            "sed" | "gsed" => sed(call),
+            "jq" | "yq" => query(call),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn hides(&self, shape: Shape) -> bool {
+        match self {
+            Self::All => false,
+            Self::Nothing => true,
+            Self::Names => shape != Shape::Opaque,
+            Self::Lines(patterns) => patterns
+                .iter()
+                .flat_map(|pattern| Sought::all_in(pattern))
+                .all(|sought| match shape {
+                    Shape::Environment => !sought.hints_at_a_secret(),
+                    Shape::Dotenv => sought.is_a_plain_setting(),
+                    Shape::Opaque => false,
+                }),
+        }
+    }
+}
+
+fn search(call: &Invocation) -> View {
+    let options = GREP.parse(&call.arguments);
+    let mut patterns = options.values(&["-e", "--regexp"]);
+    if patterns.is_empty() {
+        patterns.push(options.operand(0));
+    }
+    let has_context = call
+        .arguments
+        .iter()
+        .any(|word| word.strip_prefix('-').is_some_and(|n| n.parse::<u8>().is_ok()));
+    if options.has(QUIET_SEARCH) {
+        View::Nothing
+    } else if has_context
+        || options.has(&["-v", "--invert-match", "-A", "-B", "-C", "--context", "-f", "--file"])
+    {
+        View::All
+    } else if options.has(&["-o", "--only-matching"])
+        && patterns.iter().all(|pattern| stays_within_a_name(pattern))
+    {
+        View::Names
+    } else {
+        View::Lines(patterns.into_iter().map(Into::into).collect())
+    }
+}
+
+fn stays_within_a_name(pattern: &str) -> bool {
+    let pattern = pattern
+        .replace("[^=]", "[x]")
+        .replace("[^#=]", "[x]")
+        .replace("[^=#]", "[x]")
+        .replace("(?==)", "=");
+    let (name, value) = pattern.split_once('=').unwrap_or((&pattern, ""));
+    let has_wildcard = name.contains('.') || name.contains("[^") || name.contains("\\S");
+    let is_pinned = name.starts_with('^') || pattern.ends_with('=') || !name.contains(['[', '\\']);
+    value.is_empty() && !has_wildcard && is_pinned
+}
+
+/// `cut` and `head`.
+fn cut(call: &Invocation) -> View {
+    let options = Grammar::gnu(&[
+        "-d",
+        "--delimiter",
+        "-f",
+        "--fields",
+        "-c",
+        "--characters",
+        "-b",
+        "--bytes",
+        "-n",
+    ])
+    .parse(&call.arguments);
+    let count =
+        options.value(&["-c", "--characters", "-b", "--bytes"]).and_then(|range| {
+            match call.program.as_str() {
+                "cut" => range.strip_prefix("1-").or(range.strip_prefix('-')),
+                _ => Some(range),
+            }
+        });
+    let takes_names = options.value(&["-d", "--delimiter"]) == Some("=")
+        && options.value(&["-f", "--fields"]) == Some("1");
+    match count.and_then(|count| count.parse::<usize>().ok()) {
+        _ if options.has(&["--complement"]) => View::All,
+        Some(..=LONGEST_HARMLESS_START) => View::Nothing,
+        _ if takes_names => View::Names,
+        _ => View::All,
+    }
+}
+
+fn awk(call: &Invocation) -> View {
+    let options = Grammar::exact(&["-F", "-v", "-f"]).parse(&call.arguments);
+    let mut program = options.operand(0).replace(char::is_whitespace, "");
+    // Testing or measuring a value does not print it.
+    for test in ["length($2)", "$2==", "$2!=", "$2?", "if($2)"] {
+        program = program.replace(test, "");
+    }
+    let splits_at_equals = options.value(&["-F"]) == Some("=") || program.contains("FS=\"=\"");
+    let prints_the_line =
+        program.contains("print}") || program.contains("print;") || !program.ends_with('}');
+    let names_only_the_first = program.contains("$1")
+        && program.split('$').skip(1).all(|rest| rest.starts_with(['1', '/']));
+    if splits_at_equals && names_only_the_first && !prints_the_line {
+        View::Names
+    } else {
+        View::All
+    }
+}
+
+fn sed(call: &Invocation) -> View {
+    let options = Grammar::gnu(&["-e", "--expression", "-f"]).parse(&call.arguments);
+    let mut scripts = options.values(&["-e", "--expression"]);
+    let reads_a_pipe = options.operands.len() <= usize::from(scripts.is_empty());
+    if scripts.is_empty() {
+        scripts.push(options.operand(0));
+    }
+    let mut commands = scripts.iter().flat_map(|script| script.split(';'));
+    if commands.any(|command| replaces_values(command.trim(), reads_a_pipe)) {
+        View::Names
+    } else {
+        View::All
+    }
+}
+
+/// Whether a command such as `s/=.*/=set/` takes the value off every line that it will see.
+fn replaces_values(command: &str, reads_a_pipe: bool) -> bool {
+    let Some(rest) = command.strip_prefix('s') else { return false };
+    let Some(delimiter) = rest.chars().next() else { return false };
+    let mut parts = rest.split(delimiter).skip(1);
+    let (Some(pattern), Some(replacement)) = (parts.next(), parts.next()) else { return false };
+    let pattern = pattern.replace('\\', "");
+    let Some((name, value)) = pattern.rsplit_once('=') else { return false };
+    let is_replaced =
+        is_one_of(value.trim_start_matches(')').trim_end_matches('$'), &[".*", ".+", "..*"]);
+    // A pattern that names some settings leaves the others, unless a search has picked those out.
+    let takes_every_line = Sought::all_in(name).all(|sought| sought.is_empty());
+    is_replaced && !replacement.contains('&') && (takes_every_line || reads_a_pipe)
+}
+
+/// `jq -n env` and its like.
+pub fn queries_environment(call: &Invocation) -> bool {
+    is_one_of(&call.program, &["jq", "yq"]) && {
+        let filter = Grammar::exact(&[]).parse(&call.arguments).operand(0);
+        let first = filter.split('|').next().unwrap_or_default().trim();
+        is_one_of(first, &["env", "$ENV"]) && matches!(query(call), View::All)
+    }
+}
+
+fn query(call: &Invocation) -> View {
+    let filter = Grammar::exact(&[]).parse(&call.arguments).operand(0);
+    let last = filter.rsplit('|').next().unwrap_or_default().trim();
+    let is_about_shape =
+        is_one_of(last.trim_end_matches("[]"), &["keys", "keys_unsorted", "length", "type"])
+            || last.starts_with("has(");
+    let is_metadata = last.contains(".metadata.name") || last.contains(".metadata.labels");
+    if is_about_shape || is_metadata { View::Nothing } else { View::All }
+}

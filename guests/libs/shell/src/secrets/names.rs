@@ -1,0 +1,124 @@
+//! What the name of a variable, or a part of one, says about its value.
+
+use crate::is_one_of;
+
+const SECRET_ENDINGS: &[&str] = &[
+    "SECRET",
+    "TOKEN",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "APIKEY",
+    "_KEY",
+    "_PASS",
+    "_PWD",
+    "_PAT",
+    "_AUTH",
+    "_DSN",
+    "_CREDENTIAL",
+    "_CREDS",
+    "_COOKIE",
+    "_JWT",
+    "_KEY_BASE",
+    "CONNECTION_STRING",
+    "WEBHOOK_URL",
+];
+/// With one of these words, a key is no secret.
+const PUBLIC_WORDS: &[&str] =
+    &["PUBLIC", "PUB", "PUBLISHABLE", "CACHE", "SORT", "PRIMARY", "PARTITION", "ISSUE", "PROJECT"];
+/// The address of one of these mostly has a password in it.
+#[rustfmt::skip]
+const DATABASES: &[&str] = &[
+    "DATABASE", "DB", "POSTGRES", "POSTGRESQL", "PG", "MYSQL", "MONGO", "MONGODB", "REDIS", "AMQP", "RABBITMQ",
+];
+/// A search for one of these is likely to find a secret.
+#[rustfmt::skip]
+const SERVICES: &[&str] = &[
+    "API", "AWS", "AZURE", "ARM", "GCP", "GOOGLE", "GEMINI", "GITHUB", "GH", "GITLAB", "NPM", "OPENAI",
+    "OPENROUTER", "ANTHROPIC", "STRIPE", "SLACK", "TWILIO", "SENDGRID", "SUPABASE", "SMTP", "JWT", "VAULT", "HF",
+    "SENTRY", "CLOUDFLARE", "VERCEL", "DATADOG", "DISCORD", "TELEGRAM", "SK",
+];
+const SECRET_PARTS: &[&str] = &[
+    "KEY", "TOKEN", "SECRET", "PASS", "_PWD", "CRED", "AUTH", "PRIVATE", "DSN", "SALT", "COOKIE",
+    "WEBHOOK",
+];
+/// A name that ends in one of these holds a plain setting.
+#[rustfmt::skip]
+const PLAIN_ENDINGS: &[&str] = &[
+    "PORT", "HOST", "HOSTNAME", "ENV", "ENVIRONMENT", "DEBUG", "MODE", "LEVEL", "REGION", "PROFILE", "NAME",
+    "VERSION", "ENABLED", "DISABLED", "TIMEOUT", "MODEL", "PATH", "DIR", "FILE", "HOME", "SOCK", "LANG", "LOCALE",
+    "TZ", "TIMEZONE", "BUCKET", "DOMAIN", "DRIVER", "PROVIDER", "ARN", "TOKENS", "TTL", "LIMIT", "SIZE", "USER",
+];
+const PLAIN_STARTS: &[&str] = &["FEATURE", "ENABLE", "DISABLE", "LOG", "USE", "MAX"];
+
+pub fn is_dotenv(file_name: &str) -> bool {
+    let name = file_name.to_lowercase();
+    let is_a_pattern = ["example", "sample", "template"].iter().any(|word| name.contains(word));
+    !is_a_pattern
+        && (name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars"))
+}
+
+pub fn is_secret_variable(name: &str) -> bool {
+    let words: Vec<&str> = name.split('_').collect();
+    let has = |list: &[&str]| words.iter().any(|word| is_one_of(word, list));
+    let is_address = name.ends_with("_URL") || name.ends_with("_URI");
+    let ends_as_secret = SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    (ends_as_secret && !(name.ends_with("_KEY") && has(PUBLIC_WORDS)))
+        || (is_address && has(DATABASES))
+}
+
+/// Whether names that hold this text are likely to be those of secrets.
+pub fn hints_at_a_secret(text: &str) -> bool {
+    Sought::all_in(text).any(|sought| !sought.is_empty() && sought.hints_at_a_secret())
+}
+
+/// What a search looks for: one alternative of its pattern, in upper case and without its syntax.
+pub struct Sought {
+    text: String,
+    /// It is followed by `=`, and has no wildcard.
+    is_whole_name: bool,
+}
+
+impl Sought {
+    pub fn all_in(pattern: &str) -> impl Iterator<Item = Self> {
+        let is_whole_name =
+            pattern.trim_end_matches([')', '\\']).ends_with('=') && !pattern.contains(['.', '[']);
+        pattern.split('|').map(move |alternative| {
+            // What stands in brackets is a class, and no name.
+            let outside = alternative
+                .split('[')
+                .map(|part| part.split_once(']').map_or(part, |(_, rest)| rest));
+            let text =
+                outside.collect::<String>().replace("\\w", "").replace("\\S", "").to_uppercase();
+            let text = text.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            Self { text: text.trim_matches('_').into(), is_whole_name }
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.text.split('_')
+    }
+
+    fn ends_plainly(&self) -> bool {
+        self.words().next_back().is_some_and(|last| is_one_of(last, PLAIN_ENDINGS))
+    }
+
+    pub fn hints_at_a_secret(&self) -> bool {
+        let is_telling = SECRET_PARTS.iter().any(|part| self.text.contains(part))
+            || self.words().any(|word| is_one_of(word, DATABASES))
+            || (!self.is_whole_name && self.words().any(|word| is_one_of(word, SERVICES)));
+        self.text.len() < 2 || (is_telling && !self.ends_plainly())
+    }
+
+    pub fn is_a_plain_setting(&self) -> bool {
+        let starts_plainly =
+            self.words().next().is_some_and(|first| is_one_of(first, PLAIN_STARTS));
+        !self.hints_at_a_secret()
+            && !is_secret_variable(&self.text)
+            && (self.is_whole_name || starts_plainly || self.ends_plainly())
+    }
+}

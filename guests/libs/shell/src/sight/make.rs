@@ -1,0 +1,264 @@
+//! `make TARGET`, for plain rules and variables. Functions, includes and pattern rules go unseen.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::interpreter::Interpreter;
+use crate::options::Grammar;
+use crate::{Entry, Invocation, UNKNOWN};
+
+#[rustfmt::skip]
+const MAKE: Grammar = Grammar::gnu(&[
+    "-C", "--directory", "-f", "--file", "--makefile", "-I", "-o", "-W",
+]).with_attached(&["-j", "-l"]);
+const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+/// How many variables one expansion looks up, and how deep prerequisites go.
+const MOST_LOOKUPS: usize = 256;
+const DEEPEST_PREREQUISITE: usize = 16;
+/// An expansion that grows past this is unknown.
+const LONGEST_EXPANSION: usize = 16 << 10;
+
+#[derive(Default)]
+struct Makefile {
+    variables: BTreeMap<String, String>,
+    /// Those from the command line, which win.
+    given: BTreeMap<String, String>,
+    rules: BTreeMap<String, Rule>,
+    first_target: Option<String>,
+}
+
+#[derive(Clone, Default)]
+struct Rule {
+    prerequisites: Vec<String>,
+    /// Each line, with whether it stands in a conditional.
+    recipe: Vec<(String, bool)>,
+}
+
+impl Interpreter {
+    pub(super) fn make(&mut self, call: &Invocation) {
+        let options = MAKE.parse(&call.arguments);
+        if options.has(&[
+            "-n",
+            "--dry-run",
+            "--just-print",
+            "-q",
+            "--question",
+            "-t",
+            "--touch",
+            "--help",
+            "--version",
+        ]) {
+            return;
+        }
+        self.subshell(|this| {
+            options
+                .values(&["-C", "--directory"])
+                .iter()
+                .for_each(|folder| this.change_folder(folder));
+            let usual = || NAMES.into_iter().find(|name| this.entry_at(name) == Entry::File);
+            let file = options.value(&["-f", "--file", "--makefile"]).or_else(usual);
+            let Some(text) = file.and_then(|file| this.read_from_disk(file)) else { return };
+
+            let mut makefile = Makefile::default();
+            let home = this.variable("HOME").concat();
+            let built_in = [
+                ("MAKE", "make"),
+                ("RM", "rm -f"),
+                ("CURDIR", &this.scope.cwd),
+                ("PWD", &this.scope.cwd),
+                ("HOME", &home),
+            ];
+            makefile.variables = built_in.map(|(name, value)| (name.into(), value.into())).into();
+            makefile.variables.extend(call.env.iter().cloned());
+            let mut goals = Vec::new();
+            // A number is the value of `-j`.
+            for word in options.operands.iter().filter(|word| word.parse::<u32>().is_err()) {
+                match word.split_once('=') {
+                    Some((name, value)) => drop(makefile.given.insert(name.into(), value.into())),
+                    None => goals.push((*word).to_owned()),
+                }
+            }
+            makefile.read(&text);
+            if goals.is_empty() {
+                goals.extend(
+                    makefile
+                        .variables
+                        .get(".DEFAULT_GOAL")
+                        .or(makefile.first_target.as_ref())
+                        .cloned(),
+                );
+            }
+            let mut done = BTreeSet::new();
+            this.in_script(|this| {
+                goals.iter().for_each(|goal| this.make_target(&makefile, goal, &mut done, 0, call))
+            });
+        });
+    }
+
+    fn make_target(
+        &mut self,
+        makefile: &Makefile,
+        target: &str,
+        done: &mut BTreeSet<String>,
+        depth: usize,
+        call: &Invocation,
+    ) {
+        let Some(rule) = makefile.rules.get(target) else { return };
+        if depth > DEEPEST_PREREQUISITE || !done.insert(target.to_owned()) || !self.afford(0) {
+            return;
+        }
+        for prerequisite in &rule.prerequisites {
+            self.make_target(makefile, prerequisite, done, depth + 1, call);
+        }
+        let is_phony = makefile
+            .rules
+            .get(".PHONY")
+            .is_some_and(|phony| phony.prerequisites.iter().any(|name| name == target));
+        let may_be_up_to_date = !is_phony && self.entry_at(target) != Entry::Missing;
+        let mut lines = rule.recipe.clone();
+        if makefile.rules.contains_key(".ONESHELL") {
+            let joined: Vec<&str> = lines.iter().map(|(line, _)| line.as_str()).collect();
+            lines =
+                vec![(joined.join("\n"), lines.iter().any(|(_, is_conditional)| *is_conditional))];
+        }
+        for (line, is_conditional) in lines {
+            let line = makefile.expand(&line, Some((target, rule)), &mut 0);
+            let run = |this: &mut Self, line: &str| {
+                this.subshell(|this| {
+                    this.scope.exits_on_error = false;
+                    this.in_new_shell(
+                        call,
+                        line.trim_start_matches(['@', '-', '+', ' ', '\t']),
+                        Vec::new(),
+                    )
+                })
+            };
+            if is_conditional || may_be_up_to_date {
+                self.perhaps([line.as_str()], run)
+            } else {
+                run(self, &line)
+            };
+        }
+    }
+}
+
+impl Makefile {
+    fn read(&mut self, text: &str) {
+        let (mut targets, mut conditionals, mut is_in_define) = (Vec::new(), 0_usize, false);
+        for line in text.replace("\\\n", " ").lines() {
+            let directive =
+                line.split([' ', '\t', '(']).find(|word| !word.is_empty()).unwrap_or_default();
+            match directive {
+                "endef" => is_in_define = false,
+                _ if is_in_define => {}
+                _ if line.starts_with('\t') && !targets.is_empty() => {
+                    self.add_to_recipes(&targets, line, conditionals > 0)
+                }
+                "define" => is_in_define = true,
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => conditionals += 1,
+                "endif" => conditionals = conditionals.saturating_sub(1),
+                _ => {
+                    let code = line.split('#').next().unwrap_or_default();
+                    if let Some(new_targets) = self.read_statement(code, conditionals > 0) {
+                        targets = new_targets;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Reads an assignment or the head of a rule. Returns the targets whose recipe may follow.
+    fn read_statement(&mut self, code: &str, is_conditional: bool) -> Option<Vec<String>> {
+        let at = code.find([':', '='])?;
+        if code[at..].trim_start_matches(':').starts_with('=') {
+            let (left, value) = code.split_once('=')?;
+            self.assign(left, value.trim(), is_conditional);
+            return Some(Vec::new());
+        }
+        let rest = code[at..].trim_start_matches(':');
+        let (prerequisites, recipe) = rest.split_once(';').unwrap_or((rest, ""));
+        let words = |text: &str| {
+            self.expand(text, None, &mut 0).split_whitespace().map(String::from).collect::<Vec<_>>()
+        };
+        let targets = words(&code[..at]);
+        // `TARGET: NAME = VALUE` gives a variable a value that depends on the target.
+        if let Some((left, _)) = prerequisites.split_once('=') {
+            self.assign(left, "", true);
+            return Some(Vec::new());
+        }
+        let prerequisites = words(prerequisites);
+        for target in targets.iter().take(MOST_LOOKUPS) {
+            if !target.starts_with('.') && !target.contains('%') {
+                self.first_target.get_or_insert_with(|| target.clone());
+            }
+            let rule = self.rules.entry(target.clone()).or_default();
+            rule.prerequisites.extend(prerequisites.iter().take(MOST_LOOKUPS).cloned());
+        }
+        self.add_to_recipes(&targets, recipe, is_conditional);
+        Some(targets)
+    }
+
+    /// `left` is all before the `=`, such as `export NAME ?`.
+    fn assign(&mut self, left: &str, value: &str, is_conditional: bool) {
+        let bare = left.trim_end_matches([':', '?', '+', '!']);
+        let name = bare.split_whitespace().last().unwrap_or_default().to_owned();
+        let value = match (&left[bare.len()..], self.variables.get(&name)) {
+            ("?", Some(_)) => return,
+            ("!", _) => UNKNOWN.into(),
+            _ if is_conditional => UNKNOWN.into(),
+            ("+", Some(earlier)) => format!("{earlier} {value}"),
+            (":" | "::", _) => self.expand(value, None, &mut 0).replace('$', "$$"),
+            _ => value.to_owned(),
+        };
+        self.variables.insert(name, value);
+    }
+
+    fn add_to_recipes(&mut self, targets: &[String], line: &str, is_conditional: bool) {
+        for target in targets.iter().take(DEEPEST_PREREQUISITE).filter(|_| !line.trim().is_empty())
+        {
+            self.rules
+                .entry(target.clone())
+                .or_default()
+                .recipe
+                .push((line.to_owned(), is_conditional));
+        }
+    }
+
+    /// A variable that the file does not set may come from the environment, and is unknown.
+    fn expand(&self, text: &str, making: Option<(&str, &Rule)>, lookups: &mut usize) -> String {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once('$') {
+            let (name, later) = reference_in(after);
+            *lookups += 1;
+            if *lookups > MOST_LOOKUPS || expanded.len() > LONGEST_EXPANSION {
+                return UNKNOWN.into();
+            }
+            expanded += before;
+            expanded += &match (name, making) {
+                ("$", _) => "$".into(),
+                ("@", Some((target, _))) => target.into(),
+                ("<", Some((_, rule))) => rule.prerequisites.first().cloned().unwrap_or_default(),
+                ("^", Some((_, rule))) => rule.prerequisites.join(" "),
+                _ => match self.given.get(name).or(self.variables.get(name)) {
+                    Some(value) => self.expand(value, making, lookups),
+                    None => UNKNOWN.into(),
+                },
+            };
+            rest = later;
+        }
+        expanded + rest
+    }
+}
+
+/// What a `$` refers to, and the text after that.
+fn reference_in(text: &str) -> (&str, &str) {
+    if !text.starts_with(['(', '{']) {
+        return text.split_at(text.chars().next().map_or(0, char::len_utf8));
+    }
+    let mut depth = 0;
+    let end = text.find(|character| {
+        depth +=
+            i32::from(matches!(character, '(' | '{')) - i32::from(matches!(character, ')' | '}'));
+        depth == 0
+    });
+    end.map_or(("", ""), |end| (&text[1..end], &text[end + 1..]))
+}

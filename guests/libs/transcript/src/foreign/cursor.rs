@@ -1,0 +1,25 @@
+//! Cursor does not document its transcripts. Its users report a `role` and a `message` to a line.
+
+use serde_json::Value;
+
+use super::shape::{Line, text_in};
+use super::{CURSOR, Format, items};
+use crate::json::Json;
+
+pub const FORMAT: Format = Format {
+    client: CURSOR,
+    recognises: |fields| fields.has("role") && fields.has("message") && !fields.has("type"),
+    line_id: |_| Json::default(),
+    records,
+    origin: |_| None,
+};
+
+fn records(line: &Value) -> Vec<Value> {
+    let (at, content) = (Line::new(&Value::Null, &line["timestamp"]), &line["message"]["content"]);
+    if line["role"] == "user" {
+        return vec![at.prompt(&text_in(content))];
+    }
+    let calls = items(content).filter(|block| block["type"] == "tool_use");
+    let calls = calls.map(|call| at.call(&call["id"], &call["name"], &call["input"]));
+    [at.reply(&Value::Null)].into_iter().chain(at.words(&text_in(content))).chain(calls).collect()
+}

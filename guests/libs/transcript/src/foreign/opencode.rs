@@ -1,0 +1,89 @@
+//! OpenCode keeps no transcript file. Its archive has one line for each message, with its parts.
+
+use hookhost_sdk::time;
+use serde_json::{Value, json};
+
+use super::shape::{Line, count, text_in, with};
+use super::{Format, Origin, Subagent, items, owned};
+use crate::Usage;
+use crate::json::Json;
+
+pub const FORMAT: Format = Format {
+    client: "opencode",
+    recognises: |fields| fields.has("info") && fields.has("parts"),
+    line_id: |fields| fields.get("info").fields().get("id"),
+    records,
+    origin: |line| Some(Origin { id: owned(&line["info"]["sessionID"])?, subagent: None }),
+};
+
+fn records(line: &Value) -> Vec<Value> {
+    let info = &line["info"];
+    let created = info["time"]["created"].as_u64().map(|ms| time::format(time::from_ms(ms)));
+    let at = Line::new(&info["id"], &created.into());
+    let text_of = |kind: &str, is_synthetic: bool| {
+        let fits =
+            |part: &&Value| part["type"] == kind && (part["synthetic"] == true) == is_synthetic;
+        text_in(&items(&line["parts"]).filter(fits).cloned().collect())
+    };
+    let (said, added) = (text_of("text", false), text_of("text", true));
+    if info["role"] == "user" {
+        let prompt = (!said.is_empty()).then(|| at.prompt(&said));
+        return prompt.into_iter().chain((!added.is_empty()).then(|| at.note(&added))).collect();
+    }
+    let mut records = vec![at.reply(&info["modelID"])];
+    records.extend(at.thinking(&text_of("reasoning", false)));
+    records.extend(at.words(&said));
+    for part in items(&line["parts"]).filter(|part| part["type"] == "tool") {
+        records.push(at.call(&part["callID"], &part["tool"], &part["state"]["input"]));
+        records.extend(result(&at, part));
+    }
+    // A message that is not finished comes again, with its tokens.
+    let usage = usage(&info["tokens"]);
+    records.extend((usage != Usage::default()).then(|| at.tokens(&info["modelID"], usage)));
+    records
+}
+
+fn result(at: &Line, part: &Value) -> Option<Value> {
+    let state = &part["state"];
+    let text = text_in(state.get("output").or(state.get("error"))?);
+    let agent = json!({"toolUseResult": {"agentId": state["metadata"]["sessionId"]}});
+    Some(with(at.result(&part["callID"], &text, state["status"] == "error"), agent))
+}
+
+fn usage(tokens: &Value) -> Usage {
+    Usage {
+        input: count(&tokens["input"]),
+        output: count(&tokens["output"]).saturating_add(count(&tokens["reasoning"])),
+        cache_read: count(&tokens["cache"]["read"]),
+        cache_write: count(&tokens["cache"]["write"]),
+    }
+}
+
+/// What `opencode export` prints.
+pub struct Export {
+    pub origin: Origin,
+    /// As the archive holds them.
+    pub lines: String,
+}
+
+impl Export {
+    /// Whether a file that starts so can be one.
+    pub fn starts(opening: &str) -> bool {
+        let rest = opening.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
+        rest.is_some_and(|rest| rest.trim_start().starts_with("\"info\""))
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let export = Json(text).to_value();
+        let (info, messages) = (&export["info"], export["messages"].as_array()?);
+        let subagent = owned(&info["parentID"]).map(|parent| Subagent {
+            parent: Some(parent),
+            kind: owned(&info["agent"]),
+            ..Subagent::default()
+        });
+        let title =
+            owned(&info["title"]).map(|title| json!({"type": "ai-title", "aiTitle": title}));
+        let lines = messages.iter().chain(&title).map(|record| format!("{record}\n")).collect();
+        Some(Self { origin: Origin { id: owned(&info["id"])?, subagent }, lines })
+    }
+}

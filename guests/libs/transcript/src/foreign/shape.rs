@@ -1,0 +1,147 @@
+//! Builds records in Claude Code's shape.
+
+use serde_json::{Value, json};
+
+use super::items;
+use crate::Usage;
+
+/// Claude Code's name for a tool, and the other clients' names.
+#[rustfmt::skip]
+const TOOLS: &[(&str, &[&str])] = &[
+    ("Bash", &["bash", "Shell", "shell", "shell_command", "exec_command", "run_shell_command"]),
+    ("Read", &["read", "read_file", "view", "view_image"]),
+    ("Write", &["write", "write_file", "create"]),
+    ("Edit", &["edit", "replace", "apply_patch", "StrReplace"]),
+    ("Grep", &["grep", "rg", "grep_search"]),
+    ("Glob", &["glob"]),
+    ("Skill", &["skill", "activate_skill"]),
+    ("Agent", &["task", "spawn_agent", "invoke_agent"]),
+    ("WebFetch", &["webfetch", "web_fetch"]),
+    ("WebSearch", &["websearch", "web_search", "google_web_search"]),
+    ("TodoWrite", &["todowrite", "write_todos"]),
+];
+
+/// The keys of an input that get counted: the tools, Claude Code's key, and the others' keys.
+#[rustfmt::skip]
+const KEYS: &[(&[&str], &str, &[&str])] = &[
+    (&["Bash"], "command", &["cmd"]),
+    (&["Read", "Write", "Edit"], "file_path", &["filePath", "path"]),
+    (&["Skill"], "skill", &["name"]),
+    (&["Agent"], "subagent_type", &["agent_type", "agent_name"]),
+];
+
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+/// The line that records come from.
+pub struct Line {
+    pub id: String,
+    pub time: Value,
+}
+
+impl Line {
+    pub fn new(id: &Value, time: &Value) -> Self {
+        Self { id: id.as_str().unwrap_or_default().into(), time: time.clone() }
+    }
+
+    /// One that says nothing, and has these top-level fields.
+    pub fn facts(&self, fields: Value) -> Value {
+        with(json!({"timestamp": self.time}), fields)
+    }
+
+    pub fn prompt(&self, text: &str) -> Value {
+        self.record("user", "prompt", text.into())
+    }
+
+    /// What the client wrote in the user's name.
+    pub fn note(&self, text: &str) -> Value {
+        with(self.record("user", "note", text.into()), json!({"isMeta": true}))
+    }
+
+    /// Counts as one reply.
+    pub fn reply(&self, model: &Value) -> Value {
+        let mut record = self.record("assistant", "reply", Value::Null);
+        record["message"]["model"] = model.clone();
+        record
+    }
+
+    /// `usage.input` leaves out what came from the cache, as Claude Code's does.
+    pub fn tokens(&self, model: &Value, usage: Usage) -> Value {
+        let mut record = self.part("tokens", Value::Null);
+        record["message"]["model"] = model.clone();
+        record["message"]["usage"] = json!({
+            "input_tokens": usage.input,
+            "output_tokens": usage.output,
+            "cache_read_input_tokens": usage.cache_read,
+            "cache_creation_input_tokens": usage.cache_write,
+        });
+        record
+    }
+
+    pub fn words(&self, text: &str) -> Option<Value> {
+        (!text.is_empty()).then(|| self.part("words", text.into()))
+    }
+
+    pub fn thinking(&self, text: &str) -> Option<Value> {
+        let block = json!([{"type": "thinking", "thinking": text}]);
+        (!text.is_empty()).then(|| self.part("thinking", block))
+    }
+
+    pub fn call(&self, id: &Value, name: &Value, input: &Value) -> Value {
+        let (name, input) = common_call(name.as_str().unwrap_or("unknown"), input);
+        let block = json!({"type": "tool_use", "id": id, "name": name, "input": input});
+        self.part(&format!("call {id}"), json!([block]))
+    }
+
+    pub fn result(&self, id: &Value, text: &str, is_error: bool) -> Value {
+        let block = json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": is_error});
+        self.record("user", &format!("result {id}"), json!([block]))
+    }
+
+    fn part(&self, name: &str, content: Value) -> Value {
+        with(self.record("assistant", name, content), json!({"isPart": true}))
+    }
+
+    fn record(&self, kind: &str, name: &str, content: Value) -> Value {
+        let uuid = (!self.id.is_empty()).then(|| format!("{} {name}", self.id));
+        self.facts(json!({"type": kind, "uuid": uuid, "message": {"content": content}}))
+    }
+}
+
+pub fn with(mut record: Value, fields: Value) -> Value {
+    if let (Some(record), Value::Object(fields)) = (record.as_object_mut(), fields) {
+        record.extend(fields);
+    }
+    record
+}
+
+/// The words of a text, or of a list of parts.
+pub fn text_in(content: &Value) -> String {
+    let parts = items(content).filter_map(|part| part["text"].as_str());
+    content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n")
+}
+
+pub fn count(number: &Value) -> u64 {
+    number.as_u64().unwrap_or_default()
+}
+
+fn common_call<'a>(native: &'a str, input: &Value) -> (&'a str, Value) {
+    let name = TOOLS.iter().find(|(_, names)| names.contains(&native)).map_or(native, |row| row.0);
+    let mut input = match input {
+        Value::Object(fields) => fields.clone(),
+        other => [("input".to_owned(), other.clone())].into_iter().collect(),
+    };
+    for (_, common, keys) in KEYS.iter().filter(|(tools, ..)| tools.contains(&name)) {
+        if let Some(value) = keys.iter().find_map(|&key| input.remove(key)) {
+            input.insert((*common).into(), value);
+        }
+    }
+    if native == "apply_patch" {
+        let lines = input.values().filter_map(Value::as_str).flat_map(str::lines);
+        let paths = lines.filter_map(|line| {
+            PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header))
+        });
+        input.insert("file_paths".into(), paths.map(str::trim).collect());
+    }
+    (name, input.into())
+}

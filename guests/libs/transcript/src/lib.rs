@@ -1,0 +1,21 @@
+//! What the archiver and the skill tracker share: the clients' records, and the archives on disk.
+
+pub mod archives;
+pub mod damage;
+pub mod foreign;
+mod json;
+pub mod projects;
+mod record;
+pub mod skill_files;
+
+pub use json::Json;
+pub use record::{Record, Step, Usage};
+
+/// The lines of a batch, each with its newline if it has one.
+pub fn lines(batch: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = batch;
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1);
+        rest.split_off(..end).filter(|line| !line.is_empty())
+    })
+}

@@ -1,0 +1,35 @@
+//! Under `--all`, a command sees the stores of several projects, and works in one at a time.
+
+use std::cell::RefCell;
+
+use hookhost_sdk::{host, place};
+
+#[derive(Clone)]
+pub struct Project {
+    /// None where the command is about just one.
+    pub name: Option<String>,
+    state: String,
+}
+
+thread_local!(static ENTERED: RefCell<Option<Project>> = const { RefCell::new(None) });
+
+pub fn all() -> Vec<Project> {
+    let mut names = host::variable("projects").into_iter();
+    host::variable("state").into_iter().map(|state| Project { name: names.next(), state }).collect()
+}
+
+impl Project {
+    pub fn enter(&self) {
+        ENTERED.set(self.name.is_some().then(|| self.clone()));
+    }
+}
+
+pub fn current_state() -> String {
+    ENTERED
+        .with_borrow(|project| project.as_ref().map(|project| project.state.clone()))
+        .unwrap_or_else(|| place("state"))
+}
+
+pub fn current_name() -> Option<String> {
+    ENTERED.with_borrow(|project| project.as_ref()?.name.clone())
+}

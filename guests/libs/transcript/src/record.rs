@@ -1,0 +1,325 @@
+//! One line of a transcript, and what it says.
+
+use std::borrow::Cow;
+
+use hookhost_sdk::time;
+use serde::{Deserialize, Serialize};
+
+use crate::foreign::{self, CLAUDE};
+use crate::json::{Fields, Json};
+
+type Text<'a> = Cow<'a, str>;
+
+/// What the client writes in the user's name.
+const NOT_TYPED: [&str; 8] = [
+    "<command-name>",
+    "<local-command-",
+    "<task-notification>",
+    "<system-reminder>",
+    "<bash-",
+    "<ide_",
+    "[Request interrupted",
+    "Caveat: The messages below",
+];
+
+#[rustfmt::skip]
+const BUILT_IN_COMMANDS: [&str; 24] = [
+    "add-dir", "agents", "clear", "compact", "config", "context", "cost", "doctor", "effort", "exit",
+    "export", "help", "hooks", "login", "logout", "mcp", "memory", "model", "permissions", "plugin",
+    "rename", "resume", "status", "usage",
+];
+
+pub struct Record<'a> {
+    fields: Fields<'a>,
+    message: Fields<'a>,
+    client: &'static str,
+}
+
+/// One thing that was said or done.
+pub enum Step<'a> {
+    Prompt(Text<'a>),
+    TypedSkill {
+        name: String,
+        arguments: String,
+    },
+    Reply(Text<'a>),
+    Thinking(Text<'a>),
+    ToolCall {
+        id: Text<'a>,
+        name: Text<'a>,
+        input: Json<'a>,
+    },
+    ToolResult {
+        id: Text<'a>,
+        is_error: bool,
+        content: Json<'a>,
+    },
+    /// A skill's body, a compaction summary, a command's echo.
+    Note(Text<'a>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Usage {
+    fn of(usage: &Fields) -> Self {
+        Self {
+            input: usage.get("input_tokens").count(),
+            output: usage.get("output_tokens").count(),
+            cache_read: usage.get("cache_read_input_tokens").count(),
+            cache_write: usage.get("cache_creation_input_tokens").count(),
+        }
+    }
+
+    /// Combines two, count by count.
+    pub fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+        Self {
+            input: combine(self.input, other.input),
+            output: combine(self.output, other.output),
+            cache_read: combine(self.cache_read, other.cache_read),
+            cache_write: combine(self.cache_write, other.cache_write),
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        *self = self.zip(other, u64::saturating_add);
+    }
+}
+
+impl<'a> Record<'a> {
+    /// A line as it stands. None for one that is no JSON object.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let fields = Json(line).object()?;
+        Some(Self { message: fields.get("message").fields(), fields, client: CLAUDE })
+    }
+
+    /// Gives `work` the records that a line stands for, whichever client wrote it: at least one.
+    /// Returns false for a line that is no JSON object.
+    pub fn each_in(line: &str, mut work: impl FnMut(&Record)) -> bool {
+        let Some(record) = Record::parse(line) else { return false };
+        let Some(format) = foreign::format_of(&record.fields) else {
+            work(&record);
+            return true;
+        };
+        let mut translated = (format.records)(&Json(line).to_value());
+        if translated.is_empty() {
+            translated.push(serde_json::json!({"timestamp": record.text("timestamp")}));
+        }
+        for text in translated.iter().map(ToString::to_string) {
+            if let Some(record) = Record::parse(&text) {
+                work(&Record { client: format.client, ..record });
+            }
+        }
+        true
+    }
+
+    /// The client that wrote it. Only [`Self::each_in`] tells another than Claude Code.
+    pub fn client(&self) -> &'static str {
+        self.client
+    }
+
+    /// What tells a line from others, however it is redacted.
+    pub fn line_id(&self) -> Option<Text<'a>> {
+        match foreign::format_of(&self.fields) {
+            Some(format) => (format.line_id)(&self.fields).text(),
+            None => self.text("uuid"),
+        }
+    }
+
+    /// Whether some client's transcript has lines like this.
+    pub fn is_known(&self) -> bool {
+        self.text("type").is_some() || foreign::format_of(&self.fields).is_some()
+    }
+
+    /// Whether it belongs to a reply that another record counts as.
+    pub fn is_part(&self) -> bool {
+        self.fields.get("isPart").is_true()
+    }
+
+    /// The skills that it brings in, under a client that has no tool or command for that.
+    pub fn loaded_skills(&self) -> impl Iterator<Item = Text<'a>> + use<'a> {
+        self.fields.get("loadedSkills").items().into_iter().filter_map(Json::text)
+    }
+
+    /// A top-level string that is not empty.
+    pub fn text(&self, key: &str) -> Option<Text<'a>> {
+        self.fields.text(key).filter(|text| !text.is_empty())
+    }
+
+    pub fn is(&self, kind: &str) -> bool {
+        self.fields.text("type").is_some_and(|actual| actual == kind)
+    }
+
+    /// In the form that sorts as text.
+    pub fn time(&self) -> Option<String> {
+        time::parse(&self.text("timestamp")?).map(time::format)
+    }
+
+    /// The client's title for the conversation, with a rank: the user's own beats the model's.
+    pub fn title(&self) -> Option<(u8, Text<'a>)> {
+        let kinds = [(3, "custom-title", "customTitle"), (2, "ai-title", "aiTitle")];
+        let mut kinds = kinds.into_iter().chain([(1, "summary", "summary")]);
+        kinds.find(|(_, kind, _)| self.is(kind)).and_then(|(n, _, key)| Some((n, self.text(key)?)))
+    }
+
+    /// Shared by the records that one reply is split into.
+    pub fn reply_id(&self) -> Option<Text<'a>> {
+        self.message.text("id")
+    }
+
+    pub fn model(&self) -> Option<Text<'a>> {
+        self.message.text("model").filter(|model| model != "<synthetic>")
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage::of(&self.message.get("usage").fields())
+    }
+
+    /// The steps of a reply that its own usage leaves out, such as an advisor's or a compaction,
+    /// each with its model if that is another.
+    pub fn side_usage(&self) -> Vec<(Option<Text<'a>>, Usage)> {
+        let steps = self.message.get("usage").fields().get("iterations").items();
+        let steps = steps.into_iter().map(Json::fields);
+        let apart =
+            steps.filter(|step| step.text("type").is_some_and(|kind| is_counted_apart(&kind)));
+        apart.map(|step| (step.text("model"), Usage::of(&step))).collect()
+    }
+
+    /// A top-level number.
+    pub fn count(&self, key: &str) -> u64 {
+        self.fields.get(key).count()
+    }
+
+    /// The subagent that the record belongs to.
+    pub fn agent_id(&self) -> Option<Text<'a>> {
+        self.text("agentId").filter(|_| self.fields.get("isSidechain").is_true())
+    }
+
+    /// What the client has noted of a tool's work, beyond what the model got.
+    pub fn tool_details(&self) -> Fields<'a> {
+        self.fields.get("toolUseResult").fields()
+    }
+
+    /// The subagent that a tool's result came from.
+    pub fn answering_agent(&self) -> Option<Text<'a>> {
+        self.tool_details().text("agentId")
+    }
+
+    pub fn steps(&self) -> Vec<Step<'a>> {
+        let is_reply = self.is("assistant");
+        if !is_reply && !self.is("user") {
+            return self.queued_prompt().into_iter().collect();
+        }
+        let said = |text| if is_reply { Step::Reply(text) } else { self.users_text(text) };
+        let content = self.message.get("content");
+        let block = |block: Json<'a>| {
+            let block = block.fields();
+            Some(match &*block.text("type")? {
+                "text" => said(block.text("text")?),
+                "image" if !is_reply => said("[image]".into()),
+                "thinking" => Step::Thinking(block.text("thinking").filter(|t| !t.is_empty())?),
+                "tool_use" | "server_tool_use" => Step::ToolCall {
+                    id: block.text("id").unwrap_or_default(),
+                    name: current_tool_name(block.text("name")?),
+                    input: block.get("input"),
+                },
+                "tool_result" => Step::ToolResult {
+                    id: block.text("tool_use_id").unwrap_or_default(),
+                    is_error: block.get("is_error").is_true(),
+                    content: block.get("content"),
+                },
+                _ => return None,
+            })
+        };
+        let blocks = content.items().into_iter().filter_map(block);
+        content.text().map(said).into_iter().chain(blocks).collect()
+    }
+
+    /// What the user types in mid-turn is stored as an attachment.
+    fn queued_prompt(&self) -> Option<Step<'a>> {
+        let attachment = self.fields.get("attachment").fields();
+        let is_queued = attachment.text("type")? == "queued_command";
+        attachment.text("prompt").filter(|_| is_queued).map(|text| self.users_text(text))
+    }
+
+    fn users_text(&self, text: Text<'a>) -> Step<'a> {
+        let is_generated = ["isMeta", "isCompactSummary"].map(|key| self.fields.get(key).is_true());
+        let start = text.trim_start();
+        let is_command =
+            start.starts_with("<command-message>") || start.starts_with("<command-name>");
+        let name = tag(&text, "command-name").map(|name| name.trim_start_matches('/'));
+        match name.filter(|_| is_command) {
+            _ if is_generated.contains(&true) => Step::Note(text),
+            Some(name) if is_built_in(name, start) => Step::Note(text),
+            Some(name) => Step::TypedSkill {
+                name: name.into(),
+                arguments: tag(&text, "command-args").unwrap_or_default().into(),
+            },
+            None if NOT_TYPED.iter().any(|opening| start.starts_with(opening)) => Step::Note(text),
+            None => Step::Prompt(text),
+        }
+    }
+}
+
+impl Step<'_> {
+    /// All of its text, without JSON syntax.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Prompt(text) | Self::Reply(text) | Self::Thinking(text) | Self::Note(text) => {
+                Cow::Borrowed(text)
+            }
+            Self::TypedSkill { name, arguments } => {
+                format!("/{name} {arguments}").trim_end().to_owned().into()
+            }
+            Self::ToolCall { input, .. } => input.strings().join("\n").into(),
+            Self::ToolResult { content, .. } => content.text().unwrap_or_else(|| {
+                let blocks = content.items().into_iter().map(Json::fields);
+                let texts = blocks.map(|block| match (block.text("text"), block.text("type")) {
+                    (Some(text), _) => text,
+                    (None, kind) => format!("[{}]", kind.unwrap_or_default()).into(),
+                });
+                texts.collect::<Vec<_>>().join("\n").into()
+            }),
+        }
+    }
+
+    /// The skill that it asks for, and the arguments.
+    pub fn skill(&self) -> Option<(String, String)> {
+        match self {
+            Self::TypedSkill { name, arguments } => Some((name.clone(), arguments.clone())),
+            Self::ToolCall { name, input, .. } if name == "Skill" => {
+                let input = input.fields();
+                let name = ["skill", "skill_name", "command"].iter().find_map(|k| input.text(k))?;
+                let arguments = input.text("args").unwrap_or_default();
+                Some((name.trim().trim_start_matches('/').into(), arguments.into()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The echo of a skill starts with its message. That of the client's own command starts with its
+/// name, and indents the rest.
+fn is_built_in(name: &str, echo: &str) -> bool {
+    echo.starts_with("<command-name>")
+        && (echo.contains("  <command-message>") || BUILT_IN_COMMANDS.contains(&name))
+}
+
+/// A reply's own usage is the sum of its steps of the other kinds.
+fn is_counted_apart(kind_of_step: &str) -> bool {
+    !matches!(kind_of_step, "message" | "fallback_message")
+}
+
+fn current_tool_name(name: Text<'_>) -> Text<'_> {
+    if name == "Task" { "Agent".into() } else { name }
+}
+
+fn tag<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    let (_, rest) = text.split_once(&format!("<{name}>"))?;
+    Some(rest.split_once(&format!("</{name}>"))?.0.trim())
+}

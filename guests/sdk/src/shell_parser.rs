@@ -1,0 +1,136 @@
+//! Answers the `shell` import, for the built-in guest that serves it and for the stand-in host.
+
+use std::collections::BTreeMap;
+
+use hookhost_shell::{
+    Action, Analysis, DOWNLOADED, Disk, Entry, Environment, Invocation, Machine, Step, UNKNOWN,
+    analyze, analyze_powershell, command, is_known, is_one_of, paths,
+};
+
+use crate::files::{self, ErrorKind, FileKind};
+use crate::shell::*;
+use crate::{call, place};
+
+/// Nothing else is looked up, so that hooks with different grants can share most answers.
+const RECIPE_FILES: &[&str] = &["package.json", "Makefile", "makefile", "GNUmakefile"];
+
+pub fn parse(text: &str, cwd: &str, is_powershell: bool) -> Line {
+    let clients = call::known_clients().into_iter();
+    let environment = Environment {
+        cwd: cwd.into(),
+        home: place("home"),
+        project: place("project"),
+        project_variables: clients.flat_map(|client| client.project_variables).collect(),
+        disk: Disk { entry, text: script },
+        is_exact: true,
+    };
+    let mut analysis = if is_powershell {
+        analyze_powershell(text, &environment)
+    } else {
+        analyze(text, &environment)
+    };
+    let (is_incomplete, guessed) = (analysis.is_incomplete, analysis.guessed.take());
+    let mut seen = Parsed { commands: Vec::new(), paths: Vec::new() };
+    add(&mut seen, analysis, true);
+    let cause = match (is_incomplete, &guessed) {
+        (true, _) => Cause::TooComplex,
+        (false, Some(_)) => Cause::Syntax,
+        (false, None) => return Line::Known(seen),
+    };
+    if let Some(guessed) = guessed {
+        add(&mut seen, *guessed, false);
+    }
+    Line::Unknown(Doubt { cause, seen })
+}
+
+fn entry(path: &str) -> Entry {
+    match is_one_of(paths::name(path), RECIPE_FILES).then(|| files::stat(path)) {
+        Some(Ok(found)) if found.kind == FileKind::File => Entry::File,
+        Some(Err(error)) if error.kind == ErrorKind::NotFound => Entry::Missing,
+        _ => Entry::Unknown,
+    }
+}
+
+fn script(path: &str, most_bytes: u64) -> Option<String> {
+    files::stat(path).ok().filter(|found| found.size <= most_bytes)?;
+    files::read_text(path).ok()
+}
+
+fn add(parsed: &mut Parsed, mut analysis: Analysis, has_parsed: bool) {
+    let numbered = analysis.invocations.iter().zip(parsed.commands.len() as u32..);
+    let indexes: BTreeMap<usize, u32> =
+        numbered.map(|(call, index)| (call.step.order, index)).collect();
+    parsed.commands.extend(analysis.invocations.iter().map(|call| command_of(call, has_parsed)));
+
+    // From the end, so that a file's last write takes its content.
+    let first = parsed.paths.len();
+    for access in analysis.accesses.iter().rev() {
+        let is_write = access.action == Action::Write;
+        let content = is_write.then(|| analysis.written.remove(&paths::normalize(&access.path)));
+        parsed.paths.push(PathAccess {
+            action: match access.action {
+                Action::Read => PathAction::Read,
+                Action::Write => PathAction::Write,
+                Action::Delete => PathAction::Delete,
+                Action::Move => PathAction::Move,
+                Action::Restrict => PathAction::ChangePermissions,
+            },
+            path: word(&access.path),
+            recursive: access.is_recursive,
+            content: content.flatten().as_deref().map(word),
+            command: access.step.within.and_then(|order| indexes.get(&order).copied()),
+            origin: origin_of(access.step),
+            is_remote: access.machine != Machine::Local,
+            is_certain: has_parsed && is_surely_reached(access.step),
+        });
+    }
+    parsed.paths[first..].reverse();
+}
+
+fn command_of(call: &Invocation, has_parsed: bool) -> Command {
+    let words = |texts: &[String]| texts.iter().map(|text| word(text)).collect();
+    let read = command::Command::of(call);
+    let option = |option: command::CommandOption| CommandOption {
+        names: option.names,
+        value: option.value.as_deref().map(word),
+    };
+    let variable =
+        |(name, value): &(String, String)| Variable { name: name.clone(), value: word(value) };
+    Command {
+        program: word(&call.program),
+        arguments: words(&call.arguments),
+        subcommands: words(&read.subcommands),
+        operands: words(&read.operands),
+        folder: word(&paths::normalize(&read.folder)),
+        options: read.options.into_iter().map(option).collect(),
+        env: call.env.iter().map(variable).collect(),
+        stdin: word(&call.stdin),
+        origin: origin_of(call.step),
+        is_remote: call.machine != Machine::Local,
+        is_certain: has_parsed && is_surely_reached(call.step),
+    }
+}
+
+fn origin_of(step: Step) -> Origin {
+    if step.origin == hookhost_shell::Origin::Line { Origin::Line } else { Origin::Script }
+}
+
+fn is_surely_reached(step: Step) -> bool {
+    step.origin != hookhost_shell::Origin::ScriptBranch && !step.follows_failed_cd
+}
+
+fn word(text: &str) -> Word {
+    if is_known(text) {
+        return Word::Known(text.into());
+    }
+    let mut pieces = Vec::new();
+    for (index, known) in text.split([UNKNOWN, DOWNLOADED]).enumerate() {
+        if index > 0 && pieces.last() != Some(&Piece::Unknown) {
+            pieces.push(Piece::Unknown);
+        }
+        if !known.is_empty() {
+            pieces.push(Piece::Text(known.into()));
+        }
+    }
+    Word::Partial(pieces)
+}

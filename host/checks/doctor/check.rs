@@ -1,0 +1,69 @@
+//! One line of `doctor`'s report. Unlike a diagnostic, it can say that all is well.
+
+use crate::runners::wasm;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Healthy,
+    Warning,
+    Failed,
+    Repaired,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Healthy => "ok",
+            Self::Warning => "warning",
+            Self::Failed => "failed",
+            Self::Repaired => "fixed",
+        }
+    }
+}
+
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+    pub cure: Option<String>,
+}
+
+impl Check {
+    pub fn healthy(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Healthy, detail: detail.into(), cure: None }
+    }
+
+    pub fn repaired(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Repaired, detail: detail.into(), cure: None }
+    }
+
+    pub fn warning(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: Status::Warning,
+            detail: detail.into(),
+            cure: Some(cure.into()),
+        }
+    }
+
+    pub fn failed(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: Status::Failed,
+            detail: detail.into(),
+            cure: Some(cure.into()),
+        }
+    }
+}
+
+impl From<wasm::Check> for Check {
+    fn from(check: wasm::Check) -> Self {
+        let status = match check.status {
+            wasm::Status::Healthy => Status::Healthy,
+            wasm::Status::Warning => Status::Warning,
+            wasm::Status::Failed => Status::Failed,
+            wasm::Status::Repaired => Status::Repaired,
+        };
+        Self { name: check.name, status, detail: check.detail, cure: check.cure }
+    }
+}

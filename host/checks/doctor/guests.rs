@@ -1,0 +1,54 @@
+//! What guests say of their own data.
+
+use std::sync::Arc;
+
+use super::check::Check;
+use crate::places::Places;
+use crate::policy::trust::Trust;
+use crate::policy::{Hook, Policies};
+use crate::runners::wasm::surface::Role;
+use crate::runners::wasm::{RunContext, Sandbox};
+use crate::store::logs::Logs;
+use crate::store::safeguards::Safeguards;
+
+/// Asks each guest once, with the rights of its first trusted command or hook.
+pub fn health(
+    policies: &Policies,
+    sandbox: &Arc<Sandbox>,
+    places: &Places,
+    fix: bool,
+) -> Vec<Check> {
+    let logs = if fix { Logs::Stored(places.state()) } else { Logs::kept() };
+    let context = Arc::new(RunContext { logs, ..RunContext::detached(places, policies.files()) });
+    context.safeguards.get_or_init(|| Safeguards::in_effect(policies, places));
+    let trust = Trust::of(places);
+
+    let (mut checks, mut asked) = (Vec::new(), Vec::new());
+    for hook in commands(policies).iter().chain(policies.hooks()) {
+        let Some(guest) = hook.guest() else { continue };
+        if asked.contains(&guest.name) || !trust.permits(hook) {
+            continue;
+        }
+        asked.push(guest.name.clone());
+        if !sandbox.surface(guest).is_ok_and(|surface| surface.has(Role::Checker)) {
+            continue;
+        }
+        match sandbox.check_health(hook, &context, fix) {
+            Ok(found) => checks.extend(found.into_iter().map(Check::from)),
+            Err(failure) => {
+                let cure = "report this to the guest's author";
+                checks.push(Check::failed(&guest.name, failure.message, cure));
+            }
+        }
+    }
+    checks
+}
+
+/// The commands in effect, the built-in ones first.
+fn commands(policies: &Policies) -> Vec<Arc<Hook>> {
+    let builtin =
+        policies.sound().flat_map(|policy| policy.builtin_commands()).map(|hook| hook.name);
+    let declared =
+        policies.sound().flat_map(|policy| &policy.commands).map(|hook| hook.name.clone());
+    builtin.chain(declared).filter_map(|name| policies.command(&name)).collect()
+}

@@ -1,0 +1,169 @@
+//! Whether the client will run hookhost, and hookhost the policy's hooks.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::check::Check;
+use crate::checks::validate::{self, review};
+use crate::clients::claude::settings::{self, Settings};
+use crate::clients::{self, Client};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::disk;
+use crate::places::Places;
+use crate::policy::trust::Trust;
+use crate::policy::{Policies, Policy, Scope, registration};
+use crate::runners::wasm::Sandbox;
+use crate::setup::managed::{Managed, weak_link};
+use crate::text::{commas, counted};
+
+pub fn on_path() -> Check {
+    match disk::find_program("hookhost") {
+        Some(path) => Check::healthy("PATH", path.to_string_lossy()),
+        None => Check::failed("PATH", "the client will not find hookhost", how_to_put_on_path()),
+    }
+}
+
+pub fn how_to_put_on_path() -> String {
+    let binary = std::env::current_exe().unwrap_or_default();
+    let folder = binary.parent().map_or("its folder".into(), Path::to_string_lossy);
+    format!("add {folder} to the PATH that the client starts with")
+}
+
+/// None on a machine that has no administrator's policy.
+pub fn managed(sandbox: &Arc<Sandbox>, places: &Places) -> Option<Check> {
+    let managed = Managed::default();
+    let binary = Settings::open(&managed.settings()).ok()?.managed_binary()?;
+    let policy = Policy::read(&managed.policy(), Scope::Given, places);
+    let cure = "tell your administrator";
+    if let Some(problem) = review(&policy, places, sandbox, &[]).iter().find(|one| one.is_error()) {
+        return Some(Check::failed("managed", problem.to_string(), cure));
+    }
+    if !binary.is_file() {
+        return Some(Check::failed("managed", format!("there is no {}", binary.display()), cure));
+    }
+    let weak =
+        policy.files().chain([&binary, &managed.settings()]).find_map(|path| weak_link(path));
+    Some(match weak {
+        Some(step) => {
+            Check::warning("managed", format!("not only root can write {}", step.display()), cure)
+        }
+        None => Check::healthy("managed", places.show(&managed.policy())),
+    })
+}
+
+/// One check for each client that is set up. With none, Claude Code's says what to do.
+pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
+    let others: Vec<Check> = clients::others_set_up(places)
+        .map(|client| registered_with(client, policies, places))
+        .collect();
+    let mentions_hookhost =
+        |file: &PathBuf| Source::read(file).is_ok_and(|source| source.text.contains("hookhost"));
+    // Someone who has only an administrator's policy has nothing of their own to register.
+    let drop_in = Managed::default().settings();
+    let has_own_policy = policies.0.iter().any(|policy| policy.scope != Scope::Default);
+    let uses_claude_code = (others.is_empty() && (has_own_policy || !drop_in.exists()))
+        || settings::files_of_project(places)
+            .iter()
+            .filter(|file| **file != drop_in)
+            .any(mentions_hookhost);
+    uses_claude_code.then(|| registered(policies, places)).into_iter().chain(others).collect()
+}
+
+fn registered_with(client: &dyn Client, policies: &Policies, places: &Places) -> Check {
+    let (name, registered) = (client.name(), client.registered_events(places));
+    let mut missing = registration::required_events(&policies.hooks().collect::<Vec<_>>());
+    missing.retain(|event| client.sends(event) && !registered.contains_key(*event));
+    let mut obstacles = client.obstacles(places);
+    if !missing.is_empty() {
+        let cure = format!(
+            "run `{}` again, with --user if you did so before",
+            clients::init_command(client)
+        );
+        obstacles.push(
+            Diagnostic::error("unregistered", format!("not registered for {}", commas(missing)))
+                .fix(cure),
+        );
+    }
+    let all = |part: fn(&Diagnostic) -> &str| {
+        obstacles.iter().map(part).collect::<Vec<_>>().join("; and ")
+    };
+    let (detail, cure) = (all(|obstacle| &obstacle.message), all(|obstacle| &obstacle.fix));
+    match obstacles.iter().any(Diagnostic::is_error) {
+        _ if obstacles.is_empty() => {
+            Check::healthy(name, format!("registered for {}", counted(registered.len(), "event")))
+        }
+        true => Check::failed(name, detail, cure),
+        false => Check::warning(name, detail, cure),
+    }
+}
+
+fn registered(policies: &Policies, places: &Places) -> Check {
+    let failed = |detail: String, cure: &str| Check::failed("settings", detail, cure);
+    let mut gaps = Vec::new();
+    for path in settings::files_of_project(places) {
+        match Settings::open(&path) {
+            Err(problem) => return failed(problem.to_string(), "correct the file"),
+            Ok(settings) => gaps.extend(validate::settings::gaps(&settings, places)),
+        }
+    }
+    gaps.extend(validate::settings::gaps_at_start(places));
+    if let Some(gap) = gaps.iter().find(|gap| gap.is_error()) {
+        return failed(gap.message.clone(), &gap.fix);
+    }
+    let registered = settings::registered_events(places);
+    let mut missing = registration::required_events(&policies.hooks().collect::<Vec<_>>());
+    missing.retain(|event| !registered.contains_key(*event));
+    if missing.is_empty()
+        && let Some(gap) = gaps.first()
+    {
+        return Check::warning("settings", &gap.message, &gap.fix);
+    }
+    if missing.is_empty() {
+        return Check::healthy(
+            "settings",
+            format!("registered for {}", counted(registered.len(), "event")),
+        );
+    }
+    let cure = match registered.is_empty() {
+        true => "run `hookhost init`, with --user for your own policy",
+        false => "run `hookhost init` again, with --user or --local if you did so before",
+    };
+    failed(format!("not registered for {}", commas(missing)), cure)
+}
+
+pub fn valid(
+    policies: &Policies,
+    sandbox: &Arc<Sandbox>,
+    places: &Places,
+    reserved: &[String],
+) -> Check {
+    let problems: Vec<_> =
+        policies.0.iter().flat_map(|policy| review(policy, places, sandbox, reserved)).collect();
+    let files = policies.0.iter().map(|policy| match policy.scope {
+        Scope::Default => "the default preset".into(),
+        _ => places.show(&policy.source.path),
+    });
+    match problems.iter().find(|problem| problem.is_error()) {
+        Some(problem) => Check::failed(
+            "policy",
+            problem.to_string(),
+            "run `hookhost validate`, and correct what it shows",
+        ),
+        None => match policies.idle_config().first() {
+            Some(idle) => Check::warning("policy", &idle.message, &idle.fix),
+            None => Check::healthy("policy", commas(files)),
+        },
+    }
+}
+
+pub fn trusted(policies: &Policies, places: &Places) -> Check {
+    let trust = Trust::of(places);
+    match policies.awaiting_trust(&trust).len() {
+        0 => Check::healthy("trust", "no hook awaits approval"),
+        count => Check::failed(
+            "trust",
+            format!("{} skipped, or run without config", counted(count, "hook")),
+            "run `hookhost trust`",
+        ),
+    }
+}

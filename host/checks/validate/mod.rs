@@ -1,0 +1,53 @@
+//! The checks on a policy that take more than its text: guests, paths, trust and settings.
+//! They are too slow for every event, so `validate`, `doctor` and `guest add` run them.
+
+pub mod clients;
+mod expand;
+mod guests;
+mod hooks;
+pub mod settings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use self::expand::expanded;
+use crate::diagnostic::Diagnostic;
+use crate::disk::real_path_or_given;
+use crate::places::Places;
+use crate::policy::{Policies, Policy, Scope};
+use crate::runners::wasm::Sandbox;
+
+/// All of a policy's problems, in file order. Its guests end up in the compile cache.
+/// `reserved` names the commands that the host answers itself, so that a policy's are never reached.
+pub fn review(
+    policy: &Policy,
+    places: &Places,
+    sandbox: &Arc<Sandbox>,
+    reserved: &[String],
+) -> Vec<Diagnostic> {
+    let mut problems = policy.problems.clone();
+    problems.extend(guests::review(policy, places, sandbox));
+    problems.extend(hooks::review(policy, places, reserved));
+    Diagnostic::sort(&mut problems);
+    problems.dedup_by(|a, b| a.repeats(b));
+    problems
+}
+
+/// The policies at `paths`, or with no path, the ones in effect here.
+pub fn load(paths: &[PathBuf], places: &Places) -> Policies {
+    if paths.is_empty() {
+        return Policies::load(places, None);
+    }
+    Policies(paths.iter().map(|path| Policy::read(path, scope_of(path, places), places)).collect())
+}
+
+fn scope_of(path: &Path, places: &Places) -> Scope {
+    let is = |other: PathBuf| real_path_or_given(&other) == real_path_or_given(path);
+    if is(places.user_policy()) {
+        Scope::User
+    } else if places.project_policy().is_some_and(is) {
+        Scope::Project
+    } else {
+        Scope::Given
+    }
+}

@@ -1,0 +1,149 @@
+//! `hookhost allow`
+
+use std::process::ExitCode;
+
+use anyhow::{Context, bail, ensure};
+
+use super::output;
+use super::print::println;
+use crate::clients;
+use crate::event::subject::LiftedBy;
+use crate::limits::PASS_TIME;
+use crate::places::Places;
+use crate::setup::exception::Exception;
+use crate::store::approvals::Approvals;
+use crate::store::logs::Logs;
+use crate::store::stops::{Fate, Stop, Stops};
+use crate::text::{commas, one_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A stop's id, from its reason or from `hookhost log --stopped` [default: the last stop]
+    id: Option<String>,
+    /// Allow the same rule on the same target for the rest of that session
+    #[arg(long, conflicts_with = "always")]
+    session: bool,
+    /// Write the narrowest exception into your own policy, for this project
+    #[arg(long)]
+    pub always: bool,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+    if let Some(client) = clients::ALL.iter().find(|client| client.has_started_this_process()) {
+        bail!(
+            "only the user lifts a stop, and this runs under `{}`; run it in a terminal of your own",
+            client.name()
+        );
+    }
+    let stops = Stops::of(places);
+    let stop = choose(&stops, args.id.as_deref(), places)?;
+    println!(
+        "Stop {}, {} UTC, by {}:",
+        stop.id,
+        super::log::short_time(&stop.time),
+        one_line(&commas(stop.rules()))
+    );
+    println!(
+        "  {}",
+        output::bold(one_line(stop.command.as_deref().unwrap_or(super::log::NOT_LOGGED)))
+    );
+    require_liftable(&stop)?;
+
+    let (fate, done) = if args.always {
+        always(&stop, args.yes, places)?;
+        (Fate::AllowedAlways, "Allowed from now on.")
+    } else if args.session {
+        for_the_session(&stop, args.yes, places)?;
+        (Fate::AllowedForSession, "Allowed for the rest of that session.")
+    } else {
+        once(&stop, args.yes, places)?;
+        (Fate::AllowedOnce, "Allowed once.")
+    };
+    Logs::Stored(places.state())
+        .audit("hookhost", &format!("the stop {}, by {}: {done}", stop.id, commas(stop.rules())));
+    if let Err(error) = stops.record_fate(&stop.id, fate) {
+        output::warn(format!("cannot note this in {}: {error}", places.show(&stops.path)));
+    }
+    println!("{done} Tell the agent to try again.");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<Stop> {
+    let mut all = stops.read();
+    let Some(id) = id.map(|id| id.trim().to_lowercase()) else {
+        ensure!(
+            !stops.ends_in_damage(),
+            "the end of {} is damaged, so the last stop is not known; name one from `hookhost log --stopped`",
+            places.show(&stops.path)
+        );
+        return all
+            .pop()
+            .with_context(|| format!("no call has been stopped in {}", places.project.display()));
+    };
+    all.retain(|stop| !id.is_empty() && stop.id.starts_with(&id));
+    let hint = "`hookhost log --stopped` lists them";
+    let stop =
+        all.pop().with_context(|| format!("no stop in this project has the id `{id}`; {hint}"))?;
+    ensure!(all.iter().all(|other| other.id == stop.id), "several stops start with `{id}`; {hint}");
+    Ok(stop)
+}
+
+fn require_liftable(stop: &Stop) -> anyhow::Result<()> {
+    let mut fixed =
+        stop.objections.iter().filter(|objection| objection.lifted_by == LiftedBy::Nothing);
+    match fixed.next() {
+        None => Ok(()),
+        Some(objection) if objection.policy.as_deref() == Some("given") => bail!(
+            "`{}` denies this under a managed policy, which `run --policy` names; ask whoever keeps that policy",
+            objection.name()
+        ),
+        Some(objection) => bail!(
+            "`{}` cannot be lifted; run the command yourself, or name another stop from `hookhost log --stopped`",
+            objection.name()
+        ),
+    }
+}
+
+fn once(stop: &Stop, yes: bool, places: &Places) -> anyhow::Result<()> {
+    let hours = PASS_TIME.as_secs() / 3600;
+    println!("This lets that exact call through once, from the same folder, within {hours} hours.");
+    output::confirm("Allow it?", yes)?;
+    let approvals = Approvals::of(places);
+    let rules = stop.objections.iter().map(|objection| objection.of_rule.clone()).collect();
+    approvals
+        .give_pass(stop.call.clone(), &stop.id, rules)
+        .with_context(|| cannot_write(&approvals))
+}
+
+fn for_the_session(stop: &Stop, yes: bool, places: &Places) -> anyhow::Result<()> {
+    let session =
+        stop.session.as_ref().context("that call belonged to no session; leave out --session")?;
+    println!("For the rest of the session {}, this allows:", one_line(session));
+    let mut lines: Vec<String> = (stop.objections.iter())
+        .map(|one| {
+            format!("{} on {}", one.name(), one.target.as_deref().unwrap_or("that exact call"))
+        })
+        .collect();
+    lines.dedup();
+    lines.iter().for_each(|line| println!("  {}", one_line(line)));
+    output::confirm("Allow it?", yes)?;
+    let approvals = Approvals::of(places);
+    let subjects: Vec<_> =
+        stop.objections.iter().map(|objection| objection.of_subject.clone()).collect();
+    approvals.approve(session, &subjects, &stop.id).with_context(|| cannot_write(&approvals))
+}
+
+fn always(stop: &Stop, yes: bool, places: &Places) -> anyhow::Result<()> {
+    let exception = Exception::for_stop(stop, places)?;
+    println!("This changes your policy:");
+    output::diff(&places.show(&exception.source.path), &exception.source.text, &exception.text);
+    output::confirm("Write it?", yes)?;
+    exception.source.save(&exception.text)
+}
+
+fn cannot_write(approvals: &Approvals) -> String {
+    format!("nothing was allowed, because {} cannot be written", approvals.folder.display())
+}

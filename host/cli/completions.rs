@@ -1,0 +1,73 @@
+//! `hookhost completions`
+
+use std::sync::Arc;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, Command, CommandFactory};
+use serde::Deserialize;
+
+use super::print;
+use crate::diagnostic::Source;
+use crate::places::Places;
+use crate::policy::{Policy, Scope};
+use crate::runners::wasm::{RunContext, Sandbox};
+
+/// A command's grammar, as the SDK describes it.
+#[derive(Deserialize)]
+struct Described {
+    name: String,
+    about: Option<String>,
+    options: Vec<DescribedOption>,
+    subcommands: Vec<Described>,
+}
+
+#[derive(Deserialize)]
+struct DescribedOption {
+    long: String,
+    short: Option<char>,
+    help: Option<String>,
+    takes_value: bool,
+    values: Vec<String>,
+}
+
+pub fn run(shell: clap_complete::Shell, places: &Places) -> anyhow::Result<()> {
+    let policy = Policy::parse(Source::new("", "version = 1\n"), Scope::Default, places);
+    let (sandbox, context) =
+        (Sandbox::new(places)?, Arc::new(RunContext::detached(places, Vec::new())));
+    let mut cli = super::Cli::command();
+    for command in policy.builtin_commands() {
+        let name = command.name.clone();
+        let described = sandbox.describe_command(&Arc::new(command), &context)?;
+        let described: Described = serde_json::from_slice(&described)?;
+        cli = cli.mut_subcommand(&name, |own| {
+            described
+                .added_to(Command::new(&name).about(own.get_about().cloned().unwrap_or_default()))
+        });
+    }
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut cli, "hookhost", &mut script);
+    print::to_stdout(format_args!("{}", String::from_utf8_lossy(&script)));
+    Ok(())
+}
+
+impl Described {
+    fn added_to(&self, command: Command) -> Command {
+        let subcommands = self.subcommands.iter().map(|described| {
+            let about = described.about.clone().unwrap_or_default();
+            described.added_to(Command::new(&described.name).about(about))
+        });
+        command.args(self.options.iter().map(DescribedOption::to_arg)).subcommands(subcommands)
+    }
+}
+
+impl DescribedOption {
+    fn to_arg(&self) -> Arg {
+        let help = self.help.clone().unwrap_or_default();
+        let option = Arg::new(&self.long).long(&self.long).short(self.short).help(help);
+        match self.values.as_slice() {
+            _ if !self.takes_value => option.action(ArgAction::SetTrue),
+            [] => option,
+            values => option.value_parser(PossibleValuesParser::new(values)),
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Printing that never panics. A closed pipe is no error; a full disk is one, once, at the end.
+
+use std::fmt::Arguments;
+use std::io::{self, Write};
+use std::sync::OnceLock;
+
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// The first error that writing to stdout met.
+pub fn failure() -> Option<&'static io::Error> {
+    FAILURE.get()
+}
+
+pub fn to_stdout(text: Arguments) {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_fmt(text).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => drop(FAILURE.set(error)),
+        _ => {}
+    }
+}
+
+/// If stderr fails, there is nowhere left to say so.
+pub fn to_stderr(text: Arguments) {
+    let _ = anstream::stderr().write_fmt(text);
+}
+
+macro_rules! out_line {
+    () => { $crate::cli::print::to_stdout(format_args!("\n")) };
+    ($($text:tt)*) => { $crate::cli::print::to_stdout(format_args!("{}\n", format_args!($($text)*))) };
+}
+
+macro_rules! error_line {
+    ($($text:tt)*) => { $crate::cli::print::to_stderr(format_args!("{}\n", format_args!($($text)*))) };
+}
+
+pub(crate) use {error_line as eprintln, out_line as println};

@@ -1,0 +1,140 @@
+//! Which snapshot the arguments mean.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use crate::cli::output;
+use crate::cli::print::println;
+use crate::disk;
+use crate::places::Places;
+use crate::store::snapshots::{Listed, Occasion, Plan, Snapshot, Store};
+use crate::text::{commas, counted};
+
+const SHORTEST_ID: usize = 4;
+const SEE_LIST: &str = "`hookhost undo list` shows the snapshots";
+
+/// None, once it has said so, if there is nothing to restore.
+pub fn plan(
+    store: &Store,
+    targets: &[PathBuf],
+    turn: bool,
+    places: &Places,
+) -> anyhow::Result<Option<Plan>> {
+    let listed = store.list();
+    let by_id = targets.first().map(|first| with_id(&listed, first)).transpose()?.flatten();
+    let paths = targets[usize::from(by_id.is_some())..].iter().map(|path| {
+        let real =
+            std::path::absolute(path).and_then(|path| disk::real_entry_from(Path::new("/"), &path));
+        real.with_context(|| format!("cannot find {}", path.display()))
+    });
+    let paths: Vec<PathBuf> = paths.collect::<Result<_, _>>()?;
+
+    let snapshot = match by_id {
+        Some(listed) => {
+            ensure!(!turn, "give either a snapshot's id or --turn");
+            listed.read()?
+        }
+        None if turn => {
+            let missing = "this project has no snapshot of a prompt; one is taken each time that you send the agent a message, and `hookhost doctor` says if that fails";
+            store.last_prompt().context(missing)?.1?
+        }
+        None if paths.is_empty() => return Ok(newest_loss(store, &listed)),
+        None => return newest_version(&listed, &paths, places),
+    };
+    if let Some(path) = paths.iter().find(|path| !holds(&snapshot, path)) {
+        bail!("the snapshot {} does not hold {}; {SEE_LIST}", snapshot.id, places.show(path));
+    }
+    Ok(Some(Plan::new(snapshot, &paths)))
+}
+
+fn with_id<'a>(listed: &'a [Listed], word: &Path) -> anyhow::Result<Option<&'a Listed>> {
+    let Some(start) = word.to_str().filter(|word| word.len() >= SHORTEST_ID) else {
+        return Ok(None);
+    };
+    // A file can have a name such as `cafe`.
+    let is_meant = |snapshot: &&Listed| {
+        snapshot.id == start || (snapshot.id.starts_with(start) && !word.exists())
+    };
+    let matching: Vec<&Listed> = listed.iter().filter(is_meant).collect();
+    ensure!(
+        matching.len() < 2,
+        "`{start}` could be any of {}",
+        commas(matching.iter().map(|snapshot| &snapshot.id))
+    );
+    Ok(matching.first().copied())
+}
+
+/// A damaged manifest costs only itself.
+pub fn readable<'a>(listed: impl Iterator<Item = &'a Listed>) -> impl Iterator<Item = Snapshot> {
+    listed
+        .filter_map(|listed| listed.read().map_err(|error| output::warn(format!("{error:#}"))).ok())
+}
+
+fn holds(snapshot: &Snapshot, path: &Path) -> bool {
+    snapshot.files.iter().any(|file| file.path.starts_with(path))
+}
+
+fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
+    let calls =
+        listed.iter().filter(|listed| matches!(listed.occasion, Occasion::Call | Occasion::Undo));
+    let open =
+        readable(calls).filter(|snapshot| snapshot.project == store.project && !snapshot.is_undone);
+    let plan = open.map(|snapshot| Plan::new(snapshot, &[])).find(|plan| plan.count_lost() > 0);
+    if plan.is_none() {
+        println!("No call is known to have lost anything.");
+    }
+    // A program that cannot be seen into may have lost something since that call.
+    let is_later =
+        |prompt: &Snapshot| plan.as_ref().is_none_or(|plan| plan.snapshot.time < prompt.time);
+    let last_prompt = store.last_prompt().and_then(|(_, snapshot)| snapshot.ok()).filter(is_later);
+    match last_prompt.map_or(0, |snapshot| Plan::new(snapshot, &[]).count_lost()) {
+        0 if plan.is_some() => {}
+        0 if listed.is_empty() => println!(
+            "This project has no snapshots. If you have moved it, they stay with its former path."
+        ),
+        0 => println!("{SEE_LIST}."),
+        count => println!(
+            "`hookhost undo --turn` would undo {} since your last prompt.",
+            counted(count, "change")
+        ),
+    }
+    plan
+}
+
+/// The newest snapshot in which the paths differ from what is there now.
+fn newest_version(
+    listed: &[Listed],
+    paths: &[PathBuf],
+    places: &Places,
+) -> anyhow::Result<Option<Plan>> {
+    let mut is_held = vec![false; paths.len()];
+    let mut plan: Option<Plan> = None;
+    let mut open = paths.to_vec();
+    for snapshot in readable(listed.iter()) {
+        for (path, is_held) in paths.iter().zip(&mut is_held) {
+            *is_held |= holds(&snapshot, path);
+        }
+        let found = Plan::new(snapshot, &open);
+        // Each path takes the newest snapshot that has something for it.
+        open.retain(|path| !found.concerns(path));
+        match &mut plan {
+            _ if found.is_empty() => {}
+            Some(plan) => plan.extend(found),
+            None => plan = Some(found),
+        }
+        if open.is_empty() {
+            break;
+        }
+    }
+    if let Some((path, _)) = paths.iter().zip(is_held).find(|(_, is_held)| !is_held) {
+        bail!(
+            "no snapshot has the id or holds the path {}; {SEE_LIST}, and git has what was committed",
+            places.show(path)
+        );
+    }
+    if plan.is_none() {
+        println!("Nothing to restore: no snapshot has another version.");
+    }
+    Ok(plan)
+}

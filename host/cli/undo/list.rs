@@ -1,0 +1,73 @@
+//! `hookhost undo list`
+
+use serde_json::{Value, json};
+
+use super::choose::readable;
+use crate::cli::output::{self, Format};
+use crate::cli::print::println;
+use crate::path_text;
+use crate::places::Places;
+use crate::store::snapshots::{Plan, Snapshot, Store};
+use crate::text::clip;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show this many
+    #[arg(long, short = 'n', default_value_t = 20, value_name = "COUNT")]
+    limit: usize,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: &Args, store: &Store, places: &Places) -> anyhow::Result<()> {
+    let listed = store.list();
+    let plans = readable(listed.iter()).take(args.limit).map(|snapshot| Plan::new(snapshot, &[]));
+    if args.format == Format::Json {
+        output::json(&plans.map(|plan| to_json(&plan)).collect());
+        return Ok(());
+    }
+    if listed.is_empty() {
+        println!("This project has no snapshots in {}.", places.show(&store.folder));
+        return Ok(());
+    }
+    let heading =
+        ["ID", "TIME (UTC)", "SAVED", "DIFFER NOW", "LEFT OUT", "TAKEN"].map(String::from);
+    output::table([heading.to_vec()].into_iter().chain(plans.map(|plan| row(&plan))))?;
+    if listed.len() > args.limit {
+        println!("--limit {} shows them all.", listed.len());
+    }
+    Ok(())
+}
+
+fn count_saved(snapshot: &Snapshot) -> usize {
+    snapshot.files.len()
+        + snapshot.repositories.iter().map(|saved| saved.references.len()).sum::<usize>()
+}
+
+fn row(plan: &Plan) -> Vec<String> {
+    let snapshot = &plan.snapshot;
+    vec![
+        snapshot.id.clone(),
+        snapshot.time.naive_utc().format("%F %T").to_string(),
+        count_saved(snapshot).to_string(),
+        plan.count_lost().to_string(),
+        snapshot.left_out.len().to_string(),
+        clip(&super::show::occasion(snapshot), 60),
+    ]
+}
+
+fn to_json(plan: &Plan) -> Value {
+    let snapshot = &plan.snapshot;
+    let references = snapshot.repositories.iter().flat_map(|saved| &saved.references);
+    json!({
+        "id": snapshot.id,
+        "time": snapshot.time,
+        "occasion": snapshot.occasion,
+        "before": snapshot.before,
+        "project": path_text::encode(&snapshot.project),
+        "files": snapshot.files.iter().map(|file| path_text::encode(&file.path)).collect::<Value>(),
+        "references": references.map(|reference| reference.name.as_str()).collect::<Value>(),
+        "differ_now": plan.count_lost(),
+        "left_out": snapshot.left_out,
+    })
+}

@@ -1,0 +1,90 @@
+//! How a snapshot, and what restoring it would do, are shown.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use crate::cli::output;
+use crate::cli::print::println;
+use crate::disk;
+use crate::limits::MIB;
+use crate::places::Places;
+use crate::store::snapshots::{Content, Difference, Occasion, Plan, SavedFile, Snapshot, Store};
+use crate::text::one_line;
+
+/// Larger files are only named.
+const LARGEST_DIFF: u64 = MIB;
+/// How many of the files that a snapshot lacks are named.
+const MOST_LEFT_OUT: usize = 10;
+
+pub fn occasion(snapshot: &Snapshot) -> String {
+    match snapshot.occasion {
+        Occasion::Prompt => "at a prompt".into(),
+        Occasion::Call | Occasion::Undo => format!("before `{}`", one_line(&snapshot.before)),
+        Occasion::Event => format!("on {}", one_line(&snapshot.before)),
+    }
+}
+
+/// Names the snapshot, and all that it cannot bring back.
+pub fn heading(plan: &Plan, places: &Places) {
+    let snapshot = &plan.snapshot;
+    let time = snapshot.time.naive_utc().format("%F %T");
+    println!("Snapshot {}, taken {time} UTC {}", output::bold(&snapshot.id), occasion(snapshot));
+    for file in snapshot.left_out.iter().take(MOST_LEFT_OUT) {
+        output::warn(format!("it lacks {}: {}", places.show(&file.path), one_line(&file.why)));
+    }
+    if snapshot.left_out.len() > MOST_LEFT_OUT {
+        output::warn("it lacks more; `hookhost undo list --format json` names them");
+    }
+    for (path, why) in &plan.blocked {
+        output::warn(format!("{} cannot be restored: {}", places.show(path), one_line(why)));
+    }
+    if plan.is_empty() {
+        println!("Nothing differs from it. `hookhost undo list` shows earlier snapshots.");
+    }
+}
+
+pub fn references(plan: &Plan) {
+    for reference in plan.repositories.iter().flat_map(|saved| &saved.references) {
+        let what = match reference.name.strip_prefix("refs/heads/") {
+            Some(branch) => format!("branch {branch}"),
+            None if reference.is_stash() => format!("stash \"{}\"", reference.message),
+            None => reference.name.clone(),
+        };
+        println!("  bring back  {}, at {:.7}", one_line(&what), reference.commit);
+    }
+}
+
+/// From what is there now to what the snapshot has.
+pub fn differences(plan: &Plan, store: &Store, places: &Places) {
+    for (file, difference) in &plan.files {
+        let name = places.show(&file.path);
+        match (&file.content, difference) {
+            (Content::Symlink { target }, _) => {
+                println!("{name}: a symlink to {}", one_line(&target.to_string_lossy()))
+            }
+            (Content::File { mode, .. }, Difference::Mode) => println!("{name}: mode {mode:o}"),
+            (Content::File { sha256, size, .. }, _) => match both_texts(file, sha256, store) {
+                Ok(Some((now, saved))) if now != saved => output::diff(&name, &now, &saved),
+                Ok(_) => println!("{name}: {}, not shown as text", bytesize::ByteSize(*size)),
+                Err(error) => output::warn(format!("{name}: {error}")),
+            },
+        }
+    }
+    references(plan);
+}
+
+fn both_texts(
+    file: &SavedFile,
+    sha256: &str,
+    store: &Store,
+) -> io::Result<Option<(String, String)>> {
+    let text = |path: &Path| {
+        String::from_utf8(disk::read(path, LARGEST_DIFF).ok()?)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+    };
+    let is_a_file = fs::symlink_metadata(&file.path).is_ok_and(|found| found.is_file());
+    let now = if is_a_file { text(&file.path) } else { Some(String::new()) };
+    Ok(now.zip(text(&store.sound_object(sha256)?)))
+}

@@ -1,0 +1,212 @@
+//! hookhost's entries in Claude Code's settings files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jsonc_parser::cst::CstObject;
+use serde_json::{Value, json};
+
+pub use crate::clients::settings::{Settings, without_lone_surrogates};
+use crate::clients::settings::{input, plain, update};
+use crate::clients::{Needs, Registration};
+use crate::diagnostic::Diagnostic;
+use crate::event::Matcher;
+use crate::event::catalog::{FILE_CHANGED, GATES, SESSION_START};
+use crate::places::Places;
+use crate::platform;
+
+/// Lets a teammate who lacks hookhost go on working. The client merges only identical commands,
+/// so this spelling must never change.
+const IF_INSTALLED: &str = "command -v hookhost >/dev/null || exit 0; ";
+const RUN: &str = "exec hookhost run";
+/// A client that is started from a desktop often has a shorter `PATH` than a terminal.
+const HINT: &str = "command -v hookhost >/dev/null || echo '{\"systemMessage\":\"hookhost is not on \
+    the PATH that this client started with, so the guards here are off. Add its folder to that PATH.\"}'";
+/// As release 1.0 wrote it.
+const FORMER_HINT: &str = "command -v hookhost >/dev/null || echo '{\"systemMessage\":\"The hooks here \
+    need hookhost, which is not on PATH. Its guards are off until you install it.\"}'";
+/// What follows `run` in an administrator's entry, up to the policy's path.
+pub const MANAGED_ARGUMENTS: &str = " --managed --policy ";
+pub const MANAGED_DROP_INS: &str = "managed-settings.d";
+
+pub const SHARED_FILE: &str = "settings.json";
+pub const LOCAL_FILE: &str = "settings.local.json";
+
+/// An administrator's files. The later wins.
+pub fn managed_files(folder: &Path) -> Vec<PathBuf> {
+    let listed = std::fs::read_dir(folder.join(MANAGED_DROP_INS)).into_iter().flatten().flatten();
+    let is_read = |name: &str| name.ends_with(".json") && !name.starts_with('.');
+    let mut drop_ins: Vec<PathBuf> = listed
+        .filter(|entry| is_read(&entry.file_name().to_string_lossy()))
+        .map(|e| e.path())
+        .collect();
+    drop_ins.sort();
+    [folder.join("managed-settings.json")].into_iter().chain(drop_ins).collect()
+}
+
+/// The files that the client loads when it starts where it did. Of the folders above that one it
+/// reads only the main checkout's personal file.
+pub fn files_at_start(places: &Places) -> Vec<PathBuf> {
+    let own = places.start.join(".claude");
+    let mut files =
+        vec![places.claude.join(SHARED_FILE), own.join(SHARED_FILE), own.join(LOCAL_FILE)];
+    if places.repository.is_some() {
+        files.push(places.main_checkout.join(".claude").join(LOCAL_FILE));
+    }
+    files.dedup();
+    files.extend(managed_files(platform::managed_settings_folder()));
+    files
+}
+
+/// Those files, and the ones that it would load if it started where the project's policy is.
+pub fn files_of_project(places: &Places) -> Vec<PathBuf> {
+    let mut files = files_at_start(places);
+    for file in [SHARED_FILE, LOCAL_FILE].map(|name| places.project_config().join(name)) {
+        if !files.contains(&file) {
+            files.push(file);
+        }
+    }
+    files
+}
+
+/// The events for which one of the project's files runs hookhost, each with its longest timeout.
+pub fn registered_events(places: &Places) -> BTreeMap<String, Duration> {
+    events_registered_in(&files_of_project(places))
+}
+
+pub fn events_registered_in(files: &[PathBuf]) -> BTreeMap<String, Duration> {
+    let mut events = BTreeMap::new();
+    for settings in files.iter().filter_map(|path| Settings::open(path).ok()) {
+        for (event, entry) in
+            settings.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)))
+        {
+            let seconds = plain(&entry)["timeout"].as_f64().unwrap_or(600.0);
+            let timeout = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+            let longest: &mut Duration = events.entry(event).or_default();
+            *longest = timeout.max(*longest);
+        }
+    }
+    events
+}
+
+/// Whether a hook entry calls `hookhost run`, in any spelling.
+pub fn runs_hookhost(entry: &Value) -> bool {
+    let command = entry["command"].as_str().unwrap_or_default().split_whitespace();
+    let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let words: Vec<&str> =
+        command.chain(arguments).map(|word| word.trim_matches(['"', '\'', ';'])).collect();
+    managed_binary_in(entry).is_some()
+        || words.windows(2).any(|pair| Path::new(pair[0]).ends_with("hookhost") && pair[1] == "run")
+}
+
+/// The binary that an entry of `init --managed` runs, under whatever name.
+fn managed_binary_in(entry: &Value) -> Option<PathBuf> {
+    let command = entry["command"].as_str()?.strip_prefix("exec ")?;
+    let (binary, _) = command.split_once(&format!(" run{MANAGED_ARGUMENTS}"))?;
+    shlex::split(binary)?.pop().map(PathBuf::from)
+}
+
+/// Whether it gets the answer of the user's and the project's policy to the client.
+fn runs_the_policies(entry: &Value) -> bool {
+    let names_a_policy = [&entry["command"], &entry["args"]]
+        .iter()
+        .any(|part| part.to_string().contains("--policy"));
+    runs_hookhost(entry) && !names_a_policy && entry["async"] != true
+}
+
+/// Whether `init` wrote this entry.
+pub fn is_ours(entry: &Value) -> bool {
+    let command = entry["command"].as_str().unwrap_or_default();
+    let run = command
+        .trim_start_matches(&format!("{HINT}; "))
+        .trim_start_matches(&format!("{FORMER_HINT}; "))
+        .trim_start_matches(IF_INSTALLED)
+        .strip_prefix(RUN);
+    let for_a_plugin = |arguments: &str| arguments.starts_with(" --policy \"${CLAUDE_PLUGIN_ROOT}");
+    is_hint(entry)
+        || managed_binary_in(entry).is_some()
+        || run.is_some_and(|arguments| arguments.is_empty() || for_a_plugin(arguments))
+}
+
+fn is_hint(entry: &Value) -> bool {
+    entry["command"] == HINT || entry["command"] == FORMER_HINT
+}
+
+impl Settings {
+    pub fn managed_binary(&self) -> Option<PathBuf> {
+        self.entries().find_map(|(_, entry)| managed_binary_in(&plain(&entry)))
+    }
+
+    pub fn runs_hookhost(&self) -> bool {
+        self.entries().any(|(_, entry)| runs_hookhost(&plain(&entry)))
+    }
+
+    /// The events of which the client sends hookhost only some, for a matcher or an `if`.
+    pub fn narrowed_events(&self) -> Vec<String> {
+        let is_narrow = |entry: &CstObject| {
+            let group = entry.ancestors().nth(2).and_then(|group| group.as_object());
+            let matcher = group.map(|group| plain(&group)["matcher"].take()).unwrap_or_default();
+            let matcher = Matcher::parse(matcher.as_str().unwrap_or_default());
+            entry.get("if").is_some() || !matcher.is_ok_and(|matcher| matcher.matches_everything())
+        };
+        let ours = self.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)));
+        let (narrow, whole): (Vec<_>, Vec<_>) = ours.partition(|(_, entry)| is_narrow(entry));
+        let events = narrow.into_iter().map(|(event, _)| event);
+        events
+            .filter(|event| event != FILE_CHANGED && whole.iter().all(|(other, _)| other != event))
+            .collect()
+    }
+
+    /// Makes hookhost's entries be exactly those in `needs`. A file that was fail-closed stays so.
+    pub fn register(&self, needs: &Needs, registration: &Registration) -> Result<(), Diagnostic> {
+        let program = registration.program.as_deref().unwrap_or("hookhost");
+        let run = format!("exec {program} run{}", registration.arguments);
+        let fail_closed = registration.fail_closed
+            || self.entries().any(|(_, entry)| plain(&entry)["command"] == run);
+        let command = if fail_closed { run } else { format!("{IF_INSTALLED}{run}") };
+
+        let is_plugin = !registration.arguments.is_empty();
+
+        for (event, need) in needs {
+            let groups = self.groups_of(event)?;
+            let existing: Vec<CstObject> =
+                self.entries().filter(|(name, _)| name == event).map(|(_, entry)| entry).collect();
+            let mut wanted =
+                json!({"type": "command", "command": command, "timeout": need.timeout.as_secs()});
+            // A plugin's command merges with no other, so the hint needs no entry of its own.
+            if is_plugin && !fail_closed && event == SESSION_START {
+                wanted["command"] = format!("{HINT}; {command}").into();
+            }
+            if fail_closed && GATES.contains(&event.as_str()) {
+                wanted["onFailure"] = "block".into();
+            }
+            let watched = (!need.watched.is_empty()).then(|| need.watched.join("|"));
+            let serves = if is_plugin { runs_hookhost } else { runs_the_policies };
+            match existing.iter().find(|entry| serves(&plain(entry))) {
+                Some(entry) if is_ours(&plain(entry)) => update(entry, wanted, watched),
+                // The user's own spelling: a second one would run every hook twice.
+                Some(_) => {}
+                None => {
+                    let mut entries = vec![wanted];
+                    if event == SESSION_START && !fail_closed && !is_plugin {
+                        entries.push(json!({"type": "command", "command": HINT, "timeout": 5}));
+                    }
+                    groups.ensure_multiline();
+                    groups.append(input(match watched {
+                        Some(matcher) => json!({"matcher": matcher, "hooks": entries}),
+                        None => json!({"hooks": entries}),
+                    }));
+                }
+            }
+        }
+        for (_, entry) in self.entries().filter(|(_, entry)| plain(entry)["command"] == FORMER_HINT)
+        {
+            update(&entry, json!({"command": HINT}), None);
+        }
+        self.remove(|event, entry| {
+            is_ours(entry) && (!needs.contains_key(event) || (fail_closed && is_hint(entry)))
+        });
+        Ok(())
+    }
+}

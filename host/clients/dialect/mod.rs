@@ -1,0 +1,343 @@
+//! A client other than Claude Code, as data and a few functions. Its events and tools get Claude
+//! Code's names and shapes on the way in, and the answer its own spelling on the way out.
+
+mod common;
+mod patch;
+pub mod registration;
+mod said;
+pub mod skills;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde_json::Value;
+
+pub use self::common::{Common, IN_SUBAGENT_PROMPT, Tool, text_in};
+use self::registration::Format;
+pub use self::said::{Said, object};
+use super::claude::{self, tools};
+use super::{Client, Needs, Registration, Reply, Unreadable};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::event::answer::Answer;
+use crate::event::call::{ClientProfile, FileAction, ToolCall};
+use crate::event::catalog::GATES;
+use crate::event::effect::Kind;
+use crate::event::payload::{Fields, Payload, replace_lone_surrogates};
+use crate::limits::PAYLOAD_BYTES;
+use crate::places::Places;
+
+/// One of Claude Code's events, the client's own that stands for it, and what an answer can say.
+pub struct EventRow(pub &'static str, pub &'static str, pub &'static [Kind]);
+
+pub struct Dialect {
+    pub name: &'static str,
+    pub program: &'static str,
+    /// Of two rows with the same native name, the first is what that name usually means.
+    pub events: &'static [EventRow],
+    pub tools: &'static [Tool],
+    pub can_prompt: bool,
+    pub reads_claude_settings: bool,
+    /// A variable that it sets for the commands of its agent.
+    pub agent_variable: &'static str,
+
+    pub recognises: fn(&Fields) -> bool,
+    /// Puts the fields into the common shape. The event may keep its native name.
+    pub translate: fn(&mut Common),
+    pub start_folder: fn(&Payload) -> Option<PathBuf>,
+    pub complete: fn(Payload, &Places) -> Payload,
+    pub implied_events: fn(&Payload, &Places) -> Vec<Payload>,
+    /// Null for no output.
+    pub spell: fn(&Said, &Payload) -> Value,
+    /// Whether it can replace the output of this call.
+    pub can_replace: fn(&Payload) -> bool,
+
+    /// Its config folder, and the name of the one in a project.
+    pub user_folder: fn(&Places) -> PathBuf,
+    pub project_folder: &'static str,
+    pub settings_file: fn(&Places, is_users: bool) -> PathBuf,
+    pub format: Format,
+    pub obstacles: fn(&Places) -> Vec<Diagnostic>,
+    /// As in [`ClientProfile`].
+    pub controls: &'static [&'static str],
+    pub notes: &'static [&'static str],
+    pub off_switch: Option<&'static str>,
+    /// The files outside those folders that decide which hooks run.
+    pub other_controls: fn(&Places) -> Vec<PathBuf>,
+
+    /// Within its config folder.
+    pub history_folder: Option<&'static str>,
+    /// Finds the project's transcripts in that folder.
+    pub past_transcripts: fn(&Path, &Places) -> Vec<PathBuf>,
+    /// The folders in which the sessions in there started.
+    pub past_folders: fn(&Path, &Places) -> Vec<PathBuf>,
+}
+
+/// A payload's bytes as JSON that a strict parser takes.
+pub fn as_text(bytes: &[u8]) -> String {
+    let mut bytes = bytes.to_vec();
+    replace_lone_surrogates(&mut bytes);
+    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into()
+}
+
+/// A folder that an environment variable names, or else the usual one in the home folder.
+pub fn folder_from(variable: &str, usual: &str, places: &Places) -> PathBuf {
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    named.unwrap_or_else(|| places.home.join(usual))
+}
+
+/// The first line of a transcript.
+pub fn header_of(transcript: &Path) -> Option<Value> {
+    use std::io::BufRead;
+    let (file, _) = crate::disk::open_regular(transcript).ok()?;
+    let line = std::io::BufReader::new(file.take(crate::limits::MIB)).lines().next()?.ok()?;
+    serde_json::from_str(&line).ok()
+}
+
+/// The files that lie exactly so many folders down.
+pub fn files_at_depth(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(folder)
+        .min_depth(depth + 1)
+        .max_depth(depth + 1)
+        .into_iter()
+        .flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+}
+
+impl Dialect {
+    fn common_name<'a>(&self, native: &'a str) -> &'a str {
+        self.events.iter().find(|row| row.1 == native).map_or(native, |row| row.0)
+    }
+
+    fn row(&self, event: &str) -> Option<&EventRow> {
+        self.events.iter().find(|row| row.0 == event)
+    }
+
+    fn read(&'static self, bytes: &[u8], given_event: Option<&str>) -> Result<Payload, String> {
+        if bytes.len() as u64 > PAYLOAD_BYTES {
+            return Err(format!(
+                "the payload is larger than the limit of {}",
+                ByteSize(PAYLOAD_BYTES)
+            ));
+        }
+        // serde's own message can quote the input, which may hold a secret.
+        let original =
+            serde_json::from_str(&as_text(bytes)).map_err(|error: serde_json::Error| {
+                format!(
+                    "the payload is not a JSON object (line {}, column {})",
+                    error.line(),
+                    error.column()
+                )
+            })?;
+        let mut common = Common::new(self, original, given_event);
+        (self.translate)(&mut common);
+        let event = common.text("hook_event_name").ok_or("the payload does not name its event")?;
+        common.set("hook_event_name", self.common_name(event).to_owned());
+        Ok(common.finish())
+    }
+
+    fn settings_files_in_use(&self, places: &Places) -> [PathBuf; 2] {
+        [true, false].map(|is_users| (self.settings_file)(places, is_users))
+    }
+}
+
+impl Client for &'static Dialect {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn recognises(&self, fields: &Fields) -> bool {
+        (self.recognises)(fields)
+    }
+
+    fn decode(
+        &self,
+        input: &mut dyn Read,
+        given_event: Option<&str>,
+    ) -> Result<Payload, Unreadable> {
+        let mut bytes = Vec::new();
+        let read = input.take(PAYLOAD_BYTES + 1).read_to_end(&mut bytes);
+        let payload = read.map_err(|error| format!("the payload cannot be read: {error}"));
+        payload.and_then(|_| self.read(&bytes, given_event)).map_err(|cause| {
+            let sent = ["hook_event_name", "hook"]
+                .iter()
+                .find_map(|key| claude::decode::guess_field(&bytes, key));
+            let event = given_event.or(sent).map(|event| self.common_name(event).into());
+            Unreadable { event, cause, can_prompt: self.can_prompt }
+        })
+    }
+
+    fn start_folder(&self, payload: &Payload) -> Option<PathBuf> {
+        (self.start_folder)(payload).filter(|folder| folder.is_absolute() && folder.is_dir())
+    }
+
+    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+        (self.complete)(payload, places)
+    }
+
+    fn implied_events(&self, payload: &Payload, places: &Places) -> Vec<Payload> {
+        (self.implied_events)(payload, places)
+    }
+
+    fn call(&self, payload: &Payload, places: &Places) -> Result<Option<ToolCall>, String> {
+        if let Some(cause) = payload.field(common::INPUT_ERROR) {
+            return Err(cause);
+        }
+        let Some(calls) = payload.field::<Vec<Value>>(common::CALLS) else {
+            return claude::ClaudeCode.call(payload, places);
+        };
+        let (project, home) = (places.project.to_string_lossy(), places.home.to_string_lossy());
+        let folders = tools::Folders { cwd: payload.cwd(), project: &project, home: &home };
+        let mut files = Vec::new();
+        for call in calls {
+            let tool = call["tool_name"].as_str().unwrap_or_default();
+            let ToolCall::Files(mut more) = tools::call(tool, &call.to_string(), &folders)? else {
+                continue;
+            };
+            if call[common::DELETES] == true {
+                more.iter_mut()
+                    .for_each(|file| (file.action, file.recursive) = (FileAction::Delete, true));
+            }
+            files.extend(more);
+        }
+        Ok(Some(ToolCall::Files(files)))
+    }
+
+    fn can_prompt(&self, payload: &Payload) -> bool {
+        self.can_prompt || !GATES.contains(&payload.event.as_str())
+    }
+
+    fn sends(&self, event: &str) -> bool {
+        self.row(event).is_some()
+    }
+
+    fn carries(&self, event: &str, kind: Kind, payload: Option<&Payload>) -> bool {
+        let fits_payload = |payload: &Payload| match kind {
+            // One new input cannot stand for several files.
+            Kind::Rewrite => !payload.has(common::CALLS),
+            Kind::Replace => (self.can_replace)(payload),
+            _ => true,
+        };
+        self.row(event).is_some_and(|row| row.2.contains(&kind)) && payload.is_none_or(fits_payload)
+    }
+
+    fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
+        let spelled = (self.spell)(&Said::of(answer, payload, self), payload);
+        Reply { stdout: (!spelled.is_null()).then(|| spelled.to_string()), stderr: None, status: 0 }
+    }
+
+    fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
+        (self.settings_file)(places, is_users)
+    }
+
+    fn register(
+        &self,
+        source: &Arc<Source>,
+        needs: &Needs,
+        how: &Registration,
+    ) -> Result<String, Diagnostic> {
+        let mut timeouts = BTreeMap::<&str, Duration>::new();
+        for (event, need) in needs {
+            if let Some(row) = self.row(event) {
+                let longest = timeouts.entry(row.1).or_default();
+                *longest = need.timeout.max(*longest);
+            }
+        }
+        self.format.register(self, source, &timeouts, how.fail_closed)
+    }
+
+    fn unregister(&self, source: &Arc<Source>) -> Result<String, Diagnostic> {
+        self.format.register(self, source, &BTreeMap::new(), false)
+    }
+
+    fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration> {
+        let files = self.settings_files_in_use(places);
+        let native: BTreeMap<String, Duration> =
+            files.iter().flat_map(|file| self.format.registered(self, file)).collect();
+        self.events.iter().filter_map(|row| Some((row.0.into(), *native.get(row.1)?))).collect()
+    }
+
+    fn registrations(&self, event: &str, places: &Places) -> usize {
+        let Some(row) = self.row(event) else { return 1 };
+        let own = self.settings_files_in_use(places).into_iter();
+        let own = own.filter(|file| self.format.registered(self, file).contains_key(row.1));
+        let claudes = claude::settings::files_of_project(places).into_iter().filter(|file| {
+            self.reads_claude_settings
+                && claude::settings::events_registered_in(std::slice::from_ref(file))
+                    .contains_key(event)
+        });
+        own.count() + claudes.count()
+    }
+
+    fn repeats_itself(&self) -> bool {
+        true
+    }
+
+    fn reads_claude_settings(&self) -> bool {
+        self.reads_claude_settings
+    }
+
+    fn obstacles(&self, places: &Places) -> Vec<Diagnostic> {
+        let files = self.settings_files_in_use(places);
+        let unreadable = files.iter().filter_map(|file| self.format.problem_in(file));
+        unreadable.chain((self.obstacles)(places)).collect()
+    }
+
+    fn profile(&self, places: &Places) -> ClientProfile {
+        let owned = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect();
+        ClientProfile {
+            name: self.name.into(),
+            program: self.program.into(),
+            user_folder: (self.user_folder)(places).to_string_lossy().into_owned(),
+            project_folder: self.project_folder.into(),
+            controls: owned(self.controls),
+            notes: owned(self.notes),
+            project_variables: Vec::new(),
+            off_switch: self.off_switch.map(Into::into),
+            prompt_options: Vec::new(),
+        }
+    }
+
+    fn added_folders(&self, places: &Places) -> Vec<PathBuf> {
+        // The boundary is one policy's, whichever client works in it.
+        claude::ClaudeCode.added_folders(places)
+    }
+
+    fn has_started_this_process(&self) -> bool {
+        std::env::var_os(self.agent_variable).is_some_and(|value| !value.is_empty())
+    }
+
+    fn transcript_folders(&self, payload: &Payload) -> Vec<PathBuf> {
+        claude::ClaudeCode.transcript_folders(payload)
+    }
+
+    fn history_folder(&self, places: &Places) -> Option<PathBuf> {
+        self.history_folder.map(|folder| (self.user_folder)(places).join(folder))
+    }
+
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
+        Client::history_folder(self, places)
+            .map(|folder| (self.past_transcripts)(&folder, places))
+            .unwrap_or_default()
+    }
+
+    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
+        Client::history_folder(self, places)
+            .map(|folder| (self.past_folders)(&folder, places))
+            .unwrap_or_default()
+    }
+
+    fn controls(&self, places: &Places) -> Vec<PathBuf> {
+        (self.other_controls)(places)
+    }
+
+    fn settings_files(&self, places: &Places) -> Vec<PathBuf> {
+        let folders = [(self.user_folder)(places), places.project.join(self.project_folder)];
+        let controls =
+            folders.iter().flat_map(|folder| self.controls.iter().map(|name| folder.join(name)));
+        controls.chain(self.settings_files_in_use(places)).collect()
+    }
+}

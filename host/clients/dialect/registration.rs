@@ -1,0 +1,202 @@
+//! hookhost's entries in a client's hook file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jsonc_parser::cst::CstObject;
+use serde_json::{Value, json};
+
+use super::Dialect;
+use crate::clients::settings::{Settings, input, plain, remove_with_empty_parents, update};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::event::catalog::PRE_TOOL_USE;
+
+/// By the client's own names for its events.
+pub type Timeouts<'a> = BTreeMap<&'a str, Duration>;
+
+pub enum Format {
+    Json(JsonHooks),
+    /// A file that is all hookhost's.
+    Generated {
+        /// Empty for no events. The flag is for failing closed.
+        write: fn(&Arc<Source>, &Timeouts, bool) -> Result<String, Diagnostic>,
+        read: fn(&str) -> BTreeMap<String, Duration>,
+    },
+}
+
+pub struct JsonHooks {
+    /// Whether entries stand in groups, as Claude Code's do. A file without them has a `version`.
+    pub has_groups: bool,
+    pub has_comments: bool,
+    /// The key of an entry's timeout, and how much one of it is.
+    pub timeout: (&'static str, Duration),
+    /// What a missing hookhost prints, for a client that takes silence for a failure.
+    pub if_missing: &'static str,
+    /// Adds the client's own keys to an entry. Its group gets `matcher`.
+    pub finish: fn(&mut Value, &Entry),
+}
+
+pub struct Entry<'a> {
+    pub event: &'a str,
+    pub fails_closed: bool,
+}
+
+/// The command's words, from `hookhost` on.
+fn run_command(dialect: &Dialect) -> String {
+    format!("hookhost run --client {}", dialect.name)
+}
+
+impl Format {
+    /// The file's text once it has hookhost's entries for just these events.
+    pub fn register(
+        &self,
+        dialect: &Dialect,
+        source: &Arc<Source>,
+        timeouts: &Timeouts,
+        fail_closed: bool,
+    ) -> Result<String, Diagnostic> {
+        match self {
+            Self::Json(hooks) => hooks.register(dialect, source, timeouts, fail_closed),
+            Self::Generated { write, .. } => write(source, timeouts, fail_closed),
+        }
+    }
+
+    /// The events on which a file runs hookhost, in whatever spelling.
+    pub fn registered(&self, dialect: &Dialect, file: &Path) -> BTreeMap<String, Duration> {
+        let Ok(source) = Source::read(file) else { return BTreeMap::new() };
+        match self {
+            Self::Generated { read, .. } => read(&source.text),
+            Self::Json(hooks) => {
+                let Ok(settings) = hooks.parse(source) else { return BTreeMap::new() };
+                let entries = hooks
+                    .entries(&settings)
+                    .into_iter()
+                    .map(|(event, entry)| (event, plain(&entry)));
+                let (key, unit) = hooks.timeout;
+                let timeout = |entry: &Value| {
+                    entry[key]
+                        .as_u64()
+                        .map_or(Duration::MAX, |count| unit.saturating_mul(count as u32))
+                };
+                entries
+                    .filter(|(_, entry)| runs_hookhost(dialect, entry))
+                    .map(|(event, entry)| (event, timeout(&entry)))
+                    .collect()
+            }
+        }
+    }
+
+    /// Why the client cannot read a file that was meant to run hookhost.
+    pub fn problem_in(&self, file: &Path) -> Option<Diagnostic> {
+        let source = Source::read(file).ok().filter(|source| source.text.contains("hookhost"))?;
+        match self {
+            Self::Json(hooks) => hooks.parse(source).err().map(|problem| {
+                Diagnostic::error("invalid-json", problem.to_string()).fix("correct the file")
+            }),
+            Self::Generated { .. } => None,
+        }
+    }
+}
+
+fn runs_hookhost(dialect: &Dialect, entry: &Value) -> bool {
+    ["command", "bash"].iter().any(|key| {
+        entry[key].as_str().is_some_and(|command| command.contains(&run_command(dialect)))
+    })
+}
+
+impl JsonHooks {
+    pub fn parse(&self, source: Arc<Source>) -> Result<Settings, Diagnostic> {
+        if self.has_comments {
+            Settings::parse_with_comments(source)
+        } else {
+            Settings::parse(source)
+        }
+    }
+
+    fn entries(&self, settings: &Settings) -> Vec<(String, CstObject)> {
+        if self.has_groups {
+            settings.entries().collect()
+        } else {
+            settings.flat_entries().collect()
+        }
+    }
+
+    /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
+    fn entry(&self, dialect: &Dialect, entry: &Entry, timeout: Duration) -> Value {
+        let run = format!("exec {}", run_command(dialect));
+        let command = match self.if_missing {
+            _ if entry.fails_closed => run,
+            "" => format!("command -v hookhost >/dev/null || exit 0; {run}"),
+            text => format!("command -v hookhost >/dev/null || exec echo '{text}'; {run}"),
+        };
+        let (key, unit) = self.timeout;
+        let mut wanted = json!({"type": "command", "command": command, key: timeout.div_duration_f64(unit).ceil() as u64});
+        (self.finish)(&mut wanted, entry);
+        wanted
+    }
+
+    fn register(
+        &self,
+        dialect: &Dialect,
+        source: &Arc<Source>,
+        timeouts: &Timeouts,
+        fail_closed: bool,
+    ) -> Result<String, Diagnostic> {
+        let settings = self.parse(Arc::clone(source))?;
+        let before = settings.text();
+        let command_of = |event: &str, fails_closed| {
+            self.entry(dialect, &Entry { event, fails_closed }, Duration::ZERO)["command"].take()
+        };
+        let is_ours = |event: &str, entry: &CstObject| {
+            [true, false].iter().any(|&closed| plain(entry)["command"] == command_of(event, closed))
+        };
+        let existing = self.entries(&settings);
+        // A file that failed closed goes on doing so.
+        let fail_closed = fail_closed
+            || existing
+                .iter()
+                .any(|(event, entry)| plain(entry)["command"] == command_of(event, true));
+
+        let root = settings.root.object_value_or_set();
+        if !self.has_groups && !timeouts.is_empty() && root.get("version").is_none() {
+            root.insert(0, "version", input(1.into()));
+        }
+        for (&event, &timeout) in timeouts {
+            let fails_closed = fail_closed && dialect.common_name(event) == PRE_TOOL_USE;
+            let mut wanted = self.entry(dialect, &Entry { event, fails_closed }, timeout);
+            let matcher = wanted.as_object_mut().and_then(|keys| keys.shift_remove("matcher"));
+            match existing
+                .iter()
+                .find(|(name, entry)| name == event && runs_hookhost(dialect, &plain(entry)))
+            {
+                Some((_, entry)) if is_ours(event, entry) => update(entry, wanted, None),
+                // The user's own spelling: a second one would run every hook twice.
+                Some(_) => {}
+                None => {
+                    let list = settings.groups_of(event)?;
+                    list.ensure_multiline();
+                    list.append(input(if self.has_groups {
+                        super::object(json!({"matcher": matcher, "hooks": [wanted]}))
+                    } else {
+                        wanted
+                    }));
+                }
+            }
+        }
+        for (_, entry) in existing
+            .iter()
+            .filter(|(event, entry)| !timeouts.contains_key(&**event) && is_ours(event, entry))
+        {
+            remove_with_empty_parents(entry);
+        }
+        let is_bare =
+            plain(&root).as_object().is_some_and(|keys| keys.keys().all(|key| key == "version"));
+        Ok(match settings.text() {
+            after if after == before => source.text.clone(),
+            after if is_bare && !after.contains('/') => String::new(),
+            after => after,
+        })
+    }
+}

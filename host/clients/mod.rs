@@ -1,0 +1,240 @@
+//! The agents that call hookhost. Each has one folder here, which translates between its own
+//! protocol and the common one in [`crate::event`].
+
+pub mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod dialect;
+mod gemini;
+mod opencode;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::{Diagnostic, Source};
+use crate::event::Payload;
+use crate::event::answer::Answer;
+use crate::event::call::{ClientProfile, ToolCall};
+use crate::event::effect::Kind;
+use crate::event::payload::Fields;
+use crate::places::Places;
+
+/// Every client's files are protected under each of them.
+pub const ALL: [&dyn Client; 6] = [
+    &claude::ClaudeCode,
+    &codex::CODEX,
+    &gemini::GEMINI,
+    &copilot::COPILOT,
+    &opencode::OPENCODE,
+    &cursor::CURSOR,
+];
+/// The one that is meant when nothing names another.
+pub const DEFAULT: &dyn Client = ALL[0];
+
+pub fn names() -> [&'static str; ALL.len()] {
+    ALL.map(|client| client.name())
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Client> {
+    ALL.into_iter().find(|client| client.name() == name)
+}
+
+/// Who sent a payload that came through a command which names no client. Some clients run the
+/// hooks in Claude Code's settings, with payloads of their own.
+pub fn recognise(payload: &[u8]) -> &'static dyn Client {
+    // Each of them sends one of these keys, so most of Claude Code's payloads need no second look.
+    let has = |key: &str| memchr::memmem::find(payload, key.as_bytes()).is_some();
+    let json =
+        (has("\"timestamp\"") || has("\"cursor_version\"")).then(|| dialect::as_text(payload));
+    let fields = json.as_deref().and_then(|json| serde_json::from_str::<Fields>(json).ok());
+    fields
+        .and_then(|fields| ALL.into_iter().find(|client| client.recognises(&fields)))
+        .unwrap_or(DEFAULT)
+}
+
+/// An event calls `decode` and `complete`, then `call` and `can_prompt` as its hooks need them,
+/// and `encode` last.
+pub trait Client: Sync {
+    /// As guests know it.
+    fn name(&self) -> &'static str;
+
+    /// Whether a payload is surely this client's.
+    fn recognises(&self, _fields: &Fields) -> bool {
+        false
+    }
+
+    /// `given_event` is for a payload that does not name its event.
+    fn decode(
+        &self,
+        input: &mut dyn Read,
+        given_event: Option<&str>,
+    ) -> Result<Payload, Unreadable>;
+
+    /// Where the client started, if neither `CLAUDE_PROJECT_DIR` nor the hook's own folder says so.
+    fn start_folder(&self, _payload: &Payload) -> Option<PathBuf> {
+        None
+    }
+
+    /// Adds what the payload leaves out and the client's own files show.
+    fn complete(&self, payload: Payload, places: &Places) -> Payload;
+
+    /// The events that Claude Code would have sent besides, such as that of a skill which has loaded.
+    fn implied_events(&self, _payload: &Payload, _places: &Places) -> Vec<Payload> {
+        Vec::new()
+    }
+
+    /// What the tool call would do. None on an event that has no call.
+    fn call(&self, payload: &Payload, places: &Places) -> Result<Option<ToolCall>, String>;
+
+    /// Whether an ask would surely reach the user, or else stop the call.
+    fn can_prompt(&self, payload: &Payload) -> bool;
+
+    /// Whether it has anything like this event.
+    fn sends(&self, _event: &str) -> bool {
+        true
+    }
+
+    /// Whether its answer has a place for an effect that Claude Code takes on this event. For some
+    /// effects that depends on the payload, and without one it tells whether there ever is.
+    fn carries(&self, _event: &str, _kind: Kind, _payload: Option<&Payload>) -> bool {
+        true
+    }
+
+    /// For a payload that could not be read, it gets one that has only the event's name.
+    fn encode(&self, answer: &Answer, payload: &Payload) -> Reply;
+
+    /// The file that `init` edits, for the user or for the project.
+    fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf;
+
+    /// The text of a settings file once it registers hookhost for just these events.
+    fn register(
+        &self,
+        settings: &Arc<Source>,
+        needs: &Needs,
+        how: &Registration,
+    ) -> Result<String, Diagnostic>;
+
+    /// The text of a settings file without what `register` put there. Empty if the file can go.
+    fn unregister(&self, settings: &Arc<Source>) -> Result<String, Diagnostic>;
+
+    /// The events that the client sends when it starts here, each with its timeout.
+    fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration>;
+
+    /// How many times it runs hookhost for one such event.
+    fn registrations(&self, _event: &str, _places: &Places) -> usize {
+        1
+    }
+
+    /// Whether it can run hookhost more than once for one event.
+    fn repeats_itself(&self) -> bool {
+        false
+    }
+
+    /// Whether it runs the hooks in Claude Code's settings too.
+    fn reads_claude_settings(&self) -> bool {
+        false
+    }
+
+    /// Why it would skip hookhost, though that is registered. `checks` knows Claude Code's reasons.
+    fn obstacles(&self, _places: &Places) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Its folders and switches, for the guards.
+    fn profile(&self, places: &Places) -> ClientProfile;
+
+    /// The folders that its settings let the agent work in, besides the project.
+    fn added_folders(&self, places: &Places) -> Vec<PathBuf>;
+
+    /// Whether this process descends from one of its tool calls.
+    fn has_started_this_process(&self) -> bool;
+
+    /// The folders of a session's transcripts.
+    fn transcript_folders(&self, payload: &Payload) -> Vec<PathBuf>;
+
+    /// The folder that holds all of its transcripts.
+    fn history_folder(&self, places: &Places) -> Option<PathBuf>;
+
+    /// The project's transcripts in there, or folders of them.
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf>;
+
+    /// The folders in which the sessions that it still has started, as far as it tells.
+    fn past_folders(&self, places: &Places) -> Vec<PathBuf>;
+
+    /// The user's and the administrator's files that decide whether hookhost runs at all.
+    fn controls(&self, places: &Places) -> Vec<PathBuf>;
+
+    /// Every settings file that can apply to the project. No grant can write one.
+    fn settings_files(&self, places: &Places) -> Vec<PathBuf>;
+}
+
+/// Input that is no payload, and the event that it seems to have been meant for.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub event: Option<String>,
+    pub cause: String,
+    pub can_prompt: bool,
+}
+
+/// What the process gives back to the client.
+#[derive(Debug)]
+pub struct Reply {
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    pub status: u8,
+}
+
+/// What the client needs to be told for one event.
+#[derive(Clone, Debug, Default)]
+pub struct Need {
+    pub timeout: Duration,
+    /// For FileChanged, whose matcher names the files to watch.
+    pub watched: Vec<String>,
+}
+
+pub type Needs = BTreeMap<String, Need>;
+
+#[derive(Default)]
+pub struct Registration {
+    pub fail_closed: bool,
+    /// What follows `hookhost run`.
+    pub arguments: String,
+    /// The binary, quoted for a shell. None looks it up on `PATH`.
+    pub program: Option<String>,
+}
+
+/// What the user runs to register hookhost with a client.
+pub fn init_command(client: &dyn Client) -> String {
+    match client.name() == DEFAULT.name() {
+        true => "hookhost init".into(),
+        false => format!("hookhost init --client {}", client.name()),
+    }
+}
+
+/// Those besides Claude Code with which `init` has been run here, or was meant to have been.
+pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static dyn Client> {
+    let mentions_hookhost =
+        |file: PathBuf| Source::read(&file).is_ok_and(|source| source.text.contains("hookhost"));
+    let is_set_up = move |client: &&dyn Client| {
+        [true, false]
+            .into_iter()
+            .any(|is_users| mentions_hookhost(client.settings_file(places, is_users)))
+    };
+    ALL.into_iter().skip(1).filter(is_set_up)
+}
+
+/// Those besides Claude Code that the user seems to have.
+pub fn others_installed(places: &Places) -> impl Iterator<Item = &'static dyn Client> {
+    ALL.into_iter().skip(1).filter(|client| {
+        let profile = client.profile(places);
+        let is_its_own_folder = profile.project_folder.contains(client.name());
+        std::path::Path::new(&profile.user_folder).is_dir()
+            || (is_its_own_folder && places.project.join(&profile.project_folder).is_dir())
+            || crate::disk::find_program(&profile.program).is_some()
+    })
+}

@@ -1,0 +1,84 @@
+//! The plugin file that `init` writes. Only one line of it differs between set-ups.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::clients::dialect::registration::Timeouts;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::places::Places;
+
+const TEMPLATE: &str = include_str!("plugin.js");
+const FIRST_WORDS: &str = "// Written by `hookhost init";
+const SETTINGS_LINE: &str = "const SETTINGS = ";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    fail_closed: bool,
+    timeouts_ms: BTreeMap<String, u64>,
+}
+
+impl Settings {
+    fn within(text: &str) -> Self {
+        let line = text.lines().find_map(|line| line.strip_prefix(SETTINGS_LINE));
+        line.and_then(|line| serde_json::from_str(line.trim_end_matches(';')).ok())
+            .unwrap_or_default()
+    }
+
+    fn as_plugin(&self) -> String {
+        let settings = format!("{SETTINGS_LINE}{};", serde_json::json!(self));
+        TEMPLATE
+            .lines()
+            .flat_map(|line| [if line.starts_with(SETTINGS_LINE) { &settings } else { line }, "\n"])
+            .collect()
+    }
+}
+
+pub fn write(
+    source: &Arc<Source>,
+    timeouts: &Timeouts,
+    fail_closed: bool,
+) -> Result<String, Diagnostic> {
+    if !source.text.trim().is_empty() && !source.text.starts_with(FIRST_WORDS) {
+        let message = "hookhost did not write this file, and leaves it as it is".into();
+        return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
+    }
+    let settings = Settings {
+        fail_closed: fail_closed || Settings::within(&source.text).fail_closed,
+        timeouts_ms: timeouts
+            .iter()
+            .map(|(&hook, timeout)| (hook.into(), timeout.as_millis() as u64))
+            .collect(),
+    };
+    Ok(if timeouts.is_empty() { String::new() } else { settings.as_plugin() })
+}
+
+pub fn read(text: &str) -> BTreeMap<String, Duration> {
+    Settings::within(text)
+        .timeouts_ms
+        .into_iter()
+        .map(|(hook, ms)| (hook, Duration::from_millis(ms)))
+        .collect()
+}
+
+/// The client skips a plugin that does not load, and says nothing.
+pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
+    let sources = [true, false]
+        .into_iter()
+        .filter_map(|is_users| Source::read(&super::settings_file(places, is_users)).ok());
+    let is_changed = |source: &Arc<Source>| {
+        !source.text.lines().eq(Settings::within(&source.text).as_plugin().lines())
+    };
+    let obstacle = |source: Arc<Source>| {
+        let message = format!(
+            "{} is not what this hookhost writes, and OpenCode skips a plugin that fails to load",
+            places.show(&source.path)
+        );
+        Diagnostic::error("changed-plugin", message)
+            .fix("run `hookhost init --client opencode` again")
+    };
+    sources.filter(is_changed).map(obstacle).collect()
+}

@@ -1,0 +1,299 @@
+//! The calls that the rest of the host makes to a guest's exports.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use wasmtime::component::{ComponentNamedList, Lift, Lower};
+
+use super::bindings::types::{Check, Fault};
+use super::bindings::{self, types};
+use super::cache::Compiled;
+use super::context::RunContext;
+use super::filter::FilterGuest;
+use super::instance::Instance;
+use super::sandbox::Sandbox;
+use super::state::{State, Terminal};
+use super::surface::{self, Role};
+use super::watchdog::{self, Job};
+use crate::deadline::Deadline;
+use crate::event::{Failure, FailureKind, Payload};
+use crate::limits::DEFAULT_TIMEOUT;
+use crate::policy::grants::{Grant, Pattern, Variables};
+use crate::policy::{Code, Guest, Hook, builtin};
+use crate::runners::handled::Handled;
+
+impl Sandbox {
+    /// Loads a hook's guests, starts its clock, and sets up its filter.
+    fn prepare(
+        &self,
+        hook: &Arc<Hook>,
+        context: &Arc<RunContext>,
+        variables: Variables,
+        deadline: &Deadline,
+    ) -> Result<(Compiled, State), Failure> {
+        let guest = hook.guest().ok_or_else(|| Failure::unusable("it is a script"))?;
+        let compiled = self.load(guest)?;
+        let filter = hook
+            .rights
+            .through
+            .as_ref()
+            .map(|filter| Ok((filter, self.load(filter)?)))
+            .transpose()?;
+        deadline.start(hook.timeout);
+
+        let mut state = State::new(hook, guest, context, variables, deadline);
+        if let Some((filter, compiled)) = filter {
+            let mut bare = Hook::bare(filter, &hook.folder);
+            bare.rights.memory = hook.rights.memory;
+            let variables = Variables::new(&context.places, &hook.folder, Some(Vec::new()));
+            let instance = self.instantiate(
+                &compiled,
+                State::new(&Arc::new(bare), filter, context, variables, deadline),
+            )?;
+            state.filter = Some(Box::new(FilterGuest::new(instance, &hook.name)));
+        }
+        Ok((compiled, state))
+    }
+
+    /// Gives an event to a hook's guest.
+    pub fn handle(
+        &self,
+        hook: &Arc<Hook>,
+        context: &Arc<RunContext>,
+        payload: &Payload,
+        deadline: &Deadline,
+    ) -> Handled {
+        let handle = || {
+            let folders = context.client.transcript_folders(payload);
+            let variables = Variables::new(&context.places, &hook.folder, Some(folders));
+            let (compiled, mut state) = self.prepare(hook, context, variables, deadline)?;
+            let visible = match &mut state.filter {
+                Some(filter) => payload.with_filtered_json(&filter.payload(payload.json())?),
+                None => payload.clone(),
+            };
+            let json = visible.json().to_owned();
+            state.payload = Some(visible);
+            if surface::is_wasi_command(&compiled) {
+                let output = self.run_wasi_command(&compiled, state, json);
+                return Ok(output.map_or_else(
+                    |handled| *handled,
+                    |output| Handled::from_script(&payload.event, &output),
+                ));
+            }
+            let mut instance = self.instantiate(&compiled, state)?;
+            let answer: Result<Result<Vec<types::Effect>, String>, Failure> =
+                instance.call("handler", "handle", (bindings::event(payload, json),));
+            let handled = match answer {
+                Ok(Ok(effects)) => Handled {
+                    effects: effects.into_iter().map(Into::into).collect(),
+                    ..Handled::default()
+                },
+                Ok(Err(message)) => Handled::failed(Failure::new(FailureKind::Error, message)),
+                Err(failure) => Handled::failed(failure),
+            };
+            let state = instance.store.data_mut();
+            Ok(Handled {
+                printed: state.wasi.printed(),
+                subjects: std::mem::take(&mut state.subjects),
+                ..handled
+            })
+        };
+        handle().unwrap_or_else(Handled::failed)
+    }
+
+    /// The call as a guest that may read every script would see it, with its parsed line.
+    pub fn describe_call(
+        self: &Arc<Self>,
+        context: &Arc<RunContext>,
+        payload: &Payload,
+    ) -> Result<Value, Failure> {
+        let reader = Arc::new(Guest::new("shell", Code::Builtin(&builtin::GUARDS)));
+        let mut hook = Hook::bare(&reader, &context.places.project);
+        hook.rights.grant(Grant::Read, Vec::from_iter(Pattern::parse("/**")));
+        let payload = payload.clone();
+        self.with_instance(hook, context, move |instance| {
+            let state = instance.store.data_mut();
+            state.payload = Some(payload);
+            let mut call = state.call_as_json().map_err(Failure::unusable)?;
+            if let (Value::Object(call), Ok(Value::Object(line))) =
+                (&mut call, state.line_as_json())
+            {
+                call.extend(line);
+            }
+            Ok(call)
+        })
+    }
+
+    /// Runs `hookhost NAME ARGUMENTS...` on this thread. Its stdout goes to `captured`, if given.
+    pub fn run_command(
+        &self,
+        command: &Arc<Hook>,
+        context: &Arc<RunContext>,
+        arguments: Vec<String>,
+        variables: Variables,
+        captured: Option<&mut Vec<u8>>,
+    ) -> Result<u8, Failure> {
+        let (compiled, mut state) =
+            self.prepare(command, context, variables, &Deadline::default())?;
+        state.terminal =
+            Some(Terminal { captured: captured.is_some().then(Vec::new), ..Terminal::default() });
+        let mut instance = self.instantiate(&compiled, state)?;
+        let status: Result<Result<u8, String>, Failure> =
+            instance.call("command", "run", (command.name.clone(), arguments));
+        let terminal = instance.store.into_data().terminal.unwrap_or_default();
+        if let Some(captured) = captured {
+            *captured = terminal.captured.unwrap_or_default();
+        }
+        if terminal.reader_has_gone { Ok(0) } else { status?.map_err(Failure::of_command) }
+    }
+
+    /// The grammar of a built-in command, as JSON.
+    pub fn describe_command(
+        &self,
+        command: &Arc<Hook>,
+        context: &Arc<RunContext>,
+    ) -> Result<Vec<u8>, Failure> {
+        let variables = Variables::new(&context.places, &command.folder, Some(Vec::new()));
+        let mut grammar = Vec::new();
+        self.run_command(
+            command,
+            context,
+            vec!["--describe-command".into()],
+            variables,
+            Some(&mut grammar),
+        )?;
+        Ok(grammar)
+    }
+
+    /// Passes text that is about to be logged through a filter guest.
+    pub fn filter_text(
+        self: &Arc<Self>,
+        filter: &Arc<Guest>,
+        context: &Arc<RunContext>,
+        text: &str,
+    ) -> Result<String, Failure> {
+        let arguments = (text.as_bytes().to_vec(), false);
+        // A whole log can take longer than a hook's usual time.
+        let timeout = DEFAULT_TIMEOUT * (1 + (text.len() >> 20) as u32);
+        let hook = Hook { timeout: Some(timeout), ..Hook::bare(filter, &context.places.project) };
+        let filtered: Result<types::Filtered, String> =
+            self.ask(hook, context, ("filter", "apply"), arguments)?;
+        let filtered = filtered.map_err(|message| Failure::new(FailureKind::Error, message))?;
+        Ok(String::from_utf8_lossy(&filtered.lines).into_owned())
+    }
+
+    pub fn check_config(
+        self: &Arc<Self>,
+        guest: &Arc<Guest>,
+        context: &Arc<RunContext>,
+        events: Vec<String>,
+    ) -> Result<Vec<Fault>, Failure> {
+        self.ask(
+            Hook::bare(guest, &context.places.project),
+            context,
+            ("checker", "check-config"),
+            (events,),
+        )
+    }
+
+    /// Runs with `hook`'s grants, cut down to reading unless the guest is to repair.
+    pub fn check_health(
+        self: &Arc<Self>,
+        hook: &Hook,
+        context: &Arc<RunContext>,
+        repair: bool,
+    ) -> Result<Vec<Check>, Failure> {
+        let mut hook = Hook { timeout: Some(Duration::from_secs(3600)), ..hook.clone() };
+        hook.rights.quota = if repair { u64::MAX } else { 0 };
+        self.ask(hook, context, ("checker", "check-health"), (repair,))
+    }
+
+    pub fn examples(
+        self: &Arc<Self>,
+        guest: &Arc<Guest>,
+        context: &Arc<RunContext>,
+    ) -> Result<String, Failure> {
+        self.ask(Hook::bare(guest, &context.places.project), context, ("checker", "examples"), ())
+    }
+
+    pub fn config_to_allow(
+        self: &Arc<Self>,
+        guest: &Arc<Guest>,
+        context: &Arc<RunContext>,
+        rule: &str,
+    ) -> Result<Option<String>, Failure> {
+        self.ask(
+            Hook::bare(guest, &context.places.project),
+            context,
+            ("checker", "config-to-allow"),
+            (rule.to_owned(),),
+        )
+    }
+
+    /// Whether the guest's export for `role` has the types that the WIT gives it.
+    pub fn check_fit(
+        self: &Arc<Self>,
+        guest: &Arc<Guest>,
+        context: &Arc<RunContext>,
+        role: Role,
+    ) -> Result<(), Failure> {
+        self.with_instance(Hook::bare(guest, &context.places.project), context, move |instance| {
+            let interface = role.interface();
+            match role {
+                Role::Handler => instance
+                    .function::<(types::Event,), Result<Vec<types::Effect>, String>>(
+                        &interface, "handle",
+                    )
+                    .map(drop),
+                Role::Filter => instance
+                    .function::<(Vec<u8>, bool), Result<types::Filtered, String>>(
+                        &interface, "apply",
+                    )
+                    .map(drop),
+                Role::Command => instance
+                    .function::<(String, Vec<String>), Result<u8, String>>(&interface, "run")
+                    .map(drop),
+                Role::Checker => instance
+                    .function::<(Vec<String>,), Vec<Fault>>(&interface, "check-config")
+                    .map(drop),
+            }
+        })
+    }
+
+    fn ask<Arguments, Returned>(
+        self: &Arc<Self>,
+        hook: Hook,
+        context: &Arc<RunContext>,
+        (interface, function): (&'static str, &'static str),
+        arguments: Arguments,
+    ) -> Result<Returned, Failure>
+    where
+        Arguments: ComponentNamedList + Lower + 'static,
+        (Returned,): ComponentNamedList + Lift,
+        Returned: Send + 'static,
+    {
+        self.with_instance(hook, context, move |instance| {
+            instance.call(interface, function, arguments)
+        })
+    }
+
+    /// Works on a fresh instance, under the watchdog.
+    fn with_instance<T: Send + 'static>(
+        self: &Arc<Self>,
+        hook: Hook,
+        context: &Arc<RunContext>,
+        work: impl FnOnce(&mut Instance) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let hook = Arc::new(hook);
+        let give_up = Instant::now() + crate::policy::registration::time_budget([&hook]);
+        let (sandbox, context) = (Arc::clone(self), Arc::clone(context));
+        let work = Box::new(move |deadline: &Deadline| {
+            let variables = Variables::new(&context.places, &hook.folder, None);
+            let (compiled, state) = sandbox.prepare(&hook, &context, variables, deadline)?;
+            work(&mut sandbox.instantiate(&compiled, state)?)
+        });
+        watchdog::supervise(Some(&self.engine), vec![Job { work, in_parallel: false }], give_up)
+            .remove(0)?
+    }
+}

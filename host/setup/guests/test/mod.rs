@@ -1,0 +1,9 @@
+//! Running a guest's cases in the sandbox.
+
+mod case;
+mod confine;
+mod run;
+mod suite;
+
+pub use self::run::run_case;
+pub use self::suite::suites;

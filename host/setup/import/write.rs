@@ -1,0 +1,44 @@
+//! Carrying out an import's plan.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use super::{LOCAL_SETTINGS, Plan};
+use crate::places::Places;
+use crate::policy::trust::Trust;
+use crate::setup::edit::Edit;
+use crate::store;
+
+impl Plan {
+    /// Makes the changes. Returns the backups of the files as they were.
+    pub fn write(&self, places: &Places) -> anyhow::Result<Vec<PathBuf>> {
+        let backups = self.back_up(places)?;
+        for (project, hook) in &self.added {
+            Trust::of(project).approve([&**hook])?;
+        }
+        self.changes.iter().try_for_each(Edit::save)?;
+        Ok(backups)
+    }
+
+    fn back_up(&self, places: &Places) -> anyhow::Result<Vec<PathBuf>> {
+        let mut backups = Vec::new();
+        for Edit { source, .. } in self.changes.iter().filter(|edit| edit.source.path.exists()) {
+            let mut place = source.path.clone();
+            // Git ignores that file, which often holds keys, and would not ignore a copy beside it.
+            if place.ends_with(LOCAL_SETTINGS) {
+                store::prepare(&places.state())?;
+                place = places.state().join(LOCAL_SETTINGS);
+            }
+            let names =
+                (0..).map(|count| if count == 0 { "bak".into() } else { format!("{count}.bak") });
+            let backup =
+                names.map(|name| place.with_added_extension(name)).find(|path| !path.exists());
+            let backup = backup.unwrap_or_default();
+            std::fs::copy(&source.path, &backup)
+                .with_context(|| format!("cannot write {}", backup.display()))?;
+            backups.push(backup);
+        }
+        Ok(backups)
+    }
+}

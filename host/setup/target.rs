@@ -1,0 +1,247 @@
+//! Which policy and which settings file a command changes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::edit::Edit;
+use super::managed::Managed;
+use crate::clients::{self, Client, Need, Registration};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::disk;
+use crate::event::catalog::SESSION_START;
+use crate::limits::CLIENT_MARGIN;
+use crate::places::{POLICY_FILE, Places};
+use crate::policy::builtin::DEFAULT_PRESET;
+use crate::policy::edit::Draft;
+use crate::policy::{Policies, Policy, Scope, registration};
+
+/// Whose settings the user asked to change.
+#[derive(PartialEq, Eq)]
+pub enum Choice {
+    Project,
+    /// The project's settings that the team does not share.
+    Local,
+    User,
+    Plugin(PathBuf),
+    Managed(Managed),
+    /// Another client than Claude Code.
+    Other {
+        client: &'static str,
+        is_users: bool,
+    },
+}
+
+impl Choice {
+    pub fn is_users(&self) -> bool {
+        matches!(self, Self::User | Self::Other { is_users: true, .. })
+    }
+}
+
+/// A policy, and the file that registers it with the client.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Target {
+    pub policy: PathBuf,
+    pub settings: PathBuf,
+    pub scope: Scope,
+    pub managed: Option<Managed>,
+    pub(super) client: &'static str,
+}
+
+impl Target {
+    pub fn chosen(choice: &Choice, places: &Places) -> Self {
+        match choice {
+            Choice::Project => Self::in_folder(places.project_config(), "settings.json", places),
+            Choice::Local => {
+                Self::in_folder(places.project_config(), "settings.local.json", places)
+            }
+            Choice::User => Self::in_folder(places.claude.clone(), "settings.json", places),
+            Choice::Plugin(root) => Self::plugin(root),
+            Choice::Managed(managed) => Self {
+                policy: managed.policy(),
+                settings: managed.settings(),
+                scope: Scope::Given,
+                managed: Some(managed.clone()),
+                client: clients::DEFAULT.name(),
+            },
+            &Choice::Other { client, is_users } => {
+                // Every client shares the one policy.
+                let target = Self {
+                    client,
+                    ..Self::chosen(if is_users { &Choice::User } else { &Choice::Project }, places)
+                };
+                Self { settings: target.client().settings_file(places, is_users), ..target }
+            }
+        }
+    }
+
+    pub fn client(&self) -> &'static dyn Client {
+        clients::named(self.client).unwrap_or(clients::DEFAULT)
+    }
+
+    pub fn is_for_claude_code(&self) -> bool {
+        self.client == clients::DEFAULT.name()
+    }
+
+    pub fn in_folder(folder: PathBuf, settings: &str, places: &Places) -> Self {
+        let scope = if folder == places.claude { Scope::User } else { Scope::Project };
+        Self {
+            policy: folder.join(POLICY_FILE),
+            settings: folder.join(settings),
+            scope,
+            client: clients::DEFAULT.name(),
+            managed: None,
+        }
+    }
+
+    /// The places as seen from the project that the policy is for.
+    pub fn places(&self, here: &Places) -> Places {
+        match self.policy.ancestors().nth(2).filter(|_| self.scope == Scope::Project) {
+            Some(project) => here.starting_in(project),
+            None => here.clone(),
+        }
+    }
+
+    /// The policy, which must be sound. A new one switches on nothing that was off, and the
+    /// reverse: where hookhost runs with no policy, the default preset has been in effect.
+    pub fn policy_to_extend(&self, places: &Places) -> anyhow::Result<Policy> {
+        let had_default = self.scope != Scope::Given
+            && Policies::load(places, None).0.iter().any(|policy| policy.scope == Scope::Default)
+            && clients::ALL.iter().any(|client| !client.registered_events(places).is_empty());
+        let source =
+            self.policy_source(&[if had_default { DEFAULT_PRESET } else { "none" }.into()])?;
+        Ok(sound(Policy::parse(source, self.scope, places))?)
+    }
+
+    /// The policy that `draft` would be, once it is saved here.
+    pub fn parse(&self, draft: &Draft, places: &Places) -> Policy {
+        Policy::parse(Source::new(&self.policy, &draft.text()), self.scope, places)
+    }
+
+    pub fn plugin(root: &Path) -> Self {
+        let folder = disk::real_path_or_given(root).join("hooks");
+        Self {
+            policy: folder.join(POLICY_FILE),
+            settings: folder.join("hooks.json"),
+            managed: None,
+            scope: Scope::Given,
+            client: clients::DEFAULT.name(),
+        }
+    }
+
+    pub fn is_plugin(&self) -> bool {
+        self.scope == Scope::Given && self.managed.is_none()
+    }
+
+    /// The preset of a policy that `init` writes here, unless another is asked for.
+    pub fn usual_preset(&self) -> &'static str {
+        match self.scope {
+            // The user's own policy keeps the archive, and two would work on the same files.
+            _ if self.managed.is_some() => "guards",
+            Scope::Given => "none",
+            _ => DEFAULT_PRESET,
+        }
+    }
+
+    /// The last step of any change here.
+    pub fn finish(&self) -> anyhow::Result<()> {
+        self.managed.as_ref().map_or(Ok(()), Managed::share)
+    }
+
+    /// The policy's text, or a new one's.
+    pub fn policy_source(&self, presets: &[String]) -> anyhow::Result<Arc<Source>> {
+        let template = match self.scope {
+            _ if self.managed.is_some() => MANAGED_POLICY,
+            Scope::Given => PLUGIN_POLICY,
+            _ => NEW_POLICY,
+        };
+        let template =
+            template.replace("STATE\n", if self.scope == Scope::User { USER_STATE } else { "" });
+        Ok(Source::read_or(&self.policy, &template.replace("\"PRESET\"", &preset_value(presets)))?)
+    }
+
+    /// The settings once they send the events that `policy` needs, and those events.
+    pub fn register(
+        &self,
+        policy: &Policy,
+        fail_closed: bool,
+    ) -> anyhow::Result<(Edit, Vec<String>)> {
+        let plugin_policy = format!(" --policy \"${{CLAUDE_PLUGIN_ROOT}}/hooks/{POLICY_FILE}\"");
+        let arguments = if self.is_plugin() { plugin_policy } else { String::new() };
+        let mut needs = registration::needs(&policy.hooks.iter().collect::<Vec<_>>());
+        if self.is_plugin() && needs.is_empty() {
+            let timeout = registration::time_budget([]) + CLIENT_MARGIN;
+            needs.insert(SESSION_START.into(), Need { timeout, ..Need::default() });
+        }
+        needs.retain(|event, _| self.client().sends(event));
+        let source = Source::read_or(&self.settings, "")?;
+        let how = match &self.managed {
+            Some(managed) => managed.registration()?,
+            None => Registration { fail_closed, arguments, program: None },
+        };
+        let text = self.client().register(&source, &needs, &how)?;
+        Ok((Edit { source, text }, needs.into_keys().collect()))
+    }
+
+    /// The settings without the entries that [`Self::register`] puts there.
+    pub fn unregister(&self) -> anyhow::Result<Edit> {
+        let source = Source::read_or(&self.settings, "")?;
+        let text = self.client().unregister(&source)?;
+        Ok(Edit { source, text })
+    }
+}
+
+/// The policy, or its first error.
+pub fn sound(policy: Policy) -> Result<Policy, Diagnostic> {
+    match policy.first_error() {
+        Some(error) => Err(error.clone()),
+        None => Ok(policy),
+    }
+}
+
+const USER_STATE: &str = r#"
+# Keeps each project's archive and logs outside its checkout, where they outlive it.
+state = "user"
+"#;
+
+const NEW_POLICY: &str = r#"# Which hooks run, and with which rights. After a change, run `hookhost validate`.
+version = 1
+STATE
+
+# default: the guards, skill statistics and a sanitized archive of your sessions.
+# Others: guards, observe (statistics and archive), strict (also masks tool output), none.
+# To add one, list it: ["default", "secrets", "approve-reads"].
+preset = "PRESET"
+
+# disable = ["archiver"]
+
+# [guest.command-guard]
+# config = { allow = ["git.reset-hard"] }   # `hookhost explain 'COMMAND'` names the rule
+"#;
+
+const PLUGIN_POLICY: &str = r#"# This plugin's hooks. `{policy}` is this folder.
+# After adding a hook, run `hookhost init --plugin DIR` again to register its event.
+version = 1
+preset = "PRESET"
+
+# [[hook]]
+# on = "Stop"
+# command = ["node", "{policy}/stop.js"]
+# when = { skill = "review" }
+"#;
+
+const MANAGED_POLICY: &str = r#"# An administrator's hooks. They run beside those of users and projects, which cannot change them.
+# After a change, run `hookhost validate FILE`, and `hookhost init --managed` for any new event.
+version = 1
+requires = "1.1"
+
+preset = "PRESET"
+
+# A user can approve what a guard asks about, and not what it denies.
+# [guest.command-guard]
+# config = { deny = ["git.force-push"] }
+"#;
+
+/// As a policy has it.
+pub fn preset_value(presets: &[String]) -> String {
+    if let [only] = presets { format!("{only:?}") } else { format!("{presets:?}") }
+}

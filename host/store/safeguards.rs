@@ -1,0 +1,266 @@
+//! What keeps a store's data safe: how long archives stay, and which patterns are secrets.
+//!
+//! Every branch, worktree and scope shares the store, and each can have another policy. So the
+//! store remembers the longest retention and every pattern that a trusted policy gave it, and only
+//! `hookhost trust --lower` takes any back. The host keeps the record, since a filter has no files.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::logs::{Level, Logs};
+use crate::disk;
+use crate::limits::READ_BYTES;
+use crate::places::Places;
+use crate::policy::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
+use crate::policy::trust::{self, Trust};
+use crate::policy::{Guest, Hook, Policies, Scope};
+use crate::text::counted;
+
+pub const FILE: &str = "safeguards.json";
+/// The archiver's own default.
+pub const USUAL_MONTHS: u64 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Retention {
+    Months(u64),
+    ForEver,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Safeguards {
+    pub retention: Option<Retention>,
+    pub patterns: BTreeSet<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    schema_version: String,
+    /// Zero is for ever.
+    retention_months: Option<u64>,
+    /// In hex, because a pattern can be the secret itself, which a search of the store must not show.
+    patterns_hex: Vec<String>,
+}
+
+impl Retention {
+    fn of(months: u64) -> Self {
+        if months == 0 { Self::ForEver } else { Self::Months(months) }
+    }
+
+    fn months(self) -> u64 {
+        match self {
+            Self::Months(months) => months,
+            Self::ForEver => 0,
+        }
+    }
+}
+
+impl std::fmt::Display for Retention {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Months(months) => write!(f, "for {}", counted(*months as usize, "month")),
+            Self::ForEver => f.write_str("for ever"),
+        }
+    }
+}
+
+impl Safeguards {
+    /// Whether a hook runs a guest that these bear on.
+    pub fn concern(hook: &Hook) -> bool {
+        hook.guests().any(|guest| guest.is_builtin(ARCHIVER) || guest.is_builtin(SANITIZER))
+    }
+
+    /// What the trusted hooks of the policies in view ask for.
+    pub fn given_by(policies: &Policies, places: &Places) -> Self {
+        let (trust, mut given) = (Trust::of(places), Self::default());
+        for hook in
+            policies.sound().flat_map(|policy| &policy.hooks).filter(|hook| Self::concern(hook))
+        {
+            let is_approved = || {
+                hook.scope != Scope::Project || (trust::is_needed_by(hook) && trust.permits(hook))
+            };
+            for guest in hook.guests() {
+                if !guest.config.is_empty() && is_approved() {
+                    given.add(Self::in_config_of(guest));
+                }
+                let has_default =
+                    guest.is_builtin(ARCHIVER) && !guest.config.contains_key(RETENTION_KEY);
+                if has_default && !policies.is_superseded(hook) {
+                    given.retention = given.retention.max(Some(Retention::Months(USUAL_MONTHS)));
+                }
+            }
+        }
+        given
+    }
+
+    fn in_config_of(guest: &Guest) -> Self {
+        let value = |name, key| guest.config.get(key).filter(|_| guest.is_builtin(name));
+        let patterns =
+            value(SANITIZER, PATTERNS_KEY).and_then(Value::as_array).into_iter().flatten();
+        Self {
+            retention: value(ARCHIVER, RETENTION_KEY).and_then(Value::as_u64).map(Retention::of),
+            patterns: patterns.filter_map(Value::as_str).map(Into::into).collect(),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.retention = self.retention.max(other.retention);
+        self.patterns.extend(other.patterns);
+    }
+
+    /// Those that hold now. Nothing is written.
+    pub fn in_effect(policies: &Policies, places: &Places) -> Self {
+        let mut all = Self::given_by(policies, places);
+        all.add(Self::stored(&places.state()).unwrap_or_else(|salvaged| salvaged));
+        all.held_if_in_doubt(policies, places)
+    }
+
+    /// As [`Self::in_effect`], and the store remembers what is new to it.
+    pub fn learn(policies: &Policies, places: &Places, logs: &Logs) -> Self {
+        let state = places.state();
+        let mut all = Self::given_by(policies, places);
+        let stored = Self::stored(&state);
+        all.add(stored.clone().unwrap_or_else(|salvaged| salvaged));
+        let path = state.join(FILE);
+        if stored.is_err() {
+            let message = format!(
+                "{} was damaged, so archives are now kept for ever; `hookhost trust --lower` ends that",
+                path.display()
+            );
+            logs.error("hookhost", Level::Error, &message);
+        }
+        if stored.as_ref() != Ok(&all)
+            && let Err(error) = all.add_to_store(&state)
+        {
+            logs.error(
+                "hookhost",
+                Level::Error,
+                &format!("cannot write {}: {error}", path.display()),
+            );
+        }
+        all.held_if_in_doubt(policies, places)
+    }
+
+    /// A policy that is broken or awaits approval may ask for a longer retention.
+    fn held_if_in_doubt(mut self, policies: &Policies, places: &Places) -> Self {
+        let trust = Trust::of(places);
+        let mut archivers = policies.sound().flat_map(|policy| &policy.hooks);
+        let awaits_trust = archivers.any(|hook| hook.runs_guest(ARCHIVER) && !trust.permits(hook));
+        if awaits_trust || policies.require_sound().is_err() {
+            self.retention = Some(Retention::ForEver);
+        }
+        self
+    }
+
+    /// A guest's config, made no weaker than these.
+    pub fn config_of(&self, guest: &Guest) -> Map<String, Value> {
+        let (mut config, own) = (guest.config.clone(), Self::in_config_of(guest));
+        // A wrong value stays, for the archiver to refuse.
+        let is_valid = own.retention.is_some() || !config.contains_key(RETENTION_KEY);
+        if let Some(retention) = self.retention.filter(|_| guest.is_builtin(ARCHIVER) && is_valid) {
+            let own = own.retention.unwrap_or(Retention::Months(USUAL_MONTHS));
+            config.insert(RETENTION_KEY.into(), retention.max(own).months().into());
+        }
+        let others: Vec<&str> =
+            self.patterns.difference(&own.patterns).map(String::as_str).collect();
+        if guest.is_builtin(SANITIZER) && !others.is_empty() {
+            config.insert("remembered_patterns".into(), others.into());
+        }
+        config
+    }
+
+    /// In words, what these hold beyond `given`. Empty if nothing.
+    pub fn beyond(&self, given: &Self) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Some(retention) = self.retention.filter(|_| self.retention > given.retention) {
+            words.push(format!("archives are kept {retention}"));
+        }
+        match self.patterns.difference(&given.patterns).count() {
+            0 => {}
+            count => words.push(format!("redaction has {} more", counted(count, "pattern"))),
+        }
+        words
+    }
+
+    /// An error holds what could be saved of a damaged record, with nothing allowed to expire.
+    pub fn stored(state: &Path) -> Result<Self, Self> {
+        let decode =
+            |text: &str| String::from_utf8(hex::decode(text).ok()?).ok().filter(|p| !p.is_empty());
+        let bytes = match disk::read(&state.join(FILE), READ_BYTES) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                return Ok(Self::default());
+            }
+            read => read.unwrap_or_default(),
+        };
+        match serde_json::from_slice::<Record>(&bytes) {
+            Ok(record) => Ok(Self {
+                retention: record.retention_months.map(Retention::of),
+                patterns: record.patterns_hex.iter().filter_map(|text| decode(text)).collect(),
+            }),
+            Err(_) => Err(Self {
+                retention: Some(Retention::ForEver),
+                patterns: String::from_utf8_lossy(&bytes).split('"').filter_map(decode).collect(),
+            }),
+        }
+    }
+
+    /// Adds one store's to another's.
+    pub fn merge(from: &Path, to: &Path) -> io::Result<()> {
+        Self::stored(from).unwrap_or_else(|salvaged| salvaged).add_to_store(to)
+    }
+
+    fn add_to_store(&self, state: &Path) -> io::Result<()> {
+        let _lock = lock(state)?;
+        // A record that cannot be read is not one to replace.
+        match File::open(state.join(FILE)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        let mut all = Self::stored(state).unwrap_or_else(|salvaged| salvaged);
+        all.add(self.clone());
+        all.write(state)
+    }
+
+    /// Makes the store forget all but these.
+    pub fn replace_stored(&self, state: &Path) -> io::Result<()> {
+        let _lock = lock(state)?;
+        self.write(state)
+    }
+
+    fn write(&self, state: &Path) -> io::Result<()> {
+        let record = Record {
+            schema_version: "1.0".into(),
+            retention_months: self.retention.map(Retention::months),
+            patterns_hex: self.patterns.iter().map(hex::encode).collect(),
+        };
+        disk::replace_private(
+            &state.join(FILE),
+            format!("{:#}\n", serde_json::json!(record)).as_bytes(),
+        )
+    }
+}
+
+/// A process that was stopped while it held the lock must not hold up an event for long.
+fn lock(state: &Path) -> io::Result<File> {
+    super::prepare(state)?;
+    let folder = File::open(state)?;
+    for _ in 0..200 {
+        match folder.try_lock() {
+            Err(std::fs::TryLockError::WouldBlock) => {
+                std::thread::sleep(std::time::Duration::from_millis(5))
+            }
+            // Some network file systems have no locks on folders.
+            _ => return Ok(folder),
+        }
+    }
+    Err(io::Error::other("another process holds the lock"))
+}

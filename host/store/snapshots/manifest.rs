@@ -1,0 +1,134 @@
+//! What one snapshot says of itself. Later releases must be able to read every field.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::repo::references::Reference;
+use crate::{disk, path_text};
+
+#[derive(Serialize, Deserialize)]
+pub struct Snapshot {
+    pub schema_version: String,
+    pub id: String,
+    pub time: DateTime<Utc>,
+    pub occasion: Occasion,
+    /// The checkout in which it was taken.
+    #[serde(with = "path_text")]
+    pub project: PathBuf,
+    /// The command or the tool that was about to run.
+    pub before: String,
+    pub files: Vec<SavedFile>,
+    /// Those around the files whose permissions are not the usual ones.
+    pub folders: Vec<SavedFolder>,
+    pub repositories: Vec<SavedRepository>,
+    pub left_out: Vec<LeftOut>,
+    /// All of it has been restored once, so what differs now is no longer that call's doing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undone: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Occasion {
+    Prompt,
+    Call,
+    /// `hookhost undo` was about to overwrite the files.
+    Undo,
+    /// Any other event.
+    Event,
+}
+
+impl Occasion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::Call => "call",
+            Self::Undo => "undo",
+            Self::Event => "event",
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedFile {
+    /// No folder on it was a symlink.
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Content {
+    File {
+        sha256: String,
+        size: u64,
+        mode: u32,
+        /// While the file has this [stamp](crate::platform::change_stamp), it need not be read again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stamp: Option<String>,
+    },
+    Symlink {
+        #[serde(with = "path_text")]
+        target: PathBuf,
+    },
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct SavedFolder {
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    pub mode: u32,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedRepository {
+    #[serde(with = "path_text")]
+    pub root: PathBuf,
+    pub references: Vec<Reference>,
+    /// The commits that were on no other reference, as a git pack, which `git gc` cannot reach.
+    pub pack: Option<String>,
+    /// While the references end in the commits that have this digest, the pack is not made again.
+    pub tips: String,
+    /// Why there is no pack, where there should have been one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    pub why: String,
+}
+
+impl Snapshot {
+    pub fn new(occasion: Occasion, project: &Path, before: String) -> Self {
+        let now = Utc::now();
+        Self {
+            schema_version: "1.0".into(),
+            id: disk::sha256(format!("{now:?} {}", std::process::id()))[..8].to_owned(),
+            time: now.trunc_subsecs(6),
+            occasion,
+            project: project.to_owned(),
+            before,
+            files: Vec::new(),
+            folders: Vec::new(),
+            repositories: Vec::new(),
+            left_out: Vec::new(),
+            is_undone: false,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.repositories.is_empty() && self.left_out.is_empty()
+    }
+
+    pub fn holds_the_same_as(&self, other: &Self) -> bool {
+        (&self.files, &self.folders, &self.repositories, &self.left_out)
+            == (&other.files, &other.folders, &other.repositories, &other.left_out)
+    }
+}

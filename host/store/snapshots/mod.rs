@@ -1,0 +1,17 @@
+//! Raw copies of the user's unsaved work, and the way back from them. `docs/undo.md` has the format.
+
+mod compare;
+mod expire;
+mod folder;
+mod manifest;
+mod request;
+mod restore;
+mod take;
+
+pub use self::compare::{Difference, Plan};
+pub use self::expire::expire_if_due;
+pub use self::folder::{Listed, Store};
+pub use self::manifest::{Content, Occasion, SavedFile, Snapshot};
+pub use self::request::{Request, WantedReferences, would_fit};
+pub use self::restore::restore;
+pub use self::take::take;

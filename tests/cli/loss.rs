@@ -1,0 +1,317 @@
+//! Verdicts by what a call would lose, in real repositories. The commands are data, and never run.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::work::*;
+use crate::support::*;
+
+#[test]
+fn what_would_lose_nothing_passes() {
+    #[rustfmt::skip]
+    Project::committed().assert_verdicts("none", &[
+        "git reset --hard", "git reset --hard HEAD", "git reset --hard unmerged", "git checkout .",
+        "git checkout -f unmerged", "git switch --discard-changes merged", "git clean -fdx",
+        "git restore --staged --worktree .", "git branch -D merged", "git checkout -B merged main",
+        "git checkout -B new", "git rm -rf src", "git stash clear", "rm -rf src docs", "cp .env.example .env",
+        "find . -name '*.py' -delete", "git diff --name-only | xargs git checkout --",
+        "git branch keep unmerged && git branch -D unmerged", "git merge unmerged && git branch -D unmerged",
+    ]);
+    #[rustfmt::skip]
+    let harmless = [
+        "git checkout -- src/main.py docs", "git checkout -- src/staged.py", "git clean -fd docs",
+        "rm -rf src/old dist node_modules", "rm debug.log", "echo x >> .env", "cp -n .env.example .env",
+        "[ -f .env ] || cp .env.example .env", "if [ ! -e .env ]; then cp .env.example .env; fi",
+        "cp .env .env.bak && cp .env.example .env", "mv drafts docs/", "mv dist old && rm -rf old",
+        "git stash -u && git reset --hard && git clean -fd", "git add -A && git commit -m x && git reset --hard",
+        "git stash apply && git stash drop", "git clean -fdX -e '!.env' -e '!data'", "rm drafts/*.txt",
+        "cp -r docs/. drafts", "rsync -a --delete src/old/ dist/",
+    ];
+    let project = Project::with_unsaved_work();
+    project.assert_verdicts("none", &harmless);
+    for command in ["rm -rf src/old dist", "git checkout -- docs", "echo x >> .env"] {
+        assert_eq!(project.bash(command), json!(null), "{command}");
+    }
+}
+
+#[test]
+fn a_few_files_go_with_a_snapshot_and_one_line() {
+    let project = Project::with_unsaved_work();
+    for (command, file) in [
+        ("rm notes.md", "notes.md"),
+        ("git checkout -- src/edited.py", "src/edited.py"),
+        ("git checkout HEAD src/staged.py", "src/staged.py"),
+        ("git checkout --ours src", "src/edited.py"),
+        ("cp README.md notes.md", "notes.md"),
+        ("mv README.md drafts/0.md", "drafts/0.md"),
+        ("sort notes.md > notes.md", "notes.md"),
+        ("rm drafts/[12].md", "drafts/1.md, drafts/2.md"),
+        ("for f in data/*.pdf; do rm \"$f\"; done", "data/scan.pdf"),
+        ("mv notes.md old && rm old", "notes.md"),
+        ("mkdir d && mv notes.md d && rm -r d", "notes.md"),
+        ("find src -name 'edit*' -exec rm {} +", "src/edited.py"),
+    ] {
+        let answer = project.bash(command);
+        assert_eq!(verdict(&answer), "none", "{command}: {answer}");
+        let id = project.snapshots()[0]["id"].as_str().unwrap().to_owned();
+        holds(message(&answer), &format!("({file}). `hookhost undo {id}`"));
+        assert_eq!(message(&answer).lines().count(), 1);
+    }
+}
+
+#[test]
+fn an_ordinary_edit_is_saved_and_gets_no_line() {
+    let project = Project::with_unsaved_work();
+    let write = |path: &str| {
+        project.tool("Write", json!({"file_path": project.path(path), "content": "x"}))
+    };
+    assert_eq!(
+        [write("notes.md"), project.bash("sed -i s/a/b/ src/edited.py")],
+        [json!(null), json!(null)]
+    );
+    let saved: Vec<_> =
+        project.snapshots().iter().take(2).map(|snapshot| snapshot["files"].clone()).collect();
+    assert_eq!(saved, [json!([project.path("src/edited.py")]), json!([project.path("notes.md")])]);
+    holds(reason(&write("data/app.db")), "fs.lose-work");
+}
+
+#[test]
+fn bulk_secrets_databases_and_commits_are_asked_about_by_name() {
+    let project = Project::with_unsaved_work();
+    for (command, expected, words) in [
+        ("git reset --hard", "deny", "2 changed files: src/edited.py, src/staged.py"),
+        ("git checkout .", "ask", "1 changed file: src/edited.py"),
+        ("git clean -fdX", "ask", "3 ignored files: .env, data/app.db, data/scan.pdf"),
+        ("rm -rf drafts", "ask", "6 untracked files: drafts/0.md, drafts/1.md, drafts/2.md, ..."),
+        ("rm drafts/*.md", "ask", "fs.lose-work"),
+        ("rm drafts/[0-2].md; rm drafts/[3-5].md", "ask", "3 untracked files"),
+        ("rm -rf crates/cache", "ask", "6 untracked files"),
+        ("git clean -fd crates/cache", "ask", "git.clean"),
+        ("mv drafts old && rm -rf old", "ask", "6 untracked files"),
+        ("cp .env.example .env", "ask", "1 ignored file: .env"),
+        (": > data/app.db", "ask", "data/app.db"),
+        ("git branch -D unmerged", "ask", "1 commit only on unmerged"),
+        ("git checkout -B unmerged main", "ask", "git.branch-force"),
+        ("git stash drop", "ask", "the work in stash@{0}"),
+        ("cd missing; rm -rf *", "deny", "if the `cd` before it fails"),
+    ] {
+        let answer = project.bash(command);
+        assert_eq!((verdict(&answer), message(&answer)), (expected, ""), "{command}: {answer}");
+        holds(reason(&answer), words);
+    }
+}
+
+#[test]
+fn work_that_git_status_does_not_show_counts() {
+    let project = Project::committed();
+    project.git("update-index --assume-unchanged docs/guide.md");
+    project.write("docs/guide.md", "hidden from git");
+    holds(message(&project.bash("rm -rf docs")), "docs/guide.md");
+
+    project.write("experiment.py", "in the way of the branch's own");
+    holds(reason(&project.bash("git checkout -f unmerged")), "1 untracked file: experiment.py");
+
+    project.git("clone . data/clone");
+    holds(reason(&project.bash("rm -rf data")), "1 git folder: data/clone/.git");
+
+    project.write(".claude-state/logs/main-session/2026-01/a.jsonl", "{}\n");
+    holds(reason(&project.bash("git clean -fdX")), "1 archive file");
+}
+
+#[test]
+fn a_worktree_is_judged_by_its_own_files() {
+    let project = Project::with_unsaved_work();
+    project.git("worktree add .claude/worktrees/spare").git("worktree add .claude/worktrees/busy");
+    project.write(".claude/worktrees/busy/wip.py", "unsaved");
+    project.write(".claude/worktrees/spare/.env", project.read(".env"));
+    #[rustfmt::skip]
+    project.assert_verdicts("none", &[
+        "git worktree remove --force .claude/worktrees/spare", "git worktree remove -f spare",
+        "rm -rf .claude/worktrees/spare", "git -C .claude/worktrees/spare reset --hard",
+    ]);
+    holds(reason(&project.bash("git worktree remove --force busy")), "wip.py");
+    project.write(".claude/worktrees/spare/.env", "its own");
+    holds(reason(&project.bash("git worktree remove spare")), "spare/.env");
+}
+
+#[test]
+fn what_the_session_made_may_go_but_not_what_it_moved_there() {
+    let project = Project::with_unsaved_work();
+    let fill = |folder: &str| {
+        (0..MANY).for_each(|n| drop(project.write(&format!("{folder}/{n}.db"), "made")))
+    };
+    project.call("./generate", || ["probe", "~/code/trial"].into_iter().for_each(fill));
+    assert_eq!(project.bash("rm -rf probe ../trial"), json!(null));
+
+    // Made between two calls, during a call that never ended, and in another session.
+    fill("by-hand");
+    project.event(
+        "PreToolUse",
+        json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "refused"}),
+    );
+    fill("meanwhile");
+    project.assert_verdicts("ask", &["rm -rf by-hand", "rm -rf meanwhile"]);
+    let elsewhere = json!({"session_id": "other", "tool_name": "Bash", "tool_input": {"command": "rm -rf probe"}});
+    assert_eq!(verdict(&project.event("PreToolUse", elsewhere)), "ask");
+
+    project.call("./tidy", || {
+        fs::rename(project.path("drafts"), project.path("probe/drafts")).unwrap();
+        project.write("dist/copy", project.read("notes.md"));
+        project.remove("notes.md");
+        // As `sed -i` does it.
+        project.remove(".env");
+        project.write(".env", "rewritten");
+    });
+    project.prompt();
+    holds(reason(&project.bash("rm -rf probe")), "6 untracked files: probe/drafts/0.md");
+    holds(message(&project.bash("rm -rf dist")), "dist/copy");
+    project.assert_verdicts("ask", &["rm .env"]);
+}
+
+#[test]
+fn the_sessions_own_edits_can_be_reset_and_the_user_hears_of_it() {
+    let project = Project::committed();
+    project.prompt();
+    project.call("./edit", || drop(project.write("src/main.py", "by the agent")));
+    let answer = project.bash("git reset --hard");
+    assert_eq!(verdict(&answer), "none");
+    holds(message(&answer), "src/main.py");
+    project.write("docs/guide.md", "by the user");
+    project.assert_verdicts("deny", &["git reset --hard"]);
+}
+
+#[test]
+fn what_cannot_be_looked_up_is_judged_by_its_words() {
+    let project = Project::committed();
+    project.assert_verdicts(
+        "deny",
+        &[
+            "git reset --hard nowhere",
+            "git reset --hard $TO",
+            "git stash pop && git reset --hard",
+            "git --work-tree=docs reset --hard",
+        ],
+    );
+    project.assert_verdicts(
+        "ask",
+        &[
+            "git branch -D nowhere",
+            "git stash drop",
+            "git stash && git stash drop",
+            "git reset HEAD~ && git checkout .",
+        ],
+    );
+
+    let by_words = |project: &Project| {
+        project.write(".env", "unsaved");
+        project.assert_verdicts("deny", &["git reset --hard"]);
+        project.assert_verdicts("ask", &["rm -rf src"]);
+        project.assert_verdicts("none", &["rm .env", "git checkout --ours src"]);
+    };
+    for sign in ["index.lock", "rebase-merge/head-name", "MERGE_HEAD"] {
+        project.write(&format!(".git/{sign}"), "");
+        by_words(&project);
+        project.remove(&format!(".git/{}", sign.split('/').next().unwrap()));
+    }
+    project.git("checkout --orphan unborn");
+    by_words(&project);
+    project.remove(".git");
+    by_words(&project);
+}
+
+#[test]
+fn without_git_or_its_answer_the_words_decide_and_files_are_still_saved() {
+    let project = Project::committed();
+    project.write("notes.md", "unsaved");
+    assert_eq!(verdict(&project.bash_with_own_path("git reset --hard")), "deny");
+    holds(message(&project.bash_with_own_path("rm notes.md")), "notes.md");
+
+    project.write("~/bin/git", "#!/bin/sh\nexec /bin/sleep 60\n");
+    let answer = project.bash_with_own_path("git checkout -- src");
+    holds(reason(&answer), "git.discard-changes");
+    lacks(reason(&answer), "failed");
+}
+
+#[test]
+fn a_call_that_destroys_nothing_asks_git_nothing() {
+    let project = Project::with_unsaved_work();
+    project.write(
+        "~/bin/git",
+        format!("#!/bin/sh\necho asked >> '{}'\n", project.path("~/asked").display()),
+    );
+    #[rustfmt::skip]
+    let commands = [
+        "ls; cat notes.md", "git status && git commit -am x", "git checkout merged", "git switch -c new",
+        "echo x > new.txt 2>/dev/null", "echo x >> notes.md", "mv notes.md NOTES.txt", "cp notes.md copy.md",
+        "rm -f missing *.none", "rm -rf /tmp/hookhost-missing", "mkdir -p a/b && touch notes.md",
+    ];
+    for command in commands {
+        assert_eq!(project.bash_with_own_path(command), json!(null), "{command}");
+        assert_eq!(project.read("~/asked"), "", "{command}");
+    }
+    project.bash_with_own_path("rm notes.md");
+    holds(&project.read("~/asked"), "asked");
+}
+
+#[test]
+fn a_rule_that_a_policy_lists_fires_on_the_words_alone() {
+    let project = Project::committed();
+    project.configure("command-guard", toml::toml! { ask = ["git.reset-hard"] deny = ["fs.delete-source"] allow = ["fs.lose-work"] });
+    project.write(".env", "unsaved");
+    project.assert_verdicts("ask", &["git reset --hard"]);
+    project.assert_verdicts("deny", &["rm -rf src"]);
+    project.assert_verdicts("none", &["rm .env", "git checkout ."]);
+}
+
+#[test]
+fn with_no_snapshots_a_loss_gets_the_verdict_of_its_words() {
+    let project = Project::committed();
+    project.write("~/.claude/hookhost.toml", "version = 1\ndisable = ['undo']");
+    project.write("src/edited.py", "unsaved");
+    project.prompt();
+    project.assert_verdicts("ask", &["git checkout -- src/edited.py", "rm -rf src"]);
+    project.assert_verdicts("none", &["rm src/edited.py", "git checkout -- docs"]);
+    assert!(project.snapshot_files().is_empty());
+}
+
+#[test]
+fn a_secret_file_is_not_overwritten_unasked_even_before_the_first_commit() {
+    let project = Project::new();
+    project.git("init");
+    for file in [".env", ".env.example", ".gitignore"] {
+        project.write(file, if file == ".env" { "A=1\n" } else { ".env\n" });
+    }
+    project.assert_verdicts("ask", &["cp .env.example .env"]);
+    project.assert_verdicts("none", &["echo B=2 >> .env", "cp .env.example .env.test"]);
+    assert_eq!(verdict(&project.tool("Write", json!({"file_path": project.path(".env")}))), "ask");
+}
+
+#[test]
+fn other_tools_are_judged_by_loss_too() {
+    let project = Project::with_unsaved_work();
+    let verdict_of = |tool, input| verdict(&project.tool(tool, input)).to_owned();
+    assert_eq!(
+        verdict_of("PowerShell", json!({"command": "Remove-Item .\\drafts -Recurse"})),
+        "ask"
+    );
+    assert_eq!(verdict_of("PowerShell", json!({"command": "Remove-Item docs -Recurse"})), "none");
+    assert_eq!(verdict_of("mcp__files__delete_directory", json!({"path": "drafts"})), "ask");
+    assert_eq!(verdict_of("mcp__files__delete_file", json!({"path": "notes.md"})), "none");
+    project.remove("notes.md");
+    project.ok("undo --yes");
+    assert_eq!(project.read("notes.md"), "unsaved notes.md\n");
+
+    project.git("worktree add -b fix .claude/worktrees/fix");
+    let exit = |input: serde_json::Value| {
+        let call = json!({"tool_name": "ExitWorktree", "tool_input": input, "cwd": project.path(".claude/worktrees/fix/src")});
+        verdict(&project.event("PreToolUse", call)).to_owned()
+    };
+    let discard = json!({"action": "remove", "discard_changes": true});
+    assert_eq!(exit(discard.clone()), "none");
+    project.write(".claude/worktrees/fix/new.py", "unsaved\n");
+    assert_eq!(exit(discard.clone()), "ask");
+    assert_eq!(exit(json!({"action": "keep"})), "none");
+    project.at(".claude/worktrees/fix").git("add -A").git("commit -m only-here");
+    assert_eq!(exit(discard), "ask");
+}

@@ -1,0 +1,127 @@
+//! A repository with unsaved work in it, and the events of a session there.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Project, files_under, verdict};
+
+#[rustfmt::skip]
+const COMMITTED: &[&str] = &[
+    "README.md", ".env.example", "src/main.py", "src/edited.py", "src/staged.py", "src/old/a.py",
+    "docs/guide.md", "crates/cache/lib.rs",
+];
+const BUILT: &[&str] = &["dist/app.js", "node_modules/pad/index.js", "debug.log"];
+/// More than a line may take without a question.
+pub const MANY: usize = 6;
+
+impl Project {
+    /// All is committed, but for build output. The branch `unmerged` has a commit of its own.
+    pub fn committed() -> Self {
+        let project = Self::new();
+        project
+            .write(".gitignore", "dist/\nnode_modules/\n*.log\n.env\ndata/\n.claude/worktrees/\n");
+        for path in COMMITTED.iter().chain(BUILT) {
+            project.write(path, format!("first {path}\n"));
+        }
+        project.git("init --initial-branch main").git("add -A").git("commit -m first");
+        project.git("branch merged").git("switch -c unmerged");
+        project.write("experiment.py", "only on the branch\n");
+        project.git("add -A").git("commit -m experiment").git("switch main");
+        project
+    }
+
+    /// With unsaved work of every kind, which a prompt has seen.
+    pub fn with_unsaved_work() -> Self {
+        let project = Self::committed();
+        project.write("README.md", "stashed\n");
+        project.git("stash");
+        let unsaved = [
+            "src/edited.py",
+            "src/staged.py",
+            "notes.md",
+            ".env",
+            "data/app.db",
+            "data/scan.pdf",
+            "~/Documents/taxes.md",
+        ];
+        let many =
+            (0..MANY).flat_map(|n| [format!("drafts/{n}.md"), format!("crates/cache/new{n}.rs")]);
+        for path in unsaved.map(String::from).into_iter().chain(many) {
+            project.write(&path, format!("unsaved {path}\n"));
+        }
+        project.git("add src/staged.py");
+        project.prompt();
+        project
+    }
+
+    #[track_caller]
+    pub fn prompt(&self) -> Value {
+        self.event("UserPromptSubmit", json!({"prompt": "Go on."}))
+    }
+
+    /// Announces a call, has `effect` stand in for what the command would do, and reports its end.
+    #[track_caller]
+    pub fn call(&self, command: &str, effect: impl FnOnce()) -> Value {
+        let id = format!("call-{}", self.log("decisions.jsonl").lines().count());
+        let fields =
+            json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": id});
+        let answer = self.event("PreToolUse", fields.clone());
+        // A file's times come from a clock that lags by up to a tick.
+        std::thread::sleep(Duration::from_millis(15));
+        effect();
+        self.event("PostToolUse", fields);
+        answer
+    }
+
+    pub fn remove(&self, path: &str) {
+        let path = self.path(path);
+        if path.is_dir() && !path.is_symlink() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+        .unwrap();
+    }
+
+    /// Fails with every command that does not get this verdict.
+    #[track_caller]
+    pub fn assert_verdicts(&self, expected: &str, commands: &[&str]) {
+        let answers = commands.iter().map(|command| (command, self.bash(command)));
+        let wrong = answers.filter(|(_, answer)| verdict(answer) != expected);
+        let wrong: Vec<String> =
+            wrong.map(|(command, answer)| format!("{command}: {answer}")).collect();
+        assert!(wrong.is_empty(), "expected {expected}:\n{}", wrong.join("\n"));
+        assert_eq!(self.log("hook-errors.log"), "");
+    }
+
+    /// From the newest on.
+    pub fn snapshots(&self) -> Vec<Value> {
+        serde_json::from_value(self.ok("undo list --format json").json()).unwrap()
+    }
+
+    pub fn snapshot_files(&self) -> Vec<PathBuf> {
+        files_under(&self.path("~/.claude/hookhost/snapshots"))
+    }
+
+    /// The answer to a Bash call, with nothing on PATH but the programs in `~/bin`.
+    pub fn bash_with_own_path(&self, command: &str) -> Value {
+        let payload = self.payload(
+            "PreToolUse",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        );
+        let mut hook = self.command(super::BINARY);
+        hook.arg("run").env("PATH", self.path("~/bin"));
+        super::protocol::accepted("PreToolUse", &super::finish(hook, payload.to_string()).stdout)
+    }
+}
+
+pub fn reason(answer: &Value) -> &str {
+    answer["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap_or_default()
+}
+
+pub fn message(answer: &Value) -> &str {
+    answer["systemMessage"].as_str().unwrap_or_default()
+}
