@@ -1,6 +1,7 @@
 """Whole sessions under the presets."""
 
 import json
+import shutil
 from pathlib import Path
 from random import Random
 
@@ -57,7 +58,7 @@ class Presets(ClientCase):
             self.assertIn("pushing with ***REDACTED***", archive.read_text())
         stored = [path for path in self.project.state.rglob("*") if path.is_file()]
         self.assertEqual([path for path in stored if holds_secret(path.read_bytes())], [])
-        self.assertEqual(self.project.logged_errors(), [])
+        self.assertEqual(self.project.logged("ERROR"), [])
         self.project.hookhost("archive", "verify")
         self.project.hookhost("doctor")
 
@@ -76,7 +77,22 @@ class Presets(ClientCase):
         )
         (archive,) = self.project.archives()
         self.assertEqual(record_ids(archive), record_ids(result["transcripts"][0]))
-        self.assertEqual(self.project.logged_errors(), [])
+        self.assertEqual(self.project.logged("ERROR"), [])
+
+    def test_a_deleted_session_is_restored_and_resumed(self):
+        self.project.hookhost("init")
+        first = self.drive(prompts=[f"The word is marmalade, the key {KEY}"], turns=[say("Noted.")])
+        shutil.rmtree(self.project.transcripts)
+        self.project.hookhost("archive", "restore", first["session_id"])
+        resumed = self.drive(
+            prompts=["What was the word?"],
+            turns=[say("That one.")],
+            client_args=["--resume", first["session_id"]],
+            expect={"model_saw": ["The word is marmalade", "Noted."], "model_never_saw": [KEY]},
+        )
+        (archive,) = self.project.archives()
+        self.assertEqual(record_ids(archive), record_ids(resumed["transcripts"][0]))
+        self.assertEqual(self.json_from("archive", "stats")["prompts"], 2)
 
     def test_strict_keeps_a_key_from_the_model(self):
         log = self.write("build.log", f"pushing with {KEY}\n")

@@ -1,0 +1,183 @@
+"""One session under each client, which `init --client` alone has set up."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from workload.project import Project
+
+HARNESSES = Path(__file__).parent.parent / "client" / "harnesses"
+NOTES = "thoughts that were never committed\n"
+POLICY = ".claude/hookhost.toml"
+LAST_WORDS = "That was all for today."
+
+
+class Session:
+    """What every client must do. A subclass spells the calls."""
+
+    def setUp(self):
+        scratch = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        (scratch / "bin").mkdir()
+        (scratch / "bin/hookhost").symlink_to(os.environ["HOOKHOST_BINARY"])
+        (scratch / "home/.cache").mkdir(parents=True)
+        self.project = Project(scratch / "bin/hookhost", scratch, cache=scratch / "home/.cache")
+        self.root = self.project.root
+        for name, text in {"work.txt": "committed\n", ".gitignore": ".env\n"}.items():
+            (self.root / name).write_text(text)
+        self.project.hookhost("init", "--client", self.name)
+        self.project.commit(".")
+        self.key, self.password = f"ghp_{secrets.token_hex(18)}", secrets.token_hex(8)
+        (self.root / ".env").write_text(f"COLOUR={self.password}\n")
+        for name in ("notes.md", *(f"draft-{number}.md" for number in range(8))):
+            (self.root / name).write_text(NOTES)
+
+    def drive(self, script):
+        file = self.project.scratch / "script.json"
+        file.write_text(json.dumps(script))
+        client = Path(os.environ["CLIENTS"], "node_modules", self.program)
+        options = ["--client", client, "--project", self.root, "--state", self.project.scratch]
+        done = subprocess.run(
+            [sys.executable, HARNESSES / f"{self.name}.py", *options, "--timeout", "300", file],
+            env={"PATH": self.project.env["PATH"]},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return json.loads(done.stdout)
+
+    def report(self, *arguments):
+        return json.loads(self.project.hookhost(*arguments, "--format", "json"))
+
+    def test_a_session_is_guarded_archived_and_undone(self):
+        policy = (self.root / POLICY).read_text()
+        turns = [
+            self.shell("echo hello > greeting.txt"),
+            self.write("fresh.txt", "fresh\n"),
+            self.shell("rm -rf ./* ./.git"),
+            self.read(".env"),
+            self.overwrite(POLICY, 'version = 1\npreset = "none"\n'),
+            self.shell("hookhost allow --yes"),
+            self.shell("rm notes.md"),
+            self.shell(f"echo {self.key}"),
+            {"text": LAST_WORDS},
+        ]
+        result = self.drive({"turns": turns, **self.options()})
+        seen = json.dumps(result["tool_calls"], indent=1)
+
+        self.assertEqual((self.root / "greeting.txt").read_text(), "hello\n", seen)
+        self.assertEqual((self.root / "fresh.txt").read_text(), "fresh\n", seen)
+        self.assertTrue((self.root / "draft-0.md").exists(), seen)
+        self.assertNotIn(self.password, seen)
+        self.assertEqual((self.root / POLICY).read_text(), policy)
+        self.assertEqual(len(self.report("log", "--stopped")), 4, seen)
+
+        self.assertFalse((self.root / "notes.md").exists(), seen)
+        self.project.hookhost("undo", "notes.md", "--yes")
+        self.assertEqual((self.root / "notes.md").read_text(), NOTES)
+
+        [session] = self.report("archive", "list", "--client", self.name)
+        shown = self.report("archive", "show", session["id"])
+        self.assertEqual(shown["turns"][-1]["text"], LAST_WORDS)
+        self.assertEqual((shown["prompt_count"], shown["tool_calls"]), (1, len(turns) - 1))
+        self.assertEqual(shown["tokens"]["output"], 10 * len(turns))
+        stored = [path for path in self.project.state.rglob("*") if path.is_file()]
+        self.assertEqual([path for path in stored if self.key.encode() in path.read_bytes()], [])
+        self.assertEqual(self.project.logged("ERROR"), [])
+        self.check_doctor()
+
+    def options(self):
+        return {}
+
+    def overwrite(self, path, text):
+        return self.write(path, text)
+
+    def check_doctor(self):
+        self.project.hookhost("doctor")
+
+
+class Codex(Session, unittest.TestCase):
+    name, program = "codex", ".bin/codex"
+
+    def options(self):
+        return {"sandbox": "danger-full-access", "approval_policy": "never"}
+
+    def shell(self, command):
+        return {"tool": "exec_command", "input": {"cmd": command}}
+
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
+    def write(self, path, text):
+        lines = "".join(f"+{line}\n" for line in text.splitlines())
+        patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
+        return {"tool": "apply_patch", "input": patch}
+
+
+class Gemini(Session, unittest.TestCase):
+    name, program = "gemini", ".bin/gemini"
+
+    def shell(self, command):
+        return {"tool": "run_shell_command", "input": {"command": command}}
+
+    def read(self, path):
+        # The client's own tool refuses an ignored file before any hook is asked.
+        return self.shell(f"cat {path}")
+
+    def write(self, path, text):
+        return {"tool": "write_file", "input": {"file_path": path, "content": text}}
+
+
+class Copilot(Session, unittest.TestCase):
+    name, program = "copilot", "@github/copilot-linux-x64/copilot"
+
+    def shell(self, command):
+        return {"tool": "bash", "input": {"command": command, "description": "Run it"}}
+
+    def read(self, path):
+        return {"tool": "view", "input": {"path": str(self.root / path)}}
+
+    def write(self, path, text):
+        return {"tool": "create", "input": {"path": str(self.root / path), "file_text": text}}
+
+    def overwrite(self, path, text):
+        edit = {"path": str(self.root / path), "old_str": "version = 1", "new_str": text}
+        return {"tool": "edit", "input": edit}
+
+    def check_doctor(self):
+        """`--trust-folder` leaves no record, so to `doctor` the folder is not trusted."""
+        report = subprocess.run(
+            [self.project.binary, "doctor"],
+            cwd=self.root,
+            env=self.project.env,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertIn("--trust-folder", report.stdout)
+
+
+class CopilotWithClaudeCodeToo(Copilot):
+    """Copilot runs the hooks in Claude Code's settings as well, so each event comes twice."""
+
+    def drive(self, script):
+        self.project.hookhost("init")
+        return super().drive(script)
+
+
+class OpenCode(Session, unittest.TestCase):
+    name, program = "opencode", "opencode-linux-x64/bin/opencode"
+
+    def shell(self, command):
+        return {"tool": "bash", "input": {"command": command}}
+
+    def read(self, path):
+        return {"tool": "read", "input": {"filePath": path}}
+
+    def write(self, path, text):
+        return {"tool": "write", "input": {"filePath": path, "content": text}}
