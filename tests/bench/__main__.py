@@ -13,17 +13,20 @@ from tempfile import TemporaryDirectory
 from workload.commands import Failure, hookhost_binary
 
 from . import report, tools
-from .groups import archive, events, languages, policy, sanitize, skills
+from .groups import archive, clients, events, growth, languages, loss, policy, sanitize, skills
 from .measure import measure
 from .setting import Setting
 from .targets import Row
 
 GROUPS: dict[str, tuple[str, Callable[[Setting], list[Row]]]] = {
     "events": (events.TITLE, events.rows),
+    "clients": (clients.TITLE, clients.rows),
+    "loss": (loss.TITLE, loss.rows),
     "policy": (policy.TITLE, policy.rows),
     "archive": (archive.TITLE, archive.rows),
     "skills": (skills.TITLE, skills.rows),
     "sanitize": (sanitize.TITLE, sanitize.rows),
+    "growth": (growth.TITLE, growth.rows),
     "languages": (languages.TITLE, languages.rows),
 }
 
@@ -34,15 +37,18 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--only", nargs="+", choices=GROUPS, metavar="GROUP", help=", ".join(GROUPS)
     )
+    parser.add_argument(
+        "--against", type=Path, metavar="PATH", help="an earlier release, to time beside this one"
+    )
     parser.add_argument("--quick", action="store_true", help="fewer runs, on smaller data")
     return parser.parse_args()
 
 
-def run_group(name: str, binary: Path, hyperfine: Path, quick: bool) -> bool:
+def run_group(name: str, binary: Path, hyperfine: Path, quick: bool, earlier: Path | None) -> bool:
     title, set_up = GROUPS[name]
     print(f"\n### {title}\n", flush=True)
     with TemporaryDirectory(prefix="hookhost-bench-") as scratch:
-        setting = Setting(binary, Path(scratch), quick)
+        setting = Setting(binary, Path(scratch), quick, earlier)
         try:
             rows = set_up(setting)
             results = measure([row.case for row in rows], hyperfine, quick)
@@ -59,7 +65,8 @@ def main() -> int:
     binary, hyperfine = hookhost_binary(arguments.binary), tools.hyperfine()
     print(report.heading(binary, hyperfine, arguments.quick))
     names = arguments.only or GROUPS
-    passed = [run_group(name, binary, hyperfine, arguments.quick) for name in names]
+    earlier = arguments.against and arguments.against.resolve()
+    passed = [run_group(name, binary, hyperfine, arguments.quick, earlier) for name in names]
     return 0 if all(passed) else 1
 
 

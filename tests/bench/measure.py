@@ -26,6 +26,8 @@ class Result:
 
 
 def measure(cases: Sequence[Case], hyperfine: Path, quick: bool) -> dict[Case, Result]:
+    # A case with two targets has two rows, and is timed once.
+    cases = list(dict.fromkeys(cases))
     for case in cases:
         _check(case)
     # The set-up's data must not be written back during someone's timed fsync.
@@ -57,7 +59,7 @@ def _check(case: Case) -> float:
         if case.prepare:
             project.run(case.prepare(1))
         case.check(project.run(timed, case.stdin.read_bytes()))
-        errors = project.logged_errors()
+        errors = project.logged("ERROR")
         require(not errors, "hookhost logged errors:\n" + "\n".join(errors[:5]))
     return int(usage.read_text()) * 1024 / MB
 

@@ -14,11 +14,12 @@ class Setting:
     binary: Path
     scratch: Path
     quick: bool
+    earlier_release: Path | None
     notes: list[str] = field(default_factory=list)
     """Printed under the group's table."""
 
-    def project(self, name: str, preset: str = "default") -> Project:
-        project = Project(self.binary, self.scratch / name)
+    def project(self, name: str, preset: str = "default", cache: Path | None = None) -> Project:
+        project = Project(self.binary, self.scratch / name, cache)
         project.hookhost("init", "--preset", preset)
         return project
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .case import Case
 from .measure import Result
+from .setting import MB
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,14 @@ def adds_to(baseline: Case, unit: Case, at_most: float) -> Comparison:
     def compare(ms: float, results: Results) -> Verdict:
         ratio = (ms - results[baseline].median_ms) / results[unit].median_ms
         return Verdict(f"adds {ratio:.2f} × {unit.name}", f"≤ {at_most:g} ×", ratio <= at_most)
+
+    return compare
+
+
+def throughput(size: int, at_least: float) -> Comparison:
+    def compare(ms: float, _: Results) -> Verdict:
+        rate = size / MB / (ms / 1000)
+        return Verdict(f"{rate:.1f} MB/s", f"≥ {at_least:g} MB/s", rate >= at_least)
 
     return compare
 

@@ -19,13 +19,13 @@ from threading import Event
 from workload.commands import Failure, hookhost_binary
 from workload.project import Project
 
-from . import audit, tmpfs
+from . import audit, tmpfs, work
 from .ballast import Ballast
 from .session import Session
 
 # About three times what a run stores, so that only the ballast ever fills the disk.
 DISK_BASE_BYTES = 16 << 20
-DISK_BYTES_PER_EVENT = 12 << 10
+DISK_BYTES_PER_EVENT = 16 << 10
 SHOWN_VIOLATIONS = 30
 
 
@@ -65,6 +65,8 @@ def play(sessions: list[Session], events: int) -> None:
 def soak(project: Project, arguments: argparse.Namespace) -> list[str]:
     """Prints the counts, and returns the violations."""
     project.hookhost("init")
+    project.hookhost("init", "--client", "codex")
+    work.prepare(project)
     seed, started = arguments.seed, time.monotonic()
     ballast_file = None if arguments.no_small_disk else project.state / "ballast"
     ballast = Ballast(ballast_file, Random(f"{seed} disk"))
@@ -76,7 +78,8 @@ def soak(project: Project, arguments: argparse.Namespace) -> list[str]:
 
     findings = audit.Findings(Counter({"times the disk was filled": ballast.fills}))
     audit.everything(project, sessions, findings)
-    faults = ["hooks killed", "acknowledged invocations"]
+    faults = ["hooks killed", "acknowledged invocations", "deletions undone"]
+    faults += ["approvals remembered", "events from Codex"]
     faults += ["events on a full disk"] if ballast_file else []
     for name in faults:
         if not findings.counts[name]:
@@ -90,8 +93,9 @@ def soak(project: Project, arguments: argparse.Namespace) -> list[str]:
 
 def report(project: Project, violations: list[str]) -> None:
     print(f"{len(violations):>10,}  violations")
-    for violation in violations[:SHOWN_VIOLATIONS]:
-        print(f"- {violation}")
+    # One fault can repeat on every event, and must not crowd out the others.
+    for violation, times in Counter(violations).most_common(SHOWN_VIOLATIONS):
+        print(f"- {times} × {violation}")
     if violations:
         # The small disk goes away with this process.
         kept = Path(mkdtemp(prefix="hookhost-soak-failed-"))

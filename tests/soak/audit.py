@@ -13,6 +13,7 @@ from workload.fake_secrets import holds_secret
 from workload.project import Project
 from workload.transcript import Transcript
 
+from . import work
 from .session import Session
 
 Record = dict[str, Any]
@@ -34,6 +35,9 @@ def everything(project: Project, sessions: Sequence[Session], findings: Findings
     for session in sessions:
         for transcript in session.transcripts:
             _check_archive(transcript, findings)
+    promises = [promise for session in sessions for promise in session.promises]
+    findings.violations += work.broken_snapshots(project) + work.broken_promises(project, promises)
+    findings.counts["deletions undone"] = len(promises)
     findings.counts["secrets planted"] = sum(session.secrets for session in sessions)
     _check_secrets(project, findings)
     for command in (["skills"], ["archive", "verify"]):
@@ -43,7 +47,10 @@ def everything(project: Project, sessions: Sequence[Session], findings: Findings
             findings.violations.append(str(failure))
     _check_usage(project, journal, findings)
     _check_secrets(project, findings)
-    findings.counts["errors that hookhost logged"] = len(project.logged_errors())
+    findings.counts["errors that hookhost logged"] = len(project.logged("ERROR"))
+    # Nobody edits an archive here, and a run that thinks so reads its whole transcript again.
+    edits = [line for line in project.logged("WARNING") if "has been changed" in line]
+    findings.violations.extend("an interrupted run was taken for an edit" for _ in edits)
 
 
 def _check_journal(

@@ -6,15 +6,18 @@ import time
 from collections import Counter
 from random import Random
 from subprocess import PIPE, Popen, TimeoutExpired
+from typing import Any
 
 from workload import payloads
 from workload.commands import Failure
 from workload.project import Project
 
 from .ballast import Ballast
+from .work import FAILED_SNAPSHOT, PROMISE
 
 KILL_RATE = 0.08
 PATIENCE_SECONDS = 60
+FORCE_PUSH = "git push --force origin"
 
 
 class Client:
@@ -23,12 +26,13 @@ class Client:
     def __init__(self, project: Project, ballast: Ballast, rng: Random) -> None:
         self.counts: Counter[str] = Counter()
         self.violations: list[str] = []
+        self.last_answer = b""
         self._project = project
         self._ballast = ballast
         self._rng = rng
         self._last_seconds: dict[str, float] = {}
 
-    def send(self, payload: bytes, *, may_kill: bool = True) -> bool:
+    def send(self, payload: bytes, *, client: str = "claude", may_kill: bool = True) -> bool:
         """True if the event was acknowledged: the hook exited 0, and the disk had room."""
         event = json.loads(payload)
         name = event["hook_event_name"]
@@ -37,29 +41,29 @@ class Client:
         moment = self._rng.random() * self._last_seconds.get(name, 0.005)
 
         ticket, started = self._ballast.begin_event(), time.monotonic()
-        status, answer, stderr = self._run(payload, moment if is_aimed_at else None)
+        status, answer, stderr = self._run(payload, client, moment if is_aimed_at else None)
         had_room = self._ballast.had_room(ticket)
+        self.last_answer = answer
         self.counts["events"] += 1
+        self.counts["events from Codex"] += client == "codex"
         self.counts["events on a full disk"] += not had_room
         if is_aimed_at and status == -signal.SIGKILL:
             self.counts["hooks killed"] += 1
             return False
 
         self._last_seconds[name] = time.monotonic() - started
-        # Neither a full disk nor another hook's death may change a verdict.
-        must_deny = event.get("tool_input", {}).get("command") == payloads.DESTRUCTIVE_COMMAND
-        warns_of_disk = name == "SessionStart" and not had_room and b"hookhost doctor" in answer
         if status != 0:
             self.violations.append(f"{name} exited with {status}: {stderr[-300:]!r}")
-        elif not (payloads.is_denial(answer) if must_deny else answer == b"" or warns_of_disk):
-            expected = "a denial" if must_deny else "no answer"
+        elif expected := _missed_expectation(event, answer, had_room):
             self.violations.append(f"{name} should get {expected}, and got {answer[:300]!r}")
         return status == 0 and had_room
 
-    def _run(self, payload: bytes, kill_after: float | None) -> tuple[int, bytes, bytes]:
+    def _run(
+        self, payload: bytes, client: str, kill_after: float | None
+    ) -> tuple[int, bytes, bytes]:
         project = self._project
         with Popen(
-            [project.binary, "run"],
+            [project.binary, "run", *([] if client == "claude" else ["--client", client])],
             cwd=project.root,
             env=project.env,
             stdin=PIPE,
@@ -76,3 +80,19 @@ class Client:
                 # It may have finished just before the signal, and then its answer counts.
                 answer, stderr = hook.communicate()
             return hook.returncode, answer, stderr
+
+
+def _missed_expectation(event: dict[str, Any], answer: bytes, had_room: bool) -> str | None:
+    """Another hook's death changes no verdict. A full disk changes only those that need a copy."""
+    command = event.get("tool_input", {}).get("command", "")
+    lacks_snapshot = not had_room and FAILED_SNAPSHOT.search(answer)
+    if command == payloads.DESTRUCTIVE_COMMAND:
+        return None if payloads.is_denial(answer) else "a denial"
+    if command.startswith(FORCE_PUSH):
+        # The session judges these, since it knows what it has approved.
+        return None
+    if command.startswith("rm notes-"):
+        asks = lacks_snapshot and b'"permissionDecision"' in answer
+        return None if asks or PROMISE.search(answer) else "a snapshot or a question"
+    warns_of_disk = lacks_snapshot or (not had_room and b"hookhost doctor" in answer)
+    return None if answer == b"" or warns_of_disk else "no answer"

@@ -13,7 +13,8 @@ from workload.project import Project
 from workload.transcript import Transcript
 
 from .ballast import Ballast
-from .client import Client
+from .client import FORCE_PUSH, Client
+from .work import PROMISE, Promise
 
 SKILLS = ["review", "release-notes", "deploy", "acme:audit"]
 
@@ -23,6 +24,7 @@ class Step:
     payload: bytes
     invocation: str | None = None
     """The label of the skill invocation that the event reports. It starts the arguments."""
+    client: str = "claude"
 
 
 class Session:
@@ -36,14 +38,17 @@ class Session:
         self.invocations: dict[str, bool] = {}
         """By label, whether it was acknowledged."""
         self.secrets = 0
+        self._pushes = 0
+        self._was_acknowledged = False
+        self.promises: list[Promise] = []
 
     def play(self, events: int, cancelled: Event) -> None:
         for step in islice(self._script(), events):
             if cancelled.is_set():
                 return
-            acknowledged = self.client.send(step.payload)
+            self._was_acknowledged = self.client.send(step.payload, client=step.client)
             if step.invocation:
-                self.invocations[step.invocation] |= acknowledged
+                self.invocations[step.invocation] |= self._was_acknowledged
 
     def end(self) -> None:
         for transcript in list(self._unwritten):
@@ -62,6 +67,10 @@ class Session:
             if rng.random() < 0.3:
                 yield from self._skill(main, is_typed=True)
             yield from self._work(main)
+            if rng.random() < 0.5:
+                yield from self._delete_notes()
+            if rng.random() < 0.3:
+                yield from self._approve_push()
             if rng.random() < 0.2:
                 yield from self._subagent()
             yield from self._stop(main)
@@ -83,8 +92,46 @@ class Session:
                 call = tool_calls.bash("./scripts/show-setup", self._words())
             else:
                 call = tool_calls.any_call(rng, transcript.project.root)
-            yield Step(payloads.before_tool(transcript, call.name, call.input))
+            before = payloads.before_tool(transcript, call.name, call.input)
+            yield self._from_either_client(before) if call.name == "Bash" else Step(before)
             transcript.append(transcript.call(call))
+
+    def _delete_notes(self) -> Iterator[Step]:
+        notes = self._main.project.root / f"notes-{self._number}.md"
+        content = f"{self._rng.random()}\n"
+        notes.write_text(content)
+        yield self._from_either_client(payloads.before_bash(self._main, f"rm {notes.name}"))
+        if promised := PROMISE.search(self.client.last_answer):
+            notes.unlink()
+            self.promises.append(Promise(promised[1].decode(), notes, content))
+
+    def _from_either_client(self, payload: bytes) -> Step:
+        if self._rng.random() < 0.5:
+            return Step(payloads.from_codex(payload), client="codex")
+        return Step(payload)
+
+    def _approve_push(self) -> Iterator[Step]:
+        """All sessions push the same branches, and each must approve them for itself."""
+        self._pushes += 1
+        push = f"{FORCE_PUSH} topic-{self._pushes}"
+        asking = payloads.before_bash(self._main, push)
+        yield Step(asking)
+        if not self._was_acknowledged:
+            return
+        self._expect_question(True, f"`{push}` did not ask")
+        is_approved = self._rng.random() < 0.7
+        if is_approved:
+            yield Step(payloads.after_tool(asking))
+        if self._was_acknowledged:
+            yield Step(payloads.before_bash(self._main, push))
+        if self._was_acknowledged:
+            self.client.counts["approvals remembered"] += is_approved
+            self._expect_question(not is_approved, f"`{push}`, approved: {is_approved}")
+
+    def _expect_question(self, is_expected: bool, complaint: str) -> None:
+        answer = self.client.last_answer
+        if (b'"ask"' in answer) != is_expected:
+            self.client.violations.append(f"{complaint}; got {answer[:300]!r}")
 
     def _skill(self, transcript: Transcript, is_typed: bool) -> Iterator[Step]:
         rng = self._rng

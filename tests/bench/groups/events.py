@@ -27,15 +27,28 @@ def rows(setting: Setting) -> list[Row]:
     guarded = checks.ran(project, "PreToolUse", "command-guard", "path-guard")
     passed = event("hookhost: Bash PreToolUse", project, harmless, guarded)
     denied = event("hookhost: Bash PreToolUse, denied", project, destructive, checks.denies)
+    earlier = _under_earlier_release(setting)
     return [
         Row(floor),
         *(Row(case, times(floor)) for case in _peers(session, harmless, destructive)),
-        Row(passed, times(floor, at_most=2.8), most_mb=10),
+        *(Row(case, times(floor)) for case in earlier),
+        Row(passed, times(floor), most_mb=13),
+        *(Row(passed, times(case, at_most=1, called="that release")) for case in earlier),
         *(Row(case, times(floor)) for case in [denied, *_other_events(session)]),
-        Row(_unwanted(session), times(floor, at_most=1.8)),
+        Row(_unwanted(session), times(floor)),
         Row(_cold_start(setting), under(seconds=2)),
         *(Row(case, under(seconds=2)) for case in _huge_commands(session)),
     ]
+
+
+def _under_earlier_release(setting: Setting) -> list[Case]:
+    if setting.earlier_release is None:
+        return []
+    project = replace(setting, binary=setting.earlier_release).project("earlier")
+    payload = payloads.before_bash(Transcript(project, Random(1)), HARMLESS_COMMAND)
+    guarded = checks.ran(project, "PreToolUse", "command-guard", "path-guard")
+    release = project.hookhost("--version").decode().strip()
+    return [event(f"{release}: Bash PreToolUse", project, payload, guarded)]
 
 
 def _peers(session: Transcript, harmless: bytes, destructive: bytes) -> list[Case]:

@@ -15,7 +15,7 @@ TITLE = "Sanitizer"
 
 def rows(setting: Setting) -> list[Row]:
     project = setting.project("sanitize")
-    size = setting.scaled(100 * MB)
+    size = setting.scaled(50 * MB)
     session = Transcript(project, Random(1))
     session.grow(size)
     session.append(session.turn(calls=0, words=sentence_with_secret(session.rng)))
@@ -34,4 +34,4 @@ def rows(setting: Setting) -> list[Row]:
     on = f"on a {size // MB} MB transcript"
     baseline = Case(f"`jq -c .` {on}", project, jq, keeps_lines, runs=BULK_COMMAND_RUNS)
     case = Case(f"`sanitize` {on}", project, sanitize, hides_secrets, runs=BULK_COMMAND_RUNS)
-    return [Row(baseline), Row(case, faster_than(baseline, at_least=3), most_mb=32)]
+    return [Row(baseline), Row(case, faster_than(baseline, at_least=4), most_mb=32)]

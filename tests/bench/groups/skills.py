@@ -30,11 +30,10 @@ INVOCATIONS_PER_SESSION = 20
 def rows(setting: Setting) -> list[Row]:
     count = setting.scaled(100_000)
     busy = setting.project("busy")
-    _store_history(busy, count)
+    store_history(busy, count)
     fresh = _skill_event("A skill event", setting.project("fresh"), 0)
     seasoned = _skill_event(f"The same with {count:,} invocations stored", busy, count)
     floor = cat(fresh.project, fresh.stdin.read_bytes())
-    setting.notes.append("Every tenth event also refreshes the views, which shows in p95.")
     return [Row(floor), *(Row(case, times(floor, at_most=5)) for case in (fresh, seasoned))]
 
 
@@ -57,7 +56,7 @@ def _skill_event(name: str, project: Project, stored: int) -> Case:
     return replace(case, prepare=feed(project, next_payload, ">", case.stdin))
 
 
-def _store_history(project: Project, count: int) -> None:
+def store_history(project: Project, count: int) -> None:
     """Spread over the past year."""
     rng, now, year = Random("history"), datetime.now(UTC), timedelta(days=365)
     sessions = [new_uuid(rng) for _ in range(count // INVOCATIONS_PER_SESSION + 1)]
