@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from workload.commands import program, run
+from workload.commands import Command, program, run
 
 HYPERFINE_VERSION = "1.20.0"
 SAFETY_NET_VERSION = "2.4.5"
@@ -44,3 +44,8 @@ def safety_net() -> Path:
 def node() -> Path:
     """The real executable, since a version manager's shim would slow the baseline down."""
     return Path(run([program("node"), "--print", "process.execPath"]).decode().strip())
+
+
+def python(script: Path) -> Command:
+    """Without `site`, since start-up code of installed packages would slow the baseline down."""
+    return [sys.executable, "-S", script]

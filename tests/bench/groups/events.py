@@ -1,6 +1,5 @@
 """What one event costs under the default preset, beside the hooks that people use today."""
 
-import sys
 from dataclasses import replace
 from random import Random
 
@@ -56,7 +55,7 @@ def _peers(session: Transcript, harmless: bytes, destructive: bytes) -> list[Cas
     safety_net: Command = [tools.node(), tools.safety_net(), "hook", "--coding-cli"]
     peers: dict[str, Command] = {
         "bash and jq hook": [program("bash"), HOOKS / "guard.sh"],
-        "Python hook": [sys.executable, HOOKS / "guard.py"],
+        "Python hook": tools.python(HOOKS / "guard.py"),
         f"cc-safety-net {tools.SAFETY_NET_VERSION}": safety_net,
     }
     return [

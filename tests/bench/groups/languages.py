@@ -1,7 +1,6 @@
 """The templates' guests, beside the same hook as a script."""
 
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
@@ -31,7 +30,7 @@ class Language:
 
 LANGUAGES = [
     Language("TypeScript", "Node", lambda: [tools.node(), HOOKS / "no_todo.cjs"], speed_up=5),
-    Language("Python", "Python", lambda: [sys.executable, HOOKS / "no_todo.py"], speed_up=2),
+    Language("Python", "Python", lambda: tools.python(HOOKS / "no_todo.py"), speed_up=2),
 ]
 
 
