@@ -20,26 +20,20 @@ makes a free-form call (apply_patch, exec). "{{session}}" as a value is the late
 Prints one JSON object. Exit status: 0 the client ended by itself, 1 timed out, 2 bad usage.
 """
 
-import argparse
-import ctypes
-import fcntl
 import json
 import os
 import re
-import shutil
 import signal
-import socket
-import struct
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from command_line import Json, main
+
 CONFIG = """model = "{model}"
 model_provider = "scripted"
 sandbox_mode = "{sandbox}"
@@ -259,54 +253,5 @@ def drive(client: str, project: Path, state: Path, script: Json, timeout_s: floa
     }
 
 
-def isolate_network() -> None:
-    """Restart in a network namespace with only loopback. There is no way to run without one."""
-    if "DRIVE_IN_NAMESPACE" not in os.environ:
-        flags = ["--net"] if os.geteuid() == 0 else ["--net", "--map-current-user", "--keep-caps"]
-        env = {"PATH": os.environ["PATH"], "DRIVE_IN_NAMESPACE": "1"}
-        os.execvpe("unshare", ["unshare", *flags, sys.executable, *sys.argv], env)
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise OSError("the network namespace has more than loopback")
-    with socket.socket() as handle:
-        fcntl.ioctl(
-            handle, 0x8914, struct.pack("16sH22x", b"lo", 0x41)
-        )  # SIOCSIFFLAGS: up and running
-    ctypes.CDLL(None).prctl(
-        47, 4, 0, 0, 0
-    )  # PR_CAP_AMBIENT_CLEAR_ALL: sandboxes refuse inherited capabilities
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("script", type=Path)
-    parser.add_argument(
-        "--client", default="codex", help="the executable (default: codex, on PATH)"
-    )
-    parser.add_argument(
-        "--project", type=Path, required=True, help="scratch project; created if missing"
-    )
-    parser.add_argument(
-        "--state", type=Path, help="kept: HOME, requests.jsonl, output.jsonl (default: temporary)"
-    )
-    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS")
-    args = parser.parse_args()
-    try:
-        isolate_network()
-        if not (client := shutil.which(args.client)):
-            raise OSError(f"{args.client} is not an executable")
-        project = args.project.resolve()
-        script = json.loads(
-            args.script.read_text().replace("{{project}}", json.dumps(str(project))[1:-1])
-        )
-        state = (args.state or Path(tempfile.mkdtemp(prefix="drive-codex-"))).resolve()
-        result = drive(os.path.abspath(client), project, state, script, args.timeout)
-    except (OSError, ValueError) as error:
-        parser.error(str(error))
-    print(json.dumps(result, indent=2))
-    return int(result["timed_out"])
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main("codex", __doc__, drive))
