@@ -83,7 +83,7 @@ pub fn open_lock(path: &Path) -> io::Result<File> {
 
 /// Replaces one of the host's own files in one step. Its folder must exist.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = private_draft(path, bytes)?;
+    let draft = private_draft(path.parent().unwrap_or(path), bytes)?;
     draft.as_file().sync_data()?;
     draft.persist(path)?;
     Ok(())
@@ -91,12 +91,13 @@ pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// [`replace_private`], for a file that a power cut may take.
 pub fn replace_private_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    private_draft(path, bytes)?.persist(path)?;
+    private_draft(path.parent().unwrap_or(path), bytes)?.persist(path)?;
     Ok(())
 }
 
-fn private_draft(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+/// A private file in `folder` that goes again unless it is persisted. Its name starts with a dot.
+pub fn private_draft(folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
     draft.write_all(bytes)?;
     Ok(draft)
@@ -175,6 +176,16 @@ pub fn programs_named(name: &str) -> impl Iterator<Item = PathBuf> {
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     use sha2::Digest;
     hex::encode(sha2::Sha256::digest(bytes))
+}
+
+/// Whether it has the form of a [`sha256`], in either case.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// [`sha256`] of the path itself, for use as a file's name.
+pub fn sha256_of_path(path: &Path) -> String {
+    sha256(path.as_os_str().as_encoded_bytes())
 }
 
 /// [`sha256`] of a regular file of any size.

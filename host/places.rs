@@ -191,12 +191,16 @@ impl Places {
         }
     }
 
-    /// Stands for the project's path in a file name, and shows a person which it is.
+    /// Stands for the project's path in a file name.
+    pub fn digest(&self) -> String {
+        disk::sha256_of_path(&self.main_checkout)[..32].into()
+    }
+
+    /// As [`Self::digest`], and shows a person which project it is.
     pub fn label(&self) -> String {
-        let digest = disk::sha256(self.main_checkout.as_os_str().as_encoded_bytes());
         let name = self.main_checkout.file_name().unwrap_or_default().to_string_lossy();
         let plain = name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c));
-        format!("{}-{}", plain.take(40).collect::<String>(), &digest[..16])
+        format!("{}-{}", plain.take(40).collect::<String>(), &self.digest()[..16])
     }
 
     pub fn state_with_user(&self) -> PathBuf {

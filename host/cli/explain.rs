@@ -62,7 +62,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             "give a command, as in `hookhost explain 'git reset --hard'`, or a payload on stdin"
         ),
         None => client
-            .decode(&mut &*input, args.event.as_deref())
+            .decode(input, args.event.as_deref())
             .map_err(|unreadable| anyhow!(unreadable.cause))?,
     };
     let policies = Policies::load(places, args.policy.as_deref());

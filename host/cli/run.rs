@@ -75,8 +75,7 @@ pub fn run(args: &Args) -> ExitCode {
         .as_deref()
         .and_then(clients::named)
         .unwrap_or_else(|| clients::recognise(&input));
-    let payload = client.decode(&mut &*input, args.event.as_deref());
-    drop(input);
+    let payload = client.decode(input, args.event.as_deref());
     let (event, can_prompt) = match &payload {
         Ok(payload) => (Some(payload.event.clone()), client.can_prompt(payload)),
         Err(unreadable) => (unreadable.event.clone(), unreadable.can_prompt),

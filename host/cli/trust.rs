@@ -10,6 +10,7 @@ use crate::places::Places;
 use crate::policy::trust::Trust;
 use crate::policy::{Code, Hook, Policies, Policy, Scope};
 use crate::runners::wasm::Sandbox;
+use crate::setup::target::sound;
 use crate::store::logs::Logs;
 use crate::store::safeguards::Safeguards;
 use crate::text::{counted, one_line};
@@ -43,10 +44,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         println!("This project has no policy, so there is nothing to approve.");
         return Ok(ExitCode::SUCCESS);
     };
-    let policy = Policy::read(&path, Scope::Project, places);
-    if let Some(problem) = policy.first_error() {
-        return Err(problem.clone().into());
-    }
+    let policy = sound(Policy::read(&path, Scope::Project, places))?;
     let builtin_commands = policy.builtin_commands();
     let all = policy.hooks_and_commands().map(|hook| &**hook).chain(&builtin_commands);
     let waiting: Vec<&Hook> = all.filter(|hook| !trust.permits(hook)).collect();

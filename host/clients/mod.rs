@@ -11,10 +11,11 @@ mod opencode;
 mod settings;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+
+use bytesize::ByteSize;
 
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::Payload;
@@ -22,6 +23,7 @@ use crate::event::answer::Answer;
 use crate::event::call::{ClientProfile, ToolCall};
 use crate::event::effect::Kind;
 use crate::event::payload::Fields;
+use crate::limits::PAYLOAD_BYTES;
 use crate::places::Places;
 
 /// Every client's files are protected under each of them.
@@ -57,6 +59,18 @@ pub fn recognise(payload: &[u8]) -> &'static dyn Client {
         .unwrap_or(DEFAULT)
 }
 
+fn require_within_limit(input: &[u8]) -> Result<(), String> {
+    if input.len() as u64 > PAYLOAD_BYTES {
+        return Err(format!("the payload is larger than the limit of {}", ByteSize(PAYLOAD_BYTES)));
+    }
+    Ok(())
+}
+
+/// serde's own message can quote the input, which may hold a secret.
+fn not_an_object(error: serde_json::Error) -> String {
+    format!("the payload is not a JSON object (line {}, column {})", error.line(), error.column())
+}
+
 /// An event calls `decode` and `complete`, then `call` and `can_prompt` as its hooks need them,
 /// and `encode` last.
 pub trait Client: Sync {
@@ -69,11 +83,7 @@ pub trait Client: Sync {
     }
 
     /// `given_event` is for a payload that does not name its event.
-    fn decode(
-        &self,
-        input: &mut dyn Read,
-        given_event: Option<&str>,
-    ) -> Result<Payload, Unreadable>;
+    fn decode(&self, input: Vec<u8>, given_event: Option<&str>) -> Result<Payload, Unreadable>;
 
     /// Where the client started, if neither `CLAUDE_PROJECT_DIR` nor the hook's own folder says so.
     fn start_folder(&self, _payload: &Payload) -> Option<PathBuf> {

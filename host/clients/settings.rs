@@ -77,12 +77,9 @@ impl Settings {
 
     /// Every well-formed hook entry with its event, in file order.
     pub(super) fn entries(&self) -> impl Iterator<Item = (String, CstObject)> {
-        let events = self.root.object_value().and_then(|root| root.object_value("hooks"));
-        events.into_iter().flat_map(|events| events.properties()).flat_map(|event| {
-            let name = event.decoded_name().unwrap_or_default();
-            let groups = event.array_value().into_iter().flat_map(|groups| objects(&groups));
-            let lists = groups.filter_map(|group| group.array_value("hooks"));
-            lists.flat_map(|list| objects(&list)).map(move |entry| (name.clone(), entry))
+        self.flat_entries().flat_map(|(event, group)| {
+            let entries = group.array_value("hooks").into_iter().flat_map(|list| objects(&list));
+            entries.map(move |entry| (event.clone(), entry))
         })
     }
 

@@ -84,9 +84,8 @@ fn approved_rules(report: &Report) -> Vec<String> {
 fn log(report: &Report, payload: &Payload, redactor: &mut Redactor) {
     let context = redactor.context;
     let (logs, source, event) = (&context.logs, &report.hook.name, &payload.event);
-    let is_builtin = report.hook.guest().is_some_and(|guest| guest.builtin().is_some());
     if let Some(failure) = &report.handled.failure {
-        let is_own_words = failure.kind == FailureKind::Error && !is_builtin;
+        let is_own_words = failure.kind == FailureKind::Error && !report.hook.runs_a_builtin();
         let cause = if is_own_words {
             sanitized(&failure.message, redactor)
         } else {

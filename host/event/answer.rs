@@ -42,9 +42,8 @@ pub fn check(effect: &Effect, payload: &Payload) -> Result<(), String> {
     let value: Value = serde_json::from_str(&effect.text).map_err(|_| "its text is not JSON")?;
     if effect.kind == Kind::Replace {
         let original: Value = payload.field("tool_response").unwrap_or_default();
-        let is_mcp = payload.tool_name().is_some_and(|tool| tool.starts_with("mcp__"));
         let same_type = std::mem::discriminant(&value) == std::mem::discriminant(&original);
-        let fits = !value.is_null() && (is_mcp || same_type);
+        let fits = !value.is_null() && (payload.is_mcp_call() || same_type);
         return if fits { Ok(()) } else { Err("it lacks the shape of `tool_response`".into()) };
     }
     let Value::Object(fields) = value else { return Err("its text is not a JSON object".into()) };

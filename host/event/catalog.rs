@@ -183,7 +183,7 @@ const EVENTS: &[Event] = &[
         .on_tool()
         .carrying(&[Deny, Replace, Context, Message, Halt])
         .extra(&[("classifierContext", Shape::Text)]),
-    event("PostToolUseFailure").on_tool().carrying(BLOCKS),
+    event(POST_TOOL_USE_FAILURE).on_tool().carrying(BLOCKS),
     event(POST_TOOL_BATCH).carrying(BLOCKS),
     event("PermissionDenied").on_tool().extra(&[("retry", Shape::Flag)]),
     event(PRE_SKILL_SHELL_COMMAND).on_tool().decided_by(Decision::Permission).carrying(PERMITS),

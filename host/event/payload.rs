@@ -142,6 +142,10 @@ impl Payload {
         self.name("tool_name")
     }
 
+    pub fn is_mcp_call(&self) -> bool {
+        self.tool_name().is_some_and(|tool| tool.starts_with("mcp__"))
+    }
+
     pub fn permission_mode(&self) -> Option<&str> {
         self.name("permission_mode")
     }

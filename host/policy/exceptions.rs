@@ -21,14 +21,7 @@ impl Exceptions {
         for hook in project.hooks.iter_mut().filter(|hook| hook.is_from_preset) {
             let given = self.configs.iter().filter(|(name, _)| *name == hook.name);
             let Some(mut guest) = hook.guest().map(|guest| Guest::clone(guest)) else { continue };
-            for (key, value) in
-                given.filter_map(|(_, config)| config.as_object().cloned()).flatten()
-            {
-                match (guest.config.get_mut(&key), value) {
-                    (Some(Value::Array(all)), Value::Array(more)) => all.extend(more),
-                    (_, value) => drop(guest.config.insert(key, value)),
-                }
-            }
+            guest.add_config(given.filter_map(|(_, config)| config.as_object().cloned()).flatten());
             let mut changed = (**hook).clone();
             changed.program = Program::Guest(Arc::new(guest));
             // What needs approval must stay as it was approved.

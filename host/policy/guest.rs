@@ -73,6 +73,16 @@ impl Guest {
         self.builtin().is_some_and(|builtin| builtin.name == name)
     }
 
+    /// A list is added to the one that is there. Any other value takes its key's place.
+    pub fn add_config(&mut self, keys: impl IntoIterator<Item = (String, Value)>) {
+        for (key, value) in keys {
+            match (self.config.get_mut(&key), value) {
+                (Some(Value::Array(all)), Value::Array(more)) => all.extend(more),
+                (_, value) => drop(self.config.insert(key, value)),
+            }
+        }
+    }
+
     /// The place of the config value nearest to `path`.
     pub fn config_place(&self, path: &[String]) -> Place {
         let around = self.config_places.iter().rev().filter(|(known, _)| path.starts_with(known));
@@ -104,13 +114,12 @@ impl Guest {
 
 /// Hashes a file only if it has changed since it was last hashed.
 fn remembered_sha256(path: &Path, cache: &Path) -> std::io::Result<String> {
-    let note = cache.join("digests").join(disk::sha256(path.as_os_str().as_encoded_bytes()));
+    let note = cache.join("digests").join(disk::sha256_of_path(path));
     let stamp = platform::change_stamp(&fs::metadata(path)?).filter(|_| !disk::is_exposed(cache));
     if let Some(stamp) = &stamp
         && let Ok(Ok(noted)) = disk::read(&note, 1024).map(String::from_utf8)
         && let Some(digest) = noted.strip_prefix(&format!("{stamp} "))
-        && digest.len() == 64
-        && digest.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && disk::is_sha256(digest)
     {
         return Ok(digest.to_owned());
     }

@@ -164,6 +164,10 @@ impl Hook {
         self.guest().is_some_and(|guest| guest.name == name)
     }
 
+    pub fn runs_a_builtin(&self) -> bool {
+        self.guest().is_some_and(|guest| guest.builtin().is_some())
+    }
+
     /// Whether its guest has `stat` on every path without a grant.
     pub fn follows_symlinks(&self) -> bool {
         self.guest()

@@ -7,6 +7,7 @@ use toml::de::{DeString, DeTable};
 use super::chain::folder_of;
 use super::reader::{self, Item, Reader};
 use super::{Code, Guest, builtin};
+use crate::disk;
 
 pub const GUEST_KEYS: [&str; 4] = ["source", "sha256", "origin", "config"];
 
@@ -90,7 +91,7 @@ fn from_file(
 
 fn pin(item: &Item, reader: &mut Reader) -> Option<String> {
     let pin = reader.string(item)?;
-    if pin.len() != 64 || !pin.chars().all(|c| c.is_ascii_hexdigit()) {
+    if !disk::is_sha256(pin) {
         let fix = "paste the 64 hex digits that `sha256sum` prints";
         reader.error("bad-pin", item.span(), "this is not a sha256".into(), fix);
     }
@@ -154,12 +155,8 @@ fn configure(guest: &mut Guest, table: &DeTable, lists: Lists, reader: &mut Read
         }
         guest.config_places.push((path, reader.place(span)));
     }
-    for (key, value) in keys {
-        match (guest.config.get_mut(&key), value) {
-            (Some(Value::Array(all)), Value::Array(more)) if lists == Lists::AddUp => {
-                all.extend(more)
-            }
-            (_, value) => drop(guest.config.insert(key, value)),
-        }
+    match lists {
+        Lists::AddUp => guest.add_config(keys),
+        Lists::Replace => guest.config.extend(keys),
     }
 }

@@ -53,11 +53,9 @@ pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let mut needs = Needs::new();
     let mut events = required_events(hooks);
     // The guards work without these, and then cannot tell that a prompt was approved.
-    let is_builtin = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_some());
-    if hooks
-        .iter()
-        .any(|hook| is_builtin(hook) && hook.runs_on(PRE_TOOL_USE) && hook.may.contains(&Kind::Ask))
-    {
+    if hooks.iter().any(|hook| {
+        hook.runs_a_builtin() && hook.runs_on(PRE_TOOL_USE) && hook.may.contains(&Kind::Ask)
+    }) {
         events.extend(CALL_ENDS);
     }
     for event in events.iter().copied().chain(events.first().map(|_| SESSION_START)) {

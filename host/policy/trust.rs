@@ -146,7 +146,7 @@ impl<'a> Trust<'a> {
     }
 
     fn file_for(&self, checkout: &Path) -> PathBuf {
-        let name = disk::sha256(checkout.as_os_str().as_encoded_bytes());
+        let name = disk::sha256_of_path(checkout);
         self.folder().join(name).with_extension("json")
     }
 }

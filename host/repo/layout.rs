@@ -132,7 +132,7 @@ fn config_value<T>(git_folder: &Path, read: impl Fn(&gix_config::File) -> Option
 }
 
 fn note_for(git_folder: &Path, notes: &Path) -> PathBuf {
-    notes.join(disk::sha256(git_folder.as_os_str().as_encoded_bytes()))
+    notes.join(disk::sha256_of_path(git_folder))
 }
 
 /// Without the note, linked worktrees keep their state apart until a later event has written it.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use serde_json::Value;
 
+use super::target;
 use crate::diagnostic::Source;
 use crate::places::Places;
 use crate::policy::edit::{Draft, Keys};
@@ -42,11 +43,8 @@ fn first_policy(places: &Places) -> &'static str {
 }
 
 fn sound(text: &str, places: &Places) -> anyhow::Result<Policy> {
-    let policy = Policy::parse(Source::new(places.user_policy(), text), Scope::User, places);
-    match policy.first_error() {
-        Some(problem) => Err(problem.clone().into()),
-        None => Ok(policy),
-    }
+    let source = Source::new(places.user_policy(), text);
+    Ok(target::sound(Policy::parse(source, Scope::User, places))?)
 }
 
 fn with_exception(

@@ -9,6 +9,7 @@ use crate::checks::validate;
 use crate::clients::claude::settings::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
+use crate::policy::builtin::{ARCHIVER, RETENTION_KEY};
 
 use crate::policy::trust::Trust;
 use crate::policy::{Policies, Policy, Scope};
@@ -75,9 +76,9 @@ impl Plan {
         let guest = |name: &str| {
             hooks.iter().filter_map(|hook| hook.guest()).find(|guest| guest.name == name)
         };
-        let transcript_months = guest("archiver").map(|archiver| {
+        let transcript_months = guest(ARCHIVER).map(|archiver| {
             let config = safeguards.config_of(archiver);
-            config.get("retention_months").and_then(Value::as_u64).unwrap_or(USUAL_MONTHS)
+            config.get(RETENTION_KEY).and_then(Value::as_u64).unwrap_or(USUAL_MONTHS)
         });
         Stored {
             transcript_months,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::edit::Edit;
 use super::managed::Managed;
+use crate::clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
 use crate::clients::{self, Client, Need, Registration};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::disk;
@@ -50,11 +51,9 @@ pub struct Target {
 impl Target {
     pub fn chosen(choice: &Choice, places: &Places) -> Self {
         match choice {
-            Choice::Project => Self::in_folder(places.project_config(), "settings.json", places),
-            Choice::Local => {
-                Self::in_folder(places.project_config(), "settings.local.json", places)
-            }
-            Choice::User => Self::in_folder(places.claude.clone(), "settings.json", places),
+            Choice::Project => Self::in_folder(places.project_config(), SHARED_FILE, places),
+            Choice::Local => Self::in_folder(places.project_config(), LOCAL_FILE, places),
+            Choice::User => Self::in_folder(places.claude.clone(), SHARED_FILE, places),
             Choice::Plugin(root) => Self::plugin(root),
             Choice::Managed(managed) => Self {
                 policy: managed.policy(),

@@ -40,9 +40,8 @@ impl Digest {
     /// A rule of a hook, whatever its target. With no hook, the objection is hookhost's own.
     pub fn of_rule(hook: Option<&Hook>, subject: &Subject) -> Self {
         // A clone's guest could take the name of the user's own, so only built-in guests share.
-        let is_builtin = |hook: &&Hook| hook.guest().is_some_and(|guest| guest.builtin().is_some());
         let folder = hook
-            .filter(|hook| !is_builtin(hook) || hook.scope == Scope::Given)
+            .filter(|hook| !hook.runs_a_builtin() || hook.scope == Scope::Given)
             .map(|hook| hook.folder.to_string_lossy());
         Self::of(json!([hook.map(|hook| &hook.name), folder, subject.kind.name(), subject.rule]))
     }
@@ -65,8 +64,11 @@ impl Digest {
 /// The model words a command's description anew each time that it tries.
 fn essential_input(payload: &Payload) -> Value {
     let mut input: Value = payload.field("tool_input").unwrap_or_default();
-    let is_mcp = payload.tool_name().is_some_and(|tool| tool.starts_with("mcp__"));
-    if !is_mcp && input["command"].is_string() { input["command"].take() } else { input }
+    if !payload.is_mcp_call() && input["command"].is_string() {
+        input["command"].take()
+    } else {
+        input
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -124,8 +126,7 @@ pub struct Approvals {
 
 impl Approvals {
     pub fn of(places: &Places) -> Self {
-        let name = disk::sha256(places.main_checkout.as_os_str().as_encoded_bytes());
-        Self { folder: places.approvals().join(&name[..32]) }
+        Self { folder: places.approvals().join(places.digest()) }
     }
 
     pub fn holds(&self, session: &str, subject: &Digest) -> bool {

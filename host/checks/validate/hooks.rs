@@ -20,6 +20,7 @@ use crate::text::commas;
 
 pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diagnostic> {
     let trust = Trust::of(places);
+    let protected = Protected::new(places, &Vec::from_iter(policy.files().cloned()));
     let mut problems = Vec::new();
     for hook in policy.hooks_and_commands() {
         if !trust.permits(hook) {
@@ -35,7 +36,7 @@ pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diag
         }
         if !hook.is_from_preset {
             problems.extend(event_problems(policy, hook));
-            problems.extend(grant_problems(policy, hook, places));
+            problems.extend(grant_problems(policy, hook, places, &protected));
         }
     }
     problems.extend(duplicates(policy));
@@ -108,9 +109,13 @@ fn event_problems(policy: &Policy, hook: &Hook) -> Vec<Diagnostic> {
     problems
 }
 
-fn grant_problems(policy: &Policy, hook: &Hook, places: &Places) -> Vec<Diagnostic> {
+fn grant_problems(
+    policy: &Policy,
+    hook: &Hook,
+    places: &Places,
+    protected: &Protected,
+) -> Vec<Diagnostic> {
     let variables = Variables::new(places, &hook.folder, Some(Vec::new()));
-    let protected = Protected::new(places, &Vec::from_iter(policy.files().cloned()));
     let mut problems = Vec::new();
     for (grant, pattern) in &hook.rights.files {
         let place = hook.item_place(grant.name(), &pattern.text);

@@ -1,47 +1,29 @@
 //! Reads what Claude Code writes to a hook's stdin. Its shape is the common one, so only payloads
 //! from older callers need translating.
 
-use std::io::Read;
-
-use bytesize::ByteSize;
-
 use super::older_shapes;
-use crate::clients::Unreadable;
+use crate::clients::{Unreadable, not_an_object, require_within_limit};
 use crate::event::catalog::{self, Event};
 use crate::event::payload::{Fields, Payload, replace_lone_surrogates};
-use crate::limits::PAYLOAD_BYTES;
 
-pub fn read(input: impl Read, given_event: Option<&str>) -> Result<Payload, Unreadable> {
-    let mut bytes = Vec::with_capacity(4096);
-    let cause = match input.take(PAYLOAD_BYTES + 1).read_to_end(&mut bytes) {
-        Err(error) => format!("the payload cannot be read: {error}"),
-        Ok(length) if length as u64 > PAYLOAD_BYTES => {
-            format!("the payload is larger than the limit of {}", ByteSize(PAYLOAD_BYTES))
-        }
-        Ok(_) => {
-            replace_lone_surrogates(&mut bytes);
-            match parse(&String::from_utf8_lossy(&bytes), given_event) {
-                Ok(payload) => return Ok(payload),
-                Err(cause) => cause,
-            }
-        }
-    };
-    let event = guess_field(&bytes, "hook_event_name").filter(|name| Event::known(name).is_some());
-    let event = event.or(given_event);
-    let can_prompt = can_prompt(event.unwrap_or_default(), guess_field(&bytes, "permission_mode"));
-    Err(Unreadable { event: event.map(Into::into), cause, can_prompt })
+pub fn read(mut bytes: Vec<u8>, given_event: Option<&str>) -> Result<Payload, Unreadable> {
+    let payload = require_within_limit(&bytes).and_then(|()| {
+        replace_lone_surrogates(&mut bytes);
+        parse(&String::from_utf8_lossy(&bytes), given_event)
+    });
+    payload.map_err(|cause| {
+        let event =
+            guess_field(&bytes, "hook_event_name").filter(|name| Event::known(name).is_some());
+        let event = event.or(given_event);
+        let can_prompt =
+            can_prompt(event.unwrap_or_default(), guess_field(&bytes, "permission_mode"));
+        Unreadable { event: event.map(Into::into), cause, can_prompt }
+    })
 }
 
 pub fn parse(json: &str, given_event: Option<&str>) -> Result<Payload, String> {
     let json = json.trim_start_matches('\u{feff}').trim();
-    // serde's own message can quote the input, which may hold a secret.
-    let fields: Fields = serde_json::from_str(json).map_err(|error| {
-        format!(
-            "the payload is not a JSON object (line {}, column {})",
-            error.line(),
-            error.column()
-        )
-    })?;
+    let fields: Fields = serde_json::from_str(json).map_err(not_an_object)?;
 
     let sent: Option<String> =
         fields.get("hook_event_name").and_then(|name| serde_json::from_str(name.get()).ok());
@@ -87,13 +69,13 @@ mod tests {
     #[test]
     fn only_lone_surrogates_are_replaced() {
         let sent = br#"{"hook_event_name":"X","a":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#;
-        let payload = read(&sent[..], None).unwrap();
+        let payload = read(sent.to_vec(), None).unwrap();
         assert_eq!(payload.field::<String>("a").unwrap(), "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 
     #[test]
     fn a_cut_off_payload_still_names_its_event() {
         let sent = br#"{"hook_event_name": "PreToolUse", "tool_input": {"comm"#;
-        assert_eq!(read(&sent[..], None).unwrap_err().event.unwrap(), "PreToolUse");
+        assert_eq!(read(sent.to_vec(), None).unwrap_err().event.unwrap(), "PreToolUse");
     }
 }

@@ -9,7 +9,6 @@ pub(super) mod tools;
 pub mod transcripts;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,11 +29,7 @@ impl Client for ClaudeCode {
         tools::NAME
     }
 
-    fn decode(
-        &self,
-        input: &mut dyn Read,
-        given_event: Option<&str>,
-    ) -> Result<Payload, Unreadable> {
+    fn decode(&self, input: Vec<u8>, given_event: Option<&str>) -> Result<Payload, Unreadable> {
         decode::read(input, given_event)
     }
 

@@ -8,6 +8,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::Value;
 
 use crate::clients::dialect;
+use crate::clients::dialect::plain_session_id;
 use crate::disk;
 use crate::event::Payload;
 use crate::event::catalog::{SESSION_END, STOP};
@@ -21,10 +22,7 @@ const TAIL_BYTES: u64 = 64 << 10;
 
 /// Adds the path, which most events lack, and at the end of a turn waits for the last reply.
 pub fn complete(payload: Payload, places: &Places) -> Payload {
-    let is_plain = |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    let by_id = payload
-        .session_id()
-        .filter(is_plain)
+    let by_id = plain_session_id(&payload)
         .map(|id| super::user_folder(places).join(FOLDER).join(id).join(FILE));
     let Some(path) = payload.transcript_path().map(PathBuf::from).or(by_id) else { return payload };
     let sent = payload

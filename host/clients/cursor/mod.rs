@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::dialect::registration::{Format, JsonHooks};
-use super::dialect::{Common, Dialect, EventRow, Said, Tool, object, skills};
+use super::dialect::{Common, Dialect, EventRow, Said, Tool, object, plain_session_id, skills};
 use crate::event::Payload;
 use crate::event::catalog::*;
 use crate::event::effect::Kind::{Ask, Context, Deny, Replace, Rewrite};
@@ -55,7 +55,7 @@ pub static CURSOR: &Dialect = &Dialect {
     complete,
     implied_events: |payload, _| skills::loaded_by(payload),
     spell,
-    can_replace: |payload| payload.tool_name().is_some_and(|tool| tool.starts_with("mcp__")),
+    can_replace: Payload::is_mcp_call,
     user_folder: |places| places.home.join(".cursor"),
     project_folder: ".cursor",
     settings_file: |places, is_users| {
@@ -168,9 +168,7 @@ fn unquoted(value: &Value) -> Value {
 
 /// `transcript_path` is often null, though there is one.
 fn complete(payload: Payload, places: &Places) -> Payload {
-    let is_plain = |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    let lacking =
-        payload.session_id().filter(is_plain).filter(|_| payload.transcript_path().is_none());
+    let lacking = plain_session_id(&payload).filter(|_| payload.transcript_path().is_none());
     let folder =
         places.home.join(".cursor/projects").join(folder_name(&places.start)).join(TRANSCRIPTS);
     match lacking

@@ -13,21 +13,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use serde_json::Value;
 
 pub use self::common::{Common, IN_SUBAGENT_PROMPT, Tool, text_in};
 use self::registration::Format;
 pub use self::said::{Said, object};
 use super::claude::{self, tools};
-use super::{Client, Needs, Registration, Reply, Unreadable};
+use super::{Client, Needs, Registration, Reply, Unreadable, not_an_object, require_within_limit};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::answer::Answer;
 use crate::event::call::{ClientProfile, FileAction, ToolCall};
 use crate::event::catalog::GATES;
 use crate::event::effect::Kind;
 use crate::event::payload::{Fields, Payload, replace_lone_surrogates};
-use crate::limits::PAYLOAD_BYTES;
 use crate::places::Places;
 
 /// One of Claude Code's events, the client's own that stands for it, and what an answer can say.
@@ -117,21 +115,8 @@ impl Dialect {
     }
 
     fn read(&'static self, bytes: &[u8], given_event: Option<&str>) -> Result<Payload, String> {
-        if bytes.len() as u64 > PAYLOAD_BYTES {
-            return Err(format!(
-                "the payload is larger than the limit of {}",
-                ByteSize(PAYLOAD_BYTES)
-            ));
-        }
-        // serde's own message can quote the input, which may hold a secret.
-        let original =
-            serde_json::from_str(&as_text(bytes)).map_err(|error: serde_json::Error| {
-                format!(
-                    "the payload is not a JSON object (line {}, column {})",
-                    error.line(),
-                    error.column()
-                )
-            })?;
+        require_within_limit(bytes)?;
+        let original = serde_json::from_str(&as_text(bytes)).map_err(not_an_object)?;
         let mut common = Common::new(self, original, given_event);
         (self.translate)(&mut common);
         let event = common.text("hook_event_name").ok_or("the payload does not name its event")?;
@@ -144,6 +129,11 @@ impl Dialect {
     }
 }
 
+/// The session's id, if it can be a step in a path without leading elsewhere.
+pub fn plain_session_id(payload: &Payload) -> Option<&str> {
+    payload.session_id().filter(|id| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
+}
+
 impl Client for &'static Dialect {
     fn name(&self) -> &'static str {
         self.name
@@ -153,18 +143,11 @@ impl Client for &'static Dialect {
         (self.recognises)(fields)
     }
 
-    fn decode(
-        &self,
-        input: &mut dyn Read,
-        given_event: Option<&str>,
-    ) -> Result<Payload, Unreadable> {
-        let mut bytes = Vec::new();
-        let read = input.take(PAYLOAD_BYTES + 1).read_to_end(&mut bytes);
-        let payload = read.map_err(|error| format!("the payload cannot be read: {error}"));
-        payload.and_then(|_| self.read(&bytes, given_event)).map_err(|cause| {
+    fn decode(&self, input: Vec<u8>, given_event: Option<&str>) -> Result<Payload, Unreadable> {
+        self.read(&input, given_event).map_err(|cause| {
             let sent = ["hook_event_name", "hook"]
                 .iter()
-                .find_map(|key| claude::decode::guess_field(&bytes, key));
+                .find_map(|key| claude::decode::guess_field(&input, key));
             let event = given_event.or(sent).map(|event| self.common_name(event).into());
             Unreadable { event, cause, can_prompt: self.can_prompt }
         })

@@ -178,8 +178,7 @@ fn past_transcripts(folders: &Path, places: &Places) -> Vec<PathBuf> {
     let named = named.filter(|(root, _)| places.has_session_in(root.as_ref(), &roots));
     let named: Vec<PathBuf> =
         named.filter_map(|(_, name)| Some(folders.join(name.as_str()?))).collect();
-    let hashes: Vec<String> =
-        roots.iter().map(|root| disk::sha256(root.as_os_str().as_encoded_bytes())).collect();
+    let hashes: Vec<String> = roots.iter().map(|root| disk::sha256_of_path(root)).collect();
     let is_here = |file: &PathBuf| {
         named.iter().any(|folder| file.starts_with(folder))
             || dialect::header_of(file)

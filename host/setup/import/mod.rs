@@ -12,14 +12,12 @@ use std::sync::Arc;
 use super::edit::Edit;
 use super::target::{Target, sound};
 use crate::checks::lint::{self, Entry, HookFile, Origin, Position};
-use crate::clients::claude::settings::Settings;
+use crate::clients::claude::settings::{LOCAL_FILE, SHARED_FILE, Settings};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::catalog::GATES;
 use crate::places::Places;
 use crate::policy::edit::Draft;
 use crate::policy::{Hook, Policy, Scope};
-
-const LOCAL_SETTINGS: &str = "settings.local.json";
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -213,7 +211,7 @@ impl Plan {
                 places.show(&file.path)
             ));
         }
-        if file.path.ends_with(LOCAL_SETTINGS) && file.is_named {
+        if file.path.ends_with(LOCAL_FILE) && file.is_named {
             self.notes.insert("Your personal hooks go into a policy that your team may share. Check their commands for secrets before you commit it.".into());
         }
     }
@@ -227,7 +225,7 @@ fn target_of(file: &HookFile, places: &Places) -> Target {
         }
         (None, folder) => Target::in_folder(
             folder.clone().unwrap_or(places.project_config()),
-            "settings.json",
+            SHARED_FILE,
             places,
         ),
     }
@@ -260,5 +258,5 @@ fn settings_without(source: Arc<Source>, positions: &[Position]) -> anyhow::Resu
 
 /// A personal file's commands may hold what its owner would not commit.
 fn is_personal(file: &HookFile) -> bool {
-    file.path.ends_with(LOCAL_SETTINGS) && !file.is_named
+    file.path.ends_with(LOCAL_FILE) && !file.is_named
 }

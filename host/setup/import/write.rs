@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::{LOCAL_SETTINGS, Plan};
+use super::Plan;
+use crate::clients::claude::settings::LOCAL_FILE;
 use crate::places::Places;
 use crate::policy::trust::Trust;
 use crate::setup::edit::Edit;
@@ -26,9 +27,9 @@ impl Plan {
         for Edit { source, .. } in self.changes.iter().filter(|edit| edit.source.path.exists()) {
             let mut place = source.path.clone();
             // Git ignores that file, which often holds keys, and would not ignore a copy beside it.
-            if place.ends_with(LOCAL_SETTINGS) {
+            if place.ends_with(LOCAL_FILE) {
                 store::prepare(&places.state())?;
-                place = places.state().join(LOCAL_SETTINGS);
+                place = places.state().join(LOCAL_FILE);
             }
             let names =
                 (0..).map(|count| if count == 0 { "bak".into() } else { format!("{count}.bak") });

@@ -5,7 +5,7 @@
 //! it, so expiry need not read any manifest.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -50,9 +50,8 @@ impl Listed {
 impl Store {
     pub fn of(places: &Places) -> Self {
         let folder = places.snapshots();
-        let name = disk::sha256(places.main_checkout.as_os_str().as_encoded_bytes());
         Self {
-            manifests: folder.join("projects").join(&name[..32]),
+            manifests: folder.join("projects").join(places.digest()),
             folder,
             project: places.project.clone(),
         }
@@ -180,10 +179,7 @@ impl Store {
 
     /// It does not wait for the disk, which would cost a prompt more than all the rest.
     pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(self.folder.join("objects"))?;
-        platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
-        draft.as_file_mut().write_all(bytes)?;
-        draft.persist(path)?;
+        disk::private_draft(&self.folder.join("objects"), bytes)?.persist(path)?;
         Ok(())
     }
 

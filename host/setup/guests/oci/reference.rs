@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 
+use crate::disk;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
     registry: String,
@@ -50,8 +52,7 @@ impl Reference {
 /// The hex digits of `sha256:HEX`.
 pub(super) fn sha256_in(digest: &str) -> Option<String> {
     let hex = digest.strip_prefix("sha256:")?;
-    (hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .then(|| hex.to_lowercase())
+    disk::is_sha256(hex).then(|| hex.to_lowercase())
 }
 
 impl FromStr for Reference {

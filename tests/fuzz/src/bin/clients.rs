@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     );
     clients::recognise(input);
     for client in clients::ALL {
-        match client.decode(&mut &input[..], None) {
+        match client.decode(input.to_vec(), None) {
             Ok(payload) => {
                 let _ = (client.call(&payload, &places), client.can_prompt(&payload));
                 assert_eq!(client.encode(&Answer::default(), &payload).status, 0);
