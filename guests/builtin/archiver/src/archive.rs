@@ -67,7 +67,7 @@ impl<'a> Archive<'a> {
         edits: Edits,
     ) -> Result<Self> {
         let _lock = store.lock(&subject.lock_name())?;
-        let stored: Option<Checkpoint> = views::read(&in_logs(&subject.work_file("json")))?.sound();
+        let stored = Checkpoint::read(subject)?;
         let is_for_path = |stored: &Checkpoint| {
             path.is_none() || stored.archive_path.as_deref().map(plain) == path.map(plain)
         };

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hookhost_transcript::archives::text_of;
+use hookhost_sdk::{Result, views};
+use hookhost_transcript::archives::{in_logs, text_of};
 use hookhost_transcript::lines;
 use serde::{Deserialize, Serialize};
 use sha2::digest::common::hazmat::SerializableState;
@@ -76,6 +77,11 @@ pub struct Compression {
 }
 
 impl Checkpoint {
+    /// None if it is missing or damaged.
+    pub fn read(subject: &Subject) -> Result<Option<Self>> {
+        Ok(views::read(&in_logs(&subject.work_file("json")))?.sound())
+    }
+
     /// The transcript then holds more than the archive, whatever its size and time say.
     pub fn forget_provisional_line(&mut self) {
         self.provisional_bytes = 0;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive::{Archive, locate, size_of, subject_of};
 use crate::checkpoint::{Checkpoint, Content};
 use crate::meta::Meta;
-use crate::names::{self, Subject, WORK};
+use crate::names::{self, Agent, Subject, WORK};
 use crate::overview::{self, Overview};
 use crate::seen::Seen;
 use crate::store::Store;
@@ -95,6 +95,12 @@ impl Entry {
     /// The id that the client resumes the session by.
     pub fn resume_id(&self) -> &str {
         self.parent_session_id.as_deref().unwrap_or(&self.id)
+    }
+
+    /// It has only the ids, which is all that the names of its work files need.
+    pub fn subject(&self) -> Subject {
+        let agent = |parent_session_id| Agent { parent_session_id, ..Agent::default() };
+        Subject { id: self.id.clone(), agent: self.parent_session_id.clone().map(agent) }
     }
 
     pub fn title(&self) -> &str {

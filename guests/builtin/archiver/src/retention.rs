@@ -25,12 +25,11 @@ const LEAST_DAYS_SEEN: u32 = 3;
 /// A longer gap between sessions may be the clock's jump, so the notice starts anew.
 const LONGEST_GAP_DAYS: u64 = 31;
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct Pruned {
     pub compressed: Vec<String>,
     pub removed: Vec<String>,
     /// Old enough to be removed, and kept for now.
-    #[serde(skip)]
     spared: BTreeSet<String>,
 }
 

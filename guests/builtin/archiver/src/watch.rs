@@ -68,8 +68,7 @@ fn backlog(watched: &Watched) -> u64 {
     if !client_files::may_read(&watched.transcript_path) {
         return 0;
     }
-    let file = in_logs(&Subject::session(&watched.session_id).work_file("json"));
-    let checkpoint = views::read::<Checkpoint>(&file).ok().and_then(views::Stored::sound);
+    let checkpoint = Checkpoint::read(&Subject::session(&watched.session_id)).ok().flatten();
     let offset = checkpoint.and_then(|checkpoint| checkpoint.source).map_or(0, |s| s.offset);
     files::stat(&watched.transcript_path).map_or(0, |found| found.size.saturating_sub(offset))
 }

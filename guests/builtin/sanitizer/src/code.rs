@@ -146,10 +146,9 @@ fn is_regex(value: &[u8]) -> bool {
 pub fn names_an_algorithm(value: &[u8]) -> bool {
     const ALGORITHMS: [&str; 5] = ["ed25519", "x25519", "x509", "pkcs8", "secp256"];
     let is_in_name_or_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:/~&".contains(byte);
-    value.len() <= 32 && value.iter().all(is_in_name_or_path) && {
-        let value = value.to_ascii_lowercase();
-        ALGORITHMS.iter().any(|algorithm| contains(&value, algorithm))
-    }
+    value.len() <= 32
+        && value.iter().all(is_in_name_or_path)
+        && ALGORITHMS.iter().any(|algorithm| contains(value, algorithm))
 }
 
 /// `admin@198.51.100.7`, `deploy@web-1.internal`

@@ -153,7 +153,7 @@ fn scan_string(
     carry: &mut Carry,
     finds: &mut Vec<Find>,
 ) {
-    if (place.may_be_opaque(string.len()) && string.iter().all(|&byte| BASE64.has(byte)))
+    if (place.may_be_opaque(string.len()) && BASE64.skip(string, 0) == string.len())
         || scan(string, level + 1, rules, finds)
     {
         return;

@@ -67,7 +67,8 @@ impl Folder<'_> {
         // In these, a link leads somewhere else for each process.
         require(["/dev", "/proc"].iter().all(|folder| beneath(&lexical, folder).is_none()))?;
         let real = files::resolve(&given).ok()?;
-        (self.boundary.is_open(&real) && !self.boundary.is_secret(&lexical)).then_some(real)
+        let is_secret_by_name = lexical != real && self.boundary.is_secret(&lexical);
+        (self.boundary.is_open(&real) && !is_secret_by_name).then_some(real)
     }
 
     /// Whether a path that may be opened is a folder.

@@ -146,10 +146,6 @@ fn reach_of(access: &Access, transfers: &[Transfer], surroundings: &Surroundings
         }
         _ => {
             reach.paths.extend(expand(&target)?);
-            let takes_folders = access.is_recursive || access.old_content == OldContent::AtRisk;
-            reach
-                .paths
-                .retain(|path| takes_folders || disk::kind_at(path) != Some(FileKind::Folder));
             // `cp from/* to/` replaces only those files in `to` that `from` has too.
             if let Some(glob) = access
                 .counterpart
@@ -157,8 +153,9 @@ fn reach_of(access: &Access, transfers: &[Transfer], surroundings: &Surroundings
                 .filter(|glob| access.action == Action::Write && disk::has_glob(glob))
                 && paths::name(glob) == target.rest
             {
-                reach.paths.extend(expand(&target)?);
                 reach.copy = Some((paths::normalize(paths::parent(glob)), target.fixed.clone()));
+            } else if !access.is_recursive && access.old_content != OldContent::AtRisk {
+                reach.paths.retain(|path| disk::kind_at(path) != Some(FileKind::Folder));
             }
         }
     }

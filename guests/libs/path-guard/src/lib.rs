@@ -160,13 +160,12 @@ fn rule_for_change(
 ) -> Option<&'static Rule> {
     // An empty folder changes nothing, unless it takes the place of a file.
     let is_named_as_file = paths::name(&target.fixed).trim_start_matches('.').contains('.');
-    if access.makes_folder
-        && !(is_named_as_file && controls::is_changed_by(access, target, surroundings))
-    {
-        return None;
-    }
-    if controls::is_changed_by(access, target, surroundings) {
+    let may_be_a_file = !access.makes_folder || is_named_as_file;
+    if may_be_a_file && controls::is_changed_by(access, target, surroundings) {
         return Some(&CHANGE_GUARDS);
+    }
+    if access.makes_folder {
+        return None;
     }
     if let Some(in_git) = surroundings.within_git(target) {
         let is_routine =

@@ -1,5 +1,7 @@
 //! Which reads would show a secret.
 
+use std::sync::LazyLock;
+
 use hookhost_guard_core::secret_names::{self, Secret};
 use hookhost_guard_core::{Rule, Surroundings, Target};
 use hookhost_shell::paths::{self, beneath};
@@ -101,6 +103,10 @@ pub fn is_secret(path: &str, surroundings: &Surroundings) -> bool {
     classify(path, surroundings).is_some()
 }
 
+/// Each of [`STORES`] in lower case and between slashes. One line can ask about thousands of paths.
+static STORE_STEPS: LazyLock<Vec<String>> =
+    LazyLock::new(|| STORES.iter().map(|store| format!("/{}/", store.to_lowercase())).collect());
+
 fn classify(path: &str, surroundings: &Surroundings) -> Option<&'static Rule> {
     let is_outside = surroundings.root_of(path).is_none();
     let in_home = beneath(path, &surroundings.home).map(str::to_lowercase);
@@ -108,9 +114,8 @@ fn classify(path: &str, surroundings: &Surroundings) -> Option<&'static Rule> {
     let path = &path.to_lowercase();
     let (folder, name) = (paths::parent(path), paths::name(path));
     let is_in_a_store = || {
-        let is_at =
-            |store: &str| format!("{path}/").contains(&format!("/{}/", store.to_lowercase()));
-        STORES.iter().copied().any(is_at)
+        let path = format!("{path}/");
+        STORE_STEPS.iter().any(|steps| path.contains(steps))
     };
     let is_store_folder = |path: &str| {
         is_outside && STORE_FOLDERS.iter().any(|store| path.ends_with(&format!("/{store}")))

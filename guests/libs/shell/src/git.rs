@@ -120,6 +120,31 @@ pub fn is_dry(options: &Options) -> bool {
     options.has_unless(&["-n", "--dry-run"], "--no-dry-run")
 }
 
+pub fn switch_discards_changes(options: &Options) -> bool {
+    is_forced(options) || options.has(&["--discard-changes"])
+}
+
+pub fn checkout_index_overwrites(options: &Options) -> bool {
+    is_forced(options) && !options.has(&["--prefix"])
+}
+
+pub fn read_tree_resets_files(options: &Options) -> bool {
+    options.has(&["--reset"]) && options.has(&["-u"]) && !is_dry(options)
+}
+
+pub fn rm_discards_changes(options: &Options) -> bool {
+    is_forced(options) && !is_dry(options) && !options.has(&["--cached"])
+}
+
+pub fn restore_touches_files(options: &Options) -> bool {
+    options.has(&["-W", "--worktree"]) || !options.has(&["-S", "--staged"])
+}
+
+/// The repository's own config can lift the need for `-f`, but an agent does not count on that.
+pub fn clean_deletes(git: &Git, options: &Options) -> bool {
+    (is_forced(options) || git.setting("clean.requireforce") == Some("false")) && !is_dry(options)
+}
+
 /// The files whose content a subcommand prints. A revision among them does no harm.
 fn files_shown<'a>(subcommand: &str, options: &Options<'a>) -> Vec<&'a str> {
     let has_patch = options.has(&["-p", "-u", "--patch", "--word-diff", "-L"]);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_sdk::files::{self, FileKind};
-use hookhost_sdk::{Found, Result, cli, host, terminal, views};
+use hookhost_sdk::{Found, Result, cli, host, terminal};
 use hookhost_transcript::archives::{in_logs, text_of};
 use hookhost_transcript::foreign::{self, OpenCodeExport, Origin};
 use hookhost_transcript::{Record, damage, lines};
@@ -142,10 +142,8 @@ fn exports_in(folder: &str) -> impl Iterator<Item = String> {
 fn from_other_folders(archived: &[Entry], found: &BTreeSet<String>) -> Vec<String> {
     let name_of = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
     let found: BTreeSet<String> = found.iter().map(|path| name_of(path)).collect();
-    let last_read = |entry: &Entry| {
-        let file = in_logs(&Subject::session(&entry.id).work_file("json"));
-        Some(views::read::<Checkpoint>(&file).ok()?.sound()?.source?.path)
-    };
+    let last_read =
+        |entry: &Entry| Some(Checkpoint::read(&Subject::session(&entry.id)).ok()??.source?.path);
     let is_elsewhere = |entry: &&Entry| {
         entry.agent_type.is_none() && !found.contains(&format!("{}.jsonl", entry.id))
     };

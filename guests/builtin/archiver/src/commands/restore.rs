@@ -13,7 +13,7 @@ use crate::checkpoint::Checkpoint;
 use crate::client_files;
 use crate::feed::OMITTED;
 use crate::index::Entry;
-use crate::names::{self, Agent, Subject};
+use crate::names;
 
 /// The client cuts a longer folder name short, and adds a hash.
 const LONGEST_FOLDER_NAME: usize = 200;
@@ -80,11 +80,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
 }
 
 fn checkpoint_of(entry: &Entry) -> Option<Checkpoint> {
-    let agent = entry
-        .parent_session_id
-        .clone()
-        .map(|parent_session_id| Agent { parent_session_id, ..Agent::default() });
-    views::read(&in_logs(&Subject { id: entry.id.clone(), agent }.work_file("json"))).ok()?.sound()
+    Checkpoint::read(&entry.subject()).ok()?
 }
 
 fn last_read_from(entry: &Entry) -> Option<String> {

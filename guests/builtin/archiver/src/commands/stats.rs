@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hookhost_sdk::{Result, cli, place, views};
-use hookhost_transcript::archives::{self, in_logs};
+use hookhost_sdk::{Result, cli, place};
+use hookhost_transcript::archives;
 use hookhost_transcript::{Usage, damage};
 use serde::Serialize;
 
@@ -14,7 +14,6 @@ use crate::archive::stored_keys;
 use crate::checkpoint::Checkpoint;
 use crate::digest::{DailyUsage, Digest};
 use crate::index::Entry;
-use crate::names::{Agent, Subject};
 use crate::seen::Seen;
 use crate::store::Store;
 
@@ -87,12 +86,7 @@ pub fn run(stores: &Stores, Args { by, selection, output }: &Args) -> Result<()>
 /// A fork repeats records of its origin, which must not count twice. Most archives share none,
 /// and their checkpoints have the counts.
 fn unseen_part(store: &Store, entry: &Entry, seen: &mut Seen) -> Result<Digest> {
-    let agent = entry
-        .parent_session_id
-        .clone()
-        .map(|parent_session_id| Agent { parent_session_id, ..Agent::default() });
-    let file = in_logs(&Subject { id: entry.id.clone(), agent }.work_file("json"));
-    if let Some(checkpoint) = views::read::<Checkpoint>(&file)?.sound()
+    if let Some(checkpoint) = Checkpoint::read(&entry.subject())?
         && checkpoint.content.bytes == entry.size_bytes
         && stored_keys(&checkpoint)?.is_some_and(|keys| seen.absorb_if_apart(&keys))
     {

@@ -2,7 +2,10 @@
 
 use hookhost_guard_core::{Rule, disposable};
 use hookhost_loss::checks_out_paths;
-use hookhost_shell::git::{Git, is_dry, is_forced};
+use hookhost_shell::git::{
+    Git, checkout_index_overwrites, clean_deletes, is_dry, is_forced, read_tree_resets_files,
+    restore_touches_files, rm_discards_changes, switch_discards_changes,
+};
 use hookhost_shell::is_one_of;
 use hookhost_shell::options::Options;
 
@@ -41,7 +44,7 @@ static HARMS: &[Harm] = &[
         subcommands: &["switch"],
         first_operands: &[],
         rule: &DISCARD,
-        applies: |_, options| is_forced(options) || options.has(&["--discard-changes"]),
+        applies: |_, options| switch_discards_changes(options),
         example: "git switch --discard-changes main",
     },
     Harm {
@@ -55,21 +58,21 @@ static HARMS: &[Harm] = &[
         subcommands: &["checkout-index"],
         first_operands: &[],
         rule: &DISCARD,
-        applies: |_, options| is_forced(options) && !options.has(&["--prefix"]),
+        applies: |_, options| checkout_index_overwrites(options),
         example: "git checkout-index -af",
     },
     Harm {
         subcommands: &["read-tree"],
         first_operands: &[],
         rule: &DISCARD,
-        applies: |_, options| options.has(&["--reset"]) && options.has(&["-u"]) && !is_dry(options),
+        applies: |_, options| read_tree_resets_files(options),
         example: "git read-tree --reset -u HEAD",
     },
     Harm {
         subcommands: &["rm"],
         first_operands: &[],
         rule: &DISCARD,
-        applies: |_, options| is_forced(options) && !is_dry(options) && !options.has(&["--cached"]),
+        applies: |_, options| rm_discards_changes(options),
         example: "git rm -f notes.md",
     },
     Harm {
@@ -182,15 +185,13 @@ fn picks_a_side(options: &Options) -> bool {
 }
 
 fn restores_worktree(_: &Git, options: &Options) -> bool {
-    !picks_a_side(options)
-        && (options.has(&["-W", "--worktree"]) || !options.has(&["-S", "--staged"]))
+    !picks_a_side(options) && restore_touches_files(options)
 }
 
 fn cleans_work(git: &Git, options: &Options) -> bool {
     let only_output = !options.operands.is_empty()
         && options.operands.iter().all(|path| disposable::is_within_project(path));
-    let acts = is_forced(options) || git.setting("clean.requireforce") == Some("false");
-    acts && !is_dry(options) && !only_output && !options.has(&["-i", "--interactive"])
+    clean_deletes(git, options) && !only_output && !options.has(&["-i", "--interactive"])
 }
 
 fn overwrites_branch(_: &Git, options: &Options) -> bool {

@@ -1,7 +1,10 @@
 //! What each git command would throw away, going by its words.
 
 use hookhost_sdk::files;
-use hookhost_shell::git::{Git, is_dry, is_forced};
+use hookhost_shell::git::{
+    Git, checkout_index_overwrites, clean_deletes, is_forced, read_tree_resets_files,
+    restore_touches_files, rm_discards_changes, switch_discards_changes,
+};
 use hookhost_shell::options::Options;
 use hookhost_shell::{is_one_of, paths};
 
@@ -60,19 +63,19 @@ pub fn discards(git: &Git, options: &Options) -> Vec<Discard> {
         "reset" if options.has(&["--hard"]) => vec![whole(verb), Discard::Reset(or_head(verb))],
         "checkout" if checks_out_paths(git, options) => vec![checkout_of_paths(git, options)],
         "checkout" | "switch" => {
-            let discards_changes = is_forced(options) || options.has(&["--discard-changes"]);
+            let discards_changes = switch_discards_changes(options);
             let branch = options.value(&["-B", "-C", "--force-create"]);
             let moved = branch.map(|branch| moving(branch_name(branch), verb));
             discards_changes.then(|| whole(verb)).into_iter().chain(moved).collect()
         }
         "restore" => Vec::from_iter(restore(options)),
-        "checkout-index" if is_forced(options) && !options.has(&["--prefix"]) => {
+        "checkout-index" if checkout_index_overwrites(options) => {
             vec![Discard::Changes { pathspecs: options.rest(0), revision: None }]
         }
-        "read-tree" if options.has(&["--reset"]) && options.has(&["-u"]) && !is_dry(options) => {
+        "read-tree" if read_tree_resets_files(options) => {
             vec![whole(verb)]
         }
-        "rm" if is_forced(options) && !is_dry(options) && !options.has(&["--cached"]) => {
+        "rm" if rm_discards_changes(options) => {
             vec![Discard::Changes { pathspecs: options.rest(0), revision: Some(or_head("")) }]
         }
         "clean" => Vec::from_iter(clean(git, options)),
@@ -146,19 +149,17 @@ fn checkout_of_paths(git: &Git, options: &Options) -> Discard {
 fn restore(options: &Options) -> Option<Discard> {
     let is_staged = options.has(&["-S", "--staged"]);
     let revision = options.value(&["-s", "--source"]).or(is_staged.then_some("HEAD")).map(or_head);
-    let touches_files = options.has(&["-W", "--worktree"]) || !is_staged;
-    touches_files.then(|| Discard::Changes { pathspecs: options.rest(0), revision })
+    restore_touches_files(options)
+        .then(|| Discard::Changes { pathspecs: options.rest(0), revision })
 }
 
 fn clean(git: &Git, options: &Options) -> Option<Discard> {
-    // The repository's own config can lift the need for `-f`, but an agent does not count on that.
-    let acts = is_forced(options) || git.setting("clean.requireforce") == Some("false");
     let forces = git.arguments.iter().map(|word| match word.strip_prefix('-') {
         Some("-force") => 1,
         Some(letters) if !letters.starts_with('-') => letters.matches('f').count(),
         _ => 0,
     });
-    (acts && !is_dry(options)).then(|| {
+    clean_deletes(git, options).then(|| {
         Discard::Clean(Clean {
             pathspecs: if options.operands.is_empty() { vec![".".into()] } else { options.rest(0) },
             takes_untracked: !options.has(&["-X"]),
