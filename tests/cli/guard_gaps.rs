@@ -117,6 +117,21 @@ fn a_marker_is_not_written_over_the_secret_that_it_masked() {
     assert_eq!(verdict(&answer), "deny");
     holds(&answer.to_string(), "around");
     assert_eq!(verdict(&write("port = 1\n")), "none");
+
+    project.write("sub/app.ini", format!("token = '{}'\n", secret(2)));
+    #[rustfmt::skip]
+    let cases = [
+        ("deny", "echo MARKER > config.py"), ("deny", "cd sub && echo MARKER > app.ini"),
+        ("deny", "echo MARKER > config.py; echo x >> config.py"), ("deny", "f=sub/app.ini; echo MARKER | tee $f"),
+        ("deny", "sed --in-place 's/token.*/'MARKER/ config.py"), ("deny", "echo MARKER > new && mv new config.py"),
+        ("none", "echo MARKER >> config.py"), ("none", "echo MARKER | tee config.py -a"),
+        ("none", "grep -i MARKER config.py"), ("none", "cd sub && echo MARKER > config.py"),
+        ("none", "echo MARKER > notes.md; echo x > config.py"),
+    ];
+    for (expected, command) in cases {
+        let command = command.replace("MARKER", "'token = ***REDACTED***'");
+        assert_eq!(verdict(&project.bash(&command)), expected, "{command}");
+    }
 }
 
 #[test]

@@ -120,6 +120,79 @@ fn work_that_git_status_does_not_show_counts() {
 }
 
 #[test]
+fn only_hookhosts_own_state_folder_is_passed_over() {
+    let project = Project::committed();
+    project.write(".git/info/exclude", ".claude-state*\n");
+    project.write(".claude-state-old/notes.md", "mine");
+    project.write(".claude-state.md", "mine");
+    holds(message(&project.bash("rm -rf .claude-state-old")), ".claude-state-old/notes.md");
+    holds(message(&project.bash("rm .claude-state.md")), ".claude-state.md");
+}
+
+#[test]
+fn a_failed_cd_ends_a_shell_only_where_set_e_counts() {
+    let project = Project::with_unsaved_work();
+    let in_bash =
+        |code: &str| format!("bash -c '{}'", code.replace("SWEEP", "cd missing; rm -rf *"));
+    #[rustfmt::skip]
+    let ends = [
+        "set -e; SWEEP", "set -euo pipefail; SWEEP", "set -o errexit; SWEEP", "set -oe pipefail; SWEEP",
+        "set -e; set +x -- a; SWEEP", "set -e; (SWEEP)", "set -e; if true; then SWEEP; fi", "set -e; true && { SWEEP; }",
+    ];
+    #[rustfmt::skip]
+    let goes_on = [
+        "set +o errexit; SWEEP", "set -e; set +o errexit; SWEEP", "set -e; set +eu; SWEEP", "set -o pipefail; SWEEP",
+        "set -- errexit -e; SWEEP", "set -e; set $FLAGS; SWEEP", "[ -n \"$CI\" ] && set -e; SWEEP",
+        "if [ -n \"$CI\" ]; then set -e; fi; SWEEP", "set -e; (SWEEP) || true", "set -e; f() { SWEEP; }; f && ls",
+        "set -e; if SWEEP; then ls; fi", "set -e; until SWEEP; do ls; done", "set -e; ! SWEEP", "set -e; x=$(SWEEP)",
+        "set -e; sh -c \"SWEEP\"", "set -e & SWEEP",
+    ];
+    for (codes, expected) in [(&ends[..], "none"), (&goes_on[..], "deny")] {
+        codes.iter().for_each(|code| project.assert_verdicts(expected, &[&in_bash(code)]));
+    }
+    #[rustfmt::skip]
+    project.assert_verdicts("none", &[
+        "sh -ec 'cd missing; rm -rf *'", "bash -o errexit -c 'cd missing; rm -rf *'", "set -e; cd dist; rm -rf *",
+    ]);
+    #[rustfmt::skip]
+    project.assert_verdicts("deny", &[
+        "set -e; cd missing; rm -rf *", "bash -e +e -c 'cd missing; rm -rf *'", "bash +x -c 'rm -rf *'",
+        "cd dist & rm -rf *",
+    ]);
+    for (first_line, expected) in [("#!/bin/sh -eu", "none"), ("#!/bin/bash --verbose", "ask")] {
+        project.write("tidy", format!("{first_line}\ncd missing\nrm -rf drafts\n"));
+        project.assert_verdicts(expected, &["./tidy"]);
+    }
+}
+
+#[test]
+fn a_stash_or_a_commit_saves_only_what_it_takes() {
+    let project = Project::with_unsaved_work();
+    #[rustfmt::skip]
+    let (whole, partial) = ([
+        "git stash push -m x", "git stash save x y", "git add -u && git commit -m x", "git add . && git commit -m x",
+        "git -C docs add :/ && git commit -m x", "git commit -am x",
+    ], [
+        "git stash -p", "git stash --patch", "git stash push --pathspec-from-file=list", "git stash -- docs",
+        "git stash push docs", "git add -n . && git commit -m x", "git add -p . && git commit -m x",
+        "git -C docs add . && git commit -m x", "git add . ':!src' && git commit -m x", "git commit -a --dry-run",
+        "git add -A && git commit -m x docs", "git add -A && git reset && git commit -m x",
+    ]);
+    for (savings, expected) in [(&whole[..], "none"), (&partial[..], "deny")] {
+        for saving in savings {
+            project.assert_verdicts(expected, &[&format!("{saving} && git reset --hard")]);
+        }
+    }
+    for saving in ["git add -u . && git commit -m x", "git stash -u --no-include-untracked"] {
+        assert_ne!(
+            verdict(&project.bash(&format!("{saving} && git clean -fd"))),
+            "none",
+            "{saving}"
+        );
+    }
+}
+
+#[test]
 fn a_worktree_is_judged_by_its_own_files() {
     let project = Project::with_unsaved_work();
     project.git("worktree add .claude/worktrees/spare").git("worktree add .claude/worktrees/busy");

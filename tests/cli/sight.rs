@@ -54,6 +54,22 @@ rm -rf "$UNKNOWN/build"
 }
 
 #[test]
+fn adding_to_a_script_hides_none_of_it() {
+    let project = Project::with_unsaved_work();
+    project.write("saved.sh", "rm -rf drafts\n");
+    for (start, script) in [("echo 'rm -rf drafts' > new.sh;", "new.sh"), ("", "saved.sh")] {
+        let run_after = |write: &str| format!("{start} {write} {script}; sh {script}");
+        #[rustfmt::skip]
+        let additions = [
+            "echo ls >>", "echo ls &>>", "echo ls | tee -a", "echo ls | tee --append", "echo ls | sponge -a",
+            "[ -f README.md ] || echo ls >",
+        ];
+        additions.iter().for_each(|write| project.assert_verdicts("ask", &[&run_after(write)]));
+        project.assert_verdicts("none", &[&run_after("echo ls >"), &run_after("echo ls | tee")]);
+    }
+}
+
+#[test]
 fn a_packages_scripts_are_followed() {
     let project = Project::with_unsaved_work();
     let scripts = json!({

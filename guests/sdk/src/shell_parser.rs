@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use hookhost_shell::{
-    Action, Analysis, DOWNLOADED, Disk, Entry, Environment, Invocation, Machine, Step, UNKNOWN,
-    analyze, analyze_powershell, command, is_known, is_one_of, paths,
+    Action, Analysis, DOWNLOADED, Disk, Entry, Environment, Invocation, Machine, OldContent, Step,
+    UNKNOWN, analyze, analyze_powershell, command, is_known, is_one_of, paths,
 };
 
 use crate::files::{self, ErrorKind, FileKind};
@@ -77,6 +77,7 @@ fn add(parsed: &mut Parsed, mut analysis: Analysis, has_parsed: bool) {
             },
             path: word(&access.path),
             recursive: access.is_recursive,
+            overwrites: access.old_content != OldContent::Stays,
             content: content.flatten().as_deref().map(word),
             command: access.step.within.and_then(|order| indexes.get(&order).copied()),
             origin: origin_of(access.step),

@@ -114,6 +114,7 @@ fn path(access: &PathAccess) -> Value {
         },
         "path": word(&access.path),
         "recursive": access.recursive,
+        "overwrites": access.overwrites,
         "content": access.content.as_ref().map(word),
         "command": access.command,
         "origin": origin(access.origin),

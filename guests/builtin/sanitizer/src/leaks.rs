@@ -65,7 +65,9 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
 }
 
 fn of_file_tool(path: String, input: &Value) -> Outlet {
-    let (mut edited, mut text, mut replaced) = (content_of(&path), String::new(), String::new());
+    let has_edits = input.get("old_string").or(input.get("edits")).is_some();
+    let mut edited = if has_edits { content_of(&path) } else { String::new() };
+    let (mut text, mut replaced) = (String::new(), String::new());
     let mut is_edited = false;
     for edit in input["edits"].as_array().into_iter().flatten().chain([input]) {
         let old = edit["old_string"].as_str().unwrap_or_default();

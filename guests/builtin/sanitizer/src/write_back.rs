@@ -1,13 +1,15 @@
 //! The model sees a marker where a secret was masked. If it then writes out what it saw, the marker
 //! takes the secret's place, and the real value is gone.
 
-use hookhost_sdk::{Effect, Event, Result, files, place};
+use hookhost_sdk::call::{self, FileAction, ToolCall};
+use hookhost_sdk::shell::{self, Doubt, Line, Word};
+use hookhost_sdk::{Effect, Event, Result, files};
 use serde::Deserialize;
 
 use crate::{Kind, Sanitizer};
 
-/// How many words of a command are looked up as files.
-const MOST_WORDS: usize = 256;
+/// How many of the files that a call overwrites are looked at.
+const MOST_FILES: usize = 256;
 
 #[derive(Deserialize)]
 struct Call {
@@ -16,8 +18,6 @@ struct Call {
 
 #[derive(Deserialize)]
 struct Input {
-    #[serde(alias = "notebook_path")]
-    file_path: Option<String>,
     #[serde(alias = "new_source")]
     content: Option<String>,
     #[serde(flatten)]
@@ -39,13 +39,9 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     }
     let input = event.parse::<Call>()?.tool_input;
     let mut sanitizer = Sanitizer::for_the_model()?;
-    let paths = match &input.command {
-        Some(command) => files_overwritten_by(command),
-        None => Vec::from_iter(input.file_path.as_deref()),
-    };
-    for path in paths {
-        let Ok(old) = files::read_text(&absolute(path, event)) else { continue };
-        let new = input.content_after(&old);
+    for (path, content) in overwritten_files()?.into_iter().take(MOST_FILES) {
+        let Ok(old) = files::read_text(&path) else { continue };
+        let new = content.unwrap_or_else(|| input.content_after(&old));
         if markers_in(&new) > markers_in(&old) && loses_a_secret(&mut sanitizer, &old, &new) {
             let reason = "This would write a redaction marker over a secret that was masked for \
                 you, and the real value would be lost. Edit around that line, and leave it as it is.";
@@ -56,7 +52,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
 }
 
 impl Input {
-    /// For a command, its own text is all that is known of what it writes.
+    /// What a command writes, as with `sed -i`, is somewhere in its own text.
     fn content_after(&self, old: &str) -> String {
         let apply = |text: String, edit: &Edit| match (&edit.old_string, &edit.new_string) {
             (Some(old), Some(new)) if !old.is_empty() => text.replace(old, new),
@@ -84,31 +80,22 @@ fn loses_a_secret(sanitizer: &mut Sanitizer, old: &str, new: &str) -> bool {
     is_lost
 }
 
-/// The words after `>` or `tee`, and all words of a command that edits in place.
-fn files_overwritten_by(command: &str) -> Vec<&str> {
-    fn word(text: &str) -> &str {
-        let text = text.trim_start_matches([' ', '|']);
-        match text.chars().next().filter(|first| ['"', '\''].contains(first)) {
-            Some(quote) => text[1..].split(quote).next().unwrap_or_default(),
-            None => text.split([' ', '\n', ';', '&', '|', '<', ')']).next().unwrap_or_default(),
-        }
+/// Each file that the call changes or replaces, with the new content that a shell line spells out.
+fn overwritten_files() -> Result<Vec<(String, Option<String>)>> {
+    if let Some(ToolCall::Files(accesses)) = call::current()? {
+        let written = accesses
+            .into_iter()
+            .filter(|access| matches!(access.action, FileAction::Write | FileAction::Edit));
+        return Ok(written.map(|access| (access.path, None)).collect());
     }
-    let after = |sign: &'static str| command.split(sign).skip(1).map(word);
-    let appended: Vec<&str> = after(">>").collect();
-    let mut paths: Vec<&str> = after(">").chain(after("tee ")).collect();
-    paths.retain(|path| !appended.contains(path));
-    if command.contains(" -i") || command.contains(" -pi") {
-        paths.extend(after(" "));
-    }
-    paths.retain(|path| !path.is_empty());
-    paths.truncate(MOST_WORDS);
-    paths
-}
-
-fn absolute(path: &str, event: &Event) -> String {
-    match (path.strip_prefix("~/"), &event.cwd) {
-        (Some(rest), _) => format!("{}/{rest}", place("home")),
-        (None, Some(cwd)) if !path.starts_with('/') => format!("{cwd}/{path}"),
-        _ => path.into(),
-    }
+    let Some(Line::Known(parsed) | Line::Unknown(Doubt { seen: parsed, .. })) = shell::current()?
+    else {
+        return Ok(Vec::new());
+    };
+    let overwrites = parsed.paths.iter().filter(|access| access.overwrites && !access.is_remote);
+    let with_content = overwrites.filter_map(|access| {
+        let content = access.content.as_ref().and_then(Word::known);
+        Some((access.path.known()?.to_owned(), content.map(Into::into)))
+    });
+    Ok(with_content.collect())
 }

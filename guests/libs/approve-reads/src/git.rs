@@ -2,7 +2,7 @@
 
 use hookhost_sdk::repo::{self, FileState};
 use hookhost_sdk::{files, place};
-use hookhost_shell::is_one_of;
+use hookhost_shell::git::{PATCHES, SUMMARIES};
 use hookhost_shell::paths::{self, beneath};
 
 use crate::options::{Arguments, Harmless, short};
@@ -22,19 +22,8 @@ const PROGRAM_SETTINGS: [&str; 9] = [
     "promisor",
     "worktreeconfig",
 ];
-const SUMMARIES: &[&str] = &[
-    "--stat",
-    "--numstat",
-    "--shortstat",
-    "--name-only",
-    "--name-status",
-    "--summary",
-    "--quiet",
-    "--no-patch",
-    "-s",
-];
-const PATCHES: &[&str] =
-    &["-p", "-u", "--patch", "--unified", "-U", "--word-diff", "-L", "-S", "-G"];
+/// These print no line of a file, and still tell what it holds.
+const CONTENT_SEARCHES: &[&str] = &["-S", "-G"];
 
 #[rustfmt::skip]
 const HISTORY: Harmless = short("0bipsuwMU", "nGLS")
@@ -122,8 +111,8 @@ pub fn run(mut words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
             beneath(&folder.look_at(path)?, &root)?;
         }
     }
-    if shows_content(subcommand, &arguments) {
-        require(!tracked_files(&root)?.iter().any(|path| folder.boundary.is_secret(path)))?;
+    if shows_content(subcommand, &arguments, &root) {
+        folder.boundary.tracks_no_secret(&root)?;
     }
     Some(printed(subcommand, &arguments, &folder, root).unwrap_or(Stream::Opaque))
 }
@@ -134,9 +123,24 @@ fn has_pattern(subcommand: &str, arguments: &Arguments) -> bool {
         && arguments.operands.first().is_some_and(|first| first.text().is_some())
 }
 
-fn shows_content(subcommand: &str, arguments: &Arguments) -> bool {
-    let by_default = is_one_of(subcommand, &["show", "diff", "blame", "grep"]);
-    arguments.has(PATCHES) || (by_default && (subcommand == "grep" || !arguments.has(SUMMARIES)))
+fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
+    // `show` prints a file whole, whatever the options, if it is given the id of one.
+    let may_be_a_files_id = |word: &&str| {
+        word.chars().all(|c| c.is_ascii_hexdigit())
+            && !matches!(repo::resolve(root, word), Ok(Some(_)))
+    };
+    let has_patch = arguments.has(PATCHES) || arguments.has(CONTENT_SEARCHES);
+    match subcommand {
+        "blame" | "grep" => true,
+        "diff" => has_patch || !arguments.has(SUMMARIES),
+        "show" => {
+            has_patch
+                || !arguments.has(SUMMARIES)
+                || arguments.paths().is_none_or(|words| words.iter().any(may_be_a_files_id))
+        }
+        "log" | "rev-list" | "stash" | "reflog" => has_patch,
+        _ => false,
+    }
 }
 
 fn printed(
@@ -174,7 +178,7 @@ const TRACKED: &[FileState] = &[
     FileState::Unchecked,
 ];
 
-fn tracked_files(root: &str) -> Option<Vec<String>> {
+pub fn tracked_files(root: &str) -> Option<Vec<String>> {
     Some(repo::files(root, &[], TRACKED).ok()?.into_iter().map(|file| file.path).collect())
 }
 

@@ -1,6 +1,7 @@
 //! Which paths may be looked at: those inside the boundary that are not secret.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use hookhost_guard_core::Surroundings;
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
@@ -17,6 +18,8 @@ pub struct Boundary {
     secrets: Vec<String>,
     added: Vec<String>,
     steps: Cell<usize>,
+    /// The checkouts that have been seen to track no secret file.
+    without_secrets: RefCell<BTreeSet<String>>,
 }
 
 /// A folder that a program goes through with all that is beneath it.
@@ -40,7 +43,8 @@ pub struct Folder<'a> {
 
 impl Boundary {
     pub fn new(surroundings: Surroundings, secrets: Vec<String>) -> Self {
-        Self { surroundings, secrets, added: host::variable("added"), steps: Cell::new(0) }
+        let (steps, without_secrets) = Default::default();
+        Self { surroundings, secrets, added: host::variable("added"), steps, without_secrets }
     }
 
     pub fn step(&self) -> Option<()> {
@@ -50,6 +54,15 @@ impl Boundary {
     pub fn is_secret(&self, path: &str) -> bool {
         path_guard::is_secret(path, &self.surroundings)
             || self.secrets.iter().any(|glob| self.surroundings.covers(glob, path))
+    }
+
+    /// Git is asked once for each checkout, however many commands print from it.
+    pub fn tracks_no_secret(&self, root: &str) -> Option<()> {
+        if !self.without_secrets.borrow().contains(root) {
+            require(!git::tracked_files(root)?.iter().any(|path| self.is_secret(path)))?;
+            self.without_secrets.borrow_mut().insert(root.into());
+        }
+        Some(())
     }
 
     fn is_open(&self, real: &str) -> bool {

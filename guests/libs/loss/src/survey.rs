@@ -224,8 +224,8 @@ impl<'a> Survey<'a> {
         for path in if is_whole { vec![&path] } else { inside } {
             let is_folder =
                 is_folder && (is_whole || disk::kind_at(path) == Some(FileKind::Folder));
-            if let Some((above, _)) = path.split_once(&format!("/{STATE_FOLDER}")) {
-                self.add_archive(&format!("{above}/{STATE_FOLDER}"), path);
+            if let Some(state) = ancestors(path).find(|step| paths::name(step) == STATE_FOLDER) {
+                self.add_archive(state, path);
             } else if !is_folder {
                 let is_a_tools = within.split('/').any(disposable::is_tool_folder);
                 self.add_file(

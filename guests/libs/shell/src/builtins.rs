@@ -1,9 +1,10 @@
 //! The shell's own commands that change what later ones do.
 
+use crate::flags::Flags;
 use crate::interpreter::{Interpreter, Status};
 use crate::options::Grammar;
 use crate::secrets::marks_in;
-use crate::{Entry, Invocation, UNKNOWN, paths};
+use crate::{Entry, Invocation, UNKNOWN, is_known, paths};
 
 /// How many lines of its input `read` takes as the possible values of a variable.
 const MOST_LINES_READ: usize = 64;
@@ -37,9 +38,6 @@ impl Interpreter {
             "unset" => {
                 options().operands.iter().for_each(|name| self.set(name, vec![String::new()]))
             }
-            "set" if call.arguments.first().is_some_and(|first| first == "--") => {
-                self.scope.positional = call.arguments[1..].to_vec();
-            }
             "set" if call.arguments.is_empty() => return Some(self.environment()),
             "printenv" if options().operands.is_empty() => return Some(self.environment()),
             "printenv" => {
@@ -52,18 +50,22 @@ impl Interpreter {
                         .collect(),
                 );
             }
-            "set" => {
-                for word in &call.arguments {
-                    if word.starts_with(['-', '+']) && word.contains('e') || word == "errexit" {
-                        self.scope.exits_on_error = !word.starts_with('+');
-                    }
-                }
-            }
+            "set" => self.set_flags(&Flags::of(&call.arguments)),
             "shift" => drop(self.scope.positional.drain(..self.scope.positional.len().min(1))),
             "read" | "mapfile" | "readarray" => self.read(call),
             _ => return None,
         }
         Some(String::new())
+    }
+
+    fn set_flags(&mut self, flags: &Flags) {
+        // A word that is not known can be `+e`.
+        let is_in_doubt = !flags.has_dashes && !is_known(flags.operand(0));
+        self.scope.exits_on_error =
+            !is_in_doubt && flags.switch('e').unwrap_or(self.scope.exits_on_error);
+        if flags.has_dashes || !flags.operands.is_empty() {
+            self.scope.positional = flags.rest(0);
+        }
     }
 
     fn read(&mut self, call: &Invocation) {

@@ -36,11 +36,26 @@ impl Interpreter {
             if let Some(before) = before {
                 self.forget_variables(|name, now| before.get(name).is_some_and(|old| old != now));
             }
-            if self.scope.exits_on_error && matches!(statement.command, Command::Simple(_)) {
+            if self.exits_if_it_fails(statement) {
                 self.scope.folder_if_cd_failed = None;
             }
         }
         self.scope.folder_if_cd_failed = outer.or(self.scope.folder_if_cd_failed.take());
+        printed
+    }
+
+    fn exits_if_it_fails(&self, statement: &Stmt) -> bool {
+        self.scope.exits_on_error
+            && self.scope.heeds_set_e
+            && !statement.negated
+            && matches!(statement.command, Command::Simple(_))
+    }
+
+    /// Runs what is a condition for something else, where `set -e` ends nothing.
+    pub fn tested(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
+        let outer = std::mem::replace(&mut self.scope.heeds_set_e, false);
+        let printed = work(self);
+        self.scope.heeds_set_e = outer;
         printed
     }
 
@@ -70,7 +85,8 @@ impl Interpreter {
     /// `left && right`
     pub fn and(&mut self, left: &Stmt, right: &Stmt, source: &str, stdin: &str) -> String {
         let (start, outer) = (self.step().order, self.needs_success_from);
-        let mut printed = self.statement(left, source, stdin);
+        let mut printed = self.tested(|this| this.statement(left, source, stdin));
+        let exited_on_error = self.scope.exits_on_error;
         let (left_status, folder) = (self.status, self.scope.cwd.clone());
         let stranded = self.scope.folder_if_cd_failed.clone();
         if left_status == Status::Failure && self.is_in_script() {
@@ -91,6 +107,7 @@ impl Interpreter {
         self.needs_success_from = outer;
         if left_status != Status::Success {
             self.status = left_status;
+            self.scope.exits_on_error &= exited_on_error;
             if self.scope.cwd != folder {
                 self.scope.folder_if_cd_failed = stranded.or(Some(folder));
             }
@@ -114,7 +131,7 @@ impl Interpreter {
 
     /// `left || right`
     pub fn or(&mut self, left: &Stmt, right: &Stmt, source: &str, stdin: &str) -> String {
-        let printed = self.statement(left, source, stdin);
+        let printed = self.tested(|this| this.statement(left, source, stdin));
         let (left_status, exits) = (self.status, self.exits);
         let stranded = self.scope.folder_if_cd_failed.take();
         let run_right = |this: &mut Self| match left_status {
@@ -151,7 +168,7 @@ impl Interpreter {
         let mut tests = [(&choice.condition, &choice.then_branch)].into_iter().chain(later);
         let mut printed = String::new();
         while let Some((test, body)) = tests.next() {
-            printed += &self.sequence(test, source, stdin);
+            printed += &self.tested(|this| this.sequence(test, source, stdin));
             let stranded = self.scope.folder_if_cd_failed.take();
             match self.status {
                 Status::Success if self.is_in_script() => {
@@ -160,15 +177,19 @@ impl Interpreter {
                 Status::Failure if self.is_in_script() => continue,
                 _ => {}
             }
-            let mut branches = vec![vec![body]];
-            branches.extend(tests.map(|(test, body)| vec![test, body]));
-            branches.push(choice.else_branch.iter().collect());
+            let mut branches = vec![(None, Some(body))];
+            branches.extend(tests.map(|(test, body)| (Some(test), Some(body))));
+            branches.push((None, choice.else_branch.as_ref()));
             let (exits, status) = (self.exits, self.status);
-            printed += &self.perhaps(branches.into_iter().enumerate(), |this, (index, parts)| {
+            let numbered = branches.into_iter().enumerate();
+            printed += &self.perhaps(numbered, |this, (index, (test, body))| {
                 let is_ruled_out =
                     status == if index == 0 { Status::Failure } else { Status::Success };
+                let run = |this: &mut Self, part: Option<&StmtSeq>| {
+                    part.map(|part| this.sequence(part, source, stdin)).unwrap_or_default()
+                };
                 this.ruled_out_if(is_ruled_out, |this| {
-                    parts.iter().map(|part| this.sequence(part, source, stdin)).collect()
+                    this.tested(|this| run(this, test)) + &run(this, body)
                 })
             });
             self.scope.folder_if_cd_failed = stranded.filter(|_| self.exits == exits);
@@ -202,7 +223,7 @@ impl Interpreter {
 
     /// A loop is gone through once, which in a script says little of how it ends.
     fn repeat(&mut self, condition: &StmtSeq, body: &StmtSeq, source: &str, stdin: &str) -> String {
-        let printed = self.sequence(condition, source, stdin);
+        let printed = self.tested(|this| this.sequence(condition, source, stdin));
         if !self.is_in_script() {
             return printed + &self.sequence(body, source, "");
         }
@@ -238,7 +259,9 @@ impl Interpreter {
         let stranded = self.scope.folder_if_cd_failed.take();
         let mut printed = String::new();
         for branch in branches {
+            let exited_on_error = self.scope.exits_on_error;
             printed += &run(self, branch);
+            self.scope.exits_on_error &= exited_on_error;
             may_have_moved |= self.scope.cwd != start;
             self.scope.cwd.clone_from(&start);
             self.scope.folder_if_cd_failed = None;

@@ -29,16 +29,17 @@ const OWN_SWITCHES: &[&str] = &[
     "-p", "-P", "--paginate", "--no-pager", "--bare", "--no-optional-locks", "--no-replace-objects", "--no-advice",
     "--literal-pathspecs",
 ];
-/// With these, a diff or a log shows none of a file's content.
+/// With these, a diff shows none of a file's content, unless one of [`PATCHES`] is given too.
 #[rustfmt::skip]
-const SUMMARIES: &[&str] = &[
+pub const SUMMARIES: &[&str] = &[
     "--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--quiet", "--summary", "--no-patch", "-s",
-    "--check", "--raw",
+    "--raw", "--compact-summary", "--dirstat",
 ];
-/// The options that take a value, in the subcommands that are followed here.
-const SUBCOMMAND_VALUED: &[&str] = &[
-    "-x", "--exec", "-b", "--branch", "-o", "--output", "--depth", "-e", "-S", "-G", "--grep",
-    "-B", "-L", "--reason",
+/// With these, a diff or a log prints lines of files.
+#[rustfmt::skip]
+pub const PATCHES: &[&str] = &[
+    "-p", "-u", "--patch", "-U", "--unified", "--patch-with-stat", "--patch-with-raw", "--binary", "--word-diff",
+    "--color-words", "--check", "-L", "-c", "--cc", "--dd", "--remerge-diff", "--diff-merges",
 ];
 
 const REDIRECTING_VARIABLES: &[&str] =
@@ -59,8 +60,11 @@ pub struct Git {
 impl Git {
     pub fn of(call: &Invocation) -> Self {
         let grammar = Grammar::exact(OWN_VALUED).options_first();
-        let arguments = without_unknown_value(&grammar.parse(&call.arguments), &call.arguments);
-        let options = grammar.parse(&arguments);
+        let mut options = grammar.parse(&call.arguments);
+        let corrected = without_unknown_value(&options, &call.arguments);
+        if let Some(arguments) = &corrected {
+            options = grammar.parse(arguments);
+        }
         let setting = |text: &&str| {
             text.split_once('=').map(|(key, value)| (key.to_lowercase(), value.to_owned()))
         };
@@ -99,17 +103,14 @@ impl Git {
 }
 
 /// A newer git may have an option with a value, which must not pass for the subcommand.
-fn without_unknown_value(options: &Options, arguments: &[String]) -> Vec<String> {
-    let (mut arguments, at) = (arguments.to_vec(), arguments.len() - options.operands.len());
+fn without_unknown_value(options: &Options, arguments: &[String]) -> Option<Vec<String>> {
+    let at = arguments.len() - options.operands.len();
     let mut later = options.operands_from(1).iter().filter(|word| !word.starts_with('-'));
-    if options.may_be_value(0)
+    let is_value = options.may_be_value(0)
         && !is_one_of(&arguments[at - 1], OWN_SWITCHES)
         && !is_one_of(options.operand(0), HARMFUL_SUBCOMMANDS)
-        && later.next().is_some_and(|word| is_one_of(word, HARMFUL_SUBCOMMANDS))
-    {
-        arguments.remove(at);
-    }
-    arguments
+        && later.next().is_some_and(|word| is_one_of(word, HARMFUL_SUBCOMMANDS));
+    is_value.then(|| [&arguments[..at], &arguments[at + 1..]].concat())
 }
 
 pub fn is_forced(options: &Options) -> bool {
@@ -140,6 +141,29 @@ pub fn restore_touches_files(options: &Options) -> bool {
     options.has(&["-W", "--worktree"]) || !options.has(&["-S", "--staged"])
 }
 
+/// Whether `git stash` makes a new stash, as opposed to listing, applying or dropping one.
+pub fn stash_pushes(options: &Options) -> bool {
+    options.before_dashes == Some(0) || is_one_of(options.operand(0), &["", "push", "save"])
+}
+
+/// Whether it leaves no change behind in a tracked file.
+pub fn stash_takes_all_changes(options: &Options) -> bool {
+    const SELECTING: &[&str] =
+        &["-p", "--patch", "-k", "--keep-index", "-S", "--staged", "--pathspec-from-file"];
+    let names_no_path = match options.operands[..] {
+        [] => true,
+        ["push"] | ["save", ..] => options.before_dashes != Some(0),
+        _ => false,
+    };
+    names_no_path && !options.has(SELECTING) && !options.has(&["-h", "--help"])
+}
+
+pub fn stash_takes_untracked(options: &Options) -> bool {
+    stash_takes_all_changes(options)
+        && (options.has_unless(&["-u", "--include-untracked"], "--no-include-untracked")
+            || options.has_unless(&["-a", "--all"], "--no-all"))
+}
+
 /// The repository's own config can lift the need for `-f`, but an agent does not count on that.
 pub fn clean_deletes(git: &Git, options: &Options) -> bool {
     (is_forced(options) || git.setting("clean.requireforce") == Some("false")) && !is_dry(options)
@@ -147,16 +171,22 @@ pub fn clean_deletes(git: &Git, options: &Options) -> bool {
 
 /// The files whose content a subcommand prints. A revision among them does no harm.
 fn files_shown<'a>(subcommand: &str, options: &Options<'a>) -> Vec<&'a str> {
-    let has_patch = options.has(&["-p", "-u", "--patch", "--word-diff", "-L"]);
+    let has_patch = options.has(PATCHES);
+    let blobs: Vec<&str>;
     let operands = match subcommand {
         "diff" | "show" if has_patch || !options.has(SUMMARIES) => &options.operands[..],
+        // A file in a commit is printed whole, whatever the options.
+        "show" => {
+            blobs = options.operands.iter().copied().filter(|word| word.contains(':')).collect();
+            &blobs
+        }
         "log" | "whatchanged" | "diff-index" | "diff-tree" | "diff-files" if has_patch => {
             &options.operands
         }
         "cat-file" if !options.has(&["-e", "-t", "-s"]) => &options.operands,
         "blame" | "annotate" => &options.operands,
-        "grep" if !options.has(QUIET_SEARCH) && !options.has(&["--name-only"]) => {
-            options.operands_from(usize::from(!options.has(&["-e"])))
+        "grep" if !options.has(QUIET_SEARCH) && !options.has(&["--name-only", "-L"]) => {
+            options.operands_from(usize::from(!options.has(&["-e", "-f"])))
         }
         _ => &[],
     };
@@ -183,7 +213,7 @@ impl Interpreter {
     }
 
     fn git_subcommand(&mut self, call: &Invocation, git: &Git) -> String {
-        let options = Grammar::exact(SUBCOMMAND_VALUED).parse(&git.arguments);
+        let options = git.options();
         match (git.subcommand.as_str(), options.operand(0)) {
             ("rev-parse", _) if options.has(&["--show-toplevel"]) => {
                 return self.project.clone();
@@ -260,7 +290,7 @@ impl Interpreter {
             "rm" | "mv" if !options.has(&["--cached", "-n", "--dry-run"]) => {
                 self.access_each(Action::Move, &options.operands, false)
             }
-            "archive" | "diff" => {
+            "archive" | "diff" | "show" | "log" => {
                 if let Some(output) = options.value(&["-o", "--output"]) {
                     self.overwrite(output, OldContent::Replaced, None);
                 }

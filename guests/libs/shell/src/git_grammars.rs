@@ -18,6 +18,12 @@ const COMMIT_VALUED: &[&str] = &[
     "--squash", "--trailer",
 ];
 
+#[rustfmt::skip]
+const HISTORY_VALUED: &[&str] = &[
+    "-S", "-G", "-L", "-I", "-O", "-n", "--grep", "--author", "--since", "--until", "--output",
+];
+const SEARCH_VALUED: &[&str] = &["-e", "-f", "-A", "-B", "-C", "-m", "--max-depth", "--threads"];
+
 static GRAMMARS: &[SubcommandGrammar] = &[
     SubcommandGrammar {
         subcommands: &["commit"],
@@ -26,7 +32,8 @@ static GRAMMARS: &[SubcommandGrammar] = &[
     },
     SubcommandGrammar {
         subcommands: &["merge", "pull", "rebase", "cherry-pick", "revert"],
-        grammar: Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"]),
+        grammar: Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"])
+            .with_attached(&["-S"]),
         example: "git rebase --onto VALUE",
     },
     SubcommandGrammar {
@@ -63,6 +70,45 @@ static GRAMMARS: &[SubcommandGrammar] = &[
         subcommands: &["config"],
         grammar: Grammar::gnu(&["-f", "--file", "--type"]),
         example: "git config --file VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &[
+            "diff",
+            "show",
+            "log",
+            "whatchanged",
+            "diff-index",
+            "diff-tree",
+            "diff-files",
+        ],
+        grammar: Grammar::exact(HISTORY_VALUED)
+            .with_attached(&["-U", "-M", "-B", "-C", "-X", "-l"]),
+        example: "git log -S VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &["blame", "annotate"],
+        grammar: Grammar::gnu(&["-L", "-S", "--date", "--ignore-rev", "--ignore-revs-file"]),
+        example: "git blame -L VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &["grep"],
+        grammar: Grammar::gnu(SEARCH_VALUED).with_attached(&["-O"]),
+        example: "git grep -e VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &["ls-files"],
+        grammar: Grammar::gnu(&["-x", "--exclude", "-X", "--exclude-from"]),
+        example: "git ls-files -x VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &["worktree"],
+        grammar: Grammar::gnu(&["-b", "-B", "--reason"]),
+        example: "git worktree -b VALUE",
+    },
+    SubcommandGrammar {
+        subcommands: &["archive"],
+        grammar: Grammar::gnu(&["-o", "--output", "--prefix", "--format"]),
+        example: "git archive -o VALUE",
     },
 ];
 

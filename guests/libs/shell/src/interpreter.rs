@@ -1,11 +1,11 @@
 //! Walks the syntax tree as a shell would. Each step returns what it prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use shuck_ast::{
     Assignment, AssignmentValue, BinaryOp, BuiltinCommand, Command, DeclClause, DeclOperand,
-    FunctionDef, Redirect, RedirectKind, RedirectTarget, SimpleCommand, Stmt,
+    FunctionDef, Redirect, RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtTerminator,
 };
 
 use crate::parse::parse;
@@ -46,6 +46,9 @@ pub struct Scope {
     pub follows_failed_cd: bool,
     /// `set -e`
     pub exits_on_error: bool,
+    /// `set -e` counts. It does not in a command whose failure is being tested. Claude Code runs the
+    /// whole line as such a one, so it counts only in a shell that the line starts.
+    pub heeds_set_e: bool,
     /// A script has come to an `exit` for certain.
     pub has_exited: bool,
 }
@@ -82,6 +85,8 @@ pub struct Interpreter {
     pub scope: Scope,
     /// The content of files that the command line itself writes.
     pub written: BTreeMap<String, String>,
+    /// Those of them that also keep what they have on the disk.
+    pub partly_written: BTreeSet<String>,
     /// Where the symlinks that it makes lead.
     pub links: BTreeMap<String, String>,
     pub traps: Vec<String>,
@@ -282,19 +287,19 @@ impl Interpreter {
         self.links.iter().take(MOST_ROUNDS).find_map(follow).unwrap_or(path)
     }
 
-    /// The key of a file in `written`.
-    pub fn file_key(&self, path: &str) -> String {
-        paths::normalize(&paths::join(&self.scope.cwd, path))
-    }
-
-    pub fn content_of(&self, path: &str) -> String {
-        self.written.get(&self.file_key(path)).cloned().unwrap_or(UNKNOWN.into())
-    }
-
     pub fn statement(&mut self, statement: &Stmt, source: &str, stdin: &str) -> String {
         if self.scope.has_exited || !self.afford(0) {
             return String::new();
         }
+        let run = |this: &mut Self| this.redirected(statement, source, stdin);
+        match statement.terminator {
+            Some(StmtTerminator::Background(_)) => self.subshell(run),
+            _ if statement.negated => self.tested(run),
+            _ => run(self),
+        }
+    }
+
+    fn redirected(&mut self, statement: &Stmt, source: &str, stdin: &str) -> String {
         let (mut input, mut outputs) = (None, Vec::new());
         for redirect in &statement.redirects {
             self.redirect(redirect, source, &mut input, &mut outputs);
@@ -306,11 +311,7 @@ impl Interpreter {
         self.afford(printed.len());
         for (file, appends) in &outputs {
             self.trace_into_file(file, &printed);
-            let content = self.written.entry(file.clone()).or_default();
-            if !appends {
-                content.clear();
-            }
-            content.push_str(&printed);
+            self.remember(file.clone(), &printed, *appends);
         }
         if outputs.is_empty() { printed } else { String::new() }
     }
@@ -352,7 +353,7 @@ impl Interpreter {
                         None,
                     );
                     if redirect.fd.is_none_or(|descriptor| descriptor == 1) {
-                        outputs.push((self.file_key(&target), kind == RedirectKind::Append));
+                        outputs.push((self.file_key(&target), keeps));
                     }
                 }
             }

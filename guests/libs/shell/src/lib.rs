@@ -13,6 +13,7 @@ mod conditions;
 mod examples;
 mod files;
 mod find;
+mod flags;
 mod flow;
 pub mod git;
 mod git_grammars;
@@ -30,6 +31,7 @@ mod secrets;
 mod sight;
 mod tool_options;
 mod words;
+mod written;
 mod xargs;
 
 /// Stands for text that is not known until the command runs.

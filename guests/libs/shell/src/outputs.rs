@@ -1,6 +1,6 @@
 //! What a program would print, as far as a later command could depend on it.
 
-use crate::files::{CURL, GREP, WGET};
+use crate::files::{APPENDING, CURL, GREP, WGET};
 use crate::find::glob_of_regex;
 use crate::interpreter::Interpreter;
 use crate::options::{Grammar, Options};
@@ -33,7 +33,7 @@ impl Interpreter {
             "true" | "false" | ":" | "test" | "[" | "sleep" | "mkdir" => String::new(),
             "ls" => ls(call),
             "cat" if !plain_options(call).operands.is_empty() => self.cat(call),
-            "tee" => self.tee(call),
+            "tee" | "sponge" => self.tee(call),
             "cat" | "sort" | "uniq" | "tac" | "head" | "tail" | "pv" if !call.stdin.is_empty() => {
                 call.stdin.clone()
             }
@@ -65,9 +65,10 @@ impl Interpreter {
     }
 
     fn tee(&mut self, call: &Invocation) -> String {
-        for file in plain_options(call).operands {
+        let options = plain_options(call);
+        for file in &options.operands {
             if self.afford(call.stdin.len()) {
-                self.written.insert(self.file_key(file), call.stdin.clone());
+                self.remember(self.file_key(file), &call.stdin, options.has(APPENDING));
             }
         }
         call.stdin.clone()
@@ -86,7 +87,7 @@ impl Interpreter {
             .then(|| paths::name(url.split('?').next().unwrap_or(url)));
         match named.or(by_url).filter(|file| !is_one_of(file, &["-", "/dev/stdout"])) {
             Some(file) => {
-                self.written.insert(self.file_key(file), DOWNLOADED.into());
+                self.remember(self.file_key(file), &DOWNLOADED.to_string(), false);
                 String::new()
             }
             None => DOWNLOADED.into(),

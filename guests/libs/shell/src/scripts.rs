@@ -1,13 +1,25 @@
 //! Programs that run text as code: shells, `eval`, `source` and interpreters.
 
+use crate::flags::Flags;
 use crate::interpreter::{Interpreter, PARSING_COST};
 use crate::one_liners::Language;
 use crate::options::Grammar;
 use crate::secrets::{is_mark, with_marks};
-use crate::{Action, DOWNLOADED, Invocation, Machine, OldContent, UNKNOWN, is_known, is_one_of};
+use crate::{
+    Action, DOWNLOADED, Invocation, Machine, OldContent, UNKNOWN, is_known, is_one_of, paths,
+};
 
 pub const SHELLS: &[&str] =
     &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"];
+
+/// Whether a script starts with `set -e` in force. `None` if it is not for a shell.
+pub fn starts_with_set_e(script: &str) -> Option<bool> {
+    // A shell runs a file that has no `#!` line itself.
+    let first_line = script.lines().next().and_then(|line| line.strip_prefix("#!"));
+    let mut words = first_line.unwrap_or("sh").split_whitespace();
+    let is_for_a_shell = words.any(|word| is_one_of(paths::name(word), SHELLS));
+    is_for_a_shell.then(|| Flags::of(&words.map(Into::into).collect::<Vec<_>>()).is_on('e'))
+}
 
 impl Interpreter {
     /// Follows the code that `call` runs, and returns what it prints. `None` if no code can be
@@ -51,16 +63,15 @@ impl Interpreter {
     /// Follows a script that this very command line wrote or fetched.
     fn written_script(&mut self, command: &str, call: &Invocation) -> Option<String> {
         let code = self.written.get(&self.file_key(command))?.clone();
-        let is_shell =
-            code.lines().next().is_none_or(|line| !line.starts_with("#!") || line.contains("sh"));
-        is_shell.then(|| self.in_new_shell(call, &code, call.arguments.clone()))
+        let exits_on_error = starts_with_set_e(&code)?;
+        Some(self.start_shell(call, &code, call.arguments.clone(), exits_on_error))
     }
 
     fn script_file(&self, path: &str, call: &Invocation) -> String {
         if is_one_of(path, &["-", "/dev/stdin", "/dev/fd/0"]) || path.is_empty() {
             call.stdin.clone()
         } else {
-            self.content_of(path)
+            self.written_to(path)
         }
     }
 
@@ -90,35 +101,36 @@ impl Interpreter {
         code: &str,
         positional: Vec<String>,
     ) -> String {
+        self.start_shell(call, code, positional, false)
+    }
+
+    pub fn start_shell(
+        &mut self,
+        call: &Invocation,
+        code: &str,
+        positional: Vec<String>,
+        exits_on_error: bool,
+    ) -> String {
         self.subshell(|this| {
             this.scope.positional = positional;
+            (this.scope.exits_on_error, this.scope.heeds_set_e) = (exits_on_error, true);
             this.shell_code(call, code)
         })
     }
 
     fn shell(&mut self, call: &Invocation) -> String {
-        let arguments: Vec<String> = call
-            .arguments
-            .iter()
-            .map(|word| if word == "+o" { "-o".into() } else { word.clone() })
-            .collect();
-        let options = Grammar::exact(&["-o", "-O", "--rcfile", "--init-file"])
-            .options_first()
-            .parse(&arguments);
-        let (code, positional) = if options.has(&["-n", "--version", "--help"]) {
+        let flags = Flags::of(&call.arguments);
+        let (code, positional) = if flags.is_on('n') || flags.has_long(&["--version", "--help"]) {
             return UNKNOWN.into();
-        } else if options.has(&["-c", "--command"]) {
-            (options.operand(0).to_owned(), options.rest(2))
-        } else if options.has(&["-s"]) {
-            (call.stdin.clone(), options.rest(0))
+        } else if flags.switch('c').is_some() || flags.has_long(&["--command"]) {
+            (flags.operand(0).to_owned(), flags.rest(2))
+        } else if flags.is_on('s') {
+            (call.stdin.clone(), flags.rest(0))
         } else {
-            self.run_from_disk(options.operand(0), options.rest(1), options.has(&["-e"]), call);
-            (self.script_file(options.operand(0), call), options.rest(1))
+            self.run_from_disk(flags.operand(0), flags.rest(1), flags.is_on('e'), call);
+            (self.script_file(flags.operand(0), call), flags.rest(1))
         };
-        self.subshell(|this| {
-            this.scope.exits_on_error = options.has(&["-e"]);
-            this.in_new_shell(call, &code, positional)
-        })
+        self.start_shell(call, &code, positional, flags.is_on('e'))
     }
 
     fn interpret(&mut self, call: &Invocation, language: Language, code: &str) -> String {

@@ -182,7 +182,11 @@ impl Interpreter {
     }
 
     fn substitute(&mut self, body: &StmtSeq, source: &str) -> String {
-        let printed = self.subshell(|this| this.sequence(body, source, ""));
+        let printed = self.subshell(|this| {
+            // Bash does not hand `set -e` on to a substitution.
+            this.scope.exits_on_error = false;
+            this.sequence(body, source, "")
+        });
         self.traces.absorb(&printed);
         let printed = printed.trim_end_matches('\n');
         if body.stmts.iter().all(has_no_branch) { printed.into() } else { self.estimate(printed) }

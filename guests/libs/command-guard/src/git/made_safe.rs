@@ -1,6 +1,6 @@
 //! Commands that the words before them make harmless, whatever the repository holds.
 
-use hookhost_shell::git::Git;
+use hookhost_shell::git::{Git, stash_takes_all_changes, stash_takes_untracked};
 use hookhost_shell::{Invocation, is_one_of};
 
 /// How many of the commands before it are looked at.
@@ -36,9 +36,8 @@ fn is_stashed(chain: &[Git], needs_untracked: bool) -> bool {
     chain.iter().find(|git| !keeps_it_clean(git)).is_some_and(|git| {
         let options = git.options();
         git.subcommand == "stash"
-            && matches!(options.operands[..], [] | ["push"] | ["save", ..])
-            && !options.has(&["-p", "--patch", "-k", "--keep-index", "-S", "--staged"])
-            && (!needs_untracked || options.has(&["-u", "--include-untracked", "-a", "--all"]))
+            && stash_takes_all_changes(&options)
+            && (!needs_untracked || stash_takes_untracked(&options))
     })
 }
 

@@ -1,11 +1,19 @@
 //! What the earlier git commands on a line have done by the time a later one runs. Git is asked
 //! how things stand before the line starts, so its answers need this correction.
 
-use hookhost_shell::git::Git;
+use hookhost_sdk::{files, repo};
+use hookhost_shell::git::{
+    Git, is_dry, stash_pushes, stash_takes_all_changes, stash_takes_untracked,
+};
 use hookhost_shell::options::Options;
 use hookhost_shell::{Invocation, is_one_of};
 
 use super::commands::{checks_out_paths, stash_name};
+
+/// With these, `add` and `commit` take only some of the changes.
+const SELECTING: &[&str] = &["-p", "--patch", "-i", "--interactive", "--pathspec-from-file"];
+/// With these, `commit` only says what it would do.
+const COMMIT_PREVIEWS: &[&str] = &["--dry-run", "--short", "--porcelain", "--long"];
 
 #[derive(Default)]
 pub struct Earlier {
@@ -14,7 +22,9 @@ pub struct Earlier {
     pub has_saved_untracked: bool,
     /// Files have entered or left the index, so that any unsaved one can be in any state.
     pub has_staged: bool,
-    has_added_all: bool,
+    /// The index holds every change, or every untracked file.
+    has_added_changes: bool,
+    has_added_untracked: bool,
     /// There are changes that were not there before the line.
     pub has_new_changes: bool,
     /// HEAD is at another commit, or there is another stash on top.
@@ -33,32 +43,24 @@ impl Earlier {
         let verb = options.operand(0);
         self.has_new_changes |= makes_changes(git, options);
         match git.subcommand.as_str() {
-            "stash" if verb == "apply" => self.applied_stashes.push(stash_name(options.operand(1))),
-            "stash" if is_one_of(verb, &["", "push", "save"]) => {
+            "stash" if stash_pushes(options) => {
                 self.has_stashed = true;
-                let is_partial = (verb == "push" && options.operands.len() > 1)
-                    || options.has(&["-p", "-k", "--keep-index", "-S", "--staged"]);
-                self.has_saved_changes |= !is_partial;
-                self.has_saved_untracked |=
-                    !is_partial && options.has(&["-u", "--include-untracked", "-a", "--all"]);
+                self.has_saved_changes |= stash_takes_all_changes(options);
+                self.has_saved_untracked |= stash_takes_untracked(options);
             }
-            "add" => {
-                self.has_staged = true;
-                self.has_added_all |=
-                    verb == "." || (verb.is_empty() && options.has(&["-A", "--all"]));
+            "stash" if verb == "apply" => self.applied_stashes.push(stash_name(options.operand(1))),
+            "add" | "stage" if !is_dry(options) => self.note_add(git, options),
+            "commit" if !options.has(COMMIT_PREVIEWS) => self.note_commit(options),
+            "reset" | "restore" => {
+                self.has_staged |= !options.has(&["--hard"]);
+                (self.has_added_changes, self.has_added_untracked) = (false, false);
             }
-            "commit" => {
-                self.has_moved_head = true;
-                self.has_saved_changes |= self.has_added_all || options.has(&["-a", "--all"]);
-                self.has_saved_untracked |= self.has_added_all;
-            }
-            "reset" | "restore" => self.has_staged |= !options.has(&["--hard"]),
             "checkout" | "switch" if !checks_out_paths(git, options) => {
                 self.branch = Some(
                     options.value(&["-b", "-B", "-c", "-C", "--create"]).unwrap_or(verb).into(),
                 );
             }
-            "merge" if !options.has(&["--squash", "--abort"]) => {
+            "merge" if !options.has(&["--squash", "--abort", "--no-commit"]) => {
                 self.has_moved_head = true;
                 self.preserved.extend(options.rest(0));
             }
@@ -71,6 +73,39 @@ impl Earlier {
             _ => {}
         }
     }
+
+    fn note_add(&mut self, git: &Git, options: &Options) {
+        let is_update = options.has(&["-u", "--update"]);
+        self.has_staged |= !is_update;
+        let names_everything = match options.operands[..] {
+            [] => is_update || options.has(&["-A", "--all"]),
+            ["." | "./"] => is_top_of_checkout(&git.cwd),
+            [":/"] => true,
+            _ => false,
+        };
+        if names_everything
+            && !options.has(SELECTING)
+            && !options.has(&["-N", "--intent-to-add", "-e", "--edit", "--refresh"])
+        {
+            self.has_added_changes = true;
+            self.has_added_untracked |= !is_update;
+        }
+    }
+
+    fn note_commit(&mut self, options: &Options) {
+        self.has_moved_head = true;
+        // With paths, it leaves the rest of the index out.
+        if options.operands.is_empty() && !options.has(SELECTING) && !options.has(&["-o", "--only"])
+        {
+            self.has_saved_changes |= self.has_added_changes || options.has(&["-a", "--all"]);
+            self.has_saved_untracked |= self.has_added_untracked;
+        }
+    }
+}
+
+fn is_top_of_checkout(folder: &str) -> bool {
+    let Ok(folder) = files::resolve(folder) else { return false };
+    matches!(repo::checkout_of(&folder), Ok(Some(checkout)) if checkout.root == folder)
 }
 
 /// Whether a command turns what git had saved into unsaved work.

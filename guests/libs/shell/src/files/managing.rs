@@ -97,7 +97,7 @@ fn carry_content(shell: &mut Interpreter, source: &str, destination: &str) {
     if let Some(content) = shell.written.get(&shell.file_key(source)).cloned()
         && shell.afford(content.len())
     {
-        shell.written.insert(shell.file_key(destination), content);
+        shell.remember(shell.file_key(destination), &content, false);
     }
 }
 

@@ -9,7 +9,7 @@ mod text;
 
 pub use self::network::{CURL, WGET};
 use self::table::{FILE_PROGRAMS, Paths};
-pub use self::text::{GREP, QUIET_SEARCH};
+pub use self::text::{APPENDING, GREP, QUIET_SEARCH};
 use crate::interpreter::Interpreter;
 use crate::{Action, Invocation, OldContent, is_one_of};
 

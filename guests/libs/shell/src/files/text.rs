@@ -18,6 +18,8 @@ pub const QUIET_SEARCH: &[&str] = &[
     "-q", "--quiet", "-l", "--files-with-matches", "--files-without-match", "-c", "--count",
     "--files",
 ];
+/// The options of `tee` and `sponge` that keep what a file holds.
+pub const APPENDING: Spellings = &["-a", "--append"];
 const JQ: Grammar = Grammar::exact(&["--arg", "--argjson", "--indent", "-f", "-o", "-p"]);
 
 pub fn search(shell: &mut Interpreter, call: &Invocation) {
@@ -64,7 +66,7 @@ fn read_or_edit(shell: &mut Interpreter, files: &[&str], is_in_place: bool) {
 
 pub fn tee(shell: &mut Interpreter, call: &Invocation) {
     let options = Grammar::gnu(&[]).parse(&call.arguments);
-    let appends = options.has(&["-a", "--append"]);
+    let appends = options.has(APPENDING);
     shell.overwrite_each(
         &options.operands,
         if appends { OldContent::Stays } else { OldContent::Replaced },

@@ -123,14 +123,11 @@ impl Interpreter {
         for (line, is_conditional) in lines {
             let line = makefile.expand(&line, Some((target, rule)), &mut 0);
             let run = |this: &mut Self, line: &str| {
-                this.subshell(|this| {
-                    this.scope.exits_on_error = false;
-                    this.in_new_shell(
-                        call,
-                        line.trim_start_matches(['@', '-', '+', ' ', '\t']),
-                        Vec::new(),
-                    )
-                })
+                this.in_new_shell(
+                    call,
+                    line.trim_start_matches(['@', '-', '+', ' ', '\t']),
+                    Vec::new(),
+                )
             };
             if is_conditional || may_be_up_to_date {
                 self.perhaps([line.as_str()], run)

@@ -5,9 +5,9 @@ mod make;
 mod package;
 
 use crate::interpreter::Interpreter;
-use crate::paths::{self, beneath};
-use crate::scripts::SHELLS;
-use crate::{Invocation, Machine, Origin, is_known, is_one_of};
+use crate::paths::beneath;
+use crate::scripts::starts_with_set_e;
+use crate::{Invocation, Machine, Origin, is_known};
 
 const LARGEST_SCRIPT: u64 = 64 << 10;
 /// A script that runs a script has a depth of two.
@@ -62,12 +62,7 @@ impl Interpreter {
             return;
         }
         let Some(code) = self.read_from_disk(file) else { return };
-        // A shell runs a file that has no `#!` line itself.
-        let first_line =
-            code.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
-        let mut words = first_line.split_whitespace();
-        if words.any(|word| is_one_of(paths::name(word), SHELLS)) {
-            let exits_on_error = words.any(|word| word.starts_with('-') && word.contains('e'));
+        if let Some(exits_on_error) = starts_with_set_e(&code) {
             self.run_script(file, &code, call.arguments.clone(), exits_on_error, call);
         }
     }
@@ -83,22 +78,21 @@ impl Interpreter {
         self.in_script(|this| {
             this.subshell(|this| {
                 this.scope.functions.clear();
-                this.scope.exits_on_error = exits_on_error;
                 this.set("0", vec![file.into()]);
                 this.set("BASH_SOURCE", vec![file.into()]);
-                this.in_new_shell(call, code, arguments);
+                this.start_shell(call, code, arguments, exits_on_error);
             });
         });
     }
 
-    /// A file that the line itself writes is followed as a part of the line.
+    /// What the line itself writes into a file is followed as a part of the line.
     fn read_from_disk(&mut self, file: &str) -> Option<String> {
         let path = self.file_key(file);
         let is_in_sight = self.scope.machine == Machine::Local
             && self.script_depth < DEEPEST
             && self.scripts_read < MOST_FILES
             && is_known(&path)
-            && !self.written.contains_key(&path);
+            && !self.is_replaced(&path);
         let text = is_in_sight.then(|| (self.disk.text)(&path, LARGEST_SCRIPT))??;
         self.scripts_read += 1;
         (!text.contains('\0')).then(|| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))

@@ -41,7 +41,6 @@ impl Interpreter {
         self.in_script(|this| {
             for line in [around("pre"), Some(main), around("post")].into_iter().flatten() {
                 this.subshell(|this| {
-                    this.scope.exits_on_error = false;
                     this.change_folder(&folder);
                     this.in_new_shell(call, &line, arguments.clone());
                 });
