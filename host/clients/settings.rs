@@ -170,15 +170,16 @@ pub(super) fn remove_with_empty_parents(entry: &CstObject) {
     }
 }
 
-pub(super) fn update(entry: &CstObject, mut wanted: Value, watched: Option<String>) {
+/// `timeout` is the key under which this client has an entry's timeout.
+pub(super) fn update(entry: &CstObject, mut wanted: Value, timeout: &str, watched: Option<String>) {
     let set = |object: &CstObject, key: &str, value: Value| match object.get(key) {
         Some(_) if plain(object)[key] == value => {}
         Some(property) => property.set_value(input(value)),
         None => drop(object.append(key, input(value))),
     };
     // A longer timeout is the user's choice.
-    if plain(entry)["timeout"].as_f64() > wanted["timeout"].as_f64() {
-        wanted["timeout"] = plain(entry)["timeout"].take();
+    if plain(entry)[timeout].as_f64() > wanted[timeout].as_f64() {
+        wanted[timeout] = plain(entry)[timeout].take();
     }
     for (key, value) in wanted.as_object().into_iter().flatten() {
         set(entry, key, value.clone());

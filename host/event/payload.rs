@@ -85,17 +85,22 @@ impl Payload {
         serde_json::from_str(self.fields().get(key)?.get()).ok()
     }
 
-    /// The same event with one field replaced.
+    /// The same event with one field replaced, in the whole and in each of its parts.
     pub fn with_field(&self, key: &str, value: &Value) -> Self {
         let changed = serde_json::value::to_raw_value(value).and_then(|raw| {
             let mut fields = self.fields();
             fields.insert(key.to_owned(), &raw);
             serde_json::to_string(&fields)
         });
-        let mut payload = self.clone();
-        payload.json = changed.map_or(payload.json, Into::into);
-        payload.names.extend(value.as_str().map(|name| (key.to_owned(), name.to_owned())));
-        payload
+        let mut names = self.names.clone();
+        names.extend(value.as_str().map(|name| (key.to_owned(), name.to_owned())));
+        Self {
+            event: self.event.clone(),
+            is_older_shape: self.is_older_shape,
+            parts: self.parts.iter().map(|part| part.with_field(key, value)).collect(),
+            json: changed.map_or_else(|_| Arc::clone(&self.json), Into::into),
+            names,
+        }
     }
 
     fn fields(&self) -> Fields<'_> {
@@ -160,11 +165,14 @@ impl Payload {
     }
 
     pub fn as_event(&self, event: &str) -> Self {
-        Self { event: event.into(), ..self.with_field("hook_event_name", &event.into()) }
+        let mut payload = self.with_field("hook_event_name", &event.into());
+        payload.parts.iter_mut().for_each(|part| part.event = event.into());
+        Self { event: event.into(), ..payload }
     }
 
+    /// The parts were made from the old input, so they go with it.
     pub fn with_tool_input(&self, input: &Value) -> Self {
-        self.with_field("tool_input", input)
+        Self { parts: Vec::new(), ..self.with_field("tool_input", input) }
     }
 
     pub fn with_tool_output(&self, output: &Value) -> Self {

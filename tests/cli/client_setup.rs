@@ -41,6 +41,19 @@ fn init_registers_once_and_uninstall_leaves_nothing() {
 }
 
 #[test]
+fn a_timeout_that_the_user_has_raised_stays() {
+    for (client, file, ..) in FILES {
+        let project = Project::new();
+        project.ok(&format!("init --client {client} --preset guards"));
+        let raised = project.read(file).replace("28", "928");
+        holds(&raised, "928");
+        project.write(file, &raised);
+        project.ok(&format!("init --client {client}"));
+        assert_eq!(project.read(file), raised);
+    }
+}
+
+#[test]
 fn the_rest_of_a_settings_file_stays() {
     let project = Project::new();
     let settings = "{\n  // mine\n  \"ui\": {\"theme\": \"dark\"},\n  \"hooks\": {\n    \"BeforeTool\": [\n      {\"hooks\": [{\"type\": \"command\", \"command\": \"./mine.sh\"}]}\n    ]\n  }\n}\n";

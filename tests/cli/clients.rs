@@ -140,6 +140,27 @@ fn every_path_of_a_patch_is_judged() {
 }
 
 #[test]
+fn each_file_of_a_patch_comes_with_the_output_that_an_earlier_hook_has_left() {
+    let project = Project::new();
+    let masked = json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": "masked"}});
+    project.write("masked.json", masked.to_string());
+    project.policy(
+        "[[hook]]\non = 'PostToolUse'\ncommand = 'cat masked.json'\nmay = ['replace']\n\
+         [[hook]]\non = 'PostToolUse'\ncommand = 'cat >> seen.jsonl'\nmay = []\n",
+    );
+    let patch =
+        "*** Begin Patch\n*** Add File: a.txt\n+a\n*** Add File: b.txt\n+b\n*** End Patch\n";
+    let mut payload =
+        before_native_call(&project, "codex", "apply_patch", json!({"command": patch}));
+    payload["hook_event_name"] = "PostToolUse".into();
+    payload["tool_response"] = "as it came".into();
+    project.answer_under("codex", "PostToolUse", &payload.to_string());
+    let outputs: Vec<Value> =
+        recorded(&project).iter().map(|part| part["tool_response"].clone()).collect();
+    assert_eq!(outputs, ["masked", "masked"]);
+}
+
+#[test]
 fn a_call_is_judged_in_its_own_folder() {
     let project = Project::new();
     project.write("~/Documents/build/thesis.md", "mine");

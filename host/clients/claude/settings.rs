@@ -138,10 +138,6 @@ impl Settings {
         self.entries().find_map(|(_, entry)| managed_binary_in(&plain(&entry)))
     }
 
-    pub fn runs_hookhost(&self) -> bool {
-        self.entries().any(|(_, entry)| runs_hookhost(&plain(&entry)))
-    }
-
     /// The events of which the client sends hookhost only some, for a matcher or an `if`.
     pub fn narrowed_events(&self) -> Vec<String> {
         let is_narrow = |entry: &CstObject| {
@@ -184,7 +180,7 @@ impl Settings {
             let watched = (!need.watched.is_empty()).then(|| need.watched.join("|"));
             let serves = if is_plugin { runs_hookhost } else { runs_the_policies };
             match existing.iter().find(|entry| serves(&plain(entry))) {
-                Some(entry) if is_ours(&plain(entry)) => update(entry, wanted, watched),
+                Some(entry) if is_ours(&plain(entry)) => update(entry, wanted, "timeout", watched),
                 // The user's own spelling: a second one would run every hook twice.
                 Some(_) => {}
                 None => {
@@ -202,7 +198,7 @@ impl Settings {
         }
         for (_, entry) in self.entries().filter(|(_, entry)| plain(entry)["command"] == FORMER_HINT)
         {
-            update(&entry, json!({"command": HINT}), None);
+            update(&entry, json!({"command": HINT}), "timeout", None);
         }
         self.remove(|event, entry| {
             is_ours(entry) && (!needs.contains_key(event) || (fail_closed && is_hint(entry)))

@@ -171,7 +171,9 @@ impl JsonHooks {
                 .iter()
                 .find(|(name, entry)| name == event && runs_hookhost(dialect, &plain(entry)))
             {
-                Some((_, entry)) if is_ours(event, entry) => update(entry, wanted, None),
+                Some((_, entry)) if is_ours(event, entry) => {
+                    update(entry, wanted, self.timeout.0, None)
+                }
                 // The user's own spelling: a second one would run every hook twice.
                 Some(_) => {}
                 None => {

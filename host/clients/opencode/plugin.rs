@@ -46,12 +46,15 @@ pub fn write(
         let message = "hookhost did not write this file, and leaves it as it is".into();
         return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
     }
+    let old = Settings::within(&source.text);
+    // A longer timeout is the user's choice.
+    let longer = |(&hook, timeout): (&&str, &Duration)| {
+        let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
+        (hook.into(), chosen.max(timeout.as_millis() as u64))
+    };
     let settings = Settings {
-        fail_closed: fail_closed || Settings::within(&source.text).fail_closed,
-        timeouts_ms: timeouts
-            .iter()
-            .map(|(&hook, timeout)| (hook.into(), timeout.as_millis() as u64))
-            .collect(),
+        fail_closed: fail_closed || old.fail_closed,
+        timeouts_ms: timeouts.iter().map(longer).collect(),
     };
     Ok(if timeouts.is_empty() { String::new() } else { settings.as_plugin() })
 }

@@ -6,7 +6,6 @@ use std::path::Path;
 use anyhow::{Context, bail};
 
 use super::{CASES_EXTENSION, FOLDER};
-use crate::clients::claude::settings::Settings;
 use crate::places::Places;
 use crate::policy::edit::Draft;
 use crate::policy::{Code, Policy};
@@ -24,7 +23,7 @@ pub fn remove(name: &str, target: &Target, places: &Places) -> anyhow::Result<()
             "{shown} also names `{name}` in `through`, `disable` or `[project]`; take that out first"
         );
     }
-    let is_registered = Settings::open(&target.settings)?.runs_hookhost();
+    let is_registered = target.unregister()?.changes_the_file();
     let registration = is_registered.then(|| target.register(&policy, false)).transpose()?;
     old.source.save(&policy.source.text)?;
     if let Some((settings, _)) = registration {
