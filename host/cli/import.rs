@@ -8,6 +8,7 @@ use anyhow::bail;
 use super::output;
 use super::print::println;
 use crate::checks::lint;
+use crate::clients;
 use crate::places::Places;
 use crate::setup::edit::Edit;
 use crate::setup::import::{Options, Plan};
@@ -49,6 +50,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             let backups = commas(backups.iter().map(|path| places.show(path)));
             println!("\nMoved {}. To undo it, restore {backups}.", counted(moved, "hook"));
             super::init::warn_unless_on_path();
+            super::init::warn_of_clients_left_behind(clients::DEFAULT, places);
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -9,6 +9,8 @@ use super::output;
 use super::print::println;
 use super::target::TargetArgs;
 use crate::checks::doctor::how_to_put_on_path;
+use crate::checks::validate::registration::{clients_in_use, shortfalls};
+use crate::clients::Client;
 use crate::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
 use crate::places::{Places, StateHome, USER_STATES};
 use crate::policy::builtin::PRESETS;
@@ -53,6 +55,13 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         name_other_agents(places);
     }
     warn_of_gaps(&plan, places);
+    if args.fail_closed && plan.target.has_handwritten_gate() {
+        output::warn(format!(
+            "--fail-closed does not change the hookhost entry that was written by hand in {}; remove that, and run this again",
+            places.show(&plan.target.settings)
+        ));
+    }
+    warn_of_clients_left_behind(plan.target.client(), places);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -166,6 +175,17 @@ fn name_other_agents(places: &Places) {
     if !commands.is_empty() {
         println!("\nYou seem to have other agents too. To give them the same policy, run:");
         commands.iter().for_each(|command| println!("  {command}"));
+    }
+}
+
+/// Says which clients, besides the one that was just registered, lack what the policies now need.
+/// Their files are not changed unasked, since Codex skips a changed entry until it is trusted anew.
+pub fn warn_of_clients_left_behind(registered: &dyn Client, places: &Places) {
+    let policies = Policies::load(places, None);
+    for client in clients_in_use(places).into_iter().filter(|one| one.name() != registered.name()) {
+        for problem in shortfalls(client, &policies, places) {
+            output::warn(format!("{}: {}; {}", client.name(), problem.message, problem.fix));
+        }
     }
 }
 

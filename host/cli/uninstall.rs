@@ -56,15 +56,19 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 fn warn_of(caveat: Caveat, choice: &Choice) {
     match caveat {
         Caveat::StillRegistered => {
-            let other = if choice.is_users() {
-                "uninstall` removes it from the project's"
-            } else {
-                "uninstall --user` removes it from your own"
+            let client = match choice {
+                Choice::Other { client, .. } => format!(" --client {client}"),
+                _ => String::new(),
             };
+            let (scope, whose) =
+                if choice.is_users() { ("", "the project's") } else { (" --user", "your own") };
             output::warn(format!(
-                "another settings file, or an entry written by hand, still runs hookhost here; `hookhost {other} settings"
+                "another settings file, or an entry written by hand, still runs hookhost here; `hookhost uninstall{client}{scope}` removes it from {whose} settings"
             ));
         }
+        Caveat::ThroughClaudeCode(client) => output::warn(format!(
+            "{client} also runs the hooks in Claude Code's settings, so it may still run hookhost here; `hookhost uninstall` removes it from those"
+        )),
         Caveat::ScriptsStop(scripts) => {
             output::warn(format!(
                 "the policy's {} will no longer run; `hookhost import` kept .bak files of where they came from",

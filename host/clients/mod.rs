@@ -11,7 +11,7 @@ mod opencode;
 mod settings;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -135,6 +135,14 @@ pub trait Client: Sync {
     /// The events that the client sends when it starts here, each with its timeout.
     fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration>;
 
+    /// The events for which one settings file runs hookhost.
+    fn events_in(&self, settings: &Arc<Source>) -> BTreeMap<String, Duration>;
+
+    /// As much of a timeout as it lets a hook have on this event.
+    fn timeout_granted(&self, _event: &str, wanted: Duration) -> Duration {
+        wanted
+    }
+
     /// How many times it runs hookhost for one such event.
     fn registrations(&self, _event: &str, _places: &Places) -> usize {
         1
@@ -216,6 +224,8 @@ pub struct Registration {
     pub arguments: String,
     /// The binary, quoted for a shell. None looks it up on `PATH`.
     pub program: Option<String>,
+    /// The file also serves a checkout with another policy, so no event is taken out of it.
+    pub only_adds: bool,
 }
 
 /// What the user runs to register hookhost with a client.
@@ -228,14 +238,26 @@ pub fn init_command(client: &dyn Client) -> String {
 
 /// Those besides Claude Code with which `init` has been run here, or was meant to have been.
 pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static dyn Client> {
-    let mentions_hookhost =
-        |file: PathBuf| Source::read(&file).is_ok_and(|source| source.text.contains("hookhost"));
     let is_set_up = move |client: &&dyn Client| {
-        [true, false]
-            .into_iter()
-            .any(|is_users| mentions_hookhost(client.settings_file(places, is_users)))
+        let files = [true, false].map(|is_users| client.settings_file(places, is_users));
+        let mut sources = files.iter().filter_map(|file| Source::read(file).ok());
+        sources.any(|source| {
+            let has_entries = || !client.unregister(&source).is_ok_and(|rest| rest == source.text);
+            source.text.contains("hookhost run")
+                || (source.text.contains("hookhost") && has_entries())
+        })
     };
     ALL.into_iter().skip(1).filter(is_set_up)
+}
+
+/// The client besides Claude Code in whose folder, in any project, a hook file lies.
+pub fn other_owner_of(file: &Path, places: &Places) -> Option<&'static dyn Client> {
+    let folder = file.parent()?;
+    let folder = if folder.ends_with("hooks") { folder.parent()? } else { folder };
+    ALL.into_iter().skip(1).find(|client| {
+        let profile = client.profile(places);
+        folder.ends_with(profile.project_folder) || folder == Path::new(&profile.user_folder)
+    })
 }
 
 /// Those besides Claude Code that the user seems to have.
@@ -243,7 +265,7 @@ pub fn others_installed(places: &Places) -> impl Iterator<Item = &'static dyn Cl
     ALL.into_iter().skip(1).filter(|client| {
         let profile = client.profile(places);
         let is_its_own_folder = profile.project_folder.contains(client.name());
-        std::path::Path::new(&profile.user_folder).is_dir()
+        Path::new(&profile.user_folder).is_dir()
             || (is_its_own_folder && places.project.join(&profile.project_folder).is_dir())
             || crate::disk::find_program(&profile.program).is_some()
     })

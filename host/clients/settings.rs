@@ -9,6 +9,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Source};
+use crate::event::Matcher;
 
 pub struct Settings {
     pub source: Arc<Source>,
@@ -163,11 +164,24 @@ pub(super) fn remove_with_empty_parents(entry: &CstObject) {
         if is_flat { &[(0, 1), (2, 3)] } else { &[(0, 2), (3, 4), (5, 6)] };
     entry.clone().remove();
     for &(container, owner) in layers {
-        if !around[container].children_exclude_trivia_and_tokens().is_empty() {
+        let is_empty = around[container].children_exclude_trivia_and_tokens().is_empty();
+        if !is_empty || holds_a_comment(&around[owner]) {
             break;
         }
         around[owner].clone().remove();
     }
+}
+
+fn holds_a_comment(node: &CstNode) -> bool {
+    node.is_comment() || node.children().iter().any(holds_a_comment)
+}
+
+/// The matcher of an entry or of its group, unless it lets everything through.
+pub(super) fn narrowing_matcher(entry: &CstObject) -> Option<String> {
+    let group = entry.ancestors().nth(2).and_then(|group| group.as_object());
+    let matcher_of = |owner: &CstObject| Some(plain(owner)["matcher"].as_str()?.to_owned());
+    let matcher = group.as_ref().and_then(matcher_of).or_else(|| matcher_of(entry))?;
+    (!Matcher::parse(&matcher).is_ok_and(|parsed| parsed.matches_everything())).then_some(matcher)
 }
 
 /// `timeout` is the key under which this client has an entry's timeout.

@@ -9,7 +9,7 @@ use crate::clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
 use crate::clients::{self, Client, Need, Registration};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::disk;
-use crate::event::catalog::SESSION_START;
+use crate::event::catalog::{PRE_TOOL_USE, SESSION_START};
 use crate::limits::CLIENT_MARGIN;
 use crate::places::{POLICY_FILE, Places};
 use crate::policy::builtin::DEFAULT_PRESET;
@@ -46,6 +46,8 @@ pub struct Target {
     pub scope: Scope,
     pub managed: Option<Managed>,
     pub(super) client: &'static str,
+    /// The settings file is the main checkout's, and this is a worktree with a policy of its own.
+    pub(super) borrows_settings: bool,
 }
 
 impl Target {
@@ -61,6 +63,7 @@ impl Target {
                 scope: Scope::Given,
                 managed: Some(managed.clone()),
                 client: clients::DEFAULT.name(),
+                borrows_settings: false,
             },
             &Choice::Other { client, is_users } => {
                 // Every client shares the one policy.
@@ -68,7 +71,9 @@ impl Target {
                     client,
                     ..Self::chosen(if is_users { &Choice::User } else { &Choice::Project }, places)
                 };
-                Self { settings: target.client().settings_file(places, is_users), ..target }
+                let settings = target.client().settings_file(places, is_users);
+                let borrows_settings = !is_users && !settings.starts_with(&places.project);
+                Self { settings, borrows_settings, ..target }
             }
         }
     }
@@ -89,6 +94,7 @@ impl Target {
             scope,
             client: clients::DEFAULT.name(),
             managed: None,
+            borrows_settings: false,
         }
     }
 
@@ -124,6 +130,7 @@ impl Target {
             managed: None,
             scope: Scope::Given,
             client: clients::DEFAULT.name(),
+            borrows_settings: false,
         }
     }
 
@@ -175,10 +182,24 @@ impl Target {
         let source = Source::read_or(&self.settings, "")?;
         let how = match &self.managed {
             Some(managed) => managed.registration()?,
-            None => Registration { fail_closed, arguments, program: None },
+            None => Registration {
+                fail_closed,
+                arguments,
+                program: None,
+                only_adds: self.borrows_settings,
+            },
         };
         let text = self.client().register(&source, &needs, &how)?;
         Ok((Edit { source, text }, needs.into_keys().collect()))
+    }
+
+    /// Whether the entry before a tool call is the user's own, which [`Self::register`] leaves be.
+    pub fn has_handwritten_gate(&self) -> bool {
+        self.unregister().is_ok_and(|rest| {
+            self.client()
+                .events_in(&Source::new(&self.settings, &rest.text))
+                .contains_key(PRE_TOOL_USE)
+        })
     }
 
     /// The settings without the entries that [`Self::register`] puts there.

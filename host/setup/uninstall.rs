@@ -2,6 +2,7 @@
 
 use super::edit::Edit;
 use super::target::{Choice, Target};
+use crate::event::catalog::PRE_TOOL_USE;
 use crate::places::Places;
 use crate::policy::{Policy, Scope};
 
@@ -9,6 +10,8 @@ use crate::policy::{Policy, Scope};
 pub enum Caveat {
     /// Another settings file, or an entry written by hand, still runs hookhost.
     StillRegistered,
+    /// This client also runs the hooks in Claude Code's settings, and hookhost is among them.
+    ThroughClaudeCode(&'static str),
     /// This many of the policy's scripts no longer run.
     ScriptsStop(usize),
 }
@@ -27,6 +30,10 @@ pub fn caveat(choice: &Choice, places: &Places) -> Option<Caveat> {
     let target = Target::chosen(choice, places);
     if target.scope != Scope::Given && !target.client().registered_events(places).is_empty() {
         return Some(Caveat::StillRegistered);
+    }
+    let client = target.client();
+    if client.reads_claude_settings() && client.registrations(PRE_TOOL_USE, places) > 0 {
+        return Some(Caveat::ThroughClaudeCode(client.name()));
     }
     let policy = Policy::read(&target.policy, target.scope, places);
     let scripts = policy.hooks.iter().filter(|hook| hook.is_script()).count();

@@ -67,6 +67,148 @@ fn the_rest_of_a_settings_file_stays() {
 }
 
 #[test]
+fn comments_among_the_hooks_stay() {
+    let project = Project::new();
+    let settings =
+        "{\n  \"hooks\": {\n    // first\n    \"BeforeTool\": [\n      // second\n    ]\n  }\n}\n";
+    project.write(".gemini/settings.json", settings);
+    project.ok("init --client gemini");
+    project.ok("uninstall --client gemini");
+    assert_eq!(project.read(".gemini/settings.json"), settings);
+
+    project.write(".gemini/settings.json", "{\n  // hookhost is not for this one\n}\n");
+    project.ok("init");
+    lacks(&project.ok("doctor").stdout, "gemini");
+}
+
+#[test]
+fn a_linked_settings_file_keeps_its_version() {
+    let project = Project::new();
+    project
+        .link(".cursor/hooks.json", project.write("~/dotfiles/hooks.json", "{\"version\": 1}\n"));
+    project.ok("init --client cursor");
+    project.ok("uninstall --client cursor");
+    let left: Value = serde_json::from_str(&project.read(".cursor/hooks.json")).unwrap();
+    assert_eq!(left, json!({"version": 1}));
+}
+
+const ADD_ON_STOP: &str = "guest add probe.wasm --on Stop --yes";
+
+fn with_probe(project: Project) -> Project {
+    project.write("probe.wasm", std::fs::read(PROBE).unwrap());
+    project
+}
+
+#[test]
+fn a_guest_is_added_and_removed_under_each_client() {
+    for (client, file, ..) in FILES {
+        let project = with_probe(Project::new());
+        project.ok(&format!("init --client {client} --preset guards"));
+        let before = project.read(file);
+        project.ok(&format!("{ADD_ON_STOP} --client {client}"));
+        assert_ne!(project.read(file), before);
+        project.ok(&format!("guest remove probe --client {client}"));
+        assert_eq!(project.read(file), before);
+    }
+}
+
+#[test]
+fn a_client_that_falls_behind_the_policy_is_named_with_its_cure() {
+    for (client, ..) in FILES {
+        let project = with_probe(Project::new());
+        let cure = format!("`hookhost init --client {client}`");
+        project.ok(&format!("init --client {client} --preset guards"));
+        project.ok(ADD_ON_STOP).says("not registered for Stop").says(&cure);
+        project.ok("validate").says("unregistered").says(&cure);
+        project.ok(&format!("init --client {client}"));
+
+        project
+            .ok("guest add probe.wasm --on PreToolUse --timeout 200s --read {project}/a.txt --yes")
+            .says(&cure);
+        project.ok("validate").says("short-timeout").says(&cure);
+        project.run("doctor").says("gives up on PreToolUse");
+        project.ok(&format!("init --client {client}"));
+        lacks(&project.ok("validate").stdout, "hookhost init");
+
+        project.ok("init --user").says(&format!("`hookhost init --client {client} --user`"));
+        project.ok(&format!("init --client {client} --user"));
+        lacks(&project.run("doctor").stdout, "hookhost init");
+    }
+}
+
+#[test]
+fn a_worktree_takes_no_event_out_of_the_main_checkouts_file() {
+    let project = with_probe(Project::committed());
+    project.ok("init --client codex --preset guards");
+    project.git("add .claude/hookhost.toml").git("commit -m policy").git("worktree add ../other");
+    project.ok(&format!("{ADD_ON_STOP} --client codex"));
+    project.at("../other").ok("init --client codex");
+    holds(&project.read(".codex/hooks.json"), "\"Stop\"");
+}
+
+#[test]
+fn fail_closed_is_never_lost_in_silence() {
+    let project = Project::new();
+    for (client, file) in [("codex", ".codex/hooks.json"), ("claude", ".claude/settings.json")] {
+        let init = format!("init --client {client} --fail-closed");
+        lacks(&project.ok(&init).stderr, "by hand");
+        let entry =
+            json!({"type": "command", "command": format!("hookhost run --client {client}")});
+        project.write(file, json!({"hooks": {"PreToolUse": [{"hooks": [entry]}]}}).to_string());
+        project.ok(&init).says("written by hand");
+    }
+
+    let plugin = ".opencode/plugins/hookhost.js";
+    project.ok("init --client opencode --fail-closed");
+    let written = project.read(plugin);
+    let formatted = written.replace("{\"failClosed\":true,", "{\n  failClosed: true,\n  ");
+    assert_ne!(formatted, written);
+    project.write(plugin, formatted);
+    project.ok("init --client opencode");
+    assert_eq!(project.read(plugin), written);
+}
+
+#[test]
+fn doctor_sees_a_matcher_that_hides_calls() {
+    for (client, file, _, event) in &FILES[..4] {
+        let project = Project::new();
+        project.ok(&format!("init --client {client}"));
+        lacks(&project.run("doctor").stdout, "only some");
+        let mut settings: Value = serde_json::from_str(&project.read(file)).unwrap();
+        settings["hooks"][event][0]["matcher"] = "write_file".into();
+        project.write(file, settings.to_string());
+        project.run("doctor").says(&format!("only some {event} events"));
+    }
+}
+
+#[test]
+fn import_and_lint_refuse_another_clients_hooks() {
+    let entry = json!({"type": "command", "command": "./mine.sh"});
+    for (client, in_project, for_user, event) in &FILES[..4] {
+        let (project, text) =
+            (Project::new(), json!({"hooks": {*event: [{"hooks": [entry]}]}}).to_string());
+        for file in [in_project, for_user] {
+            let path = project.write(file, &text);
+            for command in ["import --write", "lint"] {
+                let run = project.run(&format!("{command} {}", path.display()));
+                run.exits(1).says(&format!("this file is for {client}"));
+            }
+            assert_eq!(project.read(file), text);
+        }
+    }
+}
+
+#[test]
+fn uninstall_says_what_still_runs_hookhost() {
+    let project = Project::new();
+    for init in ["", "--client copilot", "--client codex", "--client codex --user"] {
+        project.ok(&format!("init {init}"));
+    }
+    project.ok("uninstall --client codex").says("`hookhost uninstall --client codex --user`");
+    project.ok("uninstall --client copilot").says("Claude Code's settings");
+}
+
+#[test]
 fn a_file_that_does_not_parse_or_is_anothers_is_left_as_it_is() {
     for (client, file, ..) in FILES {
         let project = Project::new();

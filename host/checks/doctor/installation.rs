@@ -71,19 +71,8 @@ pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
 
 fn registered_with(client: &dyn Client, policies: &Policies, places: &Places) -> Check {
     let (name, registered) = (client.name(), client.registered_events(places));
-    let mut missing = registration::required_events(&policies.hooks().collect::<Vec<_>>());
-    missing.retain(|event| client.sends(event) && !registered.contains_key(*event));
     let mut obstacles = client.obstacles(places);
-    if !missing.is_empty() {
-        let cure = format!(
-            "run `{}` again, with --user if you did so before",
-            clients::init_command(client)
-        );
-        obstacles.push(
-            Diagnostic::error("unregistered", format!("not registered for {}", commas(missing)))
-                .fix(cure),
-        );
-    }
+    obstacles.extend(validate::registration::shortfalls(client, policies, places));
     let all = |part: fn(&Diagnostic) -> &str| {
         obstacles.iter().map(part).collect::<Vec<_>>().join("; and ")
     };

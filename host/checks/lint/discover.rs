@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::tree::Node;
 use super::{front_matter, script_hooks};
+use crate::clients;
 use crate::clients::claude::settings::{Settings, without_lone_surrogates};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::disk::real_path_or_given;
@@ -131,6 +132,7 @@ impl HookFile {
     fn read(given: &Path, is_named: bool, places: &Places) -> Result<Option<Self>, Diagnostic> {
         let source = Source::read(given).map_err(|error| Diagnostic::unreadable(given, &error))?;
         let name = given.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let absolute = std::path::absolute(given).unwrap_or(given.into());
         let is_markdown = name.ends_with(".md");
         let root = if is_markdown {
             front_matter::read(&source)?
@@ -144,13 +146,18 @@ impl HookFile {
             );
             return Err(problem
                 .fix("give the settings file or the plugin that runs it, and it is checked too"));
+        } else if let Some(client) = clients::other_owner_of(&absolute, places) {
+            let message =
+                format!("this file is for {}, and only Claude Code's can be read", client.name());
+            return Err(source.error("another-client", 0..0, message).fix(
+                "leave it out; to move a hook, write it into the policy with Claude Code's names",
+            ));
         } else {
             Settings::parse(Arc::clone(&source))?;
             Node::from_json(&without_lone_surrogates(&source.text))
         };
         let Some(root) = root else { return Ok(None) };
 
-        let absolute = std::path::absolute(given).unwrap_or(given.into());
         let is_config = |folder: &&Path| {
             folder.ends_with(".claude") || real_path_or_given(folder) == places.claude
         };

@@ -1,9 +1,7 @@
 //! Hooks that parse, and will not do what their author expects.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use crate::clients::claude::settings;
 use crate::diagnostic::Diagnostic;
 use crate::event::Event;
 use crate::event::catalog::{
@@ -15,7 +13,7 @@ use crate::places::Places;
 use crate::policy::grants::{Area, Grant, Pattern, Variables};
 use crate::policy::protected::Protected;
 use crate::policy::trust::Trust;
-use crate::policy::{Hook, Place, Policy, Scope, registration};
+use crate::policy::{Hook, Place, Policy, Scope};
 use crate::text::commas;
 
 pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diagnostic> {
@@ -51,7 +49,7 @@ pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diag
         );
     }
     if matches!(policy.scope, Scope::User | Scope::Project) {
-        problems.extend(registration_problems(policy, places));
+        problems.extend(super::registration::review(policy, places));
     }
     problems
 }
@@ -201,43 +199,4 @@ fn duplicates(policy: &Policy) -> Vec<Diagnostic> {
             },
         );
     repeats.collect()
-}
-
-fn registration_problems(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
-    let hooks: Vec<_> = policy.hooks.iter().collect();
-    let registered = settings::registered_events(places);
-    // `doctor` checks the other clients, and whoever uses only those needs nothing of Claude Code.
-    if registered.is_empty() && crate::clients::others_set_up(places).next().is_some() {
-        return Vec::new();
-    }
-    let fix = if policy.scope == Scope::User {
-        "run `hookhost init --user`"
-    } else {
-        "run `hookhost init`"
-    };
-    let place_for = |event: &str| {
-        let own = hooks.iter().find(|hook| !hook.is_from_preset && hook.runs_on(event));
-        own.map(|hook| hook.item_place("on", event)).unwrap_or_default()
-    };
-    let (present, missing): (Vec<&str>, Vec<&str>) = registration::required_events(&hooks)
-        .into_iter()
-        .partition(|event| registered.contains_key(*event));
-
-    let mut problems = Vec::new();
-    if !missing.is_empty() {
-        let place =
-            missing.iter().map(|event| place_for(event)).find(|place| !place.span.is_empty());
-        let message = format!("no settings file registers hookhost for {}", commas(&missing));
-        problems.push(policy.warning("unregistered", place.unwrap_or_default(), message).fix(fix));
-    }
-    for event in present {
-        let running = hooks.iter().filter(|hook| hook.runs_on(event));
-        if running.filter_map(|hook| hook.timeout).max().unwrap_or(Duration::ZERO)
-            > registered[event]
-        {
-            let message = format!("the client gives up on {event} before a hook's own timeout");
-            problems.push(policy.warning("short-timeout", place_for(event), message).fix(fix));
-        }
-    }
-    problems
 }

@@ -5,6 +5,7 @@ pub mod clients;
 mod expand;
 mod guests;
 mod hooks;
+pub mod registration;
 pub mod settings;
 
 use std::path::{Path, PathBuf};

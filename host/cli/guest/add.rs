@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::print::println;
 use crate::cli::target::TargetArgs;
-use crate::cli::{built_in_commands, output, reserved_commands};
+use crate::cli::{built_in_commands, init, output, reserved_commands};
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 use crate::policy::Guest;
@@ -110,6 +110,10 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     output::confirm("Add it?", args.yes)?;
     addition.write(&policy)?;
     println!("Added `{name}` to {shown}, pinned to sha256 {}.", addition.sha256);
+    for obstacle in target.client().obstacles(places) {
+        output::warn(format!("{}; {}", obstacle.message, obstacle.fix));
+    }
+    init::warn_of_clients_left_behind(target.client(), places);
     Ok(())
 }
 

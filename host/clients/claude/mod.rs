@@ -76,6 +76,10 @@ impl Client for ClaudeCode {
         settings::events_registered_in(&settings::files_at_start(places))
     }
 
+    fn events_in(&self, source: &Arc<Source>) -> BTreeMap<String, Duration> {
+        settings::events_in(Settings::parse(Arc::clone(source)).ok())
+    }
+
     fn profile(&self, places: &Places) -> ClientProfile {
         tools::profile(places.claude.to_string_lossy().into_owned())
     }

@@ -8,10 +8,9 @@ use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
 pub use crate::clients::settings::{Settings, without_lone_surrogates};
-use crate::clients::settings::{input, plain, update};
+use crate::clients::settings::{input, narrowing_matcher, plain, update};
 use crate::clients::{Needs, Registration};
 use crate::diagnostic::Diagnostic;
-use crate::event::Matcher;
 use crate::event::catalog::{FILE_CHANGED, GATES, SESSION_START};
 use crate::places::Places;
 use crate::platform;
@@ -76,8 +75,12 @@ pub fn registered_events(places: &Places) -> BTreeMap<String, Duration> {
 }
 
 pub fn events_registered_in(files: &[PathBuf]) -> BTreeMap<String, Duration> {
+    events_in(files.iter().filter_map(|path| Settings::open(path).ok()))
+}
+
+pub fn events_in(files: impl IntoIterator<Item = Settings>) -> BTreeMap<String, Duration> {
     let mut events = BTreeMap::new();
-    for settings in files.iter().filter_map(|path| Settings::open(path).ok()) {
+    for settings in files {
         for (event, entry) in
             settings.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)))
         {
@@ -140,12 +143,8 @@ impl Settings {
 
     /// The events of which the client sends hookhost only some, for a matcher or an `if`.
     pub fn narrowed_events(&self) -> Vec<String> {
-        let is_narrow = |entry: &CstObject| {
-            let group = entry.ancestors().nth(2).and_then(|group| group.as_object());
-            let matcher = group.map(|group| plain(&group)["matcher"].take()).unwrap_or_default();
-            let matcher = Matcher::parse(matcher.as_str().unwrap_or_default());
-            entry.get("if").is_some() || !matcher.is_ok_and(|matcher| matcher.matches_everything())
-        };
+        let is_narrow =
+            |entry: &CstObject| entry.get("if").is_some() || narrowing_matcher(entry).is_some();
         let ours = self.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)));
         let (narrow, whole): (Vec<_>, Vec<_>) = ours.partition(|(_, entry)| is_narrow(entry));
         let events = narrow.into_iter().map(|(event, _)| event);

@@ -124,6 +124,10 @@ impl Dialect {
         Ok(common.finish())
     }
 
+    fn own_settings(&self, places: &Places) -> impl Iterator<Item = Arc<Source>> {
+        self.settings_files_in_use(places).into_iter().filter_map(|file| Source::read(&file).ok())
+    }
+
     fn settings_files_in_use(&self, places: &Places) -> [PathBuf; 2] {
         [true, false].map(|is_users| (self.settings_file)(places, is_users))
     }
@@ -229,24 +233,38 @@ impl Client for &'static Dialect {
                 *longest = need.timeout.max(*longest);
             }
         }
-        self.format.register(self, source, &timeouts, how.fail_closed)
+        self.format.register(self, source, &timeouts, how)
     }
 
     fn unregister(&self, source: &Arc<Source>) -> Result<String, Diagnostic> {
-        self.format.register(self, source, &BTreeMap::new(), false)
+        self.format.register(self, source, &BTreeMap::new(), &Registration::default())
     }
 
     fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration> {
-        let files = self.settings_files_in_use(places);
-        let native: BTreeMap<String, Duration> =
-            files.iter().flat_map(|file| self.format.registered(self, file)).collect();
+        let mut events = BTreeMap::<String, Duration>::new();
+        for (event, timeout) in self.own_settings(places).flat_map(|source| self.events_in(&source))
+        {
+            let longest = events.entry(event).or_default();
+            *longest = timeout.max(*longest);
+        }
+        events
+    }
+
+    fn events_in(&self, source: &Arc<Source>) -> BTreeMap<String, Duration> {
+        let native = self.format.registered(self, Arc::clone(source));
         self.events.iter().filter_map(|row| Some((row.0.into(), *native.get(row.1)?))).collect()
     }
 
+    fn timeout_granted(&self, event: &str, wanted: Duration) -> Duration {
+        self.row(event).map_or(wanted, |row| self.format.timeout_granted(self, row.1, wanted))
+    }
+
     fn registrations(&self, event: &str, places: &Places) -> usize {
-        let Some(row) = self.row(event) else { return 1 };
-        let own = self.settings_files_in_use(places).into_iter();
-        let own = own.filter(|file| self.format.registered(self, file).contains_key(row.1));
+        if !self.sends(event) {
+            return 1;
+        }
+        let own =
+            self.own_settings(places).filter(|source| self.events_in(source).contains_key(event));
         let claudes = claude::settings::files_of_project(places).into_iter().filter(|file| {
             self.reads_claude_settings
                 && claude::settings::events_registered_in(std::slice::from_ref(file))
@@ -265,8 +283,8 @@ impl Client for &'static Dialect {
 
     fn obstacles(&self, places: &Places) -> Vec<Diagnostic> {
         let files = self.settings_files_in_use(places);
-        let unreadable = files.iter().filter_map(|file| self.format.problem_in(file));
-        unreadable.chain((self.obstacles)(places)).collect()
+        let in_files = files.iter().filter_map(|file| self.format.problem_in(self, file, places));
+        in_files.chain((self.obstacles)(places)).collect()
     }
 
     fn profile(&self, places: &Places) -> ClientProfile {

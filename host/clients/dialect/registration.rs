@@ -9,9 +9,14 @@ use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::clients::settings::{Settings, input, plain, remove_with_empty_parents, update};
+use crate::clients::Registration;
+use crate::clients::settings::{
+    Settings, input, narrowing_matcher, plain, remove_with_empty_parents, update,
+};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::catalog::PRE_TOOL_USE;
+use crate::places::Places;
+use crate::text::commas;
 
 /// By the client's own names for its events.
 pub type Timeouts<'a> = BTreeMap<&'a str, Duration>;
@@ -55,17 +60,16 @@ impl Format {
         dialect: &Dialect,
         source: &Arc<Source>,
         timeouts: &Timeouts,
-        fail_closed: bool,
+        how: &Registration,
     ) -> Result<String, Diagnostic> {
         match self {
-            Self::Json(hooks) => hooks.register(dialect, source, timeouts, fail_closed),
-            Self::Generated { write, .. } => write(source, timeouts, fail_closed),
+            Self::Json(hooks) => hooks.register(dialect, source, timeouts, how),
+            Self::Generated { write, .. } => write(source, timeouts, how.fail_closed),
         }
     }
 
     /// The events on which a file runs hookhost, in whatever spelling.
-    pub fn registered(&self, dialect: &Dialect, file: &Path) -> BTreeMap<String, Duration> {
-        let Ok(source) = Source::read(file) else { return BTreeMap::new() };
+    pub fn registered(&self, dialect: &Dialect, source: Arc<Source>) -> BTreeMap<String, Duration> {
         match self {
             Self::Generated { read, .. } => read(&source.text),
             Self::Json(hooks) => {
@@ -74,28 +78,42 @@ impl Format {
                     .entries(&settings)
                     .into_iter()
                     .map(|(event, entry)| (event, plain(&entry)));
-                let (key, unit) = hooks.timeout;
-                let timeout = |entry: &Value| {
-                    entry[key]
-                        .as_u64()
-                        .map_or(Duration::MAX, |count| unit.saturating_mul(count as u32))
-                };
                 entries
                     .filter(|(_, entry)| runs_hookhost(dialect, entry))
-                    .map(|(event, entry)| (event, timeout(&entry)))
+                    .map(|(event, entry)| (event, hooks.timeout_of(&entry)))
                     .collect()
             }
         }
     }
 
-    /// Why the client cannot read a file that was meant to run hookhost.
-    pub fn problem_in(&self, file: &Path) -> Option<Diagnostic> {
+    /// As much of a timeout as an entry for this event gets.
+    pub fn timeout_granted(&self, dialect: &Dialect, event: &str, wanted: Duration) -> Duration {
+        let Self::Json(hooks) = self else { return wanted };
+        let entry = hooks.entry(dialect, &Entry { event, fails_closed: false }, wanted);
+        hooks.timeout_of(&entry).min(wanted)
+    }
+
+    /// Why a file that was meant to run hookhost does not, or not for every call.
+    pub fn problem_in(
+        &self,
+        dialect: &Dialect,
+        file: &Path,
+        places: &Places,
+    ) -> Option<Diagnostic> {
         let source = Source::read(file).ok().filter(|source| source.text.contains("hookhost"))?;
-        match self {
-            Self::Json(hooks) => hooks.parse(source).err().map(|problem| {
-                Diagnostic::error("invalid-json", problem.to_string()).fix("correct the file")
-            }),
-            Self::Generated { .. } => None,
+        let Self::Json(hooks) = self else { return None };
+        match hooks.parse(source) {
+            Err(problem) => {
+                Some(Diagnostic::error("invalid-json", problem.to_string()).fix("correct the file"))
+            }
+            Ok(settings) => {
+                let narrowed = hooks.narrowed_events(dialect, &settings);
+                let (name, events) = (places.show(file), commas(&narrowed));
+                let message = format!("{name} sends hookhost only some {events} events");
+                let fix = "remove the `matcher` from its entry, since the policy has its own";
+                (!narrowed.is_empty())
+                    .then(|| Diagnostic::warning("narrowed-events", message).fix(fix))
+            }
         }
     }
 }
@@ -123,6 +141,28 @@ impl JsonHooks {
         }
     }
 
+    fn timeout_of(&self, entry: &Value) -> Duration {
+        let (key, unit) = self.timeout;
+        entry[key].as_u64().map_or(Duration::MAX, |count| unit.saturating_mul(count as u32))
+    }
+
+    /// The events on which each of hookhost's entries has a matcher that `init` did not write.
+    fn narrowed_events(&self, dialect: &Dialect, settings: &Settings) -> Vec<String> {
+        let mut is_narrow = BTreeMap::<String, bool>::new();
+        for (event, entry) in self.entries(settings) {
+            if runs_hookhost(dialect, &plain(&entry)) {
+                let usual = self.entry(
+                    dialect,
+                    &Entry { event: &event, fails_closed: false },
+                    Duration::ZERO,
+                );
+                *is_narrow.entry(event).or_insert(true) &=
+                    narrowing_matcher(&entry).is_some_and(|matcher| usual["matcher"] != matcher);
+            }
+        }
+        is_narrow.into_iter().filter_map(|(event, is_narrow)| is_narrow.then_some(event)).collect()
+    }
+
     /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
     fn entry(&self, dialect: &Dialect, entry: &Entry, timeout: Duration) -> Value {
         let run = format!("exec {}", run_command(dialect));
@@ -142,7 +182,7 @@ impl JsonHooks {
         dialect: &Dialect,
         source: &Arc<Source>,
         timeouts: &Timeouts,
-        fail_closed: bool,
+        how: &Registration,
     ) -> Result<String, Diagnostic> {
         let settings = self.parse(Arc::clone(source))?;
         let before = settings.text();
@@ -154,7 +194,7 @@ impl JsonHooks {
         };
         let existing = self.entries(&settings);
         // A file that failed closed goes on doing so.
-        let fail_closed = fail_closed
+        let fail_closed = how.fail_closed
             || existing
                 .iter()
                 .any(|(event, entry)| plain(entry)["command"] == command_of(event, true));
@@ -187,14 +227,14 @@ impl JsonHooks {
                 }
             }
         }
-        for (_, entry) in existing
-            .iter()
-            .filter(|(event, entry)| !timeouts.contains_key(&**event) && is_ours(event, entry))
-        {
-            remove_with_empty_parents(entry);
+        for (event, entry) in existing.iter().filter(|_| !how.only_adds) {
+            if !timeouts.contains_key(&**event) && is_ours(event, entry) {
+                remove_with_empty_parents(entry);
+            }
         }
-        let is_bare =
-            plain(&root).as_object().is_some_and(|keys| keys.keys().all(|key| key == "version"));
+        // A symlink's target is someone's dotfile, and stays.
+        let is_bare = !source.path.is_symlink()
+            && plain(&root).as_object().is_some_and(|keys| keys.keys().all(|key| key == "version"));
         Ok(match settings.text() {
             after if after == before => source.text.clone(),
             after if is_bare && !after.contains('/') => String::new(),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
 use serde::{Deserialize, Serialize};
 
 use crate::clients::dialect::registration::Timeouts;
@@ -22,10 +24,17 @@ struct Settings {
 }
 
 impl Settings {
+    /// A project's formatter may have spread them over several lines, or changed their quotes.
     fn within(text: &str) -> Self {
-        let line = text.lines().find_map(|line| line.strip_prefix(SETTINGS_LINE));
-        line.and_then(|line| serde_json::from_str(line.trim_end_matches(';')).ok())
-            .unwrap_or_default()
+        let read = || {
+            let (_, rest) = text.split_once(SETTINGS_LINE)?;
+            let lines: Vec<&str> =
+                rest.lines().take_while(|line| !line.trim().is_empty()).collect();
+            let object = lines.join("\n");
+            let root = CstRootNode::parse(object.trim_end_matches(';'), &ParseOptions::default());
+            serde_json::from_value(root.ok()?.to_serde_value()?).ok()
+        };
+        read().unwrap_or_default()
     }
 
     fn as_plugin(&self) -> String {
