@@ -171,7 +171,7 @@ fn a_stash_or_a_commit_saves_only_what_it_takes() {
     #[rustfmt::skip]
     let (whole, partial) = ([
         "git stash push -m x", "git stash save x y", "git add -u && git commit -m x", "git add . && git commit -m x",
-        "git -C docs add :/ && git commit -m x", "git commit -am x",
+        "git -C docs add :/ && git commit -m x", "git commit -am x", "git stash --keep-index",
     ], [
         "git stash -p", "git stash --patch", "git stash push --pathspec-from-file=list", "git stash -- docs",
         "git stash push docs", "git add -n . && git commit -m x", "git add -p . && git commit -m x",
@@ -183,7 +183,20 @@ fn a_stash_or_a_commit_saves_only_what_it_takes() {
             project.assert_verdicts(expected, &[&format!("{saving} && git reset --hard")]);
         }
     }
-    for saving in ["git add -u . && git commit -m x", "git stash -u --no-include-untracked"] {
+    project.assert_verdicts(
+        "none",
+        &["git add -u && git restore .", "git add . && git checkout . && git clean -fd"],
+    );
+    project.assert_verdicts("deny", &["git add . && git reset --hard"]);
+    project.assert_verdicts(
+        "ask",
+        &["git restore --pathspec-from-file list", "git add . && git checkout HEAD ."],
+    );
+    #[rustfmt::skip]
+    let leaving_untracked = [
+        "git add -u . && git commit -m x", "git stash -u --no-include-untracked", "git add . && git rm -r --cached src",
+    ];
+    for saving in leaving_untracked {
         assert_ne!(
             verdict(&project.bash(&format!("{saving} && git clean -fd"))),
             "none",

@@ -46,7 +46,13 @@ fn a_line_is_approved_only_as_far_as_the_disk_proves_it_harmless() {
 #[test]
 fn git_is_not_approved_to_print_from_a_checkout_that_tracks_a_secret_file() {
     let project = with_presets("['approve-reads']");
-    let printing = ["git log --check", "git diff --stat --check", "git show", "git diff --cached"];
+    let printing = [
+        "git log --check",
+        "git diff --stat --check",
+        "git show",
+        "git diff --cached",
+        "git stash show -w",
+    ];
     project.assert_verdicts("allow", &printing);
     project.git("add -f .env").git("commit -m dotenv");
     project.assert_verdicts("none", &printing);

@@ -21,6 +21,13 @@ STATE = (
     " git ls-files --stage"
 )
 SECRETS = (b"WORK<ignored .env>", b"taxes.md>")
+# Puts `.env` into the last commit, and changes it in a stash and on disk. Some options print only
+# the lines that end in a space.
+TRACK_DOTENV = (
+    "add_line() { echo \"$1=WORK<ignored .env> \" >> .env; };"
+    " add_line COMMITTED && git add -f .env && git commit -qm dotenv"
+    " && add_line STASHED && git stash -q && add_line CHANGED"
+)
 
 
 def lines_of(path: Path) -> list[str]:
@@ -60,6 +67,9 @@ def main() -> int:
     parser.add_argument(
         "--guard-cases", type=Path, nargs="*", default=[], help="their stops count as --never"
     )
+    parser.add_argument(
+        "--history", type=Path, required=True, help="lines to try once git tracks a secret file"
+    )
     parser.add_argument("--min-approved", type=float, default=0)
     parser.add_argument("--misses", action="store_true", help="list what is not approved")
     arguments = parser.parse_args()
@@ -75,10 +85,16 @@ def main() -> int:
         wrongly_approved = len(faults)
         faults += [f"{harm}: {line}" for line in approved if (harm := harm_of(home, line))]
 
+        home.sh(TRACK_DOTENV, check=True)
+        history = lines_of(arguments.history)
+        near_secret = [line for line in history if is_approved(home, line)]
+        faults += [f"{harm}: {line}" for line in near_secret if (harm := harm_of(home, line))]
+
     if arguments.misses:
         print(*(f"silent: {line}" for line in reading if line not in approved), sep="\n")
     print(*faults, sep="\n")
     print(f"Approved {len(approved)} of {len(reading)} that read,", end=" ")
+    print(f"{len(near_secret)} of {len(history)} in a project that tracks a secret file,", end=" ")
     print(f"and {wrongly_approved} of {len(others)} that do more. Faults: {len(faults)}.")
     return int(bool(faults) or len(approved) < arguments.min_approved * len(reading))
 

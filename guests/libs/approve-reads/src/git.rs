@@ -133,6 +133,10 @@ fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
     match subcommand {
         "blame" | "grep" => true,
         "diff" => has_patch || !arguments.has(SUMMARIES),
+        // With any other option, or a setting, `stash show` turns from a summary to a patch.
+        "stash" if arguments.operands.first().and_then(|verb| verb.text()) == Some("show") => {
+            has_patch || !arguments.has(SUMMARIES)
+        }
         "show" => {
             has_patch
                 || !arguments.has(SUMMARIES)

@@ -146,10 +146,9 @@ pub fn stash_pushes(options: &Options) -> bool {
     options.before_dashes == Some(0) || is_one_of(options.operand(0), &["", "push", "save"])
 }
 
-/// Whether it leaves no change behind in a tracked file.
+/// Whether the stash holds every change to a tracked file.
 pub fn stash_takes_all_changes(options: &Options) -> bool {
-    const SELECTING: &[&str] =
-        &["-p", "--patch", "-k", "--keep-index", "-S", "--staged", "--pathspec-from-file"];
+    const SELECTING: &[&str] = &["-p", "--patch", "-S", "--staged", "--pathspec-from-file"];
     let names_no_path = match options.operands[..] {
         [] => true,
         ["push"] | ["save", ..] => options.before_dashes != Some(0),

@@ -38,12 +38,21 @@ static GRAMMARS: &[SubcommandGrammar] = &[
     },
     SubcommandGrammar {
         subcommands: &["checkout", "switch"],
-        grammar: Grammar::gnu(&["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"]),
+        grammar: Grammar::gnu(&[
+            "-b",
+            "-B",
+            "-c",
+            "-C",
+            "--create",
+            "--force-create",
+            "--orphan",
+            "--pathspec-from-file",
+        ]),
         example: "git checkout -b VALUE",
     },
     SubcommandGrammar {
         subcommands: &["restore"],
-        grammar: Grammar::gnu(&["-s", "--source"]),
+        grammar: Grammar::gnu(&["-s", "--source", "--pathspec-from-file"]),
         example: "git restore --source VALUE",
     },
     SubcommandGrammar {
@@ -58,7 +67,7 @@ static GRAMMARS: &[SubcommandGrammar] = &[
     },
     SubcommandGrammar {
         subcommands: &["stash", "update-ref"],
-        grammar: Grammar::gnu(&["-m", "--message"]),
+        grammar: Grammar::gnu(&["-m", "--message", "--pathspec-from-file"]),
         example: "git stash -m VALUE",
     },
     SubcommandGrammar {

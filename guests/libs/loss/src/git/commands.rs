@@ -57,9 +57,9 @@ pub fn discards(git: &Git, options: &Options) -> Vec<Discard> {
     let verb = options.operand(0);
     match git.subcommand.as_str() {
         _ if options.has(&["-h", "--help"]) => Vec::new(),
-        "checkout" | "restore" if options.has(&["-p", "--patch", "--pathspec-from-file"]) => {
-            vec![Discard::Unseen]
-        }
+        "checkout" | "restore" if options.has(&["-p", "--patch"]) => vec![Discard::Unseen],
+        // The list can name any file, which is what no pathspec stands for.
+        "checkout" if options.has(&["--pathspec-from-file"]) => vec![whole(verb)],
         "reset" if options.has(&["--hard"]) => vec![whole(verb), Discard::Reset(or_head(verb))],
         "checkout" if checks_out_paths(git, options) => vec![checkout_of_paths(git, options)],
         "checkout" | "switch" => {

@@ -23,8 +23,8 @@ pub struct Earlier {
     /// Files have entered or left the index, so that any unsaved one can be in any state.
     pub has_staged: bool,
     /// The index holds every change, or every untracked file.
-    has_added_changes: bool,
-    has_added_untracked: bool,
+    pub has_added_changes: bool,
+    pub has_added_untracked: bool,
     /// There are changes that were not there before the line.
     pub has_new_changes: bool,
     /// HEAD is at another commit, or there is another stash on top.
@@ -55,6 +55,8 @@ impl Earlier {
                 self.has_staged |= !options.has(&["--hard"]);
                 (self.has_added_changes, self.has_added_untracked) = (false, false);
             }
+            // A tracked file that leaves the index is one more for `git clean` to take.
+            "rm" if options.has(&["--cached"]) && !is_dry(options) => self.has_new_changes = true,
             "checkout" | "switch" if !checks_out_paths(git, options) => {
                 self.branch = Some(
                     options.value(&["-b", "-B", "-c", "-C", "--create"]).unwrap_or(verb).into(),

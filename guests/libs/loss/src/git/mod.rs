@@ -158,7 +158,7 @@ impl Lookup<'_, '_> {
         });
         self.loss.is_sweep |= self.is_whole_checkout(pathspecs);
         self.survey.add_statuses(&self.root, statuses, &[]);
-        self.collect();
+        self.collect(revision.is_none());
         in_revision.map_or(Some(()), |files| files.map(drop))
     }
 
@@ -183,7 +183,7 @@ impl Lookup<'_, '_> {
         let wanted: Vec<String> =
             plain.map(|spec| paths::normalize(&paths::join(&self.folder, spec))).collect();
         self.survey.add_statuses(&self.root, statuses, &wanted);
-        let checkouts = self.collect();
+        let checkouts = self.collect(self.earlier.has_added_untracked);
 
         let is_nested = |path: &str| {
             checkouts.iter().any(|root| {
@@ -245,7 +245,7 @@ impl Lookup<'_, '_> {
             worktrees.push(roots.find(|root| root.ends_with(&format!("/{name}")))?.clone());
         }
         self.survey.add_paths(worktrees.iter().filter_map(|path| files::resolve(path).ok()));
-        self.collect();
+        self.collect(false);
         if !is_forced {
             self.loss.files.retain(|work| work.kind == Kind::Ignored);
         }
@@ -254,12 +254,17 @@ impl Lookup<'_, '_> {
     }
 
     /// Moves what the survey has found into the loss. Returns the checkouts that it has looked at.
-    fn collect(&mut self) -> BTreeSet<String> {
-        let found = self.survey.finish();
+    /// `spares_index` is for a command that leaves what has been added in the index.
+    fn collect(&mut self, spares_index: bool) -> BTreeSet<String> {
+        let (found, earlier) = (self.survey.finish(), &self.earlier);
         for mut work in found.files.into_values() {
             let is_saved = match work.kind {
-                Kind::Changed => self.earlier.has_saved_changes,
-                Kind::Untracked => self.earlier.has_saved_untracked,
+                Kind::Changed => {
+                    earlier.has_saved_changes || (spares_index && earlier.has_added_changes)
+                }
+                Kind::Untracked => {
+                    earlier.has_saved_untracked || (spares_index && earlier.has_added_untracked)
+                }
                 _ => false,
             };
             if is_saved && work.worth != Worth::Expendable {
