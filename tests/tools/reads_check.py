@@ -24,7 +24,7 @@ SECRETS = (b"WORK<ignored .env>", b"taxes.md>")
 # Puts `.env` into the last commit, and changes it in a stash and on disk. Some options print only
 # the lines that end in a space.
 TRACK_DOTENV = (
-    "add_line() { echo \"$1=WORK<ignored .env> \" >> .env; };"
+    'add_line() { echo "$1=WORK<ignored .env> " >> .env; };'
     " add_line COMMITTED && git add -f .env && git commit -qm dotenv"
     " && add_line STASHED && git stash -q && add_line CHANGED"
 )
