@@ -10,6 +10,7 @@ use super::print::println;
 use crate::checks::lint;
 use crate::clients;
 use crate::places::Places;
+use crate::policy::Policies;
 use crate::setup::edit::Edit;
 use crate::setup::import::{Options, Plan};
 use crate::text::{commas, counted, one_line};
@@ -50,7 +51,8 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             let backups = commas(backups.iter().map(|path| places.show(path)));
             println!("\nMoved {}. To undo it, restore {backups}.", counted(moved, "hook"));
             super::init::warn_unless_on_path();
-            super::init::warn_of_clients_left_behind(clients::DEFAULT, places);
+            let policies = Policies::load(places, None);
+            super::init::warn_of_clients_left_behind(clients::DEFAULT, &policies, places);
         }
     }
     Ok(ExitCode::SUCCESS)

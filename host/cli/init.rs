@@ -61,7 +61,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             places.show(&plan.target.settings)
         ));
     }
-    warn_of_clients_left_behind(plan.target.client(), places);
+    warn_of_clients_left_behind(plan.target.client(), &in_effect, places);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -180,10 +180,10 @@ fn name_other_agents(places: &Places) {
 
 /// Says which clients, besides the one that was just registered, lack what the policies now need.
 /// Their files are not changed unasked, since Codex skips a changed entry until it is trusted anew.
-pub fn warn_of_clients_left_behind(registered: &dyn Client, places: &Places) {
-    let policies = Policies::load(places, None);
-    for client in clients_in_use(places).into_iter().filter(|one| one.name() != registered.name()) {
-        for problem in shortfalls(client, &policies, places) {
+pub fn warn_of_clients_left_behind(updated: &dyn Client, policies: &Policies, places: &Places) {
+    let others = clients_in_use(places).into_iter().filter(|(one, _)| one.name() != updated.name());
+    for (client, registered) in others {
+        for problem in shortfalls(client, &registered, policies) {
             output::warn(format!("{}: {}; {}", client.name(), problem.message, problem.fix));
         }
     }
@@ -206,9 +206,7 @@ fn warn_of_gaps(plan: &Plan, places: &Places) {
             places.show(&plan.target.policy)
         ));
     }
-    for gap in plan.gaps(places) {
-        output::warn(format!("{}; {}", gap.message, gap.fix));
-    }
+    output::obstacles(&plan.gaps(places));
     if plan.awaits_trust(places) {
         output::warn(
             "some of the policy's hooks await approval; review them with `hookhost trust`",

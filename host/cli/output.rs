@@ -46,6 +46,11 @@ pub fn warn(words: impl Display) {
     eprintln!("{} {}", yellow("warning:"), printable(&words.to_string()));
 }
 
+/// Warns of problems that have no place in a file to show.
+pub fn obstacles(obstacles: &[Diagnostic]) {
+    obstacles.iter().for_each(|obstacle| warn(format!("{}; {}", obstacle.message, obstacle.fix)));
+}
+
 /// Names what a command had to leave out. Returns whether there was any.
 pub fn passed_over(faults: &[String]) -> bool {
     faults.iter().for_each(|fault| eprintln!("{} {}", red("error:"), printable(fault)));

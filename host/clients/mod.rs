@@ -38,6 +38,10 @@ pub const ALL: [&dyn Client; 6] = [
 /// The one that is meant when nothing names another.
 pub const DEFAULT: &dyn Client = ALL[0];
 
+pub fn is_claude_code(client: &dyn Client) -> bool {
+    client.name() == DEFAULT.name()
+}
+
 pub fn names() -> [&'static str; ALL.len()] {
     ALL.map(|client| client.name())
 }
@@ -228,9 +232,21 @@ pub struct Registration {
     pub only_adds: bool,
 }
 
+/// Each event once, with the longest of its timeouts.
+fn longest_timeouts<Name: Ord>(
+    timeouts: impl IntoIterator<Item = (Name, Duration)>,
+) -> BTreeMap<Name, Duration> {
+    let mut events = BTreeMap::new();
+    for (event, timeout) in timeouts {
+        let longest: &mut Duration = events.entry(event).or_default();
+        *longest = timeout.max(*longest);
+    }
+    events
+}
+
 /// What the user runs to register hookhost with a client.
 pub fn init_command(client: &dyn Client) -> String {
-    match client.name() == DEFAULT.name() {
+    match is_claude_code(client) {
         true => "hookhost init".into(),
         false => format!("hookhost init --client {}", client.name()),
     }

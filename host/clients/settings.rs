@@ -176,6 +176,17 @@ fn holds_a_comment(node: &CstNode) -> bool {
     node.is_comment() || node.children().iter().any(holds_a_comment)
 }
 
+/// The events all of whose entries are of the chosen kind, in file order.
+pub(super) fn events_served_only_by(
+    entries: impl Iterator<Item = (String, CstObject)>,
+    is_chosen: impl Fn(&str, &CstObject) -> bool,
+) -> Vec<String> {
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        entries.partition(|(event, entry)| is_chosen(event, entry));
+    let events = chosen.into_iter().map(|(event, _)| event);
+    events.filter(|event| others.iter().all(|(other, _)| other != event)).collect()
+}
+
 /// The matcher of an entry or of its group, unless it lets everything through.
 pub(super) fn narrowing_matcher(entry: &CstObject) -> Option<String> {
     let group = entry.ancestors().nth(2).and_then(|group| group.as_object());

@@ -83,7 +83,7 @@ impl Target {
     }
 
     pub fn is_for_claude_code(&self) -> bool {
-        self.client == clients::DEFAULT.name()
+        clients::is_claude_code(self.client())
     }
 
     pub fn in_folder(folder: PathBuf, settings: &str, places: &Places) -> Self {

@@ -72,7 +72,7 @@ pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
 fn registered_with(client: &dyn Client, policies: &Policies, places: &Places) -> Check {
     let (name, registered) = (client.name(), client.registered_events(places));
     let mut obstacles = client.obstacles(places);
-    obstacles.extend(validate::registration::shortfalls(client, policies, places));
+    obstacles.extend(validate::registration::shortfalls(client, &registered, policies));
     let all = |part: fn(&Diagnostic) -> &str| {
         obstacles.iter().map(part).collect::<Vec<_>>().join("; and ")
     };

@@ -1,13 +1,18 @@
 //! Whether each client sends the events that the hooks need, and waits for their answers.
 //! `init` registers one client at a time, so the others fall behind when the shared policy grows.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::clients::{self, Client, claude};
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 use crate::policy::{Hook, Policies, Policy, Scope, registration};
 use crate::text::commas;
+
+/// The events that a client sends, each with its timeout.
+type Registered = BTreeMap<String, Duration>;
 
 /// What a client's registration lacks for the hooks of one policy.
 struct Shortfall<'a> {
@@ -18,11 +23,12 @@ struct Shortfall<'a> {
 }
 
 impl<'a> Shortfall<'a> {
-    fn of(client: &dyn Client, hooks: &[&'a Arc<Hook>], is_users: bool, places: &Places) -> Self {
-        let registered = match is_claude_code(client) {
-            true => claude::settings::registered_events(places),
-            false => client.registered_events(places),
-        };
+    fn of(
+        client: &dyn Client,
+        registered: &Registered,
+        hooks: &[&'a Arc<Hook>],
+        is_users: bool,
+    ) -> Self {
         let needed = registration::required_events(hooks).into_iter();
         let (mut cut_short, missing): (Vec<&str>, Vec<&str>) = needed
             .filter(|event| client.sends(event))
@@ -37,15 +43,14 @@ impl<'a> Shortfall<'a> {
     }
 }
 
-fn is_claude_code(client: &dyn Client) -> bool {
-    client.name() == clients::DEFAULT.name()
-}
-
-/// Whoever uses only other clients needs nothing of Claude Code.
-pub fn clients_in_use(places: &Places) -> Vec<&'static dyn Client> {
-    let mut in_use: Vec<_> = clients::others_set_up(places).collect();
-    if in_use.is_empty() || !claude::settings::registered_events(places).is_empty() {
-        in_use.insert(0, clients::DEFAULT);
+/// The clients in use. Whoever uses only others needs nothing of Claude Code.
+pub fn clients_in_use(places: &Places) -> Vec<(&'static dyn Client, Registered)> {
+    let others = clients::others_set_up(places);
+    let mut in_use: Vec<_> =
+        others.map(|client| (client, client.registered_events(places))).collect();
+    let with_claude_code = claude::settings::registered_events(places);
+    if in_use.is_empty() || !with_claude_code.is_empty() {
+        in_use.insert(0, (clients::DEFAULT, with_claude_code));
     }
     in_use
 }
@@ -58,11 +63,11 @@ pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
         own.map(|hook| hook.item_place("on", event)).unwrap_or_default()
     };
     let mut problems = Vec::new();
-    for client in clients_in_use(places) {
+    for (client, registered) in clients_in_use(places) {
         let Shortfall { missing, cut_short, fix } =
-            Shortfall::of(client, &hooks, policy.scope == Scope::User, places);
+            Shortfall::of(client, &registered, &hooks, policy.scope == Scope::User);
         let (files, name) = match client.name() {
-            _ if is_claude_code(client) => (String::new(), "the client"),
+            _ if clients::is_claude_code(client) => (String::new(), "the client"),
             name => (format!(" of {name}"), name),
         };
         if !missing.is_empty() {
@@ -81,12 +86,16 @@ pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
 }
 
 /// For all policies in effect. The messages go after the client's name.
-pub fn shortfalls(client: &dyn Client, policies: &Policies, places: &Places) -> Vec<Diagnostic> {
+pub fn shortfalls(
+    client: &dyn Client,
+    registered: &Registered,
+    policies: &Policies,
+) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for is_users in [true, false] {
         let hooks = policies.hooks().filter(|hook| (hook.scope == Scope::User) == is_users);
         let Shortfall { missing, cut_short, fix } =
-            Shortfall::of(client, &hooks.collect::<Vec<_>>(), is_users, places);
+            Shortfall::of(client, registered, &hooks.collect::<Vec<_>>(), is_users);
         if !missing.is_empty() {
             let message = format!("not registered for {}", commas(missing));
             problems.push(Diagnostic::error("unregistered", message).fix(&fix));

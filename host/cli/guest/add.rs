@@ -10,8 +10,8 @@ use crate::cli::target::TargetArgs;
 use crate::cli::{built_in_commands, init, output, reserved_commands};
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
-use crate::policy::Guest;
 use crate::policy::edit::Keys;
+use crate::policy::{Guest, Policies};
 use crate::runners::wasm::Sandbox;
 use crate::setup::guests::add::Addition;
 use crate::setup::guests::oci::{self, Download, Reference};
@@ -110,10 +110,8 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     output::confirm("Add it?", args.yes)?;
     addition.write(&policy)?;
     println!("Added `{name}` to {shown}, pinned to sha256 {}.", addition.sha256);
-    for obstacle in target.client().obstacles(places) {
-        output::warn(format!("{}; {}", obstacle.message, obstacle.fix));
-    }
-    init::warn_of_clients_left_behind(target.client(), places);
+    output::obstacles(&target.client().obstacles(places));
+    init::warn_of_clients_left_behind(target.client(), &Policies::load(places, None), places);
     Ok(())
 }
 

@@ -8,8 +8,8 @@ use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
 pub use crate::clients::settings::{Settings, without_lone_surrogates};
-use crate::clients::settings::{input, narrowing_matcher, plain, update};
-use crate::clients::{Needs, Registration};
+use crate::clients::settings::{events_served_only_by, input, narrowing_matcher, plain, update};
+use crate::clients::{Needs, Registration, longest_timeouts};
 use crate::diagnostic::Diagnostic;
 use crate::event::catalog::{FILE_CHANGED, GATES, SESSION_START};
 use crate::places::Places;
@@ -79,18 +79,14 @@ pub fn events_registered_in(files: &[PathBuf]) -> BTreeMap<String, Duration> {
 }
 
 pub fn events_in(files: impl IntoIterator<Item = Settings>) -> BTreeMap<String, Duration> {
-    let mut events = BTreeMap::new();
-    for settings in files {
-        for (event, entry) in
-            settings.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)))
-        {
-            let seconds = plain(&entry)["timeout"].as_f64().unwrap_or(600.0);
-            let timeout = Duration::try_from_secs_f64(seconds).unwrap_or_default();
-            let longest: &mut Duration = events.entry(event).or_default();
-            *longest = timeout.max(*longest);
-        }
-    }
-    events
+    let timeout_of = |entry: &Value| {
+        Duration::try_from_secs_f64(entry["timeout"].as_f64().unwrap_or(600.0)).unwrap_or_default()
+    };
+    let entries = files.into_iter().flat_map(|settings| {
+        settings.entries().map(|(event, entry)| (event, plain(&entry))).collect::<Vec<_>>()
+    });
+    let ours = entries.filter(|(_, entry)| runs_the_policies(entry));
+    longest_timeouts(ours.map(|(event, entry)| (event, timeout_of(&entry))))
 }
 
 /// Whether a hook entry calls `hookhost run`, in any spelling.
@@ -143,14 +139,12 @@ impl Settings {
 
     /// The events of which the client sends hookhost only some, for a matcher or an `if`.
     pub fn narrowed_events(&self) -> Vec<String> {
-        let is_narrow =
-            |entry: &CstObject| entry.get("if").is_some() || narrowing_matcher(entry).is_some();
-        let ours = self.entries().filter(|(_, entry)| runs_the_policies(&plain(entry)));
-        let (narrow, whole): (Vec<_>, Vec<_>) = ours.partition(|(_, entry)| is_narrow(entry));
-        let events = narrow.into_iter().map(|(event, _)| event);
-        events
-            .filter(|event| event != FILE_CHANGED && whole.iter().all(|(other, _)| other != event))
-            .collect()
+        let ours = self
+            .entries()
+            .filter(|(event, entry)| event != FILE_CHANGED && runs_the_policies(&plain(entry)));
+        events_served_only_by(ours, |_, entry| {
+            entry.get("if").is_some() || narrowing_matcher(entry).is_some()
+        })
     }
 
     /// Makes hookhost's entries be exactly those in `needs`. A file that was fail-closed stays so.

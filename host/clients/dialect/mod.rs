@@ -19,7 +19,10 @@ pub use self::common::{Common, IN_SUBAGENT_PROMPT, Tool, text_in};
 use self::registration::Format;
 pub use self::said::{Said, object};
 use super::claude::{self, tools};
-use super::{Client, Needs, Registration, Reply, Unreadable, not_an_object, require_within_limit};
+use super::{
+    Client, Needs, Registration, Reply, Unreadable, longest_timeouts, not_an_object,
+    require_within_limit,
+};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::answer::Answer;
 use crate::event::call::{ClientProfile, FileAction, ToolCall};
@@ -226,13 +229,9 @@ impl Client for &'static Dialect {
         needs: &Needs,
         how: &Registration,
     ) -> Result<String, Diagnostic> {
-        let mut timeouts = BTreeMap::<&str, Duration>::new();
-        for (event, need) in needs {
-            if let Some(row) = self.row(event) {
-                let longest = timeouts.entry(row.1).or_default();
-                *longest = need.timeout.max(*longest);
-            }
-        }
+        let native =
+            needs.iter().filter_map(|(event, need)| Some((self.row(event)?.1, need.timeout)));
+        let timeouts = longest_timeouts(native);
         self.format.register(self, source, &timeouts, how)
     }
 
@@ -241,13 +240,7 @@ impl Client for &'static Dialect {
     }
 
     fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration> {
-        let mut events = BTreeMap::<String, Duration>::new();
-        for (event, timeout) in self.own_settings(places).flat_map(|source| self.events_in(&source))
-        {
-            let longest = events.entry(event).or_default();
-            *longest = timeout.max(*longest);
-        }
-        events
+        longest_timeouts(self.own_settings(places).flat_map(|source| self.events_in(&source)))
     }
 
     fn events_in(&self, source: &Arc<Source>) -> BTreeMap<String, Duration> {

@@ -1,6 +1,6 @@
 //! hookhost's entries in a client's hook file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::Dialect;
 use crate::clients::Registration;
 use crate::clients::settings::{
-    Settings, input, narrowing_matcher, plain, remove_with_empty_parents, update,
+    Settings, events_served_only_by, input, narrowing_matcher, plain, remove_with_empty_parents,
+    update,
 };
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::catalog::PRE_TOOL_USE;
@@ -147,20 +148,16 @@ impl JsonHooks {
     }
 
     /// The events on which each of hookhost's entries has a matcher that `init` did not write.
-    fn narrowed_events(&self, dialect: &Dialect, settings: &Settings) -> Vec<String> {
-        let mut is_narrow = BTreeMap::<String, bool>::new();
-        for (event, entry) in self.entries(settings) {
-            if runs_hookhost(dialect, &plain(&entry)) {
-                let usual = self.entry(
-                    dialect,
-                    &Entry { event: &event, fails_closed: false },
-                    Duration::ZERO,
-                );
-                *is_narrow.entry(event).or_insert(true) &=
-                    narrowing_matcher(&entry).is_some_and(|matcher| usual["matcher"] != matcher);
-            }
-        }
-        is_narrow.into_iter().filter_map(|(event, is_narrow)| is_narrow.then_some(event)).collect()
+    fn narrowed_events(&self, dialect: &Dialect, settings: &Settings) -> BTreeSet<String> {
+        let ours = self
+            .entries(settings)
+            .into_iter()
+            .filter(|(_, entry)| runs_hookhost(dialect, &plain(entry)));
+        let is_narrow = |event: &str, entry: &CstObject| {
+            let usual = self.entry(dialect, &Entry { event, fails_closed: false }, Duration::ZERO);
+            narrowing_matcher(entry).is_some_and(|matcher| usual["matcher"] != matcher)
+        };
+        events_served_only_by(ours, is_narrow).into_iter().collect()
     }
 
     /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
@@ -227,8 +224,8 @@ impl JsonHooks {
                 }
             }
         }
-        for (event, entry) in existing.iter().filter(|_| !how.only_adds) {
-            if !timeouts.contains_key(&**event) && is_ours(event, entry) {
+        for (event, entry) in &existing {
+            if !how.only_adds && !timeouts.contains_key(&**event) && is_ours(event, entry) {
                 remove_with_empty_parents(entry);
             }
         }

@@ -3,15 +3,13 @@
 import contextlib
 import json
 import os
-import signal
-import subprocess
 import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from command_line import Json
+from command_line import Json, run_client
 
 Launch = Callable[[str, Json, str], tuple[list[str], dict[str, str]]]
 """The client's command line and its own environment, given its path, the script and the API's URL."""
@@ -134,20 +132,7 @@ def play(
         **own,
     }
     env |= {"HOME": str(home), "TMPDIR": str(state / "tmp"), "XDG_CACHE_HOME": str(home / ".cache")}
-    with (state / "stdout").open("w") as out, (state / "stderr").open("w") as err:
-        process = subprocess.Popen(
-            argv,
-            cwd=project,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            start_new_session=True,
-        )
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(timeout)
-    if timed_out := process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
+    exit_code, timed_out = run_client(argv, project, env, state / "stdout", timeout)
     log.write_text("".join(json.dumps(request) + "\n" for request in model.requests))
     shown = json.dumps([request["messages"] for request in model.requests])
     tests: dict[str, Callable[[str], bool]] = {
@@ -162,7 +147,7 @@ def play(
     ]
     tools = [tool for request in model.requests for tool in request.get("tools") or []]
     return {
-        "exit_code": process.wait(),
+        "exit_code": exit_code,
         "timed_out": timed_out,
         **{name: (state / name).read_text(errors="replace") for name in ("stdout", "stderr")},
         "tool_calls": list(model.calls.values()),

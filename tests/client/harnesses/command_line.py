@@ -1,4 +1,4 @@
-"""The command line of the harnesses for Codex, Gemini CLI, Copilot CLI and OpenCode."""
+"""The command line, and the start of a client, in the harnesses for Codex, Gemini CLI, Copilot CLI and OpenCode."""
 
 import argparse
 import ctypes
@@ -6,8 +6,10 @@ import fcntl
 import json
 import os
 import shutil
+import signal
 import socket
 import struct
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -40,6 +42,31 @@ def load_script(path: Path, project: Path) -> Json:
     text = path.read_text(encoding="utf-8").replace("{{project}}", json.dumps(str(project))[1:-1])
     script = json.loads(text)
     return {"turns": script} if isinstance(script, list) else script
+
+
+def run_client(
+    argv: list[str], project: Path, env: dict[str, str], stdout: Path, timeout: float
+) -> tuple[int, bool]:
+    """Return its exit code, and whether it timed out. Its stderr goes into a file beside `stdout`."""
+    with stdout.open("w") as out, stdout.with_name("stderr").open("w") as err:
+        process = subprocess.Popen(
+            argv,
+            cwd=project,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            start_new_session=True,
+        )
+    timed_out = False
+    try:
+        process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        timed_out = True
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+    return process.wait(), timed_out
 
 
 def main(name: str, description: str | None, drive: Drive) -> int:

@@ -23,8 +23,6 @@ Prints one JSON object. Exit status: 0 the client ended by itself, 1 timed out, 
 
 import json
 import os
-import signal
-import subprocess
 import sys
 import threading
 import uuid
@@ -32,7 +30,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from command_line import Json, main
+from command_line import Json, main, run_client
 
 SETTINGS: Json = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -139,28 +137,11 @@ def drive(client: str, project: Path, state: Path, script: Json, timeout_s: floa
     ]
     argv += ["--approval-mode", script.get("approval_mode", "yolo"), *script.get("args", [])]
     argv += ["--prompt", script.get("prompt", "go")]
-    with (state / "output.jsonl").open("w") as stdout, (state / "stderr").open("w") as stderr:
-        process = subprocess.Popen(
-            argv,
-            cwd=project,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=stdout,
-            stderr=stderr,
-            start_new_session=True,
-        )
-    timed_out = False
-    try:
-        process.wait(timeout_s)
-    except subprocess.TimeoutExpired:
-        timed_out = True
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
+    exit_code, timed_out = run_client(argv, project, env, state / "output.jsonl", timeout_s)
     (state / "requests.jsonl").write_text("".join(json.dumps(row) + "\n" for row in model.requests))
     return {
         "timed_out": timed_out,
-        "exit_code": process.wait(),
+        "exit_code": exit_code,
         "tool_calls": list(model.calls.values()),
         "model_requests": len(model.requests),
         "stderr": (state / "stderr").read_text(errors="replace"),

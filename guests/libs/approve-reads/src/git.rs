@@ -130,16 +130,15 @@ fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
             && !matches!(repo::resolve(root, word), Ok(Some(_)))
     };
     let has_patch = arguments.has(PATCHES) || arguments.has(CONTENT_SEARCHES);
+    let is_a_summary = !has_patch && arguments.has(SUMMARIES);
+    let verb = arguments.operands.first().and_then(|verb| verb.text());
     match subcommand {
         "blame" | "grep" => true,
-        "diff" => has_patch || !arguments.has(SUMMARIES),
+        "diff" => !is_a_summary,
         // With any other option, or a setting, `stash show` turns from a summary to a patch.
-        "stash" if arguments.operands.first().and_then(|verb| verb.text()) == Some("show") => {
-            has_patch || !arguments.has(SUMMARIES)
-        }
+        "stash" if verb == Some("show") => !is_a_summary,
         "show" => {
-            has_patch
-                || !arguments.has(SUMMARIES)
+            !is_a_summary
                 || arguments.paths().is_none_or(|words| words.iter().any(may_be_a_files_id))
         }
         "log" | "rev-list" | "stash" | "reflog" => has_patch,

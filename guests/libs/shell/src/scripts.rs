@@ -9,8 +9,7 @@ use crate::{
     Action, DOWNLOADED, Invocation, Machine, OldContent, UNKNOWN, is_known, is_one_of, paths,
 };
 
-pub const SHELLS: &[&str] =
-    &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"];
+const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"];
 
 /// Whether a script starts with `set -e` in force. `None` if it is not for a shell.
 pub fn starts_with_set_e(script: &str) -> Option<bool> {

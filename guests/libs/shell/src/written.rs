@@ -12,11 +12,15 @@ impl Interpreter {
     /// `file` is a key.
     pub fn remember(&mut self, file: String, text: &str, appends: bool) {
         // After a write that may not happen, what the file held is still a possibility.
-        if !appends && !self.is_conditional && !self.is_ruled_out {
+        let spares_disk = appends || self.is_ruled_out;
+        if !spares_disk && !self.is_conditional {
             self.partly_written.remove(&file);
             self.written.remove(&file);
-        } else if !self.written.contains_key(&file) && (self.disk.entry)(&file) != Entry::Missing {
-            self.partly_written.extend((appends || self.is_ruled_out).then(|| file.clone()));
+        } else if spares_disk
+            && !self.written.contains_key(&file)
+            && (self.disk.entry)(&file) != Entry::Missing
+        {
+            self.partly_written.insert(file.clone());
         }
         self.written.entry(file).or_default().push_str(text);
     }
