@@ -12,24 +12,31 @@ pub fn load<T: DeserializeOwned>() -> Result<T, Error> {
 
 /// As [`load`], for a checker, which reports the fault itself.
 pub fn parse<T: DeserializeOwned>() -> Result<T, Fault> {
-    let json = host::config();
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(
-        |error| {
-            let path = error.path().iter().filter_map(|step| match step {
-                Segment::Seq { index } => Some(index.to_string()),
-                Segment::Map { key } => Some(key.clone()),
-                Segment::Enum { .. } | Segment::Unknown => None,
-            });
-            let cause = error.inner().to_string();
-            // The position is in JSON that the user never saw.
-            let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
-            let (message, fix) = match cause.split_once(", expected ") {
-                Some((message, expected)) => (message, fix_for(message, expected)),
-                None => (cause, "correct it".into()),
-            };
-            Fault { path: path.collect(), message: message.into(), fix }
-        },
-    )
+    parse_text(&host::config())
+}
+
+/// As [`parse`], for one value of the config. A fault's path starts at that value.
+pub fn parse_part<T: DeserializeOwned>(part: &serde_json::Value) -> Result<T, Fault> {
+    parse_text(&part.to_string())
+}
+
+fn parse_text<T: DeserializeOwned>(json: &str) -> Result<T, Fault> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        let path = error.path().iter().filter_map(|step| match step {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } => Some(key.clone()),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        });
+        let cause = error.inner().to_string();
+        // The position is in JSON that the user never saw.
+        let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+        let (message, fix) = match cause.split_once(", expected ") {
+            Some((message, expected)) => (message, fix_for(message, expected)),
+            None => (cause, "correct it".into()),
+        };
+        Fault { path: path.collect(), message: message.into(), fix }
+    })
 }
 
 /// Serde quotes names in backticks, and calls types by their names in Rust.

@@ -2,26 +2,22 @@
 
 mod branch;
 mod conditions;
+mod config;
 mod matching;
 mod paths;
 mod rule;
+
 use hookhost_sdk::approvals::{self, LiftedBy, Subject};
-use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, config};
-use serde::Deserialize;
+use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, log};
 use serde_json::Value;
 
 use self::conditions::Truth;
+use self::config::Config;
 use self::matching::Occasion;
 use self::rule::Rule;
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Config {
-    rule: Vec<Rule>,
-}
-
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
-    let config: Config = config::load()?;
+    let config = Config::read();
     let payload: Value = event.parse()?;
     // The model has been sent back once in this turn. Doing it again would never end.
     if payload["stop_hook_active"] == true {
@@ -29,7 +25,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     }
     let occasion = Occasion::new(event, &payload);
     let (mut effects, mut trouble) = (Vec::new(), Ok(()));
-    for rule in &config.rule {
+    for rule in config.rules() {
         let effects_for = |truth| match truth {
             Truth::Yes => rule.effects(),
             Truth::Unknown => Ok(Vec::from_iter(rule.question())),
@@ -37,7 +33,10 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         };
         match occasion.matches(rule).and_then(effects_for) {
             Ok(more) => effects.extend(more),
-            Err(error) => trouble = Err(error),
+            // The checker reports a rule that is written wrongly.
+            Err(_) if !rule.condition_faults().is_empty() => {}
+            Err(error) if rule.can_object() => trouble = Err(error),
+            Err(error) => log::write(log::Level::Error, &format!("rule `{}`: {error}", rule.id)),
         }
     }
     effects.retain(|effect| !is_approved(effect));
@@ -63,29 +62,11 @@ pub struct Rules;
 
 impl Checker for Rules {
     fn check_config(events: &[String]) -> Vec<Fault> {
-        let rules = match config::parse::<Config>() {
-            Ok(config) => config.rule,
-            Err(fault) => return vec![fault],
-        };
-        let faults_of = |(index, rule): (usize, &Rule)| {
-            let mut faults = rule.faults(events);
-            if rules[..index].iter().any(|earlier| earlier.id == rule.id) {
-                faults.push(Fault::at(
-                    "id",
-                    format!("two rules are called `{}`", rule.id),
-                    "rename one",
-                ));
-            }
-            faults.into_iter().map(move |mut fault| {
-                fault.path.splice(..0, ["rule".into(), index.to_string()]);
-                fault
-            })
-        };
-        rules.iter().enumerate().flat_map(faults_of).collect()
+        Config::read().faults(events)
     }
 
     fn examples() -> Vec<Value> {
-        config::parse::<Config>().unwrap_or_default().rule.iter().flat_map(Rule::cases).collect()
+        Config::read().rules().flat_map(Rule::cases).collect()
     }
 }
 

@@ -72,6 +72,11 @@ impl Rule {
             "This rule may apply: it depends on a value that is not known until the command runs.";
         Some(Effect::ask(format!("{reason} {doubt}")).by_rule(&self.id))
     }
+
+    pub fn can_object(&self) -> bool {
+        self.deny.is_some() || self.ask.is_some()
+    }
+
     fn texts(&self) -> impl Iterator<Item = (EffectKind, &'static str, &String)> {
         let texts = [
             (EffectKind::Deny, "deny", &self.deny),
@@ -100,13 +105,19 @@ impl Rule {
         Ok(effects.into_iter().map(|effect| effect.by_rule(&self.id)).collect())
     }
 
-    /// Each fault's path starts at the rule.
-    pub fn faults(&self, hooked_events: &[String]) -> Vec<Fault> {
+    /// The faults that keep it from matching anything.
+    pub fn condition_faults(&self) -> Vec<Fault> {
         let mut faults = self.conditions().faults();
         for mut fault in self.unless.iter().flat_map(Conditions::faults) {
             fault.path.insert(0, "unless".into());
             faults.push(fault);
         }
+        faults
+    }
+
+    /// Each fault's path starts at the rule.
+    pub fn faults(&self, hooked_events: &[String]) -> Vec<Fault> {
+        let mut faults = self.condition_faults();
         let mut fault =
             |key: &str, message: String, fix: &str| faults.push(Fault::at(key, message, fix));
         if self.unless == Some(Conditions::default()) {
