@@ -1,6 +1,7 @@
 //! Rules, and the words in which a finding reaches the model.
 
 use hookhost_sdk::Effect;
+use hookhost_sdk::call::{self, ToolCall};
 use hookhost_shell::{DOWNLOADED, Origin, Step, UNKNOWN, is_known};
 
 use crate::{Approval, Extent};
@@ -57,21 +58,25 @@ pub enum Standing {
 }
 
 impl Finding {
+    /// A finding about the whole line, until the caller gives it a narrower `command`.
     pub fn new(rule: &'static Rule, target: String, path: String) -> Self {
-        let (step, standing) = (Step::default(), Standing::ByWords);
-        Self {
-            rule,
-            target,
-            path,
-            step,
-            standing,
-            command: None,
-            approval: Approval::of(Extent::Call),
-        }
+        let line = match call::current() {
+            Ok(Some(ToolCall::Shell(line) | ToolCall::Powershell(line))) => line.text.trim().into(),
+            _ => UNKNOWN.into(),
+        };
+        Self { target, command: Some(line), ..Self::on_path(rule, &path) }
     }
 
     pub fn on_path(rule: &'static Rule, path: &str) -> Self {
-        Self::new(rule, path.into(), path.into())
+        Self {
+            rule,
+            target: path.into(),
+            path: path.into(),
+            step: Step::default(),
+            standing: Standing::ByWords,
+            command: None,
+            approval: Approval::of(Extent::Call),
+        }
     }
 
     /// The strictest verdict that the finding can bear. A script is read with less certainty than

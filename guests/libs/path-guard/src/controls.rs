@@ -2,10 +2,19 @@
 
 use hookhost_guard_core::{Surroundings, Target};
 use hookhost_sdk::call::ClientProfile;
-use hookhost_sdk::{host, place};
+use hookhost_sdk::host;
 use hookhost_shell::options::{Grammar, Options};
 use hookhost_shell::paths::{self, beneath};
 use hookhost_shell::{Access, Action, Invocation, Machine, is_one_of};
+
+/// The programs that can have installed hookhost, or its extension for a client.
+#[rustfmt::skip]
+const MANAGERS: &[&str] = &[
+    "cargo", "brew", "uv", "pip", "pipx", "poetry", "pdm", "rye", "pipenv", "pixi", "conda", "mamba", "micromamba",
+    "mise", "asdf", "nix", "nix-env", "apt", "apt-get", "dnf", "yum", "gemini", "claude",
+];
+const REMOVALS: &[&str] =
+    &["uninstall", "uninstall-all", "--uninstall", "remove", "rm", "purge", "unlink", "disable"];
 
 pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundings) -> bool {
     // Paths are compared in lower case, since a volume can ignore case.
@@ -23,7 +32,7 @@ pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundin
             || paths::matches(&path, protected)
             || (takes_contents(access)
                 && target.is_everything()
-                && target.root.is_none()
+                && target.root.as_ref() != Some(&target.fixed)
                 && beneath(protected, &fixed).is_some())
     };
     is_control(&path)
@@ -33,15 +42,16 @@ pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundin
 
 /// Whether it writes where the user's approvals are kept. No prompt would make that safe.
 pub fn forges_approvals(access: &Access, target: &Target) -> bool {
-    let (store, path) = (place("approvals").to_lowercase(), target.path().to_lowercase());
-    let mut steps = path.split('/');
-    let leads_in = store
-        .split('/')
-        .all(|wanted| steps.next().is_some_and(|step| paths::expands_to(step, wanted)));
+    let path = target.path().to_lowercase();
+    let leads_into = |store: &String| {
+        let (store, mut steps) = (store.to_lowercase(), path.split('/'));
+        store
+            .split('/')
+            .all(|wanted| steps.next().is_some_and(|step| paths::expands_to(step, wanted)))
+    };
     access.action != Action::Read
         && access.machine == Machine::Local
-        && !store.is_empty()
-        && leads_in
+        && host::variable("approvals").iter().any(leads_into)
 }
 
 fn takes_contents(access: &Access) -> bool {
@@ -64,9 +74,33 @@ fn is_control_of(client: &ClientProfile, access: &Access, path: &str, is_in_use:
         || insides.any(decides_hooks)
 }
 
+/// A package's name may come with a version or a source, as in `hookhost==2.0` or `pipx:hookhost`.
+fn is_hookhost(package: &str) -> bool {
+    let name = package.split(['=', '@', '<', '>', '~', '[']).next().unwrap_or_default();
+    name.rsplit([':', '#']).next().is_some_and(|name| name.eq_ignore_ascii_case("hookhost"))
+}
+
+fn removes_packages(call: &Invocation) -> bool {
+    // `pip3.12` and `python3` go by their names without the version.
+    let program = call.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let has = |words: &[&str]| call.arguments.iter().any(|word| is_one_of(word, words));
+    let runs_a_manager = is_one_of(program, &["python", "py", "pypy"])
+        && call.arguments.iter().any(|word| is_one_of(word.trim_start_matches("-m"), MANAGERS));
+    (is_one_of(program, MANAGERS) || runs_a_manager) && has(REMOVALS)
+}
+
+/// Whether it uninstalls all of a manager's tools, of which hookhost may be one.
+pub fn removes_every_tool(call: &Invocation) -> bool {
+    let has = |word: &str| call.arguments.iter().any(|given| given == word);
+    removes_packages(call)
+        && !has("--help")
+        && !has("-h")
+        && (has("uninstall-all") || (has("tool") && has("--all")))
+}
+
 pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
     let options = Grammar::exact(&[]).parse(&call.arguments);
-    let names_hookhost = || options.operands.contains(&"hookhost");
+    let names_hookhost = || options.operands.iter().any(|word| is_hookhost(word));
     !options.has(&["-h", "--help", "--dry-run"])
         && match (call.program.as_str(), options.operand(0)) {
             ("hookhost", "trust" | "uninstall" | "allow") => true,
@@ -76,9 +110,8 @@ pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
                 .arguments
                 .iter()
                 .any(|word| word.ends_with("none") || word.ends_with("observe")),
-            ("cargo" | "brew", "uninstall" | "remove") | ("pkill" | "killall", _) => {
-                names_hookhost()
-            }
+            ("pkill" | "killall", _) => names_hookhost(),
+            _ if removes_packages(call) && names_hookhost() => true,
             _ => clients.iter().any(|client| starts_without_hooks(client, call, &options)),
         }
 }

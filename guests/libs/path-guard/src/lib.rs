@@ -114,10 +114,12 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
         }));
     }
     for call in &analysis.invocations {
-        let disables = controls::is_disabling(call, &surroundings.clients);
-        if let Some(rule) =
-            disables.then_some(&DISABLE_GUARDS).or_else(|| snapshots::rule_for(call))
-        {
+        let rule = match call {
+            _ if controls::is_disabling(call, &surroundings.clients) => Some(&DISABLE_GUARDS),
+            _ if controls::removes_every_tool(call) => Some(&CHANGE_GUARDS),
+            _ => snapshots::rule_for(call),
+        };
+        if let Some(rule) = rule {
             let target =
                 format!("{} {}", call.program, call.arguments.first().map_or("", String::as_str));
             findings.push(Finding {
