@@ -12,6 +12,7 @@ mod diagnostic;
 mod disk;
 mod dispatch;
 pub mod event;
+mod identity;
 mod limits;
 mod moment;
 mod path_text;

@@ -48,8 +48,15 @@ pub const CLIENT_MARGIN: Duration = Duration::from_secs(5);
 /// [`CLIENT_MARGIN`], or a clone could hold back a deny until the client has stopped waiting.
 pub const UNAPPROVED_ALLOWANCE: Duration = Duration::from_secs(3);
 
+/// What one event spends on copying the state to another disk.
+pub const MOVE_TIME: Duration = Duration::from_secs(1);
+/// The components and scripts that are kept with one approved policy.
+pub const APPROVED_COPIES_BYTES: u64 = 256 * MIB;
+
 /// What git may print in answer to one question. A million tracked files fit.
 pub const GIT_OUTPUT_BYTES: usize = 256 << 20;
+/// How long the host waits for the answer to a question of its own.
+pub const GIT_TIME: Duration = Duration::from_secs(2);
 
 pub const SNAPSHOT_FILE_BYTES: u64 = 100 * MIB;
 pub const SNAPSHOT_BYTES: u64 = 512 * MIB;

@@ -4,9 +4,11 @@ use std::env;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::diagnostic::Source;
 use crate::disk::{self, real_path_or_given};
+use crate::identity::{Identity, Registry};
 use crate::platform;
 use crate::repo::{Family, Repository};
 
@@ -34,6 +36,8 @@ pub struct Places {
     pub state_home: StateHome,
     /// One command is at work on all projects, so that this one has no claim on those inside it.
     pub is_one_of_all: bool,
+    /// Looked up when a store first needs it.
+    identity: OnceLock<Identity>,
 }
 
 /// Where each project's state is kept, as the user's policy says.
@@ -51,7 +55,7 @@ impl StateHome {
         let text = match Source::read(policy) {
             Ok(source) => source,
             Err(error) if error.kind() == ErrorKind::NotFound && !policy.is_symlink() => {
-                return Self::Checkout;
+                return Self::User;
             }
             Err(_) => return Self::Undecided,
         };
@@ -59,8 +63,8 @@ impl StateHome {
         match table.get_ref().get("state").map(|item| item.get_ref().as_str()) {
             // An editor that saves in place leaves the file empty for a moment.
             None if table.get_ref().is_empty() => Self::Undecided,
-            None | Some(Some("project")) => Self::Checkout,
-            Some(Some("user")) => Self::User,
+            Some(Some("project")) => Self::Checkout,
+            None | Some(Some("user")) => Self::User,
             Some(_) => Self::Undecided,
         }
     }
@@ -111,7 +115,6 @@ impl Places {
                 Some((Family::NoMain, git_folder)) => git_folder.clone(),
                 Some((Family::Disowned, _)) | None => project.clone(),
             };
-        let (state_home, is_one_of_all) = (StateHome::Checkout, false);
         Self {
             project,
             main_checkout,
@@ -120,19 +123,21 @@ impl Places {
             claude,
             cache,
             start,
-            state_home,
-            is_one_of_all,
+            state_home: StateHome::User,
+            is_one_of_all: false,
+            identity: OnceLock::new(),
         }
     }
 
     /// The same user's, for a client that starts in another folder.
     pub fn starting_in(&self, start: &Path) -> Self {
         let places = Self::new(self.home.clone(), self.claude.clone(), self.cache.clone(), start);
-        Self { state_home: self.state_home, ..places }
+        Self { state_home: StateHome::named_in(&self.user_policy()), ..places }
     }
 
     /// The same user's, for a project whose folder has gone and can hold no state.
-    pub fn of_lost(&self, project: &Path) -> Self {
+    /// Without `identity`, it is the repository that was last seen there.
+    pub fn of_lost(&self, project: &Path, identity: Option<Identity>) -> Self {
         let [start, project, main_checkout] = [project; 3].map(PathBuf::from);
         Self {
             start,
@@ -140,6 +145,7 @@ impl Places {
             main_checkout,
             repository: None,
             state_home: StateHome::User,
+            identity: identity.map_or_else(OnceLock::new, OnceLock::from),
             ..self.clone()
         }
     }
@@ -150,6 +156,7 @@ impl Places {
         let is_its_own = || {
             real == self.main_checkout
                 || self.starting_in(&real).main_checkout == self.main_checkout
+                || self.vacated_paths().any(|former| real.starts_with(former))
         };
         folder.is_absolute()
             && worktrees.iter().any(|root| real.starts_with(root))
@@ -179,6 +186,7 @@ impl Places {
             repository: None,
             state_home: StateHome::Checkout,
             is_one_of_all: false,
+            identity: OnceLock::new(),
         })
     }
 
@@ -186,19 +194,36 @@ impl Places {
     pub fn state(&self) -> PathBuf {
         match self.state_home {
             StateHome::User => self.state_with_user(),
-            StateHome::Undecided if self.state_with_user().is_dir() => self.state_with_user(),
-            StateHome::Checkout | StateHome::Undecided => self.state_in_checkout(),
+            StateHome::Checkout => self.state_in_checkout(),
+            StateHome::Undecided => {
+                let (with_user, in_checkout) = (self.state_with_user(), self.state_in_checkout());
+                if in_checkout.is_dir() && !with_user.is_dir() { in_checkout } else { with_user }
+            }
         }
     }
 
-    /// Stands for the project's path in a file name.
+    pub fn registry(&self) -> Registry {
+        Registry {
+            folder: self.user_state().join("projects"),
+            checkout_notes: self.checkout_notes(),
+        }
+    }
+
+    pub fn identity(&self) -> &Identity {
+        self.identity.get_or_init(|| {
+            let own = self.repository.as_ref().filter(|found| found.family != Family::Disowned);
+            self.registry().identify(&self.main_checkout, own.map(|found| &*found.git_folder))
+        })
+    }
+
+    /// Stands for the repository in a file name.
     pub fn digest(&self) -> String {
-        disk::sha256_of_path(&self.main_checkout)[..32].into()
+        disk::sha256_of_path(&self.identity().record.name)[..32].into()
     }
 
     /// As [`Self::digest`], and shows a person which project it is.
-    pub fn label(&self) -> String {
-        let name = self.main_checkout.file_name().unwrap_or_default().to_string_lossy();
+    fn label(&self) -> String {
+        let name = self.identity().record.name.file_name().unwrap_or_default().to_string_lossy();
         let plain = name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c));
         format!("{}-{}", plain.take(40).collect::<String>(), &self.digest()[..16])
     }
@@ -207,7 +232,7 @@ impl Places {
         self.claude.join(USER_STATES).join(self.label() + STATE_FOLDER)
     }
 
-    fn state_in_checkout(&self) -> PathBuf {
+    pub fn state_in_checkout(&self) -> PathBuf {
         match &self.repository {
             Some(Repository { family: Family::NoMain, git_folder, .. }) => state_beside(git_folder),
             _ => self.main_checkout.join(STATE_FOLDER),
@@ -257,6 +282,31 @@ impl Places {
         self.user_state().join("approvals")
     }
 
+    /// Each repository's policy, as the user last approved it.
+    pub fn approved_policies(&self) -> PathBuf {
+        self.user_state().join("policies")
+    }
+
+    /// The rights and folders that the user has approved.
+    pub fn trust(&self) -> PathBuf {
+        self.user_state().join("trust")
+    }
+
+    /// Exists once `init` has registered hookhost with this client for this repository.
+    pub fn set_up_marker(&self, client: &str) -> PathBuf {
+        self.set_up_markers().join(client).join(self.digest())
+    }
+
+    fn set_up_markers(&self) -> PathBuf {
+        self.user_state().join("set-up")
+    }
+
+    /// All that records what the user has agreed to, and for which repository.
+    pub fn approval_folders(&self) -> [PathBuf; 5] {
+        let (policies, markers) = (self.approved_policies(), self.set_up_markers());
+        [self.approvals(), self.trust(), policies, markers, self.registry().folder]
+    }
+
     /// What git does not record: the checkout of each separate git folder.
     pub fn checkout_notes(&self) -> PathBuf {
         self.claude.join(CHECKOUT_NOTES)
@@ -266,13 +316,16 @@ impl Places {
         self.claude.join(POLICY_FILE)
     }
 
-    /// The nearest policy from where the client started up to the project's root.
-    pub fn project_policy(&self) -> Option<PathBuf> {
+    /// Where a project's policy can be, from where the client started up to the project's root.
+    pub fn project_policy_paths(&self) -> impl Iterator<Item = PathBuf> {
         let folders = self.start.ancestors().take_while(|folder| folder.starts_with(&self.project));
-        let mut candidates = folders.map(|folder| folder.join(".claude").join(POLICY_FILE));
-        let nearest = candidates.find(|path| fs::symlink_metadata(path).is_ok())?;
-        let is_the_users = nearest == self.user_policy() || self.project == self.home;
-        (!is_the_users).then_some(nearest)
+        let paths = folders.map(|folder| folder.join(".claude").join(POLICY_FILE));
+        paths.take_while(|path| *path != self.user_policy() && self.project != self.home)
+    }
+
+    /// The nearest of those that exists.
+    pub fn project_policy(&self) -> Option<PathBuf> {
+        self.project_policy_paths().find(|path| fs::symlink_metadata(path).is_ok())
     }
 
     /// The `.claude` folder that has the project's policy, or should get it.
@@ -286,6 +339,16 @@ impl Places {
         let Some(repository) = &self.repository else { return vec![self.project.clone()] };
         let main = Some(self.main_checkout.clone()).filter(|_| repository.family != Family::NoMain);
         main.into_iter().chain(repository.linked_worktrees()).collect()
+    }
+
+    /// The folders under which the clients have filed this project's sessions.
+    pub fn session_roots(&self) -> Vec<PathBuf> {
+        self.worktrees().into_iter().chain(self.vacated_paths()).collect()
+    }
+
+    /// Where the main checkout once was, and nothing is now.
+    fn vacated_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.identity().record.former_paths().filter(|path| !path.exists())
     }
 
     /// A path as the user would type it.

@@ -161,11 +161,15 @@ pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<
 }
 
 /// What stays the same when a folder is renamed, and differs for one that takes over its inode.
+/// None where the file system keeps no birth times.
 pub fn identity(metadata: &Metadata) -> Option<String> {
-    // Where no birth time is kept, the present stands in, so that it matches no earlier folder.
-    let born = metadata.created().unwrap_or_else(|_| SystemTime::now());
-    let born = born.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let born = metadata.created().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
     Some(format!("{}-{}", metadata.ino(), born.as_nanos())).filter(|_| metadata.is_dir())
+}
+
+/// False on a read-only mount too.
+pub fn can_write(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {

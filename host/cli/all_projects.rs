@@ -39,8 +39,11 @@ pub fn run(job: &Job, places: &Places, sandbox: &Arc<Sandbox>) -> anyhow::Result
     let at_home = places.starting_in(&places.home);
     let (known, mut faults) = projects::all(places);
     let status = if is_upkeep(&job) {
-        let mut all: Vec<Places> = known.iter().map(|project| project.places(places)).collect();
-        if job.words() == ["archive", "import"] {
+        let is_import = job.words() == ["archive", "import"];
+        // The transcripts that are filed under a path are for the repository that is there now.
+        let covered = known.iter().filter(|project| !is_import || !project.is_displaced(places));
+        let mut all: Vec<Places> = covered.map(|project| project.places(places)).collect();
+        if is_import {
             let starts = clients::ALL.iter().flat_map(|client| client.past_folders(places));
             all.extend(
                 starts
@@ -76,15 +79,16 @@ fn run_in_each(
 ) -> u8 {
     let wants_json = job.arguments.windows(2).any(|pair| pair == ["--format", "json"])
         || job.arguments.iter().any(|word| word == "--format=json");
-    let by_path: BTreeMap<_, _> =
-        all.into_iter().map(|places| (places.main_checkout.clone(), places)).collect();
+    let key = |places: &Places| (places.main_checkout.clone(), places.digest());
+    let mut by_path: BTreeMap<_, _> =
+        all.into_iter().map(|places| (key(&places), places)).collect();
     let (mut worst, mut total) = (0, json!({"projects": []}));
-    for (path, places) in &by_path {
+    for ((path, _), places) in &mut by_path {
         let mut printed = Vec::new();
         if !wants_json {
             println!("{}", output::bold(crate::text::one_line(&path.to_string_lossy())));
         }
-        let ran = projects::settle(places, false)
+        let ran = projects::settle(places, false, None)
             .and_then(|()| run_in(job, places, sandbox, None, wants_json.then_some(&mut printed)));
         match ran {
             // A usage error would be the same for each.

@@ -109,12 +109,14 @@ fn require_liftable(stop: &Stop) -> anyhow::Result<()> {
 
 fn once(stop: &Stop, yes: bool, places: &Places) -> anyhow::Result<()> {
     let hours = PASS_TIME.as_secs() / 3600;
-    println!("This lets that exact call through once, from the same folder, within {hours} hours.");
+    println!(
+        "This lets that exact call through once, from the same folder, within {hours} hours,\nunless other work is at stake by then."
+    );
     output::confirm("Allow it?", yes)?;
     let approvals = Approvals::of(places);
-    let rules = stop.objections.iter().map(|objection| objection.of_rule.clone()).collect();
+    let subjects = stop.objections.iter().map(|objection| objection.of_subject.clone()).collect();
     approvals
-        .give_pass(stop.call.clone(), &stop.id, rules)
+        .give_pass(stop.call.clone(), &stop.id, subjects)
         .with_context(|| cannot_write(&approvals))
 }
 

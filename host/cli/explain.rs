@@ -20,6 +20,7 @@ use crate::places::Places;
 use crate::policy::edit::toml_value;
 use crate::policy::{Guest, Place, Policies, Policy, Scope};
 use crate::runners::wasm::{RunContext, Sandbox};
+use crate::setup::approve;
 use crate::store::session::Session;
 use crate::text::{closest, commas, one_line, printable};
 
@@ -65,11 +66,13 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             .decode(input, args.event.as_deref())
             .map_err(|unreadable| anyhow!(unreadable.cause))?,
     };
-    let policies = Policies::load(places, args.policy.as_deref());
+    let mut policies = Policies::load(places, args.policy.as_deref());
+    approve::adopt(&mut policies, places);
+    output::pending(&policies, places);
     let context = Arc::new(RunContext {
         client,
         session: Session::of(places, &payload),
-        ..RunContext::detached(places, policies.files())
+        ..RunContext::detached(places, policies.files(places))
     });
     let outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Explain);
     payload.is_older_shape = false;
@@ -243,7 +246,7 @@ fn show_overrides(
         let offer = |reach: &str, guest: &Arc<Guest>, file: &Path, head: &str| {
             let keys = sandbox.config_to_allow(guest, context, rule).ok().flatten();
             let Some(keys) = keys.and_then(|keys| serde_json::from_str::<Value>(&keys).ok()) else {
-                return;
+                return false;
             };
             let how = if guest.config.is_empty() { "put this in" } else { "set these keys in" };
             println!(
@@ -254,17 +257,21 @@ fn show_overrides(
             if let Some(policy) = policies.0.iter().find(|policy| policy.source.path == file) {
                 show_inherited_entries(&keys, guest, policy, places);
             }
+            true
         };
         let table = format!("[guest.{}]", guest.name);
-        if let Some(policy) = policy_of(hook.scope).filter(|_| !is_users) {
-            offer("here", guest, &policy.source.path, &table);
+        if let Some(policy) = policy_of(hook.scope).filter(|_| !is_users)
+            && offer("here", guest, &policy.source.path, &table)
+            && hook.scope == Scope::Project
+        {
+            println!("\nThat holds once you have approved it with `hookhost trust`.");
         }
         if !is_users && (hook.scope == Scope::Given || !hook.is_from_preset) {
             continue;
         }
-        // A new policy with the default preset would take over the project's archive.
-        let is_new = !is_users && policy_of(Scope::User).is_none();
-        let start = if is_new { "version = 1\n  preset = \"none\"\n  " } else { "" };
+        // Without `fallback`, a new policy would bring the default preset to every project.
+        let is_new = policy_of(Scope::User).is_none();
+        let start = if is_new { "version = 1\n  fallback = true\n  " } else { "" };
         let project = toml_value(&places.main_checkout.to_string_lossy().into());
         let exception = one_line(&format!("[project.{project}.guest.{}]", guest.name));
         let here = if is_users { "here" } else { "here, for yourself alone" };
@@ -273,6 +280,6 @@ fn show_overrides(
             1 if is_users => "everywhere",
             _ => "everywhere that has no policy of its own",
         };
-        offer(everywhere, &users_guest, &places.user_policy(), &table);
+        offer(everywhere, &users_guest, &places.user_policy(), &format!("{start}{table}"));
     }
 }

@@ -17,6 +17,7 @@ use crate::runners::wasm::{RunContext, Sandbox};
 use crate::store::logs::{self, Logs};
 use crate::store::projects::{self, Project};
 use crate::store::safeguards::Safeguards;
+use crate::store::session;
 use crate::store::stops::Stops;
 use crate::{disk, text};
 
@@ -89,7 +90,7 @@ pub fn run_in(
         let_restore(Arc::make_mut(&mut command), places)?;
     }
     let logs = if projects.is_some() { Logs::kept() } else { Logs::Stored(places.state()) };
-    let context = RunContext { logs, ..RunContext::detached(places, policies.files()) };
+    let context = RunContext { logs, ..RunContext::detached(places, policies.files(places)) };
     if Safeguards::concern(&command) && projects.is_none() {
         let has_a_store = places.state().is_dir() || job == ["archive", "import"];
         let safeguards = match command.rights.writes() && has_a_store {
@@ -108,7 +109,12 @@ pub fn run_in(
     }
     let status = sandbox.run_command(&command, &context, arguments.clone(), variables, captured)?;
     if job == ["archive", "import"] {
-        projects::settle(places, false)?;
+        projects::settle(&mut places.clone(), false, None)?;
+    }
+    if let Some(id) = removed_session(job, arguments).filter(|_| status == 0) {
+        for project in projects.unwrap_or(&[Project::here(places)]) {
+            session::forget(id, &project.without_checkout(places))?;
+        }
     }
     // No guest may write the host's logs, so this part of the job is the host's.
     if let Some(filter) =
@@ -116,18 +122,25 @@ pub fn run_in(
     {
         // Of these logs, only two hold what hooks printed or the agent typed.
         for log in [logs::path_of(&places.state(), logs::ERRORS), Stops::of(places).path] {
-            logs::redact(log.clone(), |text| Ok(sandbox.filter_text(filter, &context, text)?))
+            logs::rewrite(log.clone(), |text| Ok(sandbox.filter_text(filter, &context, text)?))
                 .with_context(|| format!("cannot redact {}", places.show(&log)))?;
         }
     }
     Ok(status)
 }
 
+/// The id in `archive remove ID`. The host's own stores hold that session's commands too.
+fn removed_session<'a>(job: [&str; 2], arguments: &'a [String]) -> Option<&'a str> {
+    let asks_for_help = arguments.iter().any(|word| word == "-h" || word == "--help");
+    let mut pairs = arguments.windows(2).filter(|_| job == ["archive", "remove"] && !asks_for_help);
+    let id = pairs.find(|pair| pair[0] != "--format" && !pair[1].starts_with("--"))?;
+    Some(&id[1])
+}
+
 /// No other job of `archive` may write among the transcripts, since what a guest may write it also
 /// reads with no filter.
 fn let_restore(command: &mut Hook, places: &Places) -> anyhow::Result<()> {
     command.rights.grant(Grant::Write, Vec::from_iter(Pattern::parse("{histories}/**")));
-    command.rights.grant(Grant::Stat, Vec::from_iter(Pattern::parse("/**")));
     let folder = clients::DEFAULT.history_folder(places).unwrap_or_default();
     disk::create_private_folders(&folder)
         .with_context(|| format!("cannot make {}", places.show(&folder)))
@@ -136,7 +149,11 @@ fn let_restore(command: &mut Hook, places: &Places) -> anyhow::Result<()> {
 fn say_what_is_remembered(policies: &Policies, places: &Places) {
     let (given, in_effect) =
         (Safeguards::given_by(policies, places), Safeguards::in_effect(policies, places));
-    if let Some(retention) = in_effect.retention.filter(|_| in_effect.retention > given.retention) {
+    if policies.pending().is_some() {
+        super::output::warn("no archive expires while the policy awaits `hookhost trust`");
+    } else if given.retention.is_none() {
+        super::output::warn("no archive expires, since no policy sets `retention_months`");
+    } else if let Some(retention) = in_effect.retention.filter(|&it| Some(it) > given.retention) {
         super::output::warn(format!(
             "archives are kept {retention}, as another policy asked; `hookhost trust --lower` ends that"
         ));

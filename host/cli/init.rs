@@ -1,5 +1,6 @@
 //! `hookhost init`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bytesize::ByteSize;
@@ -16,7 +17,8 @@ use crate::places::{Places, StateHome, USER_STATES};
 use crate::policy::builtin::PRESETS;
 use crate::policy::{Policies, Policy, Scope};
 use crate::runners::wasm::Sandbox;
-use crate::setup::init::{Plan, Stored};
+use crate::setup::approve;
+use crate::setup::init::{Origin, Plan, Stored};
 use crate::setup::managed::{Managed, weak_link};
 use crate::setup::target::preset_value;
 use crate::text::{commas, counted, one_line};
@@ -48,13 +50,20 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         return tell_administrator(managed, places).map(|()| ExitCode::SUCCESS);
     }
     compile(&plan.policy, places)?;
-    let in_effect = Policies::load(places, None);
+    let mut in_effect = Policies::load(places, None);
+    if let Some(adopted) = approve::adopt(&mut in_effect, places) {
+        approve::approve(&adopted, places)?;
+    }
+    if plan.target.scope == Scope::Project {
+        say_what_git_can_reach(plan.target.client(), places);
+    }
     show_stored(&plan.prepare_store(&in_effect, places), plan.policy.scope, places);
     in_effect.idle_config().iter().for_each(output::warn);
     if plan.target.is_for_claude_code() && !plan.target.is_plugin() {
         name_other_agents(places);
     }
     warn_of_gaps(&plan, places);
+    output::pending(&in_effect, places);
     if args.fail_closed && plan.target.has_handwritten_gate() {
         output::warn(format!(
             "--fail-closed does not change the hookhost entry that was written by hand in {}; remove that, and run this again",
@@ -66,27 +75,27 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 }
 
 fn show_changes(plan: &Plan, places: &Places) {
-    let (policy, settings) = (&plan.policy.source.text, &plan.settings);
-    let old_policy = if plan.is_policy_new { "" } else { policy };
-    output::diff(&places.show(&plan.target.policy), old_policy, policy);
-    output::diff(&places.show(&plan.target.settings), &settings.source.text, &settings.text);
+    for edit in [&plan.policy_file, &plan.settings].into_iter().chain(&plan.standby) {
+        output::diff(&places.show(&edit.source.path), &edit.source.text, &edit.text);
+    }
     println!("Nothing was changed.");
 }
 
 fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
     let (Plan { target, presets, events, .. }, preset) = (plan, commas(&plan.presets));
     let (policy_name, settings_name) = (places.show(&target.policy), places.show(&target.settings));
-    if plan.is_policy_new {
-        plan.save_policy()?;
-        println!("Wrote {policy_name}, with the preset `{preset}`.");
-    } else {
-        println!("Kept {policy_name} as it is.");
-        if !args.preset.is_empty() {
-            output::warn(format!(
-                "--preset is for a new policy; set `preset = {}` in {policy_name}",
-                preset_value(presets)
-            ));
-        }
+    plan.policy_file.save()?;
+    match plan.origin {
+        Origin::New => println!("Wrote {policy_name}, with the preset `{preset}`."),
+        Origin::Restored => println!("Wrote {policy_name} again, as you last approved it."),
+        Origin::Fallback => println!("{policy_name} now holds in every project."),
+        Origin::Kept => println!("Kept {policy_name} as it is."),
+    }
+    if plan.origin == Origin::Kept && !args.preset.is_empty() {
+        output::warn(format!(
+            "--preset is for a new policy; set `preset = {}` in {policy_name}",
+            preset_value(presets)
+        ));
     }
     if plan.settings.changes_the_file() {
         plan.settings.save()?;
@@ -97,7 +106,33 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
     } else {
         println!("{settings_name} needs no change.");
     }
-    target.finish()
+    target.finish(places)?;
+    if let Some(standby) = plan.standby.first().filter(|edit| edit.changes_the_file()) {
+        let reach = match target.is_for_claude_code() {
+            true => "which stays out of git and serves every worktree",
+            false => "which acts only in repositories where you have run this",
+        };
+        println!("Registered it in {} too, {reach}.", places.show(&standby.source.path));
+    }
+    Ok(())
+}
+
+/// Says how to be covered everywhere, unless some registration lies outside the checkouts.
+fn say_what_git_can_reach(client: &dyn Client, places: &Places) {
+    let files = client.registering_files(places);
+    let checkouts = places.worktrees();
+    let is_in_reach = |file: &PathBuf| checkouts.iter().any(|root| file.starts_with(root));
+    if places.repository.is_none() || files.is_empty() || !files.iter().all(is_in_reach) {
+        return;
+    }
+    let threats = match client.standby(places) {
+        Some(_) => "`git clean -x` or `git stash -a`",
+        None => "A stash or a switch of branch",
+    };
+    println!(
+        "{threats} can still remove the registration, so the agent must ask before that.\nTo be covered everywhere, whoever runs git: `{} --user`.",
+        clients::init_command(client)
+    );
 }
 
 fn tell_administrator(managed: &Managed, places: &Places) -> anyhow::Result<()> {
@@ -139,8 +174,8 @@ fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
         places.show(&places.state())
     } else {
         match Places::find(None).state_home {
-            StateHome::User => places.show(&places.claude.join(USER_STATES).join("PROJECT")),
-            _ => "each project's .claude-state".into(),
+            StateHome::Checkout => "each project's .claude-state".into(),
+            _ => places.show(&places.claude.join(USER_STATES).join("PROJECT")),
         }
     };
     println!("\nStored in {place}/logs, readable only by you and ignored by git:");
@@ -200,14 +235,14 @@ pub fn warn_unless_on_path() {
 
 fn warn_of_gaps(plan: &Plan, places: &Places) {
     warn_unless_on_path();
-    if !plan.is_policy_new && plan.policy.hooks.is_empty() {
+    if plan.origin == Origin::Kept && plan.policy.hooks.is_empty() {
         output::warn(format!(
             "{} runs no hook; to get the guards, set `preset = \"default\"` there and run this again",
             places.show(&plan.target.policy)
         ));
     }
     output::obstacles(&plan.gaps(places));
-    if plan.awaits_trust(places) {
+    if plan.awaits_trust(places) && Policies::load(places, None).pending().is_none() {
         output::warn(
             "some of the policy's hooks await approval; review them with `hookhost trust`",
         );

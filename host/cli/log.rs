@@ -113,17 +113,14 @@ impl Args {
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let (projects, mut faults) = match args.all {
         true => projects::all(places),
-        false => (
-            vec![Project { path: places.main_checkout.clone(), state: places.state() }],
-            Vec::new(),
-        ),
+        false => (vec![Project::here(places)], Vec::new()),
     };
     if args.stopped {
         let nothing =
             if args.all { "No stop matches." } else { "No stop in this project matches." };
         show(
             &projects,
-            |project| Stops::of(&places.of_lost(&project.path)).read(),
+            |project| Stops::of(&project.without_checkout(places)).read(),
             args,
             nothing,
             places,

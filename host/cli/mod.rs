@@ -65,7 +65,7 @@ enum Command {
     Log(log::Args),
     /// Check the installation and the stored data
     Doctor(doctor::Args),
-    /// Review and approve the rights that this project's policy asks for
+    /// Review and approve what has changed in this project's policy, and the rights that it asks for
     Trust(trust::Args),
     /// Write, test and install guests
     #[command(subcommand)]
@@ -171,9 +171,10 @@ fn built_in_commands() -> Vec<String> {
 }
 
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
-    let places = Places::find(None);
+    let mut places = Places::find(None);
     let _turn = if command.edits_files() { Some(wait_for_turn(&places)) } else { None };
-    crate::store::projects::settle(&places, false)
+    let sets_a_project_up = command.edits_files() && places.project != places.home;
+    crate::store::projects::settle(&mut places, sets_a_project_up, None)
         .unwrap_or_else(|error| output::warn(format!("{error:#}")));
     match command {
         Command::Init(args) => init::run(&args, &places),

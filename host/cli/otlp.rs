@@ -74,7 +74,7 @@ fn redact(
     let distinct = Vec::from_iter(BTreeSet::from_iter(texts.iter().map(|text| text.to_string())));
 
     let policies = Policies::load(places, None);
-    let context = Arc::new(RunContext::detached(places, policies.files()));
+    let context = Arc::new(RunContext::detached(places, policies.files(places)));
     let mut redactor = Redactor { policies: &policies, context: &context, sandbox };
     let mut redacted = HashMap::new();
     for batch in distinct.chunks(TEXTS_PER_REDACTION) {

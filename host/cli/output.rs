@@ -12,7 +12,8 @@ use indicatif::ProgressBar;
 use super::print::{self, eprintln, println};
 use crate::columns;
 use crate::diagnostic::Diagnostic;
-use crate::policy::Hook;
+use crate::places::Places;
+use crate::policy::{Hook, Policies};
 use crate::text::{counted, one_line, printable};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -49,6 +50,13 @@ pub fn warn(words: impl Display) {
 /// Warns of problems that have no place in a file to show.
 pub fn obstacles(obstacles: &[Diagnostic]) {
     obstacles.iter().for_each(|obstacle| warn(format!("{}; {}", obstacle.message, obstacle.fix)));
+}
+
+/// Warns if the project's policy in force is not the one in the checkout.
+pub fn pending(policies: &Policies, places: &Places) {
+    if let Some((state, cure)) = policies.pending().and_then(|pending| pending.in_words(places)) {
+        warn(format!("{state}; {cure}"));
+    }
 }
 
 /// Names what a command had to leave out. Returns whether there was any.

@@ -12,14 +12,17 @@ use crate::clients::{self, Client, Unreadable};
 use crate::dispatch::{self, Mode};
 use crate::event::Payload;
 use crate::event::answer::Answer;
-use crate::limits::PAYLOAD_BYTES;
+use crate::event::catalog::SESSION_START;
+use crate::limits::{MOVE_TIME, PAYLOAD_BYTES};
 use crate::places::Places;
 use crate::policy::Policies;
 use crate::runners::wasm::RunContext;
+use crate::setup::{approve, standby};
 use crate::store::logs::{Level, Logs};
 use crate::store::projects;
-use crate::store::repeats::{self, Arrival};
-use crate::store::session::Session;
+use crate::store::repeats::{self, Arrival, Route};
+use crate::store::session::{self, Session};
+use crate::store::snapshots::{self, Store};
 
 #[derive(Default, clap::Args)]
 pub struct Args {
@@ -32,6 +35,9 @@ pub struct Args {
     /// The agent that calls [default: the one that the payload seems to be from]
     #[arg(long, value_name = "NAME", value_parser = clients::names())]
     client: Option<String>,
+    /// Answer only in a repository where `init` has been run for this client
+    #[arg(long)]
+    standby: bool,
     /// The event, for a payload that has no `hook_event_name`
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
@@ -52,6 +58,7 @@ impl Args {
             match flag {
                 "--policy" => args.policy = value().map(PathBuf::from),
                 "--managed" => args.managed = true,
+                clients::STANDBY_FLAG => args.standby = true,
                 "--client" => match value().map(|name| name.to_string_lossy().into_owned()) {
                     Some(name) if clients::named(&name).is_some() => args.client = Some(name),
                     unknown => {
@@ -63,6 +70,14 @@ impl Args {
             }
         }
         args
+    }
+
+    fn route(&self) -> Route {
+        match self.client {
+            _ if self.standby => Route::Standby,
+            Some(_) => Route::Own,
+            None => Route::Borrowed,
+        }
     }
 }
 
@@ -116,8 +131,11 @@ fn answer(
     payload: Result<Payload, Unreadable>,
     args: &Args,
 ) -> Answer {
-    let places = places_of(client, payload.as_ref().ok());
-    let gathered = projects::settle(&places, true);
+    let mut places = places_of(client, payload.as_ref().ok());
+    if args.standby && !places.set_up_marker(client.name()).exists() {
+        return Answer::default();
+    }
+    let gathered = projects::settle(&mut places, true, Some(MOVE_TIME));
     let mut context = RunContext {
         client,
         logs: Logs::Stored(places.state()),
@@ -146,13 +164,7 @@ fn answer(
     context.session = Session::of(&places, &payload);
     let arrival = context.session.folder().filter(|_| client.repeats_itself()).map(|session| {
         let registrations = || client.registrations(&payload.event, &places);
-        repeats::arrive(
-            session,
-            &payload,
-            args.policy.as_deref(),
-            args.client.is_some(),
-            registrations,
-        )
+        repeats::arrive(session, &payload, args.policy.as_deref(), args.route(), registrations)
     });
     let claim = match arrival.unwrap_or(Arrival::First(None)) {
         Arrival::First(claim) => claim,
@@ -162,10 +174,12 @@ fn answer(
             return answer;
         }
     };
-    let policies = Policies::load(&places, args.policy.as_deref());
-    context.policy_files = policies.files();
+    let mut policies = Policies::load(&places, args.policy.as_deref());
+    keep_up(&mut policies, &payload, &context);
+    context.policy_files = policies.files(&places);
     let context = Arc::new(context);
     let mut outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Live);
+    dispatch::tell(&mut outcome, &payload, &policies, &context);
     for implied in client.implied_events(&payload, &places) {
         // The client has not asked, so there is nobody to take an answer.
         dispatch::dispatch(&implied, &policies, &context, Mode::Live);
@@ -177,4 +191,22 @@ fn answer(
     // Exiting frees these faster than dropping them does.
     std::mem::forget((outcome, policies));
     answer
+}
+
+/// Keeps what is stored in step with the checkout. A failure changes no verdict.
+fn keep_up(policies: &mut Policies, payload: &Payload, context: &RunContext) {
+    let (places, is_start) = (&context.places, payload.event == SESSION_START);
+    let adopted = approve::adopt(policies, places);
+    let approved = adopted.map_or(Ok(()), |policy| approve::approve(&policy, places));
+    for error in
+        [approved, standby::restore(is_start, policies, places)].into_iter().filter_map(Result::err)
+    {
+        context.logs.error("hookhost", Level::Error, &format!("{error:#}"));
+    }
+    if is_start {
+        session::clear_old(places);
+        context.approvals().clear_old();
+        // Snapshots expire even once no hook takes new ones.
+        snapshots::expire_if_due(&Store::of(places), 0);
+    }
 }

@@ -7,13 +7,15 @@ use serde_json::Value;
 use super::output;
 use super::print::println;
 use crate::places::Places;
+use crate::policy::folders::AddedFolders;
 use crate::policy::trust::Trust;
-use crate::policy::{Code, Hook, Policies, Policy, Scope};
+use crate::policy::{Code, Hook, Policies, Policy, Proposal, Scope, approved};
 use crate::runners::wasm::Sandbox;
+use crate::setup::approve;
 use crate::setup::target::sound;
 use crate::store::logs::Logs;
 use crate::store::safeguards::Safeguards;
-use crate::text::{counted, one_line};
+use crate::text::{capitalised, counted, one_line, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,57 +42,115 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         );
         return Ok(ExitCode::SUCCESS);
     }
-    let Some(path) = places.project_policy() else {
-        println!("This project has no policy, so there is nothing to approve.");
-        return Ok(ExitCode::SUCCESS);
+    review(args.yes, places).map(|()| ExitCode::SUCCESS)
+}
+
+fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
+    let (trust, folders) = (Trust::of(places), AddedFolders::of(places).waiting);
+    let mut in_force = Policies::load(places, None);
+    approve::adopt(&mut in_force, places);
+    let pending = in_force.pending();
+    let written = match pending {
+        Some(pending) => pending.written.clone(),
+        None => Policy::as_written(places),
     };
-    let policy = sound(Policy::read(&path, Scope::Project, places))?;
-    let builtin_commands = policy.builtin_commands();
-    let all = policy.hooks_and_commands().map(|hook| &**hook).chain(&builtin_commands);
-    let waiting: Vec<&Hook> = all.filter(|hook| !trust.permits(hook)).collect();
-    if waiting.is_empty() {
-        println!("Nothing in {} awaits approval.", places.show(&path));
-        return Ok(ExitCode::SUCCESS);
+    let written = written.map(sound).transpose()?;
+    let builtin_commands: Vec<Hook> = written.iter().flat_map(Policy::builtin_commands).collect();
+    let own = written.iter().flat_map(Policy::hooks_and_commands).map(|hook| &**hook);
+    let waiting: Vec<&Hook> =
+        own.chain(&builtin_commands).filter(|hook| !trust.permits(hook)).collect();
+
+    let has_question = pending.is_some() || !waiting.is_empty() || !folders.is_empty();
+    if has_question {
+        pending.iter().for_each(|pending| show_change(pending, places));
+        if let Some(policy) = written.as_ref().filter(|_| !waiting.is_empty()) {
+            println!("{} asks for:", places.show(&policy.source.path));
+            waiting.iter().try_for_each(|hook| show_rights(hook, places))?;
+        }
+        if !folders.is_empty() {
+            println!(
+                "The project's settings add these folders, in which the agent may then write:"
+            );
+            folders.iter().for_each(|folder| println!("  {}", one_line(&folder.to_string_lossy())));
+        }
+        output::confirm("Approve?", yes)?;
     }
 
-    println!("{} asks for:", places.show(&path));
-    for hook in &waiting {
-        output::rights(hook);
-        for guest in hook.guests() {
-            if let Code::File { path, .. } = &guest.code {
-                let digest = guest.sha256(&places.cache)?;
-                println!("      code: {} (sha256 {digest})", places.show(path));
-            }
-            if !guest.config.is_empty() {
-                println!(
-                    "      config of {}: {}",
-                    guest.name,
-                    one_line(&Value::from(guest.config.clone()).to_string())
-                );
-            }
-        }
-    }
-    output::confirm("Approve?", args.yes)?;
     let sandbox = Sandbox::new(places)?;
     for guest in waiting.iter().flat_map(|hook| hook.guests()) {
         output::spinning(&format!("Compiling {}", guest.name), || sandbox.compile(guest))?;
     }
     trust.approve(waiting.iter().copied())?;
-    // Now, since the next event may come from another branch.
-    Safeguards::learn(&Policies::load(places, None), places, &Logs::Stored(places.state()));
-    println!(
-        "Approved {}. A change to a hook's rights, config, component or command line needs \
-         approval again.",
-        counted(waiting.len(), "hook")
-    );
-    Ok(ExitCode::SUCCESS)
+    Trust::of(places).approve_folders(&folders)?;
+    match (&written, in_force.0.iter().find(|policy| policy.scope == Scope::Project)) {
+        (Some(policy), _) => approve::approve(policy, places)?,
+        (None, Some(gone)) => approved::forget(&gone.source.path, places)?,
+        (None, None) => {}
+    }
+    if has_question {
+        // Now, since the next event may come from another branch.
+        Safeguards::learn(&Policies::load(places, None), places, &Logs::Stored(places.state()));
+    }
+    match written {
+        Some(policy) if !has_question => {
+            println!("Nothing in {} awaits approval.", places.show(&policy.source.path));
+        }
+        None if !has_question => {
+            println!("This project has no policy, so there is nothing to approve.")
+        }
+        _ if waiting.is_empty() => println!("Approved."),
+        _ => println!(
+            "Approved {}. A change to a hook's rights, config, component or command line needs \
+             approval again, unless it only makes a guard or a rule stricter.",
+            counted(waiting.len(), "hook")
+        ),
+    }
+    Ok(())
+}
+
+/// Each file of the chain beside its approved version, and each component that differs.
+fn show_change(pending: &Proposal, places: &Places) {
+    if let Some((state, _)) = pending.in_words(places) {
+        println!("{}.\n", printable(&capitalised(&state)));
+    }
+    let [old, new] = [&pending.approved, &pending.written]
+        .map(|policy| Vec::from_iter(policy.iter().flat_map(Policy::sources)));
+    for index in 0..old.len().max(new.len()) {
+        let (old, new) = (old.get(index), new.get(index));
+        let name = new.or(old).map(|source| places.show(&source.path)).unwrap_or_default();
+        let [old, new] = [old, new].map(|source| source.map_or("", |source| &source.text));
+        output::diff(&name, old, new);
+    }
+    for change in pending.changed_components(places) {
+        let [before, now] = change.digests;
+        println!("The component of `{}` was sha256 {before}, and is {now}.", change.guest);
+    }
+}
+
+fn show_rights(hook: &Hook, places: &Places) -> anyhow::Result<()> {
+    output::rights(hook);
+    for guest in hook.guests() {
+        if let Code::File { path, .. } = &guest.code {
+            let digest = guest.sha256(&places.cache)?;
+            println!("      code: {} (sha256 {digest})", places.show(path));
+        }
+        if !guest.config.is_empty() {
+            let config = Value::from(guest.config.clone()).to_string();
+            println!("      config of {}: {}", guest.name, one_line(&config));
+        }
+    }
+    Ok(())
 }
 
 fn lower(args: &Args, places: &Places) -> anyhow::Result<()> {
     let policies = Policies::load(places, None);
     policies.require_sound()?;
     anyhow::ensure!(
-        !policies.awaiting_trust(&Trust::of(places)).iter().any(|hook| Safeguards::concern(hook)),
+        policies.pending().is_none()
+            && !policies
+                .awaiting_trust(&Trust::of(places))
+                .iter()
+                .any(|hook| Safeguards::concern(hook)),
         "this project's config awaits approval; run `hookhost trust` first"
     );
     let (state, given) = (places.state(), Safeguards::given_by(&policies, places));

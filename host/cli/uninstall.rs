@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use bytesize::ByteSize;
+
 use super::output;
 use super::print::println;
 use super::target::TargetArgs;
@@ -9,6 +11,7 @@ use crate::clients;
 use crate::places::Places;
 use crate::setup::target::{Choice, Target};
 use crate::setup::uninstall::{self, Caveat};
+use crate::store::snapshots::Store;
 use crate::text::{commas, counted};
 
 #[derive(clap::Args)]
@@ -37,7 +40,9 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         println!("{} has no entry that `hookhost init` wrote.", places.show(&target.settings));
     }
     if !args.dry_run {
+        uninstall::finish(&choice, places)?;
         println!("The policy, and the data in {}, are still there.", places.show(&places.state()));
+        mention_snapshots(places);
         if let Some(caveat) = uninstall::caveat(&choice, places) {
             warn_of(caveat, &choice);
         }
@@ -51,6 +56,17 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn mention_snapshots(places: &Places) {
+    let store = Store::of(places);
+    if let size @ 1.. = store.size() {
+        output::warn(format!(
+            "{} of snapshots, with raw secrets in them, remain in {}, and expire only while hookhost runs; `hookhost undo clear` deletes them",
+            ByteSize(size),
+            places.show(&store.folder)
+        ));
+    }
 }
 
 fn warn_of(caveat: Caveat, choice: &Choice) {

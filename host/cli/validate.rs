@@ -46,6 +46,9 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         policies.0.iter().flat_map(|policy| review(policy, places, &sandbox, &reserved)).collect()
     });
     problems.extend(policies.idle_config());
+    if args.policies.is_empty() {
+        problems.extend(validate::pending(places));
+    }
     let policies = policies.0;
     let is_valid = !problems.iter().any(Diagnostic::is_error);
 
@@ -66,7 +69,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         let tally = output::problems(&problems);
         for policy in policies.iter().filter(|_| is_valid) {
             println!("{}", output::bold(title(policy, places)));
-            policy.bases.iter().for_each(|base| println!("  extends {}", places.show(base)));
+            policy.bases.iter().for_each(|base| println!("  extends {}", places.show(&base.path)));
             policy.hooks_and_commands().for_each(|hook| output::rights(hook));
             show_origins_of_config(policy, places);
             println!();
@@ -151,7 +154,7 @@ fn to_json(policy: &Policy) -> Value {
     json!({
         "file": file_of(policy, &Place::default()),
         "scope": policy.scope.name(),
-        "extends": policy.bases.iter().map(|base| base.to_string_lossy()).collect::<Value>(),
+        "extends": policy.bases.iter().map(|base| base.path.to_string_lossy()).collect::<Value>(),
         "hooks": hooks.collect::<Value>(),
         "guests": guests.collect::<Value>(),
     })

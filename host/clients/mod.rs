@@ -3,6 +3,7 @@
 
 pub mod claude;
 mod codex;
+mod command;
 mod copilot;
 mod cursor;
 mod dialect;
@@ -108,6 +109,11 @@ pub trait Client: Sync {
     /// Whether an ask would surely reach the user, or else stop the call.
     fn can_prompt(&self, payload: &Payload) -> bool;
 
+    /// Whether the event for a failed call may also follow one that a hook has denied.
+    fn reports_denials_as_failures(&self) -> bool {
+        false
+    }
+
     /// Whether it has anything like this event.
     fn sends(&self, _event: &str) -> bool {
         true
@@ -124,6 +130,12 @@ pub trait Client: Sync {
 
     /// The file that `init` edits, for the user or for the project.
     fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf;
+
+    /// A second place for a project's registration, which no stash or switch of branch reaches.
+    fn standby(&self, places: &Places) -> Option<Standby>;
+
+    /// The files from which it would run hookhost if it started here.
+    fn registering_files(&self, places: &Places) -> Vec<PathBuf>;
 
     /// The text of a settings file once it registers hookhost for just these events.
     fn register(
@@ -169,9 +181,6 @@ pub trait Client: Sync {
 
     /// Its folders and switches, for the guards.
     fn profile(&self, places: &Places) -> ClientProfile;
-
-    /// The folders that its settings let the agent work in, besides the project.
-    fn added_folders(&self, places: &Places) -> Vec<PathBuf>;
 
     /// Whether this process descends from one of its tool calls.
     fn has_started_this_process(&self) -> bool;
@@ -230,7 +239,18 @@ pub struct Registration {
     pub program: Option<String>,
     /// The file also serves a checkout with another policy, so no event is taken out of it.
     pub only_adds: bool,
+    /// It goes into the client's [`Standby`] file.
+    pub is_standby: bool,
 }
+
+pub struct Standby {
+    pub file: PathBuf,
+    /// A file without which the client would not load that one, and its text.
+    pub manifest: Option<(PathBuf, &'static str)>,
+}
+
+/// What follows `run` in a standby file that serves all projects.
+pub const STANDBY_FLAG: &str = "--standby";
 
 /// Each event once, with the longest of its timeouts.
 fn longest_timeouts<Name: Ord>(
@@ -257,13 +277,20 @@ pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static dyn Clien
     let is_set_up = move |client: &&dyn Client| {
         let files = [true, false].map(|is_users| client.settings_file(places, is_users));
         let mut sources = files.iter().filter_map(|file| Source::read(file).ok());
-        sources.any(|source| {
-            let has_entries = || !client.unregister(&source).is_ok_and(|rest| rest == source.text);
-            source.text.contains("hookhost run")
-                || (source.text.contains("hookhost") && has_entries())
-        })
+        // A file that no longer parses may still show that it was meant to run hookhost.
+        let is_broken = |source: &Arc<Source>| {
+            client.unregister(source).is_err()
+                && source.text.contains(&format!("hookhost run --client {}", client.name()))
+        };
+        !client.registered_events(places).is_empty()
+            || sources.any(|source| is_broken(&source) || has_own_entries(*client, &source))
     };
     ALL.into_iter().skip(1).filter(is_set_up)
+}
+
+fn has_own_entries(client: &dyn Client, source: &Arc<Source>) -> bool {
+    client.unregister(source).is_ok_and(|rest| rest != source.text)
+        && !source.text.trim().is_empty()
 }
 
 /// The client besides Claude Code in whose folder, in any project, a hook file lies.

@@ -51,7 +51,8 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &dyn Client) {
             Err("it is not in the hook's `may`".into())
         } else {
             answer::check(&effect, payload).and_then(|()| {
-                match client.carries(&payload.event, effect.kind, Some(payload)) {
+                let is_carried = client.carries(&payload.event, effect.kind, Some(payload));
+                match is_carried || hook.is_relayed(effect.kind) {
                     true => Ok(()),
                     false => Err(format!("{} cannot carry it here", client.name())),
                 }

@@ -1,17 +1,20 @@
 //! One event's way through the hooks: select, order, run, merge.
 
 mod admit;
+mod call_end;
 mod notices;
 mod objections;
 mod record;
 mod redact;
 mod select;
 mod snapshot;
+mod unregistering;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 pub use admit::Dropped;
+pub use notices::tell;
 pub use redact::Redactor;
 pub use select::Skip;
 
@@ -132,7 +135,7 @@ pub fn dispatch(
         &mut Redactor { policies, context, sandbox: &mut sandbox },
     );
     if mode == Mode::Live && CALL_ENDS.contains(&payload.event.as_str()) {
-        objections::note_call_end(payload, policies, context);
+        call_end::note(payload, policies, context).iter().for_each(|message| answer.add(message));
     }
     // A call that no hook looks at, such as a subagent's whole run, changes no file by itself.
     let is_call_edge = CALL_ENDS.contains(&payload.event.as_str())
@@ -150,7 +153,6 @@ pub fn dispatch(
 
     let mut outcome = Outcome { reports, answer, sandbox };
     if mode == Mode::Live {
-        notices::add(&mut outcome, payload, policies, context);
         record::record(&mut outcome, payload, policies, context);
     }
     outcome
@@ -173,13 +175,21 @@ fn merge(reports: &mut [Report], payload: &Payload, mode: Mode, redactor: &mut R
     let mut answer = Answer::default();
     let mut raised: Vec<_> =
         own_doubts(payload, policies, context).map(Objection::of_host).collect();
+    raised.extend(unregistering::question(payload, redactor).map(Objection::of_host));
+    let mut said: Vec<Effect> = Vec::new();
     for report in reports.iter() {
+        let said_by_others = said.len();
         for effect in effects_of(report, payload) {
             match effect.kind {
                 Kind::Deny | Kind::Ask if is_gate => {
                     raised.push(Objection::of_hook(report, effect))
                 }
-                _ => answer.add(&effect),
+                // Two versions of one policy can run side by side.
+                _ if report.hook.runs_a_builtin() && said[..said_by_others].contains(&effect) => {}
+                _ => {
+                    answer.add(&effect);
+                    said.push(effect);
+                }
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::event::subject::{LiftedBy, Subject};
 use crate::limits::{LOG_ENTRY_CHARS, SUBJECTS_PER_HOOK};
 use crate::policy::{Hook, Policies, Scope};
 use crate::runners::wasm::RunContext;
-use crate::store::approvals::Digest;
+use crate::store::approvals::{Digest, Slip};
 use crate::store::logs::{self, Level};
 use crate::store::stops::{self, Fate, Stop, Stops};
 use crate::text;
@@ -38,7 +38,10 @@ impl Objection {
         // Past the limit, some of what the effect is about has gone unrecorded.
         if subjects.is_empty() || report.handled.subjects.len() > SUBJECTS_PER_HOOK {
             subjects.retain(|subject| subject.lifted_by == LiftedBy::Nothing);
-            subjects.push(Subject::exact_call(&effect));
+            let states = report.handled.subjects.iter().map(|subject| subject.state.as_str());
+            let is_cut_short = report.handled.subjects.len() > SUBJECTS_PER_HOOK;
+            let state = states.filter(|_| is_cut_short).collect();
+            subjects.push(Subject { state, ..Subject::exact_call(&effect) });
         }
         Self { hook: Some(Arc::clone(&report.hook)), effect, subjects }
     }
@@ -61,7 +64,9 @@ pub struct Objections<'a> {
     given_policy: Option<&'a Path>,
     mode: Mode,
     standing: Vec<Objection>,
-    has_pass: bool,
+    /// The pass that this call has spent, and the objections that it has lifted.
+    pass: Option<Slip>,
+    passed: Vec<Objection>,
 }
 
 impl<'a> Objections<'a> {
@@ -77,21 +82,34 @@ impl<'a> Objections<'a> {
             given_policy: policies.given(),
             mode,
             standing: Vec::new(),
-            has_pass: false,
+            pass: None,
+            passed: Vec::new(),
         }
     }
 
     /// Puts into `answer` those that the user has not lifted, and returns the others.
     pub fn raise(&mut self, raised: Vec<Objection>, answer: &mut Answer) -> Vec<Effect> {
-        let (mut lifted, mut standing): (Vec<_>, Vec<_>) =
+        let (approved, standing): (Vec<_>, Vec<_>) =
             raised.into_iter().partition(|one| self.is_approved(one));
-        // A pass is not spent on a call that is stopped anyway.
-        if !standing.is_empty() && self.standing.is_empty() && self.uses_pass_for(&standing) {
-            lifted.append(&mut standing);
+        let mut lifted: Vec<Effect> = approved.into_iter().map(|one| one.effect).collect();
+        if standing.is_empty() {
+            return lifted;
         }
-        standing.iter().for_each(|objection| answer.add(&objection.effect));
-        self.standing.extend(standing);
-        lifted.into_iter().map(|objection| objection.effect).collect()
+        // A pass is not spent on a call that is stopped anyway.
+        if self.standing.is_empty() && self.uses_pass_for(&standing) {
+            lifted.extend(standing.iter().map(|objection| objection.effect.clone()));
+            self.passed.extend(standing);
+            return lifted;
+        }
+        // The next pass must cover what the spent one did, or no pass would ever do.
+        for objection in self.passed.drain(..).chain(standing) {
+            // Two policies, or two versions of one, can run the same guard.
+            if self.standing.iter().all(|earlier| earlier.effect != objection.effect) {
+                answer.add(&objection.effect);
+            }
+            self.standing.push(objection);
+        }
+        lifted
     }
 
     fn is_approved(&self, objection: &Objection) -> bool {
@@ -104,24 +122,28 @@ impl<'a> Objections<'a> {
     }
 
     fn uses_pass_for(&mut self, objections: &[Objection]) -> bool {
-        if !self.has_pass
-            && self.mode == Mode::Live
-            && objections.iter().all(Objection::can_be_lifted)
-        {
-            let rules: Vec<Digest> = objections.iter().map(Objection::rule_digest).collect();
-            if let Some(pass) = self.context.approvals().spend_pass(&self.call(), &rules) {
-                self.has_pass = true;
-                self.context.logs.audit(
-                    "hookhost",
-                    &format!("a call ran on the pass for the stop {}", pass.stop),
-                );
-                report_failure(
-                    Stops::of(&self.context.places).record_fate(&pass.stop, Fate::PassSpent),
-                    self.context,
-                );
-            }
+        if self.mode != Mode::Live || !objections.iter().all(Objection::can_be_lifted) {
+            return false;
         }
-        self.has_pass
+        let covers = |pass: &Slip, objection: &Objection| {
+            let is_covered = |subject| pass.covers.contains(&self.digest(objection, subject));
+            // A pass that release 1.1 gave names rules.
+            objection.subjects.iter().all(is_covered)
+                || pass.covers.contains(&objection.rule_digest())
+        };
+        let is_enough = |pass: &Slip| objections.iter().all(|objection| covers(pass, objection));
+        if let Some(spent) = &self.pass {
+            return is_enough(spent);
+        }
+        let Some(pass) = self.context.approvals().spend_pass(&self.call(), is_enough) else {
+            return false;
+        };
+        let entry = format!("a call ran on the pass for the stop {}", pass.stop);
+        self.context.logs.audit("hookhost", &entry);
+        let stops = Stops::of(&self.context.places);
+        report_failure(stops.record_fate(&pass.stop, Fate::PassSpent), self.context);
+        self.pass = Some(pass);
+        true
     }
 
     fn call(&self) -> Digest {
@@ -135,20 +157,26 @@ impl<'a> Objections<'a> {
 
     /// Records the stop, if there is one, and tells the model how the user can lift it.
     pub fn close(self, answer: &mut Answer, redactor: &mut Redactor) {
+        let tool_use = || Digest::of_tool_use(self.payload).under(self.given_policy);
+        let approvals = self.context.approvals();
+        // Where calls have no ids, only this tells a second try from the call that was denied.
+        if self.mode == Mode::Live && approvals.has_denied() {
+            approvals.take_denial(&tool_use());
+        }
         let Some((verdict @ (Kind::Ask | Kind::Deny), _)) = answer.verdict else { return };
-        let tool_use = Digest::of_tool_use(self.payload).under(self.given_policy);
+        let tool_use = tool_use();
         let id = tool_use.short().to_owned();
         if self.mode == Mode::Live {
             let stop = self.as_stop(id.clone(), verdict, redactor);
-            if verdict == Kind::Ask {
+            let noted = if verdict == Kind::Ask {
                 let remembered =
                     stop.objections.iter().filter(|one| one.lifted_by == LiftedBy::Prompt);
                 let subjects = remembered.map(|one| one.of_subject.clone()).collect();
-                report_failure(
-                    self.context.approvals().note_ask(tool_use, &id, subjects),
-                    self.context,
-                );
-            }
+                approvals.note_ask(tool_use, &id, subjects)
+            } else {
+                approvals.note_denial(tool_use, &id)
+            };
+            report_failure(noted, self.context);
             report_failure(Stops::of(&self.context.places).record(stop), self.context);
         }
         let advice = match verdict {
@@ -250,23 +278,7 @@ impl<'a> Objections<'a> {
     }
 }
 
-/// A call that was asked about has run, so the user has approved it. No guest takes part.
-pub fn note_call_end(payload: &Payload, policies: &Policies, context: &RunContext) {
-    let approvals = context.approvals();
-    if !approvals.has_asked() || payload.field("is_interrupt") == Some(true) {
-        return;
-    }
-    let Some(ask) = approvals.take_ask(&Digest::of_tool_use(payload).under(policies.given()))
-    else {
-        return;
-    };
-    if let Some(session) = payload.session_id() {
-        report_failure(approvals.approve(session, &ask.covers, &ask.stop), context);
-    }
-    report_failure(Stops::of(&context.places).record_fate(&ask.stop, Fate::Approved), context);
-}
-
-fn report_failure(written: std::io::Result<()>, context: &RunContext) {
+pub(super) fn report_failure(written: std::io::Result<()>, context: &RunContext) {
     if let Err(error) = written {
         let folder = context.approvals().folder;
         let words = format!("cannot record a stop or an approval in {}: {error}", folder.display());

@@ -102,10 +102,12 @@ fn take_in_time(
     context: &Arc<RunContext>,
 ) -> Result<Snapshot, String> {
     let (occasion, before) = occasion_of(payload, context);
+    let session = payload.session_id().map(|id| text::clip(id, 128));
     let (request, context) = (Arc::clone(request), Arc::clone(context));
     let work = Box::new(move |_: &Deadline| {
-        let snapshot = Snapshot::new(occasion, &context.places.project, before);
-        let taken = snapshots::take(&Store::of(&context.places), snapshot, &request, &context.git)?;
+        let store = Store::of(&context.places);
+        let snapshot = Snapshot { session, ..store.new_snapshot(occasion, before) };
+        let taken = snapshots::take(&store, snapshot, &request, &context.git)?;
         learn_authors(&taken, &context);
         Ok::<_, std::io::Error>(taken)
     });

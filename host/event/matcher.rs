@@ -76,6 +76,14 @@ impl Matcher {
         matches!(self.form, Form::Everything)
     }
 
+    /// Whether it surely matches all that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        let lists_names = matches!((&self.form, &other.form), (Form::Names, Form::Names));
+        self.matches_everything()
+            || self.text == other.text
+            || (lists_names && other.names().all(|name| self.names().any(|own| own == name)))
+    }
+
     pub fn matches(&self, subject: &str) -> bool {
         let older = RENAMED_TOOLS.iter().filter(|(_, new)| *new == subject).map(|(old, _)| *old);
         let mut names = [subject].into_iter().chain(older);

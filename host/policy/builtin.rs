@@ -15,7 +15,31 @@ pub struct Builtin {
     pub yields_its_name: bool,
     /// Whether it must weigh all files of a patch together.
     pub sees_whole_calls: bool,
+    /// The keys of its config that a project can make stricter with no approval. A guest that has
+    /// any only objects and talks, so two versions of it can run side by side.
+    pub tightened_by: &'static [(&'static str, Tightening)],
 }
+
+/// Which change to a key of config lets nothing more through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tightening {
+    MoreItems,
+    FewerItems,
+    /// A table of switches that are on unless they are false.
+    FewerSwitchedOff,
+    /// More or wider `[[rule]]` tables, in any wording.
+    MoreRules,
+}
+
+/// `ask` is missing, since listing a rule there can turn its denial into a question.
+const GUARD_KEYS: &[(&str, Tightening)] = &[
+    ("deny", Tightening::MoreItems),
+    ("secrets", Tightening::MoreItems),
+    ("allow", Tightening::FewerItems),
+    ("folders", Tightening::FewerItems),
+    ("packs", Tightening::FewerSwitchedOff),
+];
+const RULES_KEYS: &[(&str, Tightening)] = &[("rule", Tightening::MoreRules)];
 
 pub const ARCHIVER: &str = "archiver";
 pub const SANITIZER: &str = "sanitizer";
@@ -39,6 +63,7 @@ macro_rules! embed {
             follows_symlinks: false,
             yields_its_name: false,
             sees_whole_calls: false,
+            tightened_by: &[],
         }
     };
 }
@@ -48,10 +73,10 @@ pub static GUARDS: Builtin = Builtin { sees_whole_calls: true, ..embed!("guards"
 static REDACTOR: Builtin = embed!("sanitizer");
 
 pub static GUESTS: [Builtin; 9] = [
-    Builtin { name: "command-guard", ..GUARDS },
-    Builtin { name: "path-guard", ..GUARDS },
+    Builtin { name: "command-guard", tightened_by: GUARD_KEYS, ..GUARDS },
+    Builtin { name: "path-guard", tightened_by: GUARD_KEYS, ..GUARDS },
     Builtin { name: "undo", yields_its_name: true, ..GUARDS },
-    Builtin { follows_symlinks: true, ..embed!("rules") },
+    Builtin { follows_symlinks: true, tightened_by: RULES_KEYS, ..embed!("rules") },
     Builtin { is_filter: true, ..REDACTOR },
     embed!("skill-tracker"),
     embed!("archiver"),
@@ -60,6 +85,8 @@ pub static GUESTS: [Builtin; 9] = [
 ];
 
 pub const DEFAULT_PRESET: &str = "default";
+/// These run no guard, and go beside another preset.
+pub const ADD_ON_PRESETS: [&str; 2] = ["approve-reads", "secrets"];
 
 pub const PRESETS: [(&str, &str); 7] = [
     (DEFAULT_PRESET, include_str!("../../policies/default.toml")),

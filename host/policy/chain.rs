@@ -25,11 +25,13 @@ pub struct Layer<'t> {
 pub struct Chain {
     own: Arc<Source>,
     bases: [OnceCell<Arc<Source>>; FILES_PER_POLICY - 1],
+    /// The bases as they were approved, which stand in for the files.
+    saved: Option<Vec<Arc<Source>>>,
 }
 
 impl Chain {
-    pub fn starting_at(own: Arc<Source>) -> Self {
-        Self { own, bases: Default::default() }
+    pub fn starting_at(own: Arc<Source>, saved: Option<Vec<Arc<Source>>>) -> Self {
+        Self { own, bases: Default::default(), saved }
     }
 
     /// The nearest first.
@@ -80,7 +82,13 @@ impl Chain {
             let cause = format!("`extends` passes the limit of {FILES_PER_POLICY} files");
             return Err(broken(&cause, "merge some of them"));
         };
-        let base = Source::read(&path).map_err(|error| match error.kind() {
+        let base = match &self.saved {
+            Some(saved) => {
+                saved.get(self.bases().count()).cloned().ok_or(ErrorKind::NotFound.into())
+            }
+            None => Source::read(&path),
+        };
+        let base = base.map_err(|error| match error.kind() {
             ErrorKind::NotFound => broken(
                 "`extends` names a file that does not exist",
                 "correct the path; it counts from the file that holds it",

@@ -73,6 +73,15 @@ impl Draft {
         Ok(())
     }
 
+    /// Makes a user's policy run in every project. `preset` is as a policy spells it.
+    pub fn end_fallback(&mut self, preset: Option<String>) -> anyhow::Result<()> {
+        self.document.remove("fallback");
+        if let Some(preset) = preset {
+            self.document["preset"] = toml_edit::value(preset.parse::<toml_edit::Value>()?);
+        }
+        Ok(())
+    }
+
     /// Takes one key out of `[section.name]`.
     pub fn unset(&mut self, section: &str, name: &str, key: &str) {
         let tables =

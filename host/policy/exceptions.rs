@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Guest, Policy, Program, trust};
 
 /// Those that hold for this project.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Exceptions {
     pub disabled: Vec<String>,
     /// By guest.

@@ -23,6 +23,8 @@ pub struct Guest {
     pub name: String,
     pub code: Code,
     pub config: Map<String, Value>,
+    /// The config that the user approved, if `config` has since changed in ways that need no approval.
+    pub approved_config: Option<Map<String, Value>>,
     /// Where `guest add` downloaded it from. Nothing is ever fetched because of this.
     pub origin: Option<String>,
     /// Its `source`, or else its name. None if the file does not mention it.
@@ -35,8 +37,27 @@ pub struct Guest {
 
 impl Guest {
     pub fn new(name: &str, code: Code) -> Self {
-        let (config, origin, place, config_places, sha256) = Default::default();
-        Self { name: name.to_owned(), code, config, origin, place, config_places, sha256 }
+        let (config, approved_config, origin, place, config_places, sha256) = Default::default();
+        let name = name.to_owned();
+        Self { name, code, config, approved_config, origin, place, config_places, sha256 }
+    }
+
+    /// The same guest, run from another file.
+    pub fn with_file(&self, path: PathBuf, pin: &str) -> Self {
+        let code = Code::File { path, pin: Some(pin.into()) };
+        Self { code, sha256: OnceLock::new(), ..self.clone() }
+    }
+
+    pub fn with_config(&self, config: Map<String, Value>) -> Self {
+        Self { config, approved_config: None, ..self.clone() }
+    }
+
+    pub fn with_approved_config(&self, approved: &Map<String, Value>) -> Self {
+        Self { approved_config: Some(approved.clone()), ..self.clone() }
+    }
+
+    pub fn config_as_approved(&self) -> &Map<String, Value> {
+        self.approved_config.as_ref().unwrap_or(&self.config)
     }
 
     /// A component outside any policy.

@@ -34,6 +34,8 @@ pub struct Hook {
     pub is_from_preset: bool,
     /// The file that holds it or names its preset, if the policy has that by `extends`.
     pub inherited_from: Option<Arc<Source>>,
+    /// For each file of its script that the checkout has lost, the copy that was approved.
+    pub stand_ins: Vec<(PathBuf, PathBuf)>,
     /// Where each key's value is in the policy. The empty key is the hook's header.
     pub spans: Vec<(&'static str, Span)>,
     /// Where each string in a key's list is.
@@ -138,6 +140,7 @@ impl Hook {
             folder: folder.to_owned(),
             is_from_preset: false,
             inherited_from: None,
+            stand_ins: Vec::new(),
             spans: Vec::new(),
             item_spans: Vec::new(),
         }
@@ -187,6 +190,16 @@ impl Hook {
         self.guest().into_iter().chain(&self.rights.through)
     }
 
+    /// The same hook, with each of its guests as `change` gives it.
+    pub fn with_guests(&self, change: impl Fn(&Arc<Guest>) -> Arc<Guest>) -> Self {
+        let mut hook = self.clone();
+        hook.rights.through = hook.rights.through.as_ref().map(&change);
+        if let Some(guest) = hook.guest() {
+            hook.program = Program::Guest(change(guest));
+        }
+        hook
+    }
+
     /// A policy that is named on the command line may be an administrator's, so its denials stand.
     pub fn can_be_lifted(&self, subject: &Subject) -> bool {
         subject.lifted_by != LiftedBy::Nothing
@@ -196,6 +209,12 @@ impl Hook {
     /// A preset's hook runs without its config while that awaits approval, unless it could approve.
     pub fn runs_before_approval(&self) -> bool {
         self.is_from_preset && !self.may.contains(&Kind::Allow)
+    }
+
+    /// A preset's messages are hookhost's own words, so the model may pass them on where the client
+    /// shows none. Another hook's would gain `context` that way.
+    pub fn is_relayed(&self, kind: Kind) -> bool {
+        self.is_from_preset && kind == Kind::Message
     }
 
     pub fn is_script(&self) -> bool {

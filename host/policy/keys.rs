@@ -126,6 +126,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         folder: _,
         is_from_preset: _,
         inherited_from: _,
+        stand_ins: _,
         spans: _,
         item_spans: _,
     } = hook;

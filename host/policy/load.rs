@@ -8,35 +8,66 @@ use serde_json::Value;
 
 use super::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
 use super::trust::Trust;
-use super::{Guest, Hook, Policy, Scope};
-use crate::diagnostic::{Diagnostic, Source};
+use super::{Code, Guest, Hook, Policy, Proposal, Scope, scripts};
+use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 
 /// The user's policy first.
 pub struct Policies(pub Vec<Policy>);
 
 impl Policies {
+    /// Those that are in force. Nothing is written.
     pub fn load(places: &Places, given: Option<&Path>) -> Self {
-        if let Some(path) = given {
-            return Self(vec![Policy::read(path, Scope::Given, places)]);
+        match given {
+            Some(path) => Self(vec![Policy::read(path, Scope::Given, places)]),
+            None => Self::beside(Policy::in_force(places), places),
         }
-        let user = Some(places.user_policy()).filter(|path| fs::symlink_metadata(path).is_ok());
-        let files = [(user, Scope::User), (places.project_policy(), Scope::Project)];
-        let mut policies: Vec<Policy> = (files.into_iter())
-            .filter_map(|(path, scope)| Some(Policy::read(&path?, scope, places)))
-            .collect();
-        if let [user, project] = &mut policies[..] {
+    }
+
+    /// The files as they are now, approved or not.
+    pub fn as_written(places: &Places) -> Self {
+        Self::beside(Policy::as_written(places), places)
+    }
+
+    /// The user's policy, and this one as the project's.
+    pub fn beside(mut project: Option<Policy>, places: &Places) -> Self {
+        let path = places.user_policy();
+        let mut user =
+            fs::symlink_metadata(&path).ok().map(|_| Policy::read(&path, Scope::User, places));
+        if let Some((user, project)) = user.as_mut().zip(project.as_mut()) {
             user.exceptions.apply_to(project);
+            user.hooks.retain(|hook| !(user.is_fallback && hook.is_from_preset));
         }
+        let mut policies: Vec<Policy> = user.into_iter().chain(project).collect();
         if policies.is_empty() {
-            let source = Source::new(places.user_policy(), "version = 1\n");
-            policies.push(Policy::parse(source, Scope::Default, places));
+            policies.push(Policy::default_preset(&path, Scope::Default, places));
         }
         Self(policies)
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.0.iter().flat_map(Policy::files).cloned().collect()
+    /// The checkout's policy, where it is not the approved version.
+    pub fn proposal(&self) -> Option<&Proposal> {
+        self.0.iter().find_map(|policy| policy.proposal.as_deref())
+    }
+
+    /// The same, where only the user can settle it.
+    pub fn pending(&self) -> Option<&Proposal> {
+        self.proposal().filter(|proposal| proposal.is_pending())
+    }
+
+    /// Their own files, and the components and scripts that they run.
+    pub fn files(&self, places: &Places) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        let written = self.proposal().and_then(|proposal| proposal.written.as_ref());
+        for policy in self.0.iter().chain(written) {
+            files.extend(policy.files().cloned());
+            files.extend(policy.guests.iter().filter_map(|guest| match &guest.code {
+                Code::File { path, .. } => Some(path.clone()),
+                Code::Builtin(_) => None,
+            }));
+            files.extend(policy.hooks.iter().flat_map(|hook| scripts::files_run_by(hook, places)));
+        }
+        files
     }
 
     /// The file that `--policy` names.

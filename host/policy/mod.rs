@@ -1,13 +1,16 @@
 //! TOML in, checked hooks and grants out. Nothing here knows wasmtime.
 
+pub mod approved;
 pub mod builtin;
 mod chain;
 pub mod describe;
 pub mod edit;
 mod exceptions;
+pub mod folders;
 pub mod grants;
 mod guest;
 mod hook;
+mod in_force;
 pub mod keys;
 mod load;
 mod parse;
@@ -17,6 +20,8 @@ pub mod protected;
 mod reader;
 pub mod registration;
 pub mod schema;
+pub mod scripts;
+mod strictness;
 mod syntax;
 pub mod trust;
 mod values;
@@ -27,6 +32,7 @@ use std::sync::Arc;
 
 pub use guest::{Code, Guest};
 pub use hook::{Condition, Hook, Program, Rights, Script};
+pub use in_force::{Change, Proposal};
 pub use load::Policies;
 pub use parse_guest::is_name;
 
@@ -63,11 +69,11 @@ impl Scope {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Policy {
     pub source: Arc<Source>,
     /// The files that it extends, the nearest first.
-    pub bases: Vec<PathBuf>,
+    pub bases: Vec<Arc<Source>>,
     pub scope: Scope,
     /// The folder of the file, which `{policy}` stands for.
     pub folder: PathBuf,
@@ -78,6 +84,10 @@ pub struct Policy {
     /// The file's own `[command.NAME]` tables, as hooks on no event.
     pub commands: Vec<Arc<Hook>>,
     pub problems: Vec<Diagnostic>,
+    /// Of a project's policy in force: what the checkout has, unless that is the approved version.
+    pub proposal: Option<Box<Proposal>>,
+    /// Of the user's policy: its preset runs only where a project has no policy.
+    pub is_fallback: bool,
     exceptions: exceptions::Exceptions,
 }
 
@@ -96,8 +106,12 @@ impl Policy {
     }
 
     /// Its own file, and those that it extends.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        [&self.source].into_iter().chain(&self.bases)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.source.path].into_iter().chain(&self.bases)
+        self.sources().map(|source| &source.path)
     }
 
     /// The file in which `place` is.
@@ -125,6 +139,26 @@ impl Policy {
 
     pub fn guest(&self, name: &str) -> Option<&Arc<Guest>> {
         self.guests.iter().find(|guest| guest.name == name)
+    }
+
+    /// Gives every hook and command the guests that `change` returns.
+    fn change_guests(&mut self, change: impl Fn(&Guest) -> Option<Guest>) {
+        for changed in self.guests.iter().filter_map(|guest| change(guest)).collect::<Vec<_>>() {
+            let changed = Arc::new(changed);
+            // A preset's hook can run a built-in guest whose name the policy has given to its own.
+            let is_it = |guest: &Guest| {
+                guest.name == changed.name
+                    && guest.builtin().is_some() == changed.builtin().is_some()
+            };
+            let replaced =
+                |guest: &Arc<Guest>| Arc::clone(if is_it(guest) { &changed } else { guest });
+            for hook in self.hooks.iter_mut().chain(&mut self.commands) {
+                if hook.guests().any(|guest| is_it(guest)) {
+                    *hook = Arc::new(hook.with_guests(replaced));
+                }
+            }
+            self.guests = self.guests.iter().map(replaced).collect();
+        }
     }
 
     pub fn hooks_and_commands(&self) -> impl Iterator<Item = &Arc<Hook>> {

@@ -14,9 +14,9 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::disk::real_path_or_given;
 use crate::places::Places;
 
-pub const POLICY_KEYS: [&str; 10] = [
-    "version", "requires", "extends", "state", "preset", "disable", "guest", "hook", "command",
-    "project",
+pub const POLICY_KEYS: [&str; 11] = [
+    "version", "requires", "extends", "state", "preset", "fallback", "disable", "guest", "hook",
+    "command", "project",
 ];
 pub const STATE_CHOICES: [&str; 2] = ["project", "user"];
 pub const EXCEPTION_KEYS: [&str; 3] = ["preset", "disable", "guest"];
@@ -41,12 +41,39 @@ impl Policy {
     fn empty(source: Arc<Source>, scope: Scope) -> Self {
         let folder = folder_of(&source.path);
         let (bases, guests, hooks, commands, problems, exceptions) = Default::default();
-        Self { source, bases, scope, folder, guests, hooks, commands, problems, exceptions }
+        Self {
+            source,
+            bases,
+            scope,
+            folder,
+            guests,
+            hooks,
+            commands,
+            problems,
+            proposal: None,
+            is_fallback: false,
+            exceptions,
+        }
+    }
+
+    /// What runs in place of a policy at `path` that is not there.
+    pub fn default_preset(path: &Path, scope: Scope, places: &Places) -> Self {
+        Self::parse(Source::new(path, "version = 1\n"), scope, places)
     }
 
     pub fn parse(source: Arc<Source>, scope: Scope, places: &Places) -> Self {
+        Self::parse_with(source, None, scope, places)
+    }
+
+    /// With `saved_bases`, no file is read.
+    pub(super) fn parse_with(
+        source: Arc<Source>,
+        saved_bases: Option<Vec<Arc<Source>>>,
+        scope: Scope,
+        places: &Places,
+    ) -> Self {
         let mut policy = Self::empty(Arc::clone(&source), scope);
-        let chain = Chain::starting_at(source);
+        let chain = Chain::starting_at(source, saved_bases);
         policy.problems = match chain.layers(places) {
             Ok(mut layers) => {
                 policy.fill(&mut layers, places);
@@ -54,7 +81,7 @@ impl Policy {
             }
             Err(problems) => problems,
         };
-        policy.bases = chain.bases().map(|base| base.path.clone()).collect();
+        policy.bases = chain.bases().cloned().collect();
         Diagnostic::sort(&mut policy.problems);
         policy
     }
@@ -69,7 +96,7 @@ impl Policy {
         for Layer { table, reader } in layers.iter_mut() {
             version::check_format(table, reader);
             reader.only_keys(table, POLICY_KEYS);
-            self.check_state(table, reader);
+            self.read_users_keys(table, reader);
             parse_guest::declare(table, &mut guests, reader);
             presets = Presets::of(table, reader).unwrap_or(presets);
             disabled_by_layer.push(parse_guest::disabled_in(table, &guests, reader));
@@ -119,18 +146,21 @@ impl Policy {
         self.commands = commands.into_iter().map(Arc::new).collect();
     }
 
-    /// The state folder is settled before any policy is read whole, from the user's file alone.
-    fn check_state(&self, table: &DeTable, reader: &mut Reader) {
-        let Some(item) = table.get("state") else { return };
-        reader.choice(item, "place for state", &STATE_CHOICES);
-        if self.scope == Scope::Project || reader.is_inherited {
-            let message = "`state` belongs in the user's policy only".into();
-            reader.error(
-                "misplaced-key",
-                item.span(),
-                message,
-                "move it to ~/.claude/hookhost.toml",
-            );
+    /// The state folder is settled before any policy is read whole, so `state` is only checked.
+    fn read_users_keys(&mut self, table: &DeTable, reader: &mut Reader) {
+        if let Some(item) = table.get("state") {
+            reader.choice(item, "place for state", &STATE_CHOICES);
+        }
+        if let Some(item) = table.get("fallback") {
+            self.is_fallback = reader.flag(item).unwrap_or_default();
+        }
+        for key in ["state", "fallback"] {
+            let is_misplaced = self.scope == Scope::Project || reader.is_inherited;
+            if let Some(item) = table.get(key).filter(|_| is_misplaced) {
+                let message = format!("`{key}` belongs in the user's policy only");
+                let fix = "move it to ~/.claude/hookhost.toml";
+                reader.error("misplaced-key", item.span(), message, fix);
+            }
         }
     }
 

@@ -10,6 +10,8 @@ use super::{Code, Guest, builtin};
 use crate::disk;
 
 pub const GUEST_KEYS: [&str; 4] = ["source", "sha256", "origin", "config"];
+/// Those of a guest under `[project."PATH"]`.
+pub const PROJECT_GUEST_KEYS: [&str; 2] = ["config", "add"];
 
 /// What a list in a guest's config does to the list that the guest has under that key.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +43,7 @@ pub fn declare(policy: &DeTable, guests: &mut Vec<Guest>, reader: &mut Reader) {
                 if known.builtin().is_some() {
                     known.place = Some(reader.place(key.span()));
                 }
-                configure(known, table, Lists::AddUp, reader);
+                configure(known, table.get("config"), Lists::AddUp, reader);
             }
             (None, Some(source)) => guests.push(from_file(key, source, table, reader)),
             (None, None) => {
@@ -85,7 +87,7 @@ fn from_file(
     let mut guest = Guest::new(name.get_ref(), Code::File { path, pin });
     guest.place = Some(reader.place(source.span()));
     guest.origin = table.get("origin").and_then(|item| reader.string(item)).map(Into::into);
-    configure(&mut guest, table, Lists::AddUp, reader);
+    configure(&mut guest, table.get("config"), Lists::AddUp, reader);
     guest
 }
 
@@ -123,9 +125,10 @@ pub fn configure_for_project(exception: &DeTable, guests: &mut [Guest], reader: 
         let name = reader.one_of(key.get_ref(), key.span(), "guest", &known);
         let guest = guests.iter_mut().find(|guest| Some(guest.name.as_str()) == name);
         if let Some((guest, table)) = guest.zip(reader.table(item)) {
-            reader.only_keys(table, ["config"]);
+            reader.only_keys(table, PROJECT_GUEST_KEYS);
             guest.place.get_or_insert(reader.place(key.span()));
-            configure(guest, table, Lists::Replace, reader);
+            configure(guest, table.get("config"), Lists::Replace, reader);
+            configure(guest, table.get("add"), Lists::AddUp, reader);
         }
     }
 }
@@ -135,14 +138,14 @@ pub fn configs_in(exception: &DeTable) -> Vec<(String, Value)> {
     let guests =
         exception.get("guest").map(|item| reader::to_json(item, &mut Vec::new(), &mut Vec::new()));
     let guests = guests.as_ref().and_then(Value::as_object).into_iter().flatten();
-    guests.map(|(name, table)| (name.clone(), table["config"].clone())).collect()
+    guests
+        .flat_map(|(name, table)| PROJECT_GUEST_KEYS.map(|key| (name.clone(), table[key].clone())))
+        .collect()
 }
 
-/// Sets the keys of `table`'s config, and leaves the guest's other keys as they are.
-fn configure(guest: &mut Guest, table: &DeTable, lists: Lists, reader: &mut Reader) {
-    let Some(config) = table.get("config").filter(|item| reader.table(item).is_some()) else {
-        return;
-    };
+/// Sets the keys of `config`, and leaves the guest's other keys as they are.
+fn configure(guest: &mut Guest, config: Option<&Item>, lists: Lists, reader: &mut Reader) {
+    let Some(config) = config.filter(|item| reader.table(item).is_some()) else { return };
     let mut spans = Vec::new();
     let Value::Object(keys) = reader::to_json(config, &mut Vec::new(), &mut spans) else { return };
     for (mut path, span) in spans {

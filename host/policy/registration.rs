@@ -52,10 +52,10 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
 pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let mut needs = Needs::new();
     let mut events = required_events(hooks);
-    // The guards work without these, and then cannot tell that a prompt was approved.
-    if hooks.iter().any(|hook| {
-        hook.runs_a_builtin() && hook.runs_on(PRE_TOOL_USE) && hook.may.contains(&Kind::Ask)
-    }) {
+    // Hooks work without these, but then nobody learns that a prompt was approved or a denial overruled.
+    let can_object =
+        |hook: &Hook| hook.may.iter().any(|kind| matches!(kind, Kind::Ask | Kind::Deny));
+    if hooks.iter().any(|hook| hook.runs_on(PRE_TOOL_USE) && can_object(hook)) {
         events.extend(CALL_ENDS);
     }
     for event in events.iter().copied().chain(events.first().map(|_| SESSION_START)) {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::builtin::PRESETS;
 use super::keys::{self, Key, Setting};
 use super::parse::{EXCEPTION_KEYS, POLICY_KEYS, STATE_CHOICES};
-use super::parse_guest::GUEST_KEYS;
+use super::parse_guest::{GUEST_KEYS, PROJECT_GUEST_KEYS};
 use super::values::{CONDITION_KEYS, ON_ERROR_CHOICES, SCOPE_CHOICES};
 use crate::event::Event;
 use crate::event::effect::Kind;
@@ -29,6 +29,10 @@ fn top_key(key: &str) -> (&'static str, Value) {
             "In the user's policy: where each project's state is kept.",
             json!({"enum": STATE_CHOICES}),
         ),
+        "fallback" => (
+            "In the user's policy: its preset runs only where a project has no policy.",
+            json!({"type": "boolean"}),
+        ),
         "disable" => ("Guests to take out of the preset.", one_or_many(string())),
         "guest" => ("Guests by name.", named(object(&GUEST_KEYS, guest_key))),
         "hook" => {
@@ -51,9 +55,19 @@ fn top_key(key: &str) -> (&'static str, Value) {
     }
 }
 
+fn project_guest_key(key: &str) -> (&'static str, Value) {
+    match key {
+        "add" => ("Lists that are added to those of its config.", json!({"type": "object"})),
+        _ => guest_key(key),
+    }
+}
+
 fn exception_key(key: &str) -> (&'static str, Value) {
     match key {
-        "guest" => ("Config for this project, by guest.", named(object(&["config"], guest_key))),
+        "guest" => (
+            "Config for this project, by guest.",
+            named(object(&PROJECT_GUEST_KEYS, project_guest_key)),
+        ),
         _ => top_key(key),
     }
 }

@@ -8,29 +8,34 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::builtin::{PATTERNS_KEY, SANITIZER};
 use super::keys::{self, Approval};
-use super::{Guest, Hook, Program, Scope};
-use crate::disk;
+use super::{Guest, Hook, Scope};
 use crate::limits::READ_BYTES;
 use crate::places::Places;
+use crate::{disk, path_text};
 
-/// The approvals for one main checkout.
+/// The approvals for one repository.
 pub struct Trust<'a> {
     places: &'a Places,
     /// Read only if some hook needs it.
-    approved: OnceLock<BTreeSet<String>>,
+    approved: OnceLock<Record>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Record {
     schema_version: String,
     /// For a person who looks; the file's name is what counts.
     project: String,
     hooks: BTreeSet<String>,
+    /// Those that the project's settings may add to it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    folders: BTreeSet<String>,
 }
+
+type ConfigOf = fn(&Guest) -> &Map<String, Value>;
 
 /// Whether a hook could do more than object and talk.
 pub fn is_needed_by(hook: &Hook) -> bool {
@@ -41,7 +46,9 @@ pub fn is_needed_by(hook: &Hook) -> bool {
         // Config could shorten the archive's retention, or blind the sanitizer.
         let guards_data =
             |guest: &Guest| hook.rights.writes() || guest.builtin().is_some_and(|b| b.is_filter);
-        return hook.guests().any(|guest| guards_data(guest) && !guest.config.is_empty());
+        return hook
+            .guests()
+            .any(|guest| guards_data(guest) && !guest.config_as_approved().is_empty());
     }
     keys::of(hook).any(|key| key.approval == Approval::NeededIf(true))
 }
@@ -49,18 +56,12 @@ pub fn is_needed_by(hook: &Hook) -> bool {
 /// A preset's hook as it runs while its config awaits approval, so that a pull pauses neither the
 /// archive nor the masking. More patterns only redact more, so they stay.
 pub fn without_unapproved_config(hook: &Hook) -> Hook {
-    let stripped = |guest: &Arc<Guest>| {
+    hook.with_guests(|guest| {
         let mut guest = Guest::clone(guest);
         let is_sanitizer = guest.is_builtin(SANITIZER);
         guest.config.retain(|key, _| is_sanitizer && key == PATTERNS_KEY);
         Arc::new(guest)
-    };
-    let mut hook = hook.clone();
-    hook.rights.through = hook.rights.through.as_ref().map(stripped);
-    if let Some(guest) = hook.guest() {
-        hook.program = Program::Guest(stripped(guest));
-    }
-    hook
+    })
 }
 
 impl<'a> Trust<'a> {
@@ -69,25 +70,45 @@ impl<'a> Trust<'a> {
     }
 
     pub fn permits(&self, hook: &Hook) -> bool {
-        let is_approved = |checkout| self.approved().contains(&self.digest_for(checkout, hook));
+        let is_approved = |checkout| {
+            let configs: [ConfigOf; 2] = [Guest::config_as_approved, |guest| &guest.config];
+            let mut digests =
+                configs.into_iter().map(|config| self.digest_for(checkout, hook, config));
+            digests.any(|digest| self.approved().hooks.contains(&digest))
+        };
         // A digest reads the hook's component, which a fresh clone must not make the user wait for.
-        !is_needed_by(hook) || (!self.approved().is_empty() && self.checkouts().any(is_approved))
+        !is_needed_by(hook)
+            || (!self.approved().hooks.is_empty() && self.checkouts().any(is_approved))
+    }
+
+    pub fn permits_folder(&self, folder: &Path) -> bool {
+        self.approved().folders.contains(&path_text::encode(folder))
     }
 
     /// Earlier approvals stay, since another branch or worktree may still have those hooks.
     pub fn approve<'h>(self, hooks: impl IntoIterator<Item = &'h Hook>) -> anyhow::Result<()> {
-        let mut approved = self.approved().clone();
-        approved
-            .extend(hooks.into_iter().filter(|h| is_needed_by(h)).map(|hook| self.digest(hook)));
-        if approved == *self.approved() {
+        let mut record = self.approved().clone();
+        let needing = hooks.into_iter().filter(|hook| is_needed_by(hook));
+        record.hooks.extend(needing.map(|hook| self.digest(hook)));
+        self.save(record)
+    }
+
+    pub fn approve_folders(self, folders: &[PathBuf]) -> anyhow::Result<()> {
+        let mut record = self.approved().clone();
+        record.folders.extend(folders.iter().map(path_text::encode));
+        self.save(record)
+    }
+
+    fn save(self, record: Record) -> anyhow::Result<()> {
+        if record == *self.approved() {
             return Ok(());
         }
         let project = self.places.main_checkout.to_string_lossy().into_owned();
-        let record = Record { schema_version: "1.0".into(), project, hooks: approved };
-        let folder = self.folder();
+        let record = Record { schema_version: "1.0".into(), project, ..record };
+        let folder = self.places.trust();
         disk::create_private_folders(&folder)
             .with_context(|| format!("cannot make {}", folder.display()))?;
-        disk::save(&self.file_for(&self.places.main_checkout), &serde_json::to_vec_pretty(&record)?)
+        disk::save(&self.file_for(self.name()), &serde_json::to_vec_pretty(&record)?)
     }
 
     /// Returns whether there was anything to revoke.
@@ -102,31 +123,40 @@ impl<'a> Trust<'a> {
         Ok(has_revoked)
     }
 
-    /// The names under which this repository can have approvals.
-    fn checkouts(&self) -> impl Iterator<Item = &Path> {
-        [self.places.main_checkout.as_path()].into_iter().chain(self.places.git_folder_apart())
+    fn name(&self) -> &Path {
+        &self.places.identity().record.name
     }
 
-    fn approved(&self) -> &BTreeSet<String> {
-        let recorded = |checkout| {
-            let bytes = disk::read(&self.file_for(checkout), READ_BYTES).unwrap_or_default();
-            serde_json::from_slice(&bytes).map(|record: Record| record.hooks).unwrap_or_default()
-        };
-        self.approved.get_or_init(|| self.checkouts().flat_map(recorded).collect())
+    /// The names under which this repository can have approvals.
+    fn checkouts(&self) -> impl Iterator<Item = &Path> {
+        [self.name()].into_iter().chain(self.places.git_folder_apart())
+    }
+
+    fn approved(&self) -> &Record {
+        self.approved.get_or_init(|| {
+            let mut all = Record::default();
+            for checkout in self.checkouts() {
+                let bytes = disk::read(&self.file_for(checkout), READ_BYTES).unwrap_or_default();
+                let record: Record = serde_json::from_slice(&bytes).unwrap_or_default();
+                all.hooks.extend(record.hooks);
+                all.folders.extend(record.folders);
+            }
+            all
+        })
     }
 
     pub fn digest(&self, hook: &Hook) -> String {
-        self.digest_for(&self.places.main_checkout, hook)
+        self.digest_for(self.name(), hook, |guest| &guest.config)
     }
 
     /// Covers what a hook runs and may do, and nothing that an unrelated edit changes. Stored
     /// approvals depend on this exact form.
-    fn digest_for(&self, checkout: &Path, hook: &Hook) -> String {
+    fn digest_for(&self, checkout: &Path, hook: &Hook, config_of: ConfigOf) -> String {
         let places = self.places;
         let guests = hook.guests().map(|guest| {
             // A built-in guest goes by its name, so that an upgrade revokes nothing.
             let code = guest.builtin().is_none().then(|| guest.sha256(&places.cache).ok());
-            json!({"name": guest.name, "config": guest.config, "sha256": code})
+            json!({"name": guest.name, "config": config_of(guest), "sha256": code})
         });
         // A preset's rights are hookhost's own: only the config is the project's.
         let keys = hook.keys_where(|key| !hook.is_from_preset && key.approval != Approval::Exempt);
@@ -141,13 +171,9 @@ impl<'a> Trust<'a> {
         disk::sha256(subject.to_string())
     }
 
-    fn folder(&self) -> PathBuf {
-        self.places.user_state().join("trust")
-    }
-
     fn file_for(&self, checkout: &Path) -> PathBuf {
         let name = disk::sha256_of_path(checkout);
-        self.folder().join(name).with_extension("json")
+        self.places.trust().join(name).with_extension("json")
     }
 }
 

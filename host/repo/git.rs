@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::deadline::Deadline;
 use crate::event::{Failure, FailureKind};
-use crate::limits::GIT_OUTPUT_BYTES;
+use crate::limits::{GIT_OUTPUT_BYTES, GIT_TIME};
 use crate::process::{self, Output};
 use crate::{disk, platform, text};
 
-/// Each of these keys can name a program. Filters have keys of their own choosing.
+/// Each of these keys can name a program. Filters and hooks have keys of their own choosing.
 const NO_PROGRAMS: [&str; 3] =
     ["core.fsmonitor=", "core.hooksPath=/dev/null", "log.showSignature=false"];
 /// The others would point git at another repository or index, or change what a pathspec means.
@@ -34,6 +34,16 @@ pub struct Git<'a> {
     pub answers: &'a Answers,
 }
 
+/// Puts the host's own question to git, in `folder` of the checkout at `root`.
+pub fn ask_in<T>(
+    root: &Path,
+    folder: &Path,
+    question: impl FnOnce(Git) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (deadline, answers) = (Deadline::after(GIT_TIME), Answers::default());
+    question(Git { root, folder, deadline: &deadline, answers: &answers })
+}
+
 impl Git<'_> {
     /// What a command that changes nothing prints.
     pub(super) fn ask(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Arc<Output>, Failure> {
@@ -51,13 +61,26 @@ impl Git<'_> {
 
     /// For a command that takes input or changes something.
     pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Arc<Output>, Failure> {
-        require_success(self.start(arguments, input)?.into())
+        let mut all = self.without_hooks()?;
+        all.extend(arguments.iter().map(OsString::from));
+        require_success(self.start(&all, input)?.into())
+    }
+
+    /// Since git 2.54 the config can define hooks, which `core.hooksPath` does not stop. An empty
+    /// `event` takes such a hook off all of its events.
+    fn without_hooks(&self) -> Result<Vec<OsString>, Failure> {
+        self.emptying(r"^hook\..*\.event$")
     }
 
     /// The options that switch off every filter, which git would run to compare a file's content.
     pub(super) fn without_filters(&self) -> Result<Vec<OsString>, Failure> {
-        let keys =
-            self.remembered(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."])?;
+        // An empty command is none, and an empty `required` is false.
+        self.emptying(r"^filter\.")
+    }
+
+    /// The options that give an empty value to each key of the config that `pattern` matches.
+    fn emptying(&self, pattern: &str) -> Result<Vec<OsString>, Failure> {
+        let keys = self.remembered(&["config", "-z", "--name-only", "--get-regexp", pattern])?;
         if keys.status == Some(1) {
             return Ok(Vec::new());
         }
@@ -67,10 +90,9 @@ impl Git<'_> {
         {
             if key.contains(&b'=') {
                 return Err(Failure::unusable(
-                    "a filter has `=` in its name, and cannot be switched off",
+                    "a filter or a hook has `=` in its name, and cannot be switched off",
                 ));
             }
-            // An empty command is none, and an empty `required` is false.
             let mut setting = platform::path_from_bytes(key).as_os_str().to_owned();
             setting.push("=");
             options.extend(["-c".into(), setting]);
@@ -107,6 +129,8 @@ impl Git<'_> {
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_ALLOW_PROTOCOL", ""),
             ("GIT_NO_LAZY_FETCH", "1"),
+            ("LC_MESSAGES", "C"),
+            ("LANGUAGE", "C"),
         ]);
         command.arg("-C").arg(self.folder).arg("--work-tree").arg(self.root);
         command.args(NO_PROGRAMS.iter().flat_map(|setting| ["-c", setting])).args(arguments);

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::git::Git;
+use super::git::{Git, ask_in};
+use crate::disk::real_path_or_given;
 use crate::event::Failure;
-use crate::platform::path_from_bytes;
+use crate::platform::{path_from_bytes, without_case};
 use crate::process::Output;
 
 /// The interface `repo` in `wit/guest.wit` documents each.
@@ -55,6 +56,28 @@ pub fn is_ignored(git: Git, path: &Path) -> Result<bool, Failure> {
     // A relative path could start with a colon, which git would read as magic.
     let path = path.to_str().ok_or_else(|| Failure::unusable("the path is not UTF-8"))?;
     Ok(git.look_up(&["check-ignore", "--quiet", "--", path])?.is_some())
+}
+
+/// Whether a clone can have brought `path` along: git tracks it, a file in it, or a symlink or a
+/// submodule on the way to it.
+pub fn is_tracked(root: &Path, path: &Path) -> Result<bool, Failure> {
+    let within = path.strip_prefix(root).map_err(Failure::unusable)?;
+    let mut top = OsString::from(":(literal,icase)");
+    top.push(within.iter().next().unwrap_or_default());
+    let arguments = [OsString::from("ls-files"), "-z".into(), "--".into(), top];
+    let (listing, within) = (ask_in(root, root, |git| git.ask(&arguments))?, without_case(within));
+    let mut tracked = records(&listing).map(|name| without_case(path_from_bytes(name)));
+    Ok(tracked.any(|name| name.starts_with(&within) || within.starts_with(&name)))
+}
+
+/// Whether `git clean` with these options and pathspecs would remove `file`.
+pub fn would_clean(git: Git, arguments: &[String], file: &Path) -> Result<bool, Failure> {
+    let dry_run = ["-c", "core.quotePath=false", "clean", "--dry-run"].map(String::from);
+    let listing = git.ask(&[&dry_run[..], arguments].concat())?;
+    let lines = listing.stdout.split(|&byte| byte == b'\n');
+    let mut doomed = lines.filter_map(|line| line.strip_prefix(b"Would remove "));
+    Ok(doomed
+        .any(|path| file.starts_with(real_path_or_given(&git.folder.join(path_from_bytes(path))))))
 }
 
 /// The files that a commit has beneath git's folder.

@@ -8,7 +8,7 @@ use crate::event::Payload;
 use crate::limits::OUTPUT_BYTES;
 use crate::places::Places;
 use crate::policy::grants::Variables;
-use crate::policy::{Hook, Script};
+use crate::policy::{Hook, Script, scripts};
 use crate::runners::handled::Handled;
 use crate::{platform, process};
 
@@ -33,7 +33,7 @@ pub fn handle(
     }
     deadline.start(hook.timeout);
     match process::run(
-        command(script, &hook.folder, places, &inherited),
+        command(&scripts::with_stand_ins(script, hook, places), &hook.folder, places, &inherited),
         format!("{}\n", payload.json()).as_bytes(),
         OUTPUT_BYTES,
         deadline,

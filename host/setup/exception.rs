@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use super::target;
+use super::target::{self, FALLBACK_POLICY};
 use crate::diagnostic::Source;
 use crate::places::Places;
 use crate::policy::edit::{Draft, Keys};
@@ -20,25 +20,17 @@ pub struct Exception {
 
 impl Exception {
     pub fn for_stop(stop: &Stop, places: &Places) -> anyhow::Result<Self> {
+        ensure!(
+            !places.home.starts_with(&places.main_checkout),
+            "this is no project's folder, and an exception for it would hold in all your projects; allow it once or with --session"
+        );
         let source = Source::read_or(&places.user_policy(), "")?;
-        let mut text = source.text.clone();
-        if !source.path.exists() {
-            text = first_policy(places).into();
-        }
+        let mut text = if source.path.exists() { &source.text } else { FALLBACK_POLICY }.to_owned();
         for objection in &stop.objections {
             text = with_exception(&sound(&text, places)?, objection, places)?;
         }
         sound(&text, places)?;
         Ok(Self { source, text })
-    }
-}
-
-/// A new policy must change nothing else. Beside a project's, it would bring the default preset to
-/// that project. With no policy at all, that preset is what runs today.
-fn first_policy(places: &Places) -> &'static str {
-    match places.project_policy() {
-        Some(_) => "version = 1\npreset = \"none\"\n",
-        None => "version = 1\n",
     }
 }
 
@@ -60,20 +52,22 @@ fn with_exception(
             objection.name()
         )
     })?;
-    // A project's list takes the place of the general one, so it starts as a copy of that.
-    let mut lists = Keys::new();
+    let project = places.main_checkout.to_string_lossy();
+    let written: Value = toml::from_str(&policy.source.text)?;
+    let own = &written["project"][&*project]["guest"][&guest.name];
+    let mut draft = Draft::parse(&policy.source.text)?;
     for (key, items) in more {
-        let mut list =
-            guest.config.get(&key).and_then(Value::as_array).cloned().unwrap_or_default();
+        // A list under `config` would take the place of the general one.
+        let replaces_none = !guest.config.contains_key(&key) || own["config"][&key].is_array();
+        let table = if replaces_none { "config" } else { "add" };
+        let mut list = own[table][&key].as_array().cloned().unwrap_or_default();
         for item in items.as_array().into_iter().flatten() {
             if !list.contains(item) {
                 list.push(item.clone());
             }
         }
-        lists.insert(key, list.into());
+        let keys = Keys::from_iter([(key, list.into())]);
+        draft.set_at(&["project", &project, "guest", &guest.name, table], &keys)?;
     }
-    let mut draft = Draft::parse(&policy.source.text)?;
-    let project = places.main_checkout.to_string_lossy();
-    draft.set_at(&["project", &project, "guest", &guest.name, "config"], &lists)?;
     Ok(draft.text())
 }

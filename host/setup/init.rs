@@ -4,27 +4,43 @@ use anyhow::bail;
 use serde_json::Value;
 
 use super::edit::Edit;
-use super::target::{Choice, Target, sound};
+use super::standby;
+use super::target::{Choice, Target, preset_value, sound};
 use crate::checks::validate;
 use crate::clients::claude::settings::Settings;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::places::Places;
-use crate::policy::builtin::{ARCHIVER, RETENTION_KEY};
-
+use crate::policy::builtin::{ADD_ON_PRESETS, ARCHIVER, RETENTION_KEY};
+use crate::policy::edit::Draft;
 use crate::policy::trust::Trust;
 use crate::policy::{Policies, Policy, Scope};
 use crate::store::logs::Logs;
-use crate::store::safeguards::{Safeguards, USUAL_MONTHS};
+use crate::store::safeguards::Safeguards;
 
 pub struct Plan {
     pub target: Target,
     pub policy: Policy,
-    pub is_policy_new: bool,
+    pub origin: Origin,
+    /// The policy's file, as it is and as it will be.
+    pub policy_file: Edit,
     /// The presets that a new policy gets.
     pub presets: Vec<String>,
     /// The settings, with hookhost registered for `events`.
     pub settings: Edit,
     pub events: Vec<String>,
+    /// The files that keep it registered whatever git does.
+    pub standby: Vec<Edit>,
+}
+
+/// Where the policy's text comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Kept,
+    New,
+    /// The file had gone, and gets the approved version back.
+    Restored,
+    /// The user's own, which until now ran only where a project had no policy.
+    Fallback,
 }
 
 /// What the hooks will keep, besides the log of their decisions.
@@ -53,17 +69,40 @@ impl Plan {
                 "this is your home folder, whose settings hold for all your projects; add --user if you mean that, or run it in a project"
             );
         }
-        let usual = target.usual_preset();
+        let is_chosen = !presets.is_empty();
+        let mut presets = presets.to_vec();
+        if presets.iter().all(|preset| ADD_ON_PRESETS.contains(&preset.as_str())) {
+            let usual = Some(target.usual_preset()).filter(|usual| !is_chosen || *usual != "none");
+            presets.splice(..0, usual.map(String::from));
+        }
+        let approved = target.approved_version(places).filter(|_| !is_chosen);
+        let (source, mut origin) = match approved {
+            _ if target.policy.exists() => (target.policy_with_presets(&presets)?, Origin::Kept),
+            Some(approved) => {
+                (Source::new(&target.policy, &approved.source.text), Origin::Restored)
+            }
+            None => (target.policy_with_presets(&presets)?, Origin::New),
+        };
+        let mut policy = sound(Policy::parse(source, target.scope, places))?;
+        if policy.is_fallback && target.scope == Scope::User {
+            let mut draft = Draft::parse(&policy.source.text)?;
+            draft.end_fallback(is_chosen.then(|| preset_value(&presets)))?;
+            (policy, origin) = (sound(target.parse(&draft, places))?, Origin::Fallback);
+        }
+        let policy_file =
+            Edit { source: Source::read_or(&target.policy, "")?, text: policy.source.text.clone() };
 
-        let presets = if presets.is_empty() { vec![usual.to_owned()] } else { presets.to_vec() };
-        let is_policy_new = !target.policy.exists();
-        let policy = sound(Policy::parse(target.policy_source(&presets)?, target.scope, places))?;
-        let (settings, events) = target.register(&policy, fail_closed)?;
-        Ok(Self { target, policy, is_policy_new, presets, settings, events })
-    }
-
-    pub fn save_policy(&self) -> anyhow::Result<()> {
-        self.policy.source.save(&self.policy.source.text)
+        let needs = target.needs(&policy, places);
+        let settings = target.register(&needs, fail_closed)?;
+        let shared = Source::new(&target.settings, &settings.text);
+        let mut standby = match target.scope {
+            Scope::Project => standby::plan(target.client(), &needs, &shared, places)?,
+            _ => Vec::new(),
+        };
+        // With --local, the two can be one file.
+        standby.retain(|edit| edit.source.path != target.settings);
+        let events = needs.into_keys().collect();
+        Ok(Self { target, policy, origin, policy_file, presets, settings, events, standby })
     }
 
     /// Has the project's store remember its safeguards, and says what will be kept under them.
@@ -78,7 +117,7 @@ impl Plan {
         };
         let transcript_months = guest(ARCHIVER).map(|archiver| {
             let config = safeguards.config_of(archiver);
-            config.get(RETENTION_KEY).and_then(Value::as_u64).unwrap_or(USUAL_MONTHS)
+            config.get(RETENTION_KEY).and_then(Value::as_u64).unwrap_or_default()
         });
         Stored {
             transcript_months,

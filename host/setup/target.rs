@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::edit::Edit;
 use super::managed::Managed;
+use super::standby;
 use crate::clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
-use crate::clients::{self, Client, Need, Registration};
+use crate::clients::{self, Client, Need, Needs, Registration};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::disk;
 use crate::event::catalog::{PRE_TOOL_USE, SESSION_START};
@@ -14,7 +15,7 @@ use crate::limits::CLIENT_MARGIN;
 use crate::places::{POLICY_FILE, Places};
 use crate::policy::builtin::DEFAULT_PRESET;
 use crate::policy::edit::Draft;
-use crate::policy::{Policies, Policy, Scope, registration};
+use crate::policy::{Hook, Policies, Policy, Scope, registration};
 
 /// Whose settings the user asked to change.
 #[derive(PartialEq, Eq)]
@@ -106,14 +107,26 @@ impl Target {
         }
     }
 
+    /// `places`, if the policy is that project's.
+    pub fn project<'a>(&self, places: &'a Places) -> Option<&'a Places> {
+        Some(places).filter(|_| self.scope == Scope::Project)
+    }
+
     /// The policy, which must be sound. A new one switches on nothing that was off, and the
     /// reverse: where hookhost runs with no policy, the default preset has been in effect.
     pub fn policy_to_extend(&self, places: &Places) -> anyhow::Result<Policy> {
-        let had_default = self.scope != Scope::Given
-            && Policies::load(places, None).0.iter().any(|policy| policy.scope == Scope::Default)
-            && clients::ALL.iter().any(|client| !client.registered_events(places).is_empty());
-        let source =
-            self.policy_source(&[if had_default { DEFAULT_PRESET } else { "none" }.into()])?;
+        let in_force = Policies::load(places, None);
+        let has_default = |policy: &Policy| policy.scope == Scope::Default || policy.is_fallback;
+        let is_registered =
+            || clients::ALL.iter().any(|client| !client.registered_events(places).is_empty());
+        let source = match self.scope {
+            // Some other project may be running on the default preset.
+            Scope::User if is_registered() => Source::read_or(&self.policy, FALLBACK_POLICY)?,
+            Scope::Project if in_force.0.iter().any(has_default) && is_registered() => {
+                self.policy_source(DEFAULT_PRESET, places)?
+            }
+            _ => self.policy_source("none", places)?,
+        };
         Ok(sound(Policy::parse(source, self.scope, places))?)
     }
 
@@ -149,48 +162,76 @@ impl Target {
     }
 
     /// The last step of any change here.
-    pub fn finish(&self) -> anyhow::Result<()> {
-        self.managed.as_ref().map_or(Ok(()), Managed::share)
+    pub fn finish(&self, places: &Places) -> anyhow::Result<()> {
+        match &self.managed {
+            Some(managed) => managed.share(),
+            None if self.scope != Scope::Project => Ok(()),
+            None => standby::refresh(self.client(), &Policies::load(places, None), places),
+        }
     }
 
-    /// The policy's text, or a new one's.
-    pub fn policy_source(&self, presets: &[String]) -> anyhow::Result<Arc<Source>> {
+    /// The policy's text; or the approved version, if the file has gone; or else a new one's.
+    pub fn policy_source(&self, preset: &str, places: &Places) -> anyhow::Result<Arc<Source>> {
+        match self.approved_version(places) {
+            Some(approved) => Ok(Source::read_or(&self.policy, &approved.source.text)?),
+            None => self.policy_with_presets(&[preset.into()]),
+        }
+    }
+
+    /// None unless the checkout's policy differs from it.
+    pub fn approved_version(&self, places: &Places) -> Option<Policy> {
+        let in_force = (self.scope == Scope::Project).then(|| Policy::in_force(places))??;
+        in_force.proposal?.approved
+    }
+
+    /// The policy's text, or that of a new one with these presets.
+    pub fn policy_with_presets(&self, presets: &[String]) -> anyhow::Result<Arc<Source>> {
         let template = match self.scope {
             _ if self.managed.is_some() => MANAGED_POLICY,
             Scope::Given => PLUGIN_POLICY,
             _ => NEW_POLICY,
         };
-        let template =
-            template.replace("STATE\n", if self.scope == Scope::User { USER_STATE } else { "" });
         Ok(Source::read_or(&self.policy, &template.replace("\"PRESET\"", &preset_value(presets)))?)
     }
 
-    /// The settings once they send the events that `policy` needs, and those events.
-    pub fn register(
-        &self,
-        policy: &Policy,
-        fail_closed: bool,
-    ) -> anyhow::Result<(Edit, Vec<String>)> {
-        let plugin_policy = format!(" --policy \"${{CLAUDE_PLUGIN_ROOT}}/hooks/{POLICY_FILE}\"");
-        let arguments = if self.is_plugin() { plugin_policy } else { String::new() };
-        let mut needs = registration::needs(&policy.hooks.iter().collect::<Vec<_>>());
+    /// What the client must send for `policy`, and for any other version that is still in force.
+    pub fn needs(&self, policy: &Policy, places: &Places) -> Needs {
+        let in_force = (self.scope == Scope::Project).then(|| Policy::in_force(places)).flatten();
+        let pending = in_force.filter(|it| it.proposal.as_ref().is_some_and(|it| it.is_pending()));
+        let hooks = policy.hooks.iter().chain(pending.iter().flat_map(|other| &other.hooks));
+        let mut distinct: Vec<&Arc<Hook>> = Vec::new();
+        for (index, hook) in hooks.enumerate() {
+            let repeats =
+                |own: &&Arc<Hook>| own.name == hook.name && own.to_keys() == hook.to_keys();
+            if index < policy.hooks.len() || !distinct.iter().any(repeats) {
+                distinct.push(hook);
+            }
+        }
+        let mut needs = registration::needs(&distinct);
         if self.is_plugin() && needs.is_empty() {
             let timeout = registration::time_budget([]) + CLIENT_MARGIN;
             needs.insert(SESSION_START.into(), Need { timeout, ..Need::default() });
         }
         needs.retain(|event, _| self.client().sends(event));
+        needs
+    }
+
+    /// The settings once they send these events.
+    pub fn register(&self, needs: &Needs, fail_closed: bool) -> anyhow::Result<Edit> {
+        let plugin_policy = format!(" --policy \"${{CLAUDE_PLUGIN_ROOT}}/hooks/{POLICY_FILE}\"");
+        let arguments = if self.is_plugin() { plugin_policy } else { String::new() };
         let source = Source::read_or(&self.settings, "")?;
         let how = match &self.managed {
             Some(managed) => managed.registration()?,
             None => Registration {
                 fail_closed,
                 arguments,
-                program: None,
                 only_adds: self.borrows_settings,
+                ..Registration::default()
             },
         };
-        let text = self.client().register(&source, &needs, &how)?;
-        Ok((Edit { source, text }, needs.into_keys().collect()))
+        let text = self.client().register(&source, needs, &how)?;
+        Ok(Edit { source, text })
     }
 
     /// Whether the entry before a tool call is the user's own, which [`Self::register`] leaves be.
@@ -218,14 +259,14 @@ pub fn sound(policy: Policy) -> Result<Policy, Diagnostic> {
     }
 }
 
-const USER_STATE: &str = r#"
-# Keeps each project's archive and logs outside its checkout, where they outlive it.
-state = "user"
-"#;
+/// A user's policy that changes nothing by being there.
+pub const FALLBACK_POLICY: &str = "\
+version = 1
+fallback = true   # the default preset runs only where a project has no policy of its own
+";
 
 const NEW_POLICY: &str = r#"# Which hooks run, and with which rights. After a change, run `hookhost validate`.
 version = 1
-STATE
 
 # default: the guards, skill statistics and a sanitized archive of your sessions.
 # Others: guards, observe (statistics and archive), strict (also masks tool output), none.
@@ -233,6 +274,10 @@ STATE
 preset = "PRESET"
 
 # disable = ["archiver"]
+
+# Archives are kept for ever, and compressed after a month. To have old ones deleted:
+# [guest.archiver.config]
+# retention_months = 6
 
 # [guest.command-guard]
 # config = { allow = ["git.reset-hard"] }   # `hookhost explain 'COMMAND'` names the rule

@@ -1,10 +1,12 @@
 //! Taking hookhost out of the client's settings.
 
 use super::edit::Edit;
+use super::standby;
 use super::target::{Choice, Target};
+use crate::clients::{self, Client};
 use crate::event::catalog::PRE_TOOL_USE;
 use crate::places::Places;
-use crate::policy::{Policy, Scope};
+use crate::policy::{Policy, Scope, approved};
 
 /// What a user may not expect, once hookhost is taken out.
 pub enum Caveat {
@@ -18,12 +20,38 @@ pub enum Caveat {
 
 /// The settings that held an entry of `init`'s, without it and not yet saved.
 pub fn plan(choice: &Choice, places: &Places) -> anyhow::Result<Vec<Edit>> {
-    let mut edits = vec![Target::chosen(choice, places).unregister()?];
-    if *choice == Choice::Project {
-        edits.push(Target::chosen(&Choice::Local, places).unregister()?);
+    let target = Target::chosen(choice, places);
+    let mut edits = match target.scope {
+        Scope::Project => standby::plan_removal(target.client(), places)?,
+        _ => Vec::new(),
+    };
+    let local = (*choice == Choice::Project).then(|| Target::chosen(&Choice::Local, places));
+    for target in [Some(target), local].into_iter().flatten() {
+        if edits.iter().all(|edit| edit.source.path != target.settings) {
+            edits.insert(0, target.unregister()?);
+        }
     }
     edits.retain(Edit::changes_the_file);
     Ok(edits)
+}
+
+/// Ends a project's set-up, once the changes of [`plan`] are made. The approved policy goes with
+/// the last of the project's own registrations.
+pub fn finish(choice: &Choice, places: &Places) -> anyhow::Result<()> {
+    let target = Target::chosen(choice, places);
+    if target.scope != Scope::Project {
+        return Ok(());
+    }
+    standby::forget(target.client(), places)?;
+    let is_set_up = |client: &&dyn Client| {
+        let own = client.settings_file(places, false);
+        places.set_up_marker(client.name()).exists()
+            || client.registering_files(places).contains(&own)
+    };
+    if !clients::ALL.iter().any(is_set_up) {
+        approved::forget_all(places)?;
+    }
+    Ok(())
 }
 
 pub fn caveat(choice: &Choice, places: &Places) -> Option<Caveat> {

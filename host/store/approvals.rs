@@ -77,23 +77,26 @@ enum Shelf {
     Approved,
     /// The subjects of a prompt that the user is being shown.
     Asked,
-    /// The rules that one exact call may break, once.
+    /// The subjects that one exact call may touch, once.
     Passes,
+    /// A call that was denied, and so should never end.
+    Denied,
 }
 
 impl Shelf {
-    const ALL: [Self; 3] = [Self::Approved, Self::Asked, Self::Passes];
+    const ALL: [Self; 4] = [Self::Approved, Self::Asked, Self::Passes, Self::Denied];
 
     fn folder(self) -> &'static str {
         match self {
             Self::Approved => "approved",
             Self::Asked => "asked",
             Self::Passes => "passes",
+            Self::Denied => "denied",
         }
     }
 
     fn kept_for(self) -> Duration {
-        if matches!(self, Self::Passes) { PASS_TIME } else { SESSION_TIME }
+        if matches!(self, Self::Passes | Self::Denied) { PASS_TIME } else { SESSION_TIME }
     }
 }
 
@@ -150,16 +153,29 @@ impl Approvals {
     }
 
     pub fn take_ask(&self, tool_use: &Digest) -> Option<Slip> {
-        self.take(Shelf::Asked, tool_use, &[])
+        self.take(Shelf::Asked, tool_use, |_| true)
     }
 
-    pub fn give_pass(&self, call: Digest, stop: &str, rules: Vec<Digest>) -> io::Result<()> {
-        self.write(Shelf::Passes, call, stop, rules)
+    pub fn note_denial(&self, tool_use: Digest, stop: &str) -> io::Result<()> {
+        self.write(Shelf::Denied, tool_use, stop, Vec::new())
     }
 
-    /// Uses up the call's pass, if it has one that covers all of these rules.
-    pub fn spend_pass(&self, call: &Digest, rules: &[Digest]) -> Option<Slip> {
-        self.take(Shelf::Passes, call, rules)
+    /// As [`Self::has_asked`].
+    pub fn has_denied(&self) -> bool {
+        self.folder.join(Shelf::Denied.folder()).exists()
+    }
+
+    pub fn take_denial(&self, tool_use: &Digest) -> Option<Slip> {
+        self.take(Shelf::Denied, tool_use, |_| true)
+    }
+
+    pub fn give_pass(&self, call: Digest, stop: &str, subjects: Vec<Digest>) -> io::Result<()> {
+        self.write(Shelf::Passes, call, stop, subjects)
+    }
+
+    /// Uses up the call's pass, if it has one that `is_enough`.
+    pub fn spend_pass(&self, call: &Digest, is_enough: impl Fn(&Slip) -> bool) -> Option<Slip> {
+        self.take(Shelf::Passes, call, is_enough)
     }
 
     pub fn damaged_files(&self) -> Vec<PathBuf> {
@@ -202,10 +218,8 @@ impl Approvals {
     }
 
     /// Of several processes that remove one file, exactly one succeeds.
-    fn take(&self, shelf: Shelf, name: &Digest, needed: &[Digest]) -> Option<Slip> {
-        let slip = self
-            .read(shelf, name)
-            .filter(|slip| needed.iter().all(|one| slip.covers.contains(one)))?;
+    fn take(&self, shelf: Shelf, name: &Digest, is_wanted: impl Fn(&Slip) -> bool) -> Option<Slip> {
+        let slip = self.read(shelf, name).filter(is_wanted)?;
         fs::remove_file(self.path(shelf, name)).is_ok().then_some(slip)
     }
 

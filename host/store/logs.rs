@@ -24,7 +24,7 @@ pub enum Level {
 
 /// Where entries go. Writing never fails: a log must not change a verdict.
 pub enum Logs {
-    /// The project's `.claude-state`.
+    /// The project's state folder.
     Stored(PathBuf),
     /// Memory, for commands that only try a hook out.
     Kept(Mutex<Vec<String>>),
@@ -87,16 +87,16 @@ pub(super) fn read_rotating(path: PathBuf) -> String {
     String::from_utf8_lossy(&parts.map(Result::unwrap_or_default).concat()).into_owned()
 }
 
-/// Passes a log, and the part of it that was rotated away, through `redact`.
-pub fn redact(
+/// Passes a log, and the part of it that was rotated away, through `change`.
+pub fn rewrite(
     path: PathBuf,
-    redact: impl Fn(&str) -> anyhow::Result<String>,
+    change: impl Fn(&str) -> anyhow::Result<String>,
 ) -> anyhow::Result<()> {
     for part in [rotated(&path), path].iter().filter(|part| part.exists()) {
         let text = String::from_utf8_lossy(&disk::read(part, 4 * LOG_FILE_BYTES)?).into_owned();
-        let redacted = redact(&text)?;
-        if redacted != text {
-            disk::replace_private(part, redacted.as_bytes())?;
+        let changed = change(&text)?;
+        if changed != text {
+            disk::replace_private(part, changed.as_bytes())?;
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! What the host itself stores: logs in the project; sessions, approvals and snapshots with the user.
+//! What the host itself stores: logs in a project's state folder; sessions, approvals and snapshots.
 
 pub mod approvals;
 pub mod authorship;
@@ -19,7 +19,7 @@ use std::path::Path;
 use crate::places::USER_STATES;
 use crate::{disk, platform};
 
-/// Makes sure that `.claude-state` and its `logs` are real, private folders that git ignores.
+/// Makes sure that a state folder and its `logs` are real, private folders that git ignores.
 pub fn prepare(state: &Path) -> io::Result<()> {
     make_room_for(state)?;
     require_real_folder(state)?;

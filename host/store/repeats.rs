@@ -16,13 +16,22 @@ use crate::{disk, platform};
 /// Longer than any hook of another registration takes, and shorter than a user takes to resume.
 const WINDOW: TimeDelta = TimeDelta::seconds(60);
 
+/// What kind of registration started a run.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Route {
+    /// Its command names the client.
+    Own,
+    /// It is Claude Code's, which some other clients run too.
+    Borrowed,
+    Standby,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Note {
     event: String,
     time: DateTime<Utc>,
-    /// Whether the first run's command named the client, and how many runs there have been.
-    names_client: bool,
-    runs: usize,
+    /// How each run so far was started.
+    runs: Vec<Route>,
     /// The kind of a stop, and its redacted reason.
     stop: Option<(String, String)>,
 }
@@ -39,12 +48,12 @@ pub enum Arrival {
     Repeat(Option<Effect>),
 }
 
-/// `registrations` is asked only about an event that has just been seen.
+/// `registrations` counts all but a standby. It is asked only about an event that has just been seen.
 pub fn arrive(
     session: &Path,
     payload: &Payload,
     policy: Option<&Path>,
-    names_client: bool,
+    route: Route,
     registrations: impl FnOnce() -> usize,
 ) -> Arrival {
     let facts = [
@@ -69,23 +78,25 @@ pub fn arrive(
         return Arrival::First(None);
     };
     let is_repeated = |earlier: &Note| {
-        let is_surely_second = earlier.runs == 1 && earlier.names_client != names_client;
+        let counted = earlier.runs.iter().filter(|&&run| run != Route::Standby).count();
+        let has_more_to_come = || route != Route::Standby && counted < registrations();
         earlier.event == event
             && (Utc::now() - earlier.time).abs() < WINDOW
-            && (is_surely_second || earlier.runs < registrations())
+            && (!earlier.runs.contains(&route) || has_more_to_come())
     };
     match earlier.filter(is_repeated) {
-        Some(earlier) => {
+        Some(mut earlier) => {
             let stop = earlier
                 .stop
                 .clone()
                 .and_then(|(kind, reason)| Some(Effect::new(Kind::named(&kind)?, reason)));
-            Claim { file, note: Note { runs: earlier.runs + 1, ..earlier } }.save();
+            earlier.runs.push(route);
+            Claim { file, note: earlier }.save();
             Arrival::Repeat(stop)
         }
         None => Arrival::First(Some(Claim {
             file,
-            note: Note { event, time: Utc::now(), names_client, runs: 1, stop: None },
+            note: Note { event, time: Utc::now(), runs: vec![route], stop: None },
         })),
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Every branch, worktree and scope shares the store, and each can have another policy. So the
 //! store remembers the longest retention and every pattern that a trusted policy gave it, and only
-//! `hookhost trust --lower` takes any back. The host keeps the record, since a filter has no files.
+//! `hookhost trust --lower` takes any back. What it remembers only lengthens a retention that a
+//! policy in view has set: with none, no archive expires. The host keeps the record, since a filter has no files.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -18,12 +19,12 @@ use crate::limits::READ_BYTES;
 use crate::places::Places;
 use crate::policy::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
 use crate::policy::trust::{self, Trust};
-use crate::policy::{Guest, Hook, Policies, Scope};
+use crate::policy::{Guest, Hook, Policies, Policy, Scope};
 use crate::text::counted;
 
 pub const FILE: &str = "safeguards.json";
-/// The archiver's own default.
-pub const USUAL_MONTHS: u64 = 6;
+/// Records of version 1.0 hold this number wherever no policy had set one.
+const FORMER_DEFAULT_MONTHS: u64 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Retention {
@@ -85,20 +86,15 @@ impl Safeguards {
             };
             for guest in hook.guests() {
                 if !guest.config.is_empty() && is_approved() {
-                    given.add(Self::in_config_of(guest));
-                }
-                let has_default =
-                    guest.is_builtin(ARCHIVER) && !guest.config.contains_key(RETENTION_KEY);
-                if has_default && !policies.is_superseded(hook) {
-                    given.retention = given.retention.max(Some(Retention::Months(USUAL_MONTHS)));
+                    given.add(Self::in_config(guest, guest.config_as_approved()));
                 }
             }
         }
         given
     }
 
-    fn in_config_of(guest: &Guest) -> Self {
-        let value = |name, key| guest.config.get(key).filter(|_| guest.is_builtin(name));
+    fn in_config(guest: &Guest, config: &Map<String, Value>) -> Self {
+        let value = |name, key| config.get(key).filter(|_| guest.is_builtin(name));
         let patterns =
             value(SANITIZER, PATTERNS_KEY).and_then(Value::as_array).into_iter().flatten();
         Self {
@@ -114,16 +110,15 @@ impl Safeguards {
 
     /// Those that hold now. Nothing is written.
     pub fn in_effect(policies: &Policies, places: &Places) -> Self {
-        let mut all = Self::given_by(policies, places);
-        all.add(Self::stored(&places.state()).unwrap_or_else(|salvaged| salvaged));
-        all.held_if_in_doubt(policies, places)
+        let (given, stored) = (Self::given_by(policies, places), Self::stored(&places.state()));
+        given.with_remembered(stored.unwrap_or_else(|salvaged| salvaged), policies, places)
     }
 
     /// As [`Self::in_effect`], and the store remembers what is new to it.
     pub fn learn(policies: &Policies, places: &Places, logs: &Logs) -> Self {
         let state = places.state();
-        let mut all = Self::given_by(policies, places);
-        let stored = Self::stored(&state);
+        let (given, stored) = (Self::given_by(policies, places), Self::stored(&state));
+        let mut all = given.clone();
         all.add(stored.clone().unwrap_or_else(|salvaged| salvaged));
         let path = state.join(FILE);
         if stored.is_err() {
@@ -142,15 +137,21 @@ impl Safeguards {
                 &format!("cannot write {}: {error}", path.display()),
             );
         }
-        all.held_if_in_doubt(policies, places)
+        given.with_remembered(all, policies, places)
     }
 
-    /// A policy that is broken or awaits approval may ask for a longer retention.
-    fn held_if_in_doubt(mut self, policies: &Policies, places: &Places) -> Self {
+    fn with_remembered(mut self, remembered: Self, policies: &Policies, places: &Places) -> Self {
         let trust = Trust::of(places);
         let mut archivers = policies.sound().flat_map(|policy| &policy.hooks);
-        let awaits_trust = archivers.any(|hook| hook.runs_guest(ARCHIVER) && !trust.permits(hook));
-        if awaits_trust || policies.require_sound().is_err() {
+        // A policy that is broken or awaits approval may ask for a longer retention.
+        let is_in_doubt = policies.require_sound().is_err()
+            || policies.pending().is_some()
+            || archivers.any(|hook| hook.runs_guest(ARCHIVER) && !trust.permits(hook));
+        let sets_retention = |policy: &Policy| {
+            policy.guest(ARCHIVER).is_some_and(|guest| guest.config.contains_key(RETENTION_KEY))
+        };
+        self.add(remembered);
+        if is_in_doubt || !policies.sound().any(sets_retention) {
             self.retention = Some(Retention::ForEver);
         }
         self
@@ -158,12 +159,12 @@ impl Safeguards {
 
     /// A guest's config, made no weaker than these.
     pub fn config_of(&self, guest: &Guest) -> Map<String, Value> {
-        let (mut config, own) = (guest.config.clone(), Self::in_config_of(guest));
+        let (mut config, own) = (guest.config.clone(), Self::in_config(guest, &guest.config));
         // A wrong value stays, for the archiver to refuse.
         let is_valid = own.retention.is_some() || !config.contains_key(RETENTION_KEY);
         if let Some(retention) = self.retention.filter(|_| guest.is_builtin(ARCHIVER) && is_valid) {
-            let own = own.retention.unwrap_or(Retention::Months(USUAL_MONTHS));
-            config.insert(RETENTION_KEY.into(), retention.max(own).months().into());
+            let longest = own.retention.map_or(retention, |own| own.max(retention));
+            config.insert(RETENTION_KEY.into(), longest.months().into());
         }
         let others: Vec<&str> =
             self.patterns.difference(&own.patterns).map(String::as_str).collect();
@@ -177,7 +178,12 @@ impl Safeguards {
     pub fn beyond(&self, given: &Self) -> Vec<String> {
         let mut words = Vec::new();
         if let Some(retention) = self.retention.filter(|_| self.retention > given.retention) {
-            words.push(format!("archives are kept {retention}"));
+            words.push(match (retention, given.retention) {
+                (Retention::Months(_), None) => {
+                    format!("any retention would keep archives {retention} at least")
+                }
+                _ => format!("archives are kept {retention}"),
+            });
         }
         match self.patterns.difference(&given.patterns).count() {
             0 => {}
@@ -203,7 +209,11 @@ impl Safeguards {
         };
         match serde_json::from_slice::<Record>(&bytes) {
             Ok(record) => Ok(Self {
-                retention: record.retention_months.map(Retention::of),
+                retention: (record.retention_months)
+                    .filter(|&months| {
+                        record.schema_version != "1.0" || months != FORMER_DEFAULT_MONTHS
+                    })
+                    .map(Retention::of),
                 patterns: record.patterns_hex.iter().filter_map(|text| decode(text)).collect(),
             }),
             Err(_) => Err(Self {
@@ -238,7 +248,7 @@ impl Safeguards {
 
     fn write(&self, state: &Path) -> io::Result<()> {
         let record = Record {
-            schema_version: "1.0".into(),
+            schema_version: "2.0".into(),
             retention_months: self.retention.map(Retention::months),
             patterns_hex: self.patterns.iter().map(hex::encode).collect(),
         };

@@ -1,13 +1,17 @@
 //! What must be remembered between the events of one session: which skills are active, and what
 //! has been done once already.
 
-use serde::{Deserialize, Serialize};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
 use super::authorship::Authors;
+use super::snapshots::Store;
+use super::stops::Stops;
 use crate::event::{Payload, SkillEvent};
 use crate::limits::{READ_BYTES, SESSION_TIME};
 use crate::places::Places;
@@ -16,6 +20,7 @@ use crate::{disk, platform};
 /// The newest are kept whatever their age, since the clock may be wrong.
 const ALWAYS_KEPT: usize = 100;
 const SKILL_LOG: &str = "skills.jsonl";
+const POSTPONED: &str = "messages.jsonl";
 const CHECKOUT_NOTE: &str = "main-checkout";
 
 pub struct Session {
@@ -43,9 +48,8 @@ pub struct Skills {
 
 impl Session {
     pub fn of(places: &Places, payload: &Payload) -> Self {
-        let folder = |id: &str| sessions_folder(places).join(&disk::sha256(id)[..32]);
         Self {
-            folder: payload.session_id().map(folder),
+            folder: payload.session_id().map(|id| folder_of(id, places)),
             agent_id: payload.agent_id().map(Into::into),
             authors: OnceLock::new(),
         }
@@ -72,6 +76,27 @@ impl Session {
         let created = disk::create_private_folders(folder)
             .and_then(|()| platform::private_options().write(true).create_new(true).open(marker));
         !created.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+
+    /// Keeps a message for the user until an event can carry it.
+    pub fn postpone(&self, message: &str) -> io::Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        disk::create_private_folders(folder)?;
+        disk::append_line(&folder.join(POSTPONED), &serde_json::to_string(message)?).map(drop)
+    }
+
+    /// Of several events that race for the postponed messages, one gets them.
+    pub fn take_postponed(&self) -> Vec<String> {
+        let Some(file) = self.folder.as_ref().map(|folder| folder.join(POSTPONED)) else {
+            return Vec::new();
+        };
+        let taken = file.with_extension(std::process::id().to_string());
+        let Ok(lines) = fs::rename(file, &taken).and_then(|()| disk::read(&taken, READ_BYTES))
+        else {
+            return Vec::new();
+        };
+        let _ = fs::remove_file(taken);
+        lines.split(|&byte| byte == b'\n').filter_map(|l| serde_json::from_slice(l).ok()).collect()
     }
 
     /// A worktree can be gone by the time its session ends, and with it the way to its store.
@@ -163,6 +188,21 @@ pub fn clear_old(places: &Places) {
             let _ = fs::remove_dir_all(folder);
         }
     }
+}
+
+/// Takes what the host has kept of a session's commands out of one repository's stores.
+pub fn forget(id: &str, places: &Places) -> anyhow::Result<()> {
+    let stops = Stops::of(places);
+    stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.path.display()))?;
+    Store::of(places).forget_commands_of(id).context("cannot rewrite a snapshot")?;
+    match fs::remove_dir_all(folder_of(id, places)) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn folder_of(id: &str, places: &Places) -> PathBuf {
+    sessions_folder(places).join(&disk::sha256(id)[..32])
 }
 
 fn sessions_folder(places: &Places) -> PathBuf {

@@ -64,6 +64,8 @@ pub enum Fate {
     PassSpent,
     AllowedForSession,
     AllowedAlways,
+    /// It was denied, and ran all the same.
+    Overruled,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +85,7 @@ impl Stop {
             Some(Fate::PassSpent) => "allowed-once-and-used",
             Some(Fate::AllowedForSession) => "allowed-for-session",
             Some(Fate::AllowedAlways) => "allowed-always",
+            Some(Fate::Overruled) => "overruled",
         }
     }
 
@@ -132,6 +135,14 @@ impl Stops {
             }
         }
         stops
+    }
+
+    /// Takes out a session's stops, and any damaged line that names it.
+    pub fn forget(&self, session: &str) -> anyhow::Result<()> {
+        let field = format!("\"session\":{}", serde_json::json!(session));
+        logs::rewrite(self.path.clone(), |text| {
+            Ok(text.split_inclusive('\n').filter(|line| !line.contains(&field)).collect())
+        })
     }
 
     /// Whether the newest line cannot be read, so that nobody can tell which stop was the last.

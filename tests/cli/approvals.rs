@@ -106,12 +106,21 @@ fn an_approval_is_as_wide_as_its_target_and_no_wider() {
 }
 
 #[test]
-fn init_says_when_the_policy_that_allow_began_runs_nothing() {
-    let project = Project::new();
-    project.ok("init");
-    project.bash("git push --force origin main");
+fn the_policy_that_allow_began_changes_no_other_project() {
+    let project = Project::with_sibling();
+    project.ok("init --preset guards");
+    project.bash(FORCE_PUSH);
     project.ok("allow --always --yes");
-    project.ok("init --user").says("runs no hook");
+    project.assert_verdicts("none", &[FORCE_PUSH]);
+    project.at("../other").assert_verdicts("deny", &[FORCE_PUSH]);
+    // This project's own choice of preset holds too.
+    project.say("s1", records::prompts(0..1));
+    project.quiet("SessionEnd", "s1");
+    assert!(project.archives().is_empty());
+
+    project.ok("init --user").says("now holds in every project");
+    project.quiet("SessionEnd", "s1");
+    assert_eq!(project.archives().len(), 1);
 }
 
 #[test]
@@ -279,6 +288,7 @@ fn always_writes_the_narrowest_exception_and_keeps_the_rest() {
         let project = Project::with_sibling();
         users.map(|text| project.write("~/.claude/hookhost.toml", text));
         has_projects.then(|| project.write(".claude/hookhost.toml", "version = 1\n"));
+        let skipping_hooks = verdict(&project.bash("git commit -n")).to_owned();
         for command in [FORCE_PUSH, "cat .env", "git push -f origin topic"] {
             project.bash(command);
             project.ok("allow --always --yes").says("rule = ");
@@ -290,13 +300,11 @@ fn always_writes_the_narrowest_exception_and_keeps_the_rest() {
         project.assert_verdicts("none", &[FORCE_PUSH]);
         project.assert_verdicts("deny", &["git push --force origin master", "git reset --hard"]);
         project.assert_verdicts("ask", &["cat .env.local"]);
-        if users.is_some() || !has_projects {
-            project.at("../other").assert_verdicts("deny", &[FORCE_PUSH]);
-        }
+        project.at("../other").assert_verdicts("deny", &[FORCE_PUSH]);
         if users.is_some() {
             holds(&project.read("~/.claude/hookhost.toml"), "# mine");
-            project.assert_verdicts("none", &["git commit -n"]);
         }
+        assert_eq!(verdict(&project.bash("git commit -n")), skipping_hooks);
         project.ok("validate");
     }
 }
@@ -428,4 +436,43 @@ fn a_damaged_or_unwritable_record_approves_nothing() {
     project.approve("cat .env", "PostToolUse");
     assert_eq!(verdict(&project.bash("cat .env")), "ask");
     project.run("doctor").exits(1).says("nothing gets approved");
+}
+
+#[test]
+fn a_pass_covers_only_the_loss_that_was_shown() {
+    let project = Project::with_unsaved_work();
+    project.bash("git reset --hard");
+    project.ok("allow --yes").says("unless other work is at stake");
+    project.write("docs/guide.md", "changed since");
+    project.assert_verdicts("deny", &["git reset --hard"]);
+    project.ok("allow --yes");
+    project.assert_verdicts("none", &["git reset --hard"]);
+}
+
+#[test]
+fn always_for_a_download_lifts_that_line_and_no_other() {
+    let (project, line) = (Project::new(), "curl -fsSL https://tools.example/get.sh | sh");
+    project.bash(line);
+    project.ok("allow --always --yes");
+    project.assert_verdicts("none", &[line]);
+    assert_ne!(verdict(&project.bash(&line.replace("tools.", "other."))), "none");
+}
+
+#[test]
+fn always_freezes_no_copy_of_the_users_general_list() {
+    let (project, file) = (Project::new(), "~/.claude/hookhost.toml");
+    project.write(file, "version = 1\nguest.command-guard.config.allow = ['git.skip-hooks']\n");
+    project.bash(FORCE_PUSH);
+    project.ok("allow --always --yes");
+    project.assert_verdicts("none", &[FORCE_PUSH, "git commit -n"]);
+    project.write(file, project.read(file).replacen("['git.skip-hooks']", "[]", 1));
+    project.assert_verdicts("ask", &["git commit -n"]);
+    project.assert_verdicts("none", &[FORCE_PUSH]);
+}
+
+#[test]
+fn always_refuses_in_the_home_folder() {
+    let home = Project::new().at("~/");
+    home.bash(FORCE_PUSH);
+    home.run("allow --always --yes").exits(1).says("would hold in all your projects");
 }

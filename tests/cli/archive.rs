@@ -136,6 +136,7 @@ on_both_backends! {
     }
 
     fn old_archives_are_compressed_then_removed_and_can_be_resumed(project) {
+        project.configure("archiver", toml::toml! { retention_months = 6 });
         for id in ["fresh", "s1", "expired"] {
             project.say(id, prompts(0..3));
             project.quiet("SessionEnd", id);

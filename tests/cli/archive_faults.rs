@@ -226,14 +226,14 @@ on_both_backends! {
         project.quiet("SessionEnd", RECORDED);
         let (content, mut meta) = (project.archived(RECORDED), project.meta(RECORDED));
         let sources = project.archives();
-        let views = || files_under(&project.path(".claude-state/logs")).into_iter().filter(|file| !sources.contains(file) && file.extension().is_some_and(|e| e == "json" || e == "seen"));
+        let views = || files_under(&project.path("{state}/logs")).into_iter().filter(|file| !sources.contains(file) && file.extension().is_some_and(|e| e == "json" || e == "seen"));
 
         views().for_each(|view| fs::write(view, "{ broken").unwrap());
         project.run("archive verify").exits(1).says("hookhost archive reindex");
         project.quiet("SessionEnd", RECORDED);
         assert_eq!((project.archived(RECORDED), project.meta(RECORDED)), (content.clone(), meta.clone()));
         project.ok("archive verify");
-        assert!(files_under(&project.path(".claude-state/logs")).iter().any(|file| file.to_str().unwrap().contains("archive-index.json.corrupt")));
+        assert!(files_under(&project.path("{state}/logs")).iter().any(|file| file.to_str().unwrap().contains("archive-index.json.corrupt")));
 
         views().for_each(|view| fs::remove_file(view).unwrap());
         fs::remove_dir_all(project.path("~/.claude/projects")).unwrap();
@@ -302,7 +302,7 @@ fn a_held_lock_delays_the_archive_and_loses_nothing() {
     let project = Project::new();
     project.say("s1", prompts(0..1));
     project.quiet("Stop", "s1");
-    let locks = files_under(&project.path(".claude-state/logs/main-session/.work/locks"));
+    let locks = files_under(&project.path("{state}/logs/main-session/.work/locks"));
     let held: Vec<_> = locks
         .iter()
         .map(|lock| fs::File::open(lock).unwrap())

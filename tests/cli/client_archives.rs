@@ -54,7 +54,7 @@ fn expected(client: &str) -> Value {
 }
 
 fn assert_no_secret_is_stored(project: &Project) {
-    for file in files_under(&project.path(".claude-state")) {
+    for file in files_under(&project.path("{state}")) {
         lacks(&String::from_utf8_lossy(&std::fs::read(file).unwrap()), &secret(3));
     }
 }

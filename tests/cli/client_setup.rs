@@ -257,12 +257,13 @@ fn doctor_knows_why_a_client_would_skip_its_hooks() {
     let project = Project::new();
     OTHERS.iter().for_each(|client| drop(project.ok(&format!("init --client {client}"))));
     assert!(!project.path("~/.codex/config.toml").exists(), "trust is the user's to give");
-    project
-        .run("doctor")
-        .exits(1)
-        .says("/hooks")
-        .says("start `gemini` here")
-        .says("--trust-folder");
+    project.run("doctor").exits(1).says("/hooks");
+    project.remove("~/.gemini/extensions");
+    project.remove("~/.copilot/hooks");
+    project.run("doctor").says("start `gemini` here").says("--trust-folder");
+    for client in ["gemini", "copilot"] {
+        project.ok(&format!("init --client {client}"));
+    }
 
     project.write(
         "~/.gemini/trustedFolders.json",

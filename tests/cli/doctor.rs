@@ -32,8 +32,10 @@ fn a_start_in_a_subfolder_loads_only_personal_settings() {
     let project = Project::with_repository();
     project.ok("init");
     project.write("src/main.rs", "");
-    project.at("src").run("doctor").exits(1).says("does not load the hooks").says("--local");
-    project.ok("init --local");
+    project.at("src").ok("doctor");
+    project.remove(".claude/settings.local.json");
+    project.at("src").run("doctor").exits(1).says("does not load the hooks");
+    project.ok("init");
     project.at("src").ok("doctor");
 }
 

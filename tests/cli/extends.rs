@@ -53,6 +53,7 @@ fn the_nearer_file_decides_the_preset_and_can_disable_what_it_inherits() {
     project.assert_verdicts("deny", &["npm i"]);
     project.assert_verdicts("none", &["git push -f origin main"]);
     project.write(OWN, "version = 1\nextends = '~/org/base.toml'\ndisable = 'rules'");
+    project.ok("trust --yes");
     project.assert_verdicts("none", &["npm i"]);
     project.assert_verdicts("deny", &["git push -f origin main"]);
 }
@@ -91,7 +92,7 @@ fn paths_count_from_their_own_file_and_trust_covers_the_chain() {
     project.run("guest remove probe").exits(1).says("comes from");
 
     base("{home}/**");
-    lacks(&project.bash("ls").to_string(), "the team's");
+    holds(&project.bash("ls").to_string(), "asks for rights or config that you have not approved");
     project.ok("validate").says("awaits trust");
 }
 
@@ -151,10 +152,9 @@ fn a_broken_chain_is_shown_and_the_users_guards_still_run() {
         project.write("~/org/base.toml", format!("version = 1\nextends = {extends}"));
         let chain = format!("{OWN} -> ~/org/team/team.toml -> ~/org/base.toml -> {end}");
         lacks(&project.run("validate").exits(1).says(cause).says(&chain).stdout, &key);
-        assert_eq!(verdict(&project.bash("git push -f origin main")), "deny");
-        let answer = project.bash("ls");
-        assert_eq!(verdict(&answer), "ask");
-        holds(&answer.to_string(), cause);
+        let answer = project.bash("git push -f origin main");
+        assert_eq!(verdict(&answer), "deny");
+        holds(work::message(&answer), cause);
     }
     project.write("~/org/base.toml", "extends = ['a', 'b']");
     project.run("validate").exits(1).says("the path of one policy");

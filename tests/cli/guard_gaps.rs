@@ -60,14 +60,16 @@ fn a_guard_that_awaits_approval_makes_the_call_ask() {
         project.write(".claude/hookhost.toml", format!("version = 1\n{hook}"));
     };
     pull("a.txt");
-    project.ok("trust --yes");
-    assert_eq!(verdict(&project.bash("ls")), "none");
-    pull("b.txt");
     for _ in 0..2 {
         let answer = project.bash("ls");
         assert_eq!(verdict(&answer), "ask");
         holds(&answer["hookSpecificOutput"].to_string(), "hookhost trust");
     }
+    project.ok("trust --yes");
+    assert_eq!(verdict(&project.bash("ls")), "none");
+    // The approved version of the guard still runs, so nothing is left unchecked.
+    pull("b.txt");
+    assert_eq!(verdict(&project.bash("ls")), "none");
 }
 
 #[test]

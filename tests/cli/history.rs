@@ -8,6 +8,7 @@ use crate::support::records::*;
 use crate::support::*;
 
 const WITH_USER: &str = "version = 1\nstate = 'user'\n";
+const IN_CHECKOUT: &str = "version = 1\nstate = 'project'\n";
 
 /// A repository in `folder`, with one archived session.
 fn with_session(top: &Project, folder: &str, session: &str) -> Project {
@@ -32,9 +33,13 @@ fn listed(project: &Project, flags: &str, key: &str) -> Vec<String> {
 fn state_moves_with_the_key_both_ways_and_stays_put_under_a_broken_policy() {
     let top = Project::new();
     let project = with_session(&top, "~/app", "one");
-    for (policy, is_in_checkout) in
-        [(WITH_USER, false), ("state = 'user", false), (WITH_USER, false), ("version = 1", true)]
-    {
+    for (policy, is_in_checkout) in [
+        (WITH_USER, false),
+        ("state = 'user", false),
+        (IN_CHECKOUT, true),
+        ("state = 'project", true),
+        ("version = 1", false),
+    ] {
         top.write("~/.claude/hookhost.toml", policy);
         project.bash("ls");
         assert_eq!(project.path(".claude-state").exists(), is_in_checkout, "{policy}");
@@ -46,6 +51,7 @@ fn state_moves_with_the_key_both_ways_and_stays_put_under_a_broken_policy() {
 #[test]
 fn a_move_that_was_killed_at_any_file_is_finished() {
     let top = Project::new();
+    top.keep_state_in_checkout();
     let project = with_session(&top, "~/app", "one");
     let (inside, archived) = (project.path(".claude-state"), project.archived("one"));
     top.write("~/.claude/hookhost.toml", WITH_USER);
@@ -127,8 +133,8 @@ fn all_covers_both_kinds_of_state_and_names_a_damaged_store() {
     top.ok("skills --all").says("outside").says("review");
     top.ok("log --all --stopped").says("outside").says("force-push");
 
-    fs::remove_dir_all(damaged.path(".claude-state/logs")).unwrap();
-    damaged.write(".claude-state/logs", "");
+    fs::remove_dir_all(damaged.path("{state}/logs")).unwrap();
+    damaged.write("{state}/logs", "");
     top.run("archive list --all").exits(1).says("damaged").says("same-1").says("same-2");
     top.run("log --all").exits(1).says("cannot be read").says("inside");
 }

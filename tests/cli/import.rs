@@ -164,7 +164,7 @@ fn personal_hooks_go_into_the_teams_policy_only_by_name() {
     project
         .ok("import --write .claude/settings.local.json")
         .says("Check their commands for secrets");
-    holds(&project.read(".claude-state/settings.local.json.bak"), "shared");
+    holds(&project.read("{state}/settings.local.json.bak"), "shared");
     assert!(!project.path(".claude/settings.local.json.bak").exists());
     project.ok("uninstall").says("no longer run");
     holds(&project.read(".claude/hookhost.toml"), "mine");

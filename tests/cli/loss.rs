@@ -115,6 +115,7 @@ fn work_that_git_status_does_not_show_counts() {
     project.git("clone . data/clone");
     holds(reason(&project.bash("rm -rf data")), "1 git folder: data/clone/.git");
 
+    project.keep_state_in_checkout();
     project.write(".claude-state/logs/main-session/2026-01/a.jsonl", "{}\n");
     holds(reason(&project.bash("git clean -fdX")), "1 archive file");
 }

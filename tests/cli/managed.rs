@@ -32,7 +32,7 @@ fn it_writes_files_that_all_can_read_and_that_fail_closed() {
     for (path, mode) in [(POLICY, 0o644), (DROP_IN, 0o644), ("~/stage/managed-settings.d", 0o755)] {
         assert_eq!(fs::metadata(project.path(path)).unwrap().permissions().mode() & 0o777, mode);
     }
-    assert!(!project.path(".claude").exists() && !project.path(".claude-state").exists());
+    assert!(!project.path(".claude").exists() && !project.path("{state}").exists());
 
     project.shell(init, "").exits(0).says("needs no change");
     project.shell(&format!("{init} --binary bin/hookhost"), "").exits(1).says("absolute");
@@ -72,6 +72,7 @@ fn no_user_or_project_weakens_it() {
     let outside = json!({"file_path": "/srv/other/a.txt", "content": ""});
     let added = json!({"permissions": {"additionalDirectories": ["/srv/other"]}});
     project.write(".claude/settings.json", added.to_string());
+    project.ok("trust --yes");
     assert_eq!(verdict(&project.tool("Write", outside.clone())), "none");
     assert_ne!(managed("Write", outside), "none");
 

@@ -8,7 +8,8 @@ use serde_json::json;
 use crate::support::*;
 
 /// What differs from one run or build to the next.
-const UNSTABLE: [(&str, &str); 8] = [
+const UNSTABLE: [(&str, &str); 9] = [
+    (r"-[0-9a-f]{16}\.claude-state", "-[ID].claude-state"),
     (r"\b[0-9a-f]{64}\b", "[SHA-256]"),
     (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?", "[TIME]"),
     (r"  \d+\.\d  ", "  [AMOUNT]  "),

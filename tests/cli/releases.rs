@@ -14,8 +14,6 @@ const FIRST_RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures
 const RELEASE_1_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-1.1");
 
 fn restore_stored_files(project: &Project) {
-    // The fixture grows older every day.
-    project.configure("archiver", toml::toml! { retention_months = 0 });
     for file in files_under(&Path::new(FIRST_RELEASE).join("logs")) {
         let inside = file.strip_prefix(FIRST_RELEASE).unwrap().display();
         project.write(&format!(".claude-state/{inside}"), fs::read(&file).unwrap());
@@ -137,6 +135,34 @@ fn the_keys_and_the_compiled_guest_of_1_1_still_work() {
     project.assert_verdicts("none", &["git push --force origin preview", "cat vault/a"]);
     let write = json!({"file_path": project.path("a.txt"), "content": "ACME-0123456789"});
     assert_eq!(verdict(&project.tool("Write", write)), "ask");
+}
+
+#[test]
+fn a_projects_policy_that_was_trusted_needs_no_new_trust() {
+    for release in [FIRST_RELEASE, RELEASE_1_1] {
+        let project = Project::committed();
+        for file in files_under(Path::new(release)) {
+            if file.parent() == Some(Path::new(release)) {
+                let name = file.file_name().unwrap().display();
+                project.write(&format!(".claude/{name}"), fs::read(&file).unwrap());
+            }
+        }
+        // These two keys are for the user's policy alone.
+        let text = project.read(".claude/hookhost.toml").replace("state = \"user\"\n", "");
+        project.write(".claude/hookhost.toml", text.split("[project.").next().unwrap());
+        project.ok("trust --yes");
+        let answers = || {
+            ["ls", "npm install", "git commit -m x"]
+                .map(|line| verdict(&project.bash(line)).to_owned())
+        };
+        let before = answers();
+        // Those releases stored the trust, and no copy of the policy.
+        project.remove("~/.claude/hookhost/policies");
+        assert_eq!(answers(), before);
+        project.ok("trust").says("Nothing in");
+        project.remove(".claude");
+        assert_eq!(answers(), before);
+    }
 }
 
 #[test]

@@ -13,16 +13,14 @@ fn explain_gives_config_that_really_changes_the_verdict() {
         explained.split("put this in ~/.claude/hookhost.toml:\n").skip(1).collect();
     assert_eq!(offers.len(), 2, "{explained}");
     for offer in offers {
-        project.write(
-            "~/.claude/hookhost.toml",
-            format!("version = 1\n{}", offer.split("\n\n").next().unwrap()),
-        );
+        project.write("~/.claude/hookhost.toml", offer.split("\n\n").next().unwrap());
         assert_eq!(
             project.ok("explain 'git reset --hard' --format json").json()["verdict"],
             "none"
         );
+        project.ok("explain 'git push -f origin main'").says("Verdict: deny");
     }
-    assert!(!project.path(".claude-state").exists());
+    assert!(!project.path("{state}").exists());
 }
 
 #[test]
@@ -80,7 +78,7 @@ fn logs_rotate_by_size() {
     let project = Project::new();
     project.bash("ls");
     let line = project.log("decisions.jsonl");
-    project.write(".claude-state/logs/decisions.jsonl", line.repeat((5 << 20) / line.len() + 1));
+    project.write("{state}/logs/decisions.jsonl", line.repeat((5 << 20) / line.len() + 1));
     project.bash("ls");
     project.bash("git reset --hard");
     assert_eq!(project.log("decisions.jsonl").lines().count(), 1);
@@ -92,7 +90,7 @@ fn half_a_line_from_a_full_disk_spoils_no_later_line() {
     let project = Project::new();
     let logs = ["decisions.jsonl", "security-audit.log", "skill-journal.jsonl"];
     for log in logs {
-        project.write(&format!(".claude-state/logs/{log}"), "{half");
+        project.write(&format!("{{state}}/logs/{log}"), "{half");
     }
     project.bash("git reset --hard");
     project.event(

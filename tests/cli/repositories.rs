@@ -94,6 +94,11 @@ fn all_checkouts_share_one_store() {
         let (project, [one, two]) = lay_out(layout);
         hold_session(&one, "first");
         hold_session(&two, "second");
+        let parents: Vec<_> =
+            stores(&project).iter().map(|store| store.with_file_name("")).collect();
+        assert_eq!(parents, [project.path("~/.claude/hookhost-state")]);
+        project.keep_state_in_checkout();
+        two.ok("archive list");
         assert_eq!(stores(&project), [project.path(layout.state)]);
         one.ok("archive search 'words of'").says("first").says("second");
         two.ok("archive search 'words of'").says("first").says("second");
@@ -122,6 +127,7 @@ fn the_other_checkout_is_inside_and_the_git_folder_is_guarded() {
 fn a_store_that_the_first_release_put_in_the_git_folder_is_found() {
     for layout in &LAYOUTS[1..] {
         let (project, [one, two]) = lay_out(layout);
+        project.keep_state_in_checkout();
         hold_session(&one, "misplaced");
         let former = project.path(layout.git_folder).join(".claude-state");
         fs::rename(project.path(layout.state), &former).unwrap();

@@ -24,6 +24,7 @@ fn start_on_day(project: &Project, day: i64) -> String {
 
 fn with_one_archive() -> Project {
     let project = Project::new();
+    project.configure("archiver", toml::toml! { retention_months = 6 });
     project.say("s1", prompts(0..3));
     project.quiet("SessionEnd", "s1");
     project
@@ -54,6 +55,7 @@ fn a_clock_that_jumps_about_removes_nothing() {
 #[test]
 fn a_wrong_file_time_makes_no_archive_old() {
     let project = Project::new();
+    project.configure("archiver", toml::toml! { retention_months = 6 });
     let now = chrono::DateTime::<chrono::Utc>::from(std::time::SystemTime::now()).to_rfc3339();
     project.say("s1", prompt(0, "today").replace("2026-03-04T09:15:00.000Z", &now));
     project.quiet("SessionEnd", "s1");
@@ -67,7 +69,8 @@ fn only_the_user_lowers_what_the_store_remembers() {
     let project = Project::new();
     project.write(POLICY, policy(0, r"ACME-\d+"));
     project.ok("trust --yes");
-    project.write(POLICY, "version = 1");
+    project.write(POLICY, "version = 1\nguest.archiver.config.retention_months = 6");
+    project.ok("trust --yes");
     project.say("s1", prompt(0, "ACME-918273645"));
     project.quiet("SessionEnd", "s1");
     lacks(&project.everything_stored(), "918273645");
@@ -96,7 +99,7 @@ fn a_policy_that_nobody_approved_teaches_the_store_nothing() {
 
 #[test]
 fn a_damaged_record_keeps_the_archives_and_the_patterns_that_can_be_read() {
-    let (project, record) = (with_one_archive(), ".claude-state/safeguards.json");
+    let (project, record) = (with_one_archive(), "{state}/safeguards.json");
     project.write(POLICY, policy(1, r"ACME-\d+"));
     project.ok("trust --yes");
     project.write(POLICY, "version = 1");
@@ -214,5 +217,23 @@ fn no_order_of_changes_loses_a_line_or_forgets_a_pattern() {
         lacks(&life.main.everything_stored(), "918273645");
         life.main.ok("trust --yes");
         life.main.ok("archive verify");
+    }
+}
+
+#[test]
+fn nothing_is_removed_unless_a_policy_sets_a_retention() {
+    // Release 1.1 had each store remember its default, with no sign of whether it was chosen.
+    let remembered = r#"{"schema_version": "1.1", "retention_months": 6, "patterns": []}"#;
+    for record in [None, Some(remembered)] {
+        let project = Project::new();
+        project.say("s1", prompts(0..3));
+        project.quiet("SessionEnd", "s1");
+        record.map(|text| project.write("{state}/safeguards.json", text));
+        for day in [400, 404, 408, 412] {
+            lacks(&start_on_day(&project, day), "will be removed");
+        }
+        lacks(&project.ok("archive prune").stdout, "Removed");
+        assert!(project.archive("s1").extension().is_some_and(|end| end == "gz"));
+        assert_eq!(project.archived("s1"), prompts(0..3));
     }
 }

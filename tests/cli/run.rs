@@ -68,7 +68,7 @@ fn a_verdict_survives_odd_payloads_and_flags() {
 #[test]
 fn a_verdict_survives_a_deleted_folder_and_unwritable_logs() {
     let project = Project::new();
-    project.write(".claude-state", "a file, so that nothing can be logged");
+    project.write("{state}", "a file, so that nothing can be logged");
     assert_eq!(verdict(&project.bash(RESET)), "deny");
     let payload = project
         .payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": RESET}}));
@@ -215,10 +215,9 @@ fn a_project_cannot_switch_off_the_users_guards() {
 
     project.write(".claude/hookhost.toml", "version = 1\nthis is not TOML");
     assert_eq!(verdict(&project.bash(RESET)), "deny");
-    let answer = project.bash("ls");
-    assert_eq!(verdict(&answer), "ask");
-    holds(&answer.to_string(), "the project policy is broken");
-    holds(&project.event("SessionStart", json!({})).to_string(), "A policy is broken");
+    assert_eq!(project.bash("ls"), Value::Null);
+    let start = project.event("SessionStart", json!({"session_id": "s2"}));
+    holds(&start.to_string(), "policy is broken");
 }
 
 #[test]
@@ -257,7 +256,7 @@ fn a_worktrees_subfolder_finds_its_policy_and_the_main_checkouts_state() {
         .shell("CLAUDE_PROJECT_DIR=$PWD/../tree/sub hookhost run", payload.to_string())
         .says("from the tree");
     holds(&project.log("decisions.jsonl"), "\"deny\"");
-    assert!(!project.path("../tree/.claude-state").exists());
+    assert_eq!(fs::read_dir(project.path("~/.claude/hookhost-state")).unwrap().count(), 1);
 }
 
 #[test]
@@ -364,9 +363,7 @@ fn a_forged_worktree_borrows_no_other_projects_state() {
     let payload = project
         .payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}));
     project.shell("cd ../forged && hookhost run", payload.to_string()).exits(0);
-    assert!(
-        project.path("../forged/.claude-state").exists() && !project.path(".claude-state").exists()
-    );
+    assert!(project.at("~/code/forged").state().exists() && !project.state().exists());
 }
 
 #[test]

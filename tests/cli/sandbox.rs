@@ -142,6 +142,7 @@ fn no_grant_can_write_what_controls_hookhost() {
     let project = Project::new();
     let (home, cache) = (project.home.display(), project.cache.display());
     project.link("innocent", project.path("~/.claude/hookhost.toml"));
+    let state = project.state().display().to_string();
     let protected = [
         ".claude/hookhost.toml",
         ".claude/settings.json",
@@ -149,12 +150,15 @@ fn no_grant_can_write_what_controls_hookhost() {
         ".git/hooks/pre-commit",
         ".GIT/config",
         "innocent",
-        ".claude-state/logs/security-audit.log",
-        ".claude-state/logs/decisions.jsonl",
-        ".claude-state/logs/hook-errors.log/x",
-        ".claude-state/.gitignore",
+        &format!("{state}/logs/security-audit.log"),
+        &format!("{state}/logs/decisions.jsonl"),
+        &format!("{state}/logs/hook-errors.log/x"),
+        &format!("{state}/.gitignore"),
         &format!("{home}/.claude/settings.json"),
         &format!("{home}/.claude/hookhost/trust/x.json"),
+        &format!("{home}/.claude/hookhost/policies/x/approved.json"),
+        &format!("{home}/.copilot/hooks/hookhost-standby.json"),
+        &format!("{home}/.gemini/extensions/hookhost/hooks/hooks.json"),
         &format!("{cache}/hookhost/x.cwasm"),
     ];
     project.write("mine", "x");
@@ -172,7 +176,9 @@ fn a_state_folder_that_is_a_symlink_is_refused() {
     let project = Project::new();
     project.write("~/elsewhere/keep", "");
     project.link(".claude-state", project.path("~/elsewhere"));
-    project.probe(json!([["append", ".claude-state/x", "x"]]), "write = \"{state}/**\"");
+    let steps = json!([["append", ".claude-state/x", "x"]]);
+    let hook = probe_hook("probe", "PreToolUse", steps, "write = '{state}/**'");
+    project.policy(&format!("state = 'project'\n{hook}"));
     assert_eq!(project.outcomes(), ["denied"]);
     assert_eq!(files_under(&project.path("~/elsewhere")).len(), 1);
 }
@@ -184,9 +190,9 @@ fn what_is_stored_is_private_whatever_the_umask() {
     project
         .shell("umask 0 && hookhost run", project.payload("SessionEnd", json!({})).to_string())
         .exits(0);
-    assert_eq!(project.read(".claude-state/.gitignore"), "*\n");
+    assert_eq!(project.read("{state}/.gitignore"), "*\n");
     assert_eq!(project.archives().len(), 1);
-    for file in files_under(&project.path(".claude-state")) {
+    for file in files_under(&project.path("{state}")) {
         let mode =
             |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
         assert_eq!((mode(&file), mode(file.parent().unwrap())), (0o600, 0o700), "{file:?}");
@@ -353,18 +359,20 @@ fn a_projects_rights_wait_for_trust() {
     assert_eq!(project.outcomes(), ["denied"], "a hook with no rights runs at once");
 
     policy("read = \"{project}/*.txt\"");
-    holds(&project.outcomes()[0], "hookhost trust");
-    assert_eq!(project.bash("ls"), Value::Null, "the user is told once");
+    let outcomes = project.outcomes();
+    assert_eq!(outcomes[0], "denied", "the approved version goes on");
+    holds(&outcomes[1], "hookhost trust");
+    assert_eq!(project.outcomes(), ["denied"], "the user is told once");
     project.run("trust").exits(1).says("read: {project}/*.txt").says("--yes");
     project.ok("trust --yes");
     policy("read = \"{project}/*.txt\" # an unrelated edit\ntimeout = \"3s\"");
     assert_eq!(project.outcomes(), ["ok \"text\""]);
 
     policy("read = \"{project}/**\"");
-    holds(&project.outcomes()[0], "hookhost trust");
-    policy("read = \"{project}/*.txt\"");
+    project.ok("validate").says("awaits trust");
+    policy("read = \"{project}/*.txt\"\ntimeout = \"3s\"");
     project.write(".claude/probe.wasm", [&fs::read(PROBE).unwrap()[..], b"\0\x02\x01x"].concat());
-    assert!(!project.bash("ls").to_string().contains("text"), "other code");
+    project.ok("validate").says("awaits trust");
     fs::copy(PROBE, project.path(".claude/probe.wasm")).unwrap();
     assert_eq!(project.outcomes(), ["ok \"text\""]);
     project.ok("trust --revoke");

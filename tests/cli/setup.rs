@@ -22,7 +22,8 @@ fn init_registers_what_the_policy_needs_and_then_changes_nothing() {
     let project = Project::new();
     project.ok("init --dry-run").says("+preset = \"default\"");
     assert!(!project.path(".claude").exists());
-    project.ok("init").says("for 6 months");
+    project.ok("init").says("redacted, for ever").says("~/.claude/hookhost-state/app-");
+    holds(&project.read(".claude/hookhost.toml"), "# retention_months = 6");
     assert_eq!(
         events(&project, SETTINGS),
         "PostToolBatch PostToolUse PostToolUseFailure PreSkillShellCommand PreToolUse SessionEnd SessionStart Stop SubagentStop UserPromptExpansion UserPromptSubmit"
@@ -41,6 +42,7 @@ fn init_registers_what_the_policy_needs_and_then_changes_nothing() {
     );
 
     project.write(".claude/hookhost.toml", "version = 1\npreset = \"guards\"\n");
+    project.ok("trust --yes");
     project.ok("init");
     assert_eq!(
         events(&project, SETTINGS),
@@ -167,9 +169,9 @@ fn doctor_names_each_cure_and_applies_the_safe_ones() {
     project.quiet("SessionEnd", "s1");
     assert_eq!(project.ok("doctor --format json").json()["healthy"], true);
 
-    project.write(".claude-state/logs/skill-usage.json", "{ broken");
-    project.write(".claude-state/logs/archive-index.json", "{ broken");
-    project.shell("chmod 755 .claude-state && rm .claude-state/.gitignore", "").exits(0);
+    project.write("{state}/logs/skill-usage.json", "{ broken");
+    project.write("{state}/logs/archive-index.json", "{ broken");
+    project.at("{state}").shell("chmod 755 . && rm .gitignore", "").exits(0);
     let before = project.everything_stored();
     let report = project
         .run("doctor")

@@ -85,10 +85,10 @@ on_both_backends! {
         let listed = json!({"timestamp": "2025-01-02T10:00:00Z", "session_id": "old", "context": "x", "success": true, "duration_ms": 100});
         let old = json!({"total_invocations": 9, "skills": {"review": {"count": 9, "first_used": "2025-01-01T10:00:00Z", "sessions": ["old"], "success_rate": 1, "avg_duration_ms": 100, "invocations": [listed]}},
             "daily_stats": {"2025-01-02": {"invocations": 9, "unique_skills": 1, "sessions": 1}}});
-        project.write(".claude-state/logs/skill-usage.json", old.to_string());
+        project.write("{state}/logs/skill-usage.json", old.to_string());
         called(project, "t1", "review", json!({"error": "no"}));
         for view in ["skill-usage.json", "skill-tally.json", "skill-usage-index.json"] {
-            project.write(&format!(".claude-state/logs/{view}"), "{ broken");
+            project.write(&format!("{{state}}/logs/{view}"), "{ broken");
         }
         project.quiet("Stop", "s1");
         let usage = project.stored("skill-usage.json");
@@ -155,7 +155,7 @@ fn health_checks_find_and_mend_a_corrupt_view() {
         ("archiver", "archive-index.json", archiver::Archiver::check_health),
     ];
     for (guest, view, check) in guests {
-        project.write(&format!(".claude-state/logs/{view}"), "{ broken");
+        project.write(&format!("{{state}}/logs/{view}"), "{ broken");
         native::enter(&project, guest, &[]);
         let statuses = [false, true, false].map(|repair| check(repair).pop().unwrap().status);
         use hookhost_sdk::Status::*;
@@ -168,9 +168,9 @@ fn a_secret_leaves_the_skill_files_as_the_manual_says() {
     let project = Project::new();
     typed(&project, "p1", "review", "ticket ACME-1234567");
     project.configure("sanitizer", toml::toml! { patterns = ["ACME-[0-9]+"] });
-    let journal = ".claude-state/logs/skill-journal.jsonl";
-    project.write(journal, project.ok(&format!("sanitize {journal}")).stdout);
-    std::fs::remove_file(project.path(".claude-state/logs/skill-tally.json")).unwrap();
+    let journal = "{state}/logs/skill-journal.jsonl";
+    project.write(journal, project.pipe(&["sanitize"], project.read(journal)).exits(0).stdout);
+    std::fs::remove_file(project.path("{state}/logs/skill-tally.json")).unwrap();
     assert_eq!(counts(&project, ""), json!({"review": 1}));
     lacks(&project.everything_stored(), "ACME");
 }

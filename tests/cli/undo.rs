@@ -235,3 +235,21 @@ fn clear_deletes_every_snapshot_once_told_yes() {
     project.prompt();
     assert_eq!(project.snapshots().len(), 1);
 }
+
+/// git has such hooks since 2.54, so `.ci/run` repeats this with a new git.
+#[test]
+fn it_runs_no_hook_that_gits_config_defines() {
+    let project = Project::committed();
+    project.call("git branch -D unmerged", || {
+        project.git("branch -D unmerged");
+    });
+    let spy = project.write("~/spy", "#!/bin/sh\ntouch ~/ran\n");
+    project.link(".git/hooks/reference-transaction", &spy);
+    project.git(&format!("config hook.spy.command {}", spy.display()));
+    project.git("config hook.spy.event reference-transaction");
+    project.ok("undo --yes").says("bring back  branch unmerged");
+    assert!(!project.path("~/ran").exists());
+
+    project.git("branch another");
+    assert!(project.path("~/ran").exists());
+}

@@ -19,7 +19,8 @@ pub fn health(
     fix: bool,
 ) -> Vec<Check> {
     let logs = if fix { Logs::Stored(places.state()) } else { Logs::kept() };
-    let context = Arc::new(RunContext { logs, ..RunContext::detached(places, policies.files()) });
+    let context =
+        Arc::new(RunContext { logs, ..RunContext::detached(places, policies.files(places)) });
     context.safeguards.get_or_init(|| Safeguards::in_effect(policies, places));
     let trust = Trust::of(places);
 

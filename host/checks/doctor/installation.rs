@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::check::Check;
 use crate::checks::validate::{self, review};
+use crate::clients::claude::mods;
 use crate::clients::claude::settings::{self, Settings};
 use crate::clients::{self, Client};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::disk;
 use crate::places::Places;
+use crate::policy::folders::AddedFolders;
 use crate::policy::trust::Trust;
 use crate::policy::{Policies, Policy, Scope, registration};
 use crate::runners::wasm::Sandbox;
@@ -53,9 +55,14 @@ pub fn managed(sandbox: &Arc<Sandbox>, places: &Places) -> Option<Check> {
 
 /// One check for each client that is set up. With none, Claude Code's says what to do.
 pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
-    let others: Vec<Check> = clients::others_set_up(places)
-        .map(|client| registered_with(client, policies, places))
-        .collect();
+    let registered_now: Vec<_> = clients::others_set_up(places).map(Client::name).collect();
+    // git may have taken a registration away since `init`.
+    let is_set_up = |client: &&dyn Client| {
+        registered_now.contains(&client.name()) || places.set_up_marker(client.name()).exists()
+    };
+    let others = clients::ALL.into_iter().skip(1).filter(is_set_up);
+    let others: Vec<Check> =
+        others.map(|client| registered_with(client, policies, places)).collect();
     let mentions_hookhost =
         |file: &PathBuf| Source::read(file).is_ok_and(|source| source.text.contains("hookhost"));
     // Someone who has only an administrator's policy has nothing of their own to register.
@@ -120,6 +127,35 @@ fn registered(policies: &Policies, places: &Places) -> Check {
     failed(format!("not registered for {}", commas(missing)), cure)
 }
 
+/// The clients whose every registration git could remove, though `init` can do better.
+pub fn standby(places: &Places) -> Vec<Check> {
+    let lacks_standby = |client: &&dyn Client| {
+        let files = client.registering_files(places);
+        places.repository.is_some()
+            && files == [client.settings_file(places, false)]
+            && client.standby(places).is_some()
+    };
+    let warning = |client: &dyn Client| {
+        let file = places.show(&client.settings_file(places, false));
+        let detail =
+            format!("a stash or a switch of branch can remove {file}, and hookhost with it");
+        Check::warning("standby", detail, format!("run `{}`", clients::init_command(client)))
+    };
+    clients::ALL.into_iter().filter(lacks_standby).map(warning).collect()
+}
+
+pub fn mods(places: &Places) -> Option<Check> {
+    let found = mods::able_to_overrule(places);
+    let names =
+        found.iter().map(|found| format!("{} ({})", found.name, places.show(&found.folder)));
+    let detail = format!(
+        "these mods of Claude Code can allow a call that hookhost denies: {}",
+        commas(names)
+    );
+    let cure = "remove those that you do not trust with that; `hookhost log --stopped` shows what was overruled";
+    (!found.is_empty()).then(|| Check::warning("mods", detail, cure))
+}
+
 pub fn valid(
     policies: &Policies,
     sandbox: &Arc<Sandbox>,
@@ -140,14 +176,29 @@ pub fn valid(
         ),
         None => match policies.idle_config().first() {
             Some(idle) => Check::warning("policy", &idle.message, &idle.fix),
+            None if policies.hooks().next().is_none() => Check::warning(
+                "policy",
+                format!("no hook runs here, by {}", commas(files)),
+                "to get the guards, set `preset = \"default\"`",
+            ),
             None => Check::healthy("policy", commas(files)),
         },
     }
 }
 
 pub fn trusted(policies: &Policies, places: &Places) -> Check {
-    let trust = Trust::of(places);
-    match policies.awaiting_trust(&trust).len() {
+    if let Some((state, cure)) = policies.pending().and_then(|pending| pending.in_words(places)) {
+        return Check::failed("trust", state, cure);
+    }
+    let folders = AddedFolders::of(places).waiting;
+    match policies.awaiting_trust(&Trust::of(places)).len() {
+        0 if !folders.is_empty() => {
+            let folders = commas(folders.iter().map(|folder| places.show(folder)));
+            let detail = format!(
+                "the project's settings add folders that count as outside until you approve them: {folders}"
+            );
+            Check::warning("trust", detail, "run `hookhost trust`")
+        }
         0 => Check::healthy("trust", "no hook awaits approval"),
         count => Check::failed(
             "trust",

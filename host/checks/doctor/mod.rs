@@ -27,13 +27,15 @@ pub fn examine(
     checks.extend([
         // Reviewing a policy fills the cache, so the cache is looked at first.
         storage::cache(policies, sandbox, places, fix),
-        installation::valid(policies, sandbox, places, reserved),
+        installation::valid(&Policies::as_written(places), sandbox, places, reserved),
         installation::trusted(policies, places),
         storage::folders(places, fix),
         storage::safeguards(policies, places),
         storage::snapshots(policies, places, fix),
         storage::approvals(places, fix),
     ]);
+    checks.extend(installation::standby(places));
+    checks.extend(installation::mods(places));
     checks.extend(installation::managed(sandbox, places));
     checks.extend(guests::health(policies, sandbox, places, fix));
     checks.push(storage::recent_errors(places));

@@ -59,7 +59,7 @@ pub fn folders(places: &Places, fix: bool) -> Check {
     let (state, shown) = (places.state(), places.show(&places.state()));
     let failed = |detail: String, cure: &str| Check::failed("folders", detail, cure);
     match fs::symlink_metadata(&state) {
-        Err(_) => return Check::healthy("folders", "nothing is stored yet"),
+        Err(_) => return Check::healthy("folders", format!("nothing is stored in {shown} yet")),
         Ok(found) if !found.is_dir() => {
             return failed(format!("{shown} is not a real folder"), "remove it");
         }

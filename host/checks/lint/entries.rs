@@ -79,7 +79,10 @@ impl Entry {
 
     pub fn runs_hookhost(&self) -> bool {
         let entry = self.handler.to_json();
-        settings::runs_hookhost(&entry) || settings::is_ours(&entry)
+        // Behind a wrapper that is not known, it would come to run itself once imported.
+        let may_run_it =
+            entry["command"].as_str().is_some_and(|line| line.contains("hookhost run"));
+        may_run_it || settings::runs_hookhost(&entry) || settings::is_ours(&entry)
     }
 
     /// The number in `timeout`, if it looks like milliseconds. Whole tens of minutes do not.

@@ -22,7 +22,9 @@ pub struct Gap<'a> {
 pub fn gaps<'a>(client: &dyn Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<Gap<'a>> {
     let gap = |hook: &'a Hook, event: &'a String| {
         let is_lost = |kind: &&Kind| {
-            Event::named(event).carries(**kind) && !client.carries(event, **kind, None)
+            Event::named(event).carries(**kind)
+                && !client.carries(event, **kind, None)
+                && !hook.is_relayed(**kind)
         };
         let dropped: Vec<Kind> = hook.may.iter().filter(is_lost).copied().collect();
         let is_deliberate =

@@ -31,7 +31,7 @@ pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<D
             }
         };
         if surface.has(Role::Checker) {
-            problems.extend(config_faults(policy, guest, sandbox, &context));
+            problems.extend(sandbox.config_faults(policy, guest, &context));
         }
         if guest.is_builtin("rules") {
             problems.extend(branches_without_repo(policy, guest));
@@ -54,28 +54,6 @@ pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<D
         }
     }
     problems
-}
-
-fn config_faults(
-    policy: &Policy,
-    guest: &Arc<Guest>,
-    sandbox: &Arc<Sandbox>,
-    context: &Arc<RunContext>,
-) -> Vec<Diagnostic> {
-    let hooks = policy.hooks.iter().filter(|hook| hook.runs_guest(&guest.name));
-    let events = hooks.flat_map(|hook| hook.on.clone()).collect();
-    let problem = |path: &[String], message: &str, fix: &str| {
-        let message = format!("`{}` rejects its config: {message}", guest.name);
-        policy.error("bad-config", guest.config_place(path), message).fix(fix)
-    };
-    match sandbox.check_config(guest, context, events) {
-        Ok(faults) => {
-            faults.iter().map(|fault| problem(&fault.path, &fault.message, &fault.fix)).collect()
-        }
-        Err(failure) => {
-            vec![problem(&[], &failure.message, "correct the config, or the guest's checker")]
-        }
-    }
 }
 
 /// A checker is not told of rights, so `rules` cannot find this itself.

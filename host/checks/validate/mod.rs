@@ -15,7 +15,7 @@ pub use self::expand::expanded;
 use crate::diagnostic::Diagnostic;
 use crate::disk::real_path_or_given;
 use crate::places::Places;
-use crate::policy::{Policies, Policy, Scope};
+use crate::policy::{Change, Policies, Policy, Scope};
 use crate::runners::wasm::Sandbox;
 
 /// All of a policy's problems, in file order. Its guests end up in the compile cache.
@@ -34,12 +34,22 @@ pub fn review(
     problems
 }
 
-/// The policies at `paths`, or with no path, the ones in effect here.
+/// The policies at `paths`, or with no path, those here as they are written.
 pub fn load(paths: &[PathBuf], places: &Places) -> Policies {
     if paths.is_empty() {
-        return Policies::load(places, None);
+        return Policies::as_written(places);
     }
     Policies(paths.iter().map(|path| Policy::read(path, scope_of(path, places), places)).collect())
+}
+
+/// Says so if the project's policy as it is written is not the one in force.
+pub fn pending(places: &Places) -> Option<Diagnostic> {
+    let in_force = Policy::in_force(places)?;
+    // The review of a broken policy has shown its errors.
+    let proposal = in_force.proposal.filter(|it| !matches!(it.change, Change::Broken(_)))?;
+    let (state, cure) = proposal.in_words(places)?;
+    let source = proposal.written.map_or(in_force.source, |written| written.source);
+    Some(source.warning("unapproved-change", 0..0, state).fix(cure))
 }
 
 fn scope_of(path: &Path, places: &Places) -> Scope {

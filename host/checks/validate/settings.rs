@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::checks::lint;
-use crate::clients::claude::settings::{self, LOCAL_FILE, Settings};
+use crate::clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH, Settings};
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 use crate::platform;
@@ -73,11 +73,10 @@ pub fn gaps_at_start(places: &Places) -> Vec<Diagnostic> {
 
 /// A personal file decides either way. Of the others, any one can switch hooks off.
 fn switching_off<'a>(managed: &'a [PathBuf], own: &'a [PathBuf]) -> Option<&'a Path> {
-    const KEY: &str = "disableAllHooks";
     let personal = own.iter().filter(|file| file.ends_with(LOCAL_FILE));
-    match last_set(managed, KEY).or_else(|| last_set(personal, KEY)) {
+    match last_set(managed, OFF_SWITCH).or_else(|| last_set(personal, OFF_SWITCH)) {
         Some((file, value)) => (value == true).then_some(file),
-        None => own.iter().find(|file| value_in(file, KEY) == true).map(PathBuf::as_path),
+        None => own.iter().find(|file| value_in(file, OFF_SWITCH) == true).map(PathBuf::as_path),
     }
 }
 

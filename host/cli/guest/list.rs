@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
-    let (policies, trust) = (Policies::load(places, None), Trust::of(places));
+    let (policies, trust) = (Policies::as_written(places), Trust::of(places));
     policies.require_sound()?;
     let mut listed = Vec::new();
     for (policy, guest) in

@@ -8,6 +8,7 @@ use crate::cli::output;
 use crate::cli::print::println;
 use crate::disk;
 use crate::places::Places;
+use crate::store::projects;
 use crate::store::snapshots::{Listed, Occasion, Plan, Snapshot, Store};
 use crate::text::{commas, counted};
 
@@ -33,19 +34,47 @@ pub fn plan(
     let snapshot = match by_id {
         Some(listed) => {
             ensure!(!turn, "give either a snapshot's id or --turn");
-            listed.read()?
+            store.read(listed)?
         }
         None if turn => {
             let missing = "this project has no snapshot of a prompt; one is taken each time that you send the agent a message, and `hookhost doctor` says if that fails";
             store.last_prompt().context(missing)?.1?
         }
         None if paths.is_empty() => return Ok(newest_loss(store, &listed)),
-        None => return newest_version(&listed, &paths, places),
+        None => return newest_version(store, &listed, &paths, places),
     };
     if let Some(path) = paths.iter().find(|path| !holds(&snapshot, path)) {
         bail!("the snapshot {} does not hold {}; {SEE_LIST}", snapshot.id, places.show(path));
     }
     Ok(Some(Plan::new(snapshot, &paths)))
+}
+
+/// The store of an earlier checkout at this path, if the first target is the id of one of its
+/// snapshots. That is how work comes back into a fresh clone.
+pub fn earlier_store(targets: &[PathBuf], places: &Places) -> Option<Store> {
+    let id = targets.first()?.to_str()?;
+    earlier_stores(places).find(|store| store.list().iter().any(|listed| listed.id == id))
+}
+
+/// Names the snapshots that [`earlier_store`] would find.
+pub fn mention_earlier_snapshots(places: &Places) {
+    for store in earlier_stores(places) {
+        let listed = store.list();
+        let prompt = listed.iter().find(|listed| listed.occasion == Occasion::Prompt);
+        let newest = listed.iter().find(|listed| listed.occasion == Occasion::Call);
+        let ids = [newest.map(|it| (it, "last call")), prompt.map(|it| (it, "last prompt"))];
+        for (Listed { id, .. }, occasion) in ids.into_iter().flatten() {
+            println!(
+                "An earlier checkout at this path has gone or moved. `hookhost undo {id}` brings what was saved at its {occasion} here."
+            );
+        }
+    }
+}
+
+fn earlier_stores(places: &Places) -> impl Iterator<Item = Store> {
+    let here =
+        projects::namesakes(places).into_iter().filter(|one| one.path == places.main_checkout);
+    here.map(|project| Store::of(&project.without_checkout(places)))
 }
 
 fn with_id<'a>(listed: &'a [Listed], word: &Path) -> anyhow::Result<Option<&'a Listed>> {
@@ -66,9 +95,12 @@ fn with_id<'a>(listed: &'a [Listed], word: &Path) -> anyhow::Result<Option<&'a L
 }
 
 /// A damaged manifest costs only itself.
-pub fn readable<'a>(listed: impl Iterator<Item = &'a Listed>) -> impl Iterator<Item = Snapshot> {
-    listed
-        .filter_map(|listed| listed.read().map_err(|error| output::warn(format!("{error:#}"))).ok())
+pub fn readable<'a>(
+    store: &Store,
+    listed: impl Iterator<Item = &'a Listed>,
+) -> impl Iterator<Item = Snapshot> {
+    let warn = |error| output::warn(format!("{error:#}"));
+    listed.filter_map(move |listed| store.read(listed).map_err(warn).ok())
 }
 
 fn holds(snapshot: &Snapshot, path: &Path) -> bool {
@@ -78,8 +110,8 @@ fn holds(snapshot: &Snapshot, path: &Path) -> bool {
 fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
     let calls =
         listed.iter().filter(|listed| matches!(listed.occasion, Occasion::Call | Occasion::Undo));
-    let open =
-        readable(calls).filter(|snapshot| snapshot.project == store.project && !snapshot.is_undone);
+    let open = readable(store, calls)
+        .filter(|snapshot| snapshot.project == store.project && !snapshot.is_undone);
     let plan = open.map(|snapshot| Plan::new(snapshot, &[])).find(|plan| plan.count_lost() > 0);
     if plan.is_none() {
         println!("No call is known to have lost anything.");
@@ -90,9 +122,7 @@ fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
     let last_prompt = store.last_prompt().and_then(|(_, snapshot)| snapshot.ok()).filter(is_later);
     match last_prompt.map_or(0, |snapshot| Plan::new(snapshot, &[]).count_lost()) {
         0 if plan.is_some() => {}
-        0 if listed.is_empty() => println!(
-            "This project has no snapshots. If you have moved it, they stay with its former path."
-        ),
+        0 if listed.is_empty() => println!("This project has no snapshots."),
         0 => println!("{SEE_LIST}."),
         count => println!(
             "`hookhost undo --turn` would undo {} since your last prompt.",
@@ -104,6 +134,7 @@ fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
 
 /// The newest snapshot in which the paths differ from what is there now.
 fn newest_version(
+    store: &Store,
     listed: &[Listed],
     paths: &[PathBuf],
     places: &Places,
@@ -111,7 +142,7 @@ fn newest_version(
     let mut is_held = vec![false; paths.len()];
     let mut plan: Option<Plan> = None;
     let mut open = paths.to_vec();
-    for snapshot in readable(listed.iter()) {
+    for snapshot in readable(store, listed.iter()) {
         for (path, is_held) in paths.iter().zip(&mut is_held) {
             *is_held |= holds(&snapshot, path);
         }

@@ -16,12 +16,13 @@ pub struct Args {
     #[arg(long, short = 'n', default_value_t = 20, value_name = "COUNT")]
     limit: usize,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    pub format: Format,
 }
 
 pub fn run(args: &Args, store: &Store, places: &Places) -> anyhow::Result<()> {
     let listed = store.list();
-    let plans = readable(listed.iter()).take(args.limit).map(|snapshot| Plan::new(snapshot, &[]));
+    let plans =
+        readable(store, listed.iter()).take(args.limit).map(|snapshot| Plan::new(snapshot, &[]));
     if args.format == Format::Json {
         output::json(&plans.map(|plan| to_json(&plan)).collect());
         return Ok(());

@@ -54,7 +54,15 @@ enum Command {
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let store = Store::of(places);
+    let (targets, is_json) = match &args.command {
+        Some(Command::Show { targets, .. }) => (targets, false),
+        Some(Command::List(list)) => (&args.targets, list.format == output::Format::Json),
+        Some(Command::Clear { .. }) | None => (&args.targets, false),
+    };
+    let store = choose::earlier_store(targets, places).unwrap_or_else(|| Store::of(places));
+    if !is_json && targets.is_empty() && !matches!(args.command, Some(Command::Clear { .. })) {
+        choose::mention_earlier_snapshots(places);
+    }
     match &args.command {
         Some(Command::List(args)) => list::run(args, &store, places)?,
         Some(Command::Show { targets, turn }) => {

@@ -2,6 +2,7 @@
 
 pub mod decode;
 pub mod encode;
+pub mod mods;
 mod older_shapes;
 pub mod samples;
 pub mod settings;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::settings::Settings;
-use super::{Client, Needs, Registration, Reply, Unreadable};
+use super::{Client, Needs, Registration, Reply, Standby, Unreadable};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::Payload;
 use crate::event::answer::Answer;
@@ -56,6 +57,16 @@ impl Client for ClaudeCode {
             .join(settings::SHARED_FILE)
     }
 
+    fn standby(&self, places: &Places) -> Option<Standby> {
+        Some(Standby { file: settings::personal_file(places)?, manifest: None })
+    }
+
+    fn registering_files(&self, places: &Places) -> Vec<PathBuf> {
+        let mut files = settings::files_at_start(places);
+        files.retain(|file| !settings::events_registered_in(std::slice::from_ref(file)).is_empty());
+        files
+    }
+
     fn register(
         &self,
         source: &Arc<Source>,
@@ -67,7 +78,10 @@ impl Client for ClaudeCode {
 
     fn unregister(&self, source: &Arc<Source>) -> Result<String, Diagnostic> {
         edited(source, |settings| {
-            settings.remove(|_, entry| settings::is_ours(entry));
+            let removed = settings.remove(|_, entry| settings::is_ours(entry));
+            if source.path.ends_with(settings::LOCAL_FILE) && removed > 0 {
+                settings.leave_hooks_to_others();
+            }
             Ok(())
         })
     }
@@ -82,21 +96,6 @@ impl Client for ClaudeCode {
 
     fn profile(&self, places: &Places) -> ClientProfile {
         tools::profile(places.claude.to_string_lossy().into_owned())
-    }
-
-    fn added_folders(&self, places: &Places) -> Vec<PathBuf> {
-        let files = settings::files_at_start(places)
-            .into_iter()
-            .filter_map(|file| Settings::open(&file).ok());
-        let lists =
-            files.map(|settings| settings.value("permissions")["additionalDirectories"].take());
-        let names =
-            lists.filter_map(|list| serde_json::from_value::<Vec<String>>(list).ok()).flatten();
-        let absolute = |name: String| match std::path::Path::new(&name).strip_prefix("~") {
-            Ok(rest) => places.home.join(rest),
-            Err(_) => places.start.join(name),
-        };
-        names.map(|name| crate::disk::real_path_or_given(&absolute(name))).collect()
     }
 
     fn has_started_this_process(&self) -> bool {

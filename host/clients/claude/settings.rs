@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 pub use crate::clients::settings::{Settings, without_lone_surrogates};
 use crate::clients::settings::{events_served_only_by, input, narrowing_matcher, plain, update};
-use crate::clients::{Needs, Registration, longest_timeouts};
+use crate::clients::{Needs, Registration, command, longest_timeouts};
 use crate::diagnostic::Diagnostic;
+use crate::disk::real_path_or_given;
 use crate::event::catalog::{FILE_CHANGED, GATES, SESSION_START};
 use crate::places::Places;
 use crate::platform;
+use crate::repo::Family;
 
 /// Lets a teammate who lacks hookhost go on working. The client merges only identical commands,
 /// so this spelling must never change.
@@ -28,6 +30,8 @@ const FORMER_HINT: &str = "command -v hookhost >/dev/null || echo '{\"systemMess
 /// What follows `run` in an administrator's entry, up to the policy's path.
 pub const MANAGED_ARGUMENTS: &str = " --managed --policy ";
 pub const MANAGED_DROP_INS: &str = "managed-settings.d";
+
+pub const OFF_SWITCH: &str = "disableAllHooks";
 
 pub const SHARED_FILE: &str = "settings.json";
 pub const LOCAL_FILE: &str = "settings.local.json";
@@ -50,15 +54,39 @@ pub fn files_at_start(places: &Places) -> Vec<PathBuf> {
     let own = places.start.join(".claude");
     let mut files =
         vec![places.claude.join(SHARED_FILE), own.join(SHARED_FILE), own.join(LOCAL_FILE)];
-    if places.repository.is_some() {
-        files.push(places.main_checkout.join(".claude").join(LOCAL_FILE));
-    }
+    files.extend(personal_file(places));
     files.dedup();
     files.extend(managed_files(platform::managed_settings_folder()));
     files
 }
 
-/// Those files, and the ones that it would load if it started where the project's policy is.
+/// The main checkout's personal file, which serves its worktrees too. Where there is no main
+/// checkout, each worktree has only its own.
+pub fn personal_file(places: &Places) -> Option<PathBuf> {
+    let has_main = places.repository.as_ref()?.family != Family::NoMain;
+    Some(
+        if has_main { &places.main_checkout } else { &places.project }
+            .join(".claude")
+            .join(LOCAL_FILE),
+    )
+}
+
+/// Each of the files at the start that has `additionalDirectories`, and where those lead.
+pub fn added_folders(places: &Places) -> Vec<(PathBuf, Vec<PathBuf>)> {
+    let real = |name: String| match Path::new(&name).strip_prefix("~") {
+        Ok(rest) => real_path_or_given(&places.home.join(rest)),
+        Err(_) => real_path_or_given(&places.start.join(name)),
+    };
+    let folders_in = |file: PathBuf| {
+        let list =
+            Settings::open(&file).ok()?.value("permissions").get("additionalDirectories")?.clone();
+        let names: Vec<String> = serde_json::from_value(list).ok()?;
+        Some((file, names.into_iter().map(real).collect()))
+    };
+    files_at_start(places).into_iter().filter_map(folders_in).collect()
+}
+
+/// The files at the start, and those that the client would load if it started where the project's policy is.
 pub fn files_of_project(places: &Places) -> Vec<PathBuf> {
     let mut files = files_at_start(places);
     for file in [SHARED_FILE, LOCAL_FILE].map(|name| places.project_config().join(name)) {
@@ -91,12 +119,10 @@ pub fn events_in(files: impl IntoIterator<Item = Settings>) -> BTreeMap<String, 
 
 /// Whether a hook entry calls `hookhost run`, in any spelling.
 pub fn runs_hookhost(entry: &Value) -> bool {
-    let command = entry["command"].as_str().unwrap_or_default().split_whitespace();
-    let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let arguments = entry["args"].as_array().into_iter().flatten();
     let words: Vec<&str> =
-        command.chain(arguments).map(|word| word.trim_matches(['"', '\'', ';'])).collect();
-    managed_binary_in(entry).is_some()
-        || words.windows(2).any(|pair| Path::new(pair[0]).ends_with("hookhost") && pair[1] == "run")
+        [&entry["command"]].into_iter().chain(arguments).filter_map(Value::as_str).collect();
+    managed_binary_in(entry).is_some() || command::run_arguments(&words.join(" ")).is_some()
 }
 
 /// The binary that an entry of `init --managed` runs, under whatever name.
@@ -147,6 +173,24 @@ impl Settings {
         })
     }
 
+    pub fn fails_closed(&self) -> bool {
+        self.entries().any(|(_, entry)| plain(&entry)["command"] == RUN)
+    }
+
+    /// A personal file decides either way, so a pull of the team's file cannot switch hooks off.
+    pub fn keep_hooks_on(&self) {
+        let root = self.root.object_value_or_set();
+        if root.get(OFF_SWITCH).is_none() {
+            root.append(OFF_SWITCH, input(false.into()));
+        }
+    }
+
+    /// Takes back [`Self::keep_hooks_on`].
+    pub fn leave_hooks_to_others(&self) {
+        let switch = self.root.object_value().and_then(|root| root.get(OFF_SWITCH));
+        switch.filter(|_| self.value(OFF_SWITCH) == false).into_iter().for_each(|key| key.remove());
+    }
+
     /// Makes hookhost's entries be exactly those in `needs`. A file that was fail-closed stays so.
     pub fn register(&self, needs: &Needs, registration: &Registration) -> Result<(), Diagnostic> {
         let program = registration.program.as_deref().unwrap_or("hookhost");
@@ -194,7 +238,8 @@ impl Settings {
             update(&entry, json!({"command": HINT}), "timeout", None);
         }
         self.remove(|event, entry| {
-            is_ours(entry) && (!needs.contains_key(event) || (fail_closed && is_hint(entry)))
+            let is_spare = !needs.contains_key(event) && !registration.only_adds;
+            is_ours(entry) && (is_spare || (fail_closed && is_hint(entry)))
         });
         Ok(())
     }

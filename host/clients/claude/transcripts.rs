@@ -35,7 +35,7 @@ pub fn folders_of_session(payload: &Payload) -> Vec<PathBuf> {
 
 /// `{transcripts}` in a command: those of the project, its subfolders and its worktrees.
 pub fn folders_of_project(places: &Places) -> Vec<PathBuf> {
-    let roots = places.worktrees();
+    let roots = places.session_roots();
     let belongs = |folder: &PathBuf| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         roots.iter().any(|root| match name.strip_prefix(&folder_name(root)) {

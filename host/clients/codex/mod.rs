@@ -61,6 +61,7 @@ pub static CODEX: &Dialect = &Dialect {
     user_folder,
     project_folder: ".codex",
     settings_file,
+    standby: |_| None,
     format: Format::Json(JsonHooks {
         has_groups: true,
         has_comments: false,
@@ -185,7 +186,7 @@ fn spell(said: &Said, payload: &Payload) -> Value {
 
 /// They are filed by year, month and day, and only their first lines say where they ran.
 fn past_transcripts(sessions: &Path, places: &Places) -> Vec<PathBuf> {
-    let roots = places.worktrees();
+    let roots = places.session_roots();
     let is_here =
         |file: &PathBuf| folder_of(file).is_some_and(|cwd| places.has_session_in(&cwd, &roots));
     dialect::files_at_depth(sessions, 3).filter(is_here).collect()

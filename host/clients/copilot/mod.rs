@@ -10,6 +10,7 @@ use std::time::Duration;
 use chrono::{DateTime, SecondsFormat};
 use serde_json::{Value, json};
 
+use super::Standby;
 use super::dialect::registration::{Format, JsonHooks};
 use super::dialect::{self, Common, Dialect, EventRow, IN_SUBAGENT_PROMPT, Said, Tool, object};
 use crate::event::Payload;
@@ -90,6 +91,12 @@ pub static COPILOT: &Dialect = &Dialect {
     user_folder,
     project_folder: ".github",
     settings_file,
+    standby: |places| {
+        Some(Standby {
+            file: user_folder(places).join("hooks/hookhost-standby.json"),
+            manifest: None,
+        })
+    },
     format: Format::Json(JsonHooks {
         has_groups: false,
         has_comments: false,

@@ -56,7 +56,7 @@ fn has_caught_up(path: &Path, sent: DateTime<Utc>) -> bool {
 }
 
 pub fn of_project(sessions: &Path, places: &Places) -> Vec<PathBuf> {
-    let roots = places.worktrees();
+    let roots = places.session_roots();
     let own = with_folders(sessions).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
     own.map(|(file, _)| file).collect()
 }

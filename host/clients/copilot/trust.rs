@@ -1,6 +1,6 @@
 //! The reasons for which Copilot skips a hook without a word.
 
-use super::{settings_file, user_folder};
+use super::{COPILOT, settings_file, user_folder};
 use crate::clients::settings::json_in;
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
@@ -32,7 +32,7 @@ pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
     let is_trusted = trusted
         .any(|folder| folder.as_str().is_some_and(|folder| places.project.starts_with(folder)));
     // The user's own hooks need no trust.
-    if !is_trusted && !hook_files[0].exists() {
+    if !is_trusted && !hook_files[0].exists() && COPILOT.standby_in_use(places).is_none() {
         let message =
             "Copilot runs a project's hooks only once you trust the folder, even with --yolo";
         let fix = "start `copilot` here and have it remember the folder, or pass --trust-folder";

@@ -61,6 +61,7 @@ pub static CURSOR: &Dialect = &Dialect {
     settings_file: |places, is_users| {
         if is_users { &places.home } else { &places.project }.join(".cursor/hooks.json")
     },
+    standby: |_| None,
     format: Format::Json(JsonHooks {
         has_groups: false,
         has_comments: false,
@@ -190,7 +191,7 @@ fn folder_name(project: &Path) -> String {
 
 fn past_transcripts(projects: &Path, places: &Places) -> Vec<PathBuf> {
     let folders = places
-        .worktrees()
+        .session_roots()
         .into_iter()
         .map(|root| projects.join(folder_name(&root)).join(TRANSCRIPTS));
     folders.filter(|folder| folder.is_dir()).collect()

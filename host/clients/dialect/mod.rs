@@ -20,7 +20,7 @@ use self::registration::Format;
 pub use self::said::{Said, object};
 use super::claude::{self, tools};
 use super::{
-    Client, Needs, Registration, Reply, Unreadable, longest_timeouts, not_an_object,
+    Client, Needs, Registration, Reply, Standby, Unreadable, longest_timeouts, not_an_object,
     require_within_limit,
 };
 use crate::diagnostic::{Diagnostic, Source};
@@ -60,6 +60,8 @@ pub struct Dialect {
     pub user_folder: fn(&Places) -> PathBuf,
     pub project_folder: &'static str,
     pub settings_file: fn(&Places, is_users: bool) -> PathBuf,
+    /// A file of hookhost's own in the client's config folder, if the client loads such a file.
+    pub standby: fn(&Places) -> Option<Standby>,
     pub format: Format,
     pub obstacles: fn(&Places) -> Vec<Diagnostic>,
     /// As in [`ClientProfile`].
@@ -131,6 +133,14 @@ impl Dialect {
         self.settings_files_in_use(places).into_iter().filter_map(|file| Source::read(&file).ok())
     }
 
+    /// It does nothing for a repository in which `init` has not run.
+    pub fn standby_in_use(&self, places: &Places) -> Option<Arc<Source>> {
+        let standby =
+            (self.standby)(places).filter(|_| places.set_up_marker(self.name).exists())?;
+        let is_loaded = standby.manifest.is_none_or(|(manifest, _)| manifest.exists());
+        Source::read(&standby.file).ok().filter(|_| is_loaded)
+    }
+
     fn settings_files_in_use(&self, places: &Places) -> [PathBuf; 2] {
         [true, false].map(|is_users| (self.settings_file)(places, is_users))
     }
@@ -200,6 +210,10 @@ impl Client for &'static Dialect {
         self.can_prompt || !GATES.contains(&payload.event.as_str())
     }
 
+    fn reports_denials_as_failures(&self) -> bool {
+        true
+    }
+
     fn sends(&self, event: &str) -> bool {
         self.row(event).is_some()
     }
@@ -223,6 +237,21 @@ impl Client for &'static Dialect {
         (self.settings_file)(places, is_users)
     }
 
+    fn standby(&self, places: &Places) -> Option<Standby> {
+        (self.standby)(places)
+    }
+
+    fn registering_files(&self, places: &Places) -> Vec<PathBuf> {
+        let own = self.own_settings(places).chain(self.standby_in_use(places));
+        let own = own.filter(|source| !self.events_in(source).is_empty());
+        let mut files: Vec<PathBuf> = own.map(|source| source.path.clone()).collect();
+        if self.reads_claude_settings && !files.is_empty() {
+            let claudes = claude::ClaudeCode.registering_files(places).into_iter();
+            files.extend(claudes.filter(|file| file.starts_with(&places.project)));
+        }
+        files
+    }
+
     fn register(
         &self,
         source: &Arc<Source>,
@@ -240,7 +269,8 @@ impl Client for &'static Dialect {
     }
 
     fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration> {
-        longest_timeouts(self.own_settings(places).flat_map(|source| self.events_in(&source)))
+        let sources = self.own_settings(places).chain(self.standby_in_use(places));
+        longest_timeouts(sources.flat_map(|source| self.events_in(&source)))
     }
 
     fn events_in(&self, source: &Arc<Source>) -> BTreeMap<String, Duration> {
@@ -295,11 +325,6 @@ impl Client for &'static Dialect {
         }
     }
 
-    fn added_folders(&self, places: &Places) -> Vec<PathBuf> {
-        // The boundary is one policy's, whichever client works in it.
-        claude::ClaudeCode.added_folders(places)
-    }
-
     fn has_started_this_process(&self) -> bool {
         std::env::var_os(self.agent_variable).is_some_and(|value| !value.is_empty())
     }
@@ -325,7 +350,8 @@ impl Client for &'static Dialect {
     }
 
     fn controls(&self, places: &Places) -> Vec<PathBuf> {
-        (self.other_controls)(places)
+        let standby = (self.standby)(places).map(|standby| standby.file);
+        (self.other_controls)(places).into_iter().chain(standby).collect()
     }
 
     fn settings_files(&self, places: &Places) -> Vec<PathBuf> {

@@ -9,11 +9,11 @@ use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::clients::Registration;
 use crate::clients::settings::{
     Settings, events_served_only_by, input, narrowing_matcher, plain, remove_with_empty_parents,
     update,
 };
+use crate::clients::{Registration, STANDBY_FLAG, command};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::event::catalog::PRE_TOOL_USE;
 use crate::places::Places;
@@ -26,8 +26,8 @@ pub enum Format {
     Json(JsonHooks),
     /// A file that is all hookhost's.
     Generated {
-        /// Empty for no events. The flag is for failing closed.
-        write: fn(&Arc<Source>, &Timeouts, bool) -> Result<String, Diagnostic>,
+        /// Empty for no events.
+        write: fn(&Arc<Source>, &Timeouts, &Registration) -> Result<String, Diagnostic>,
         read: fn(&str) -> BTreeMap<String, Duration>,
     },
 }
@@ -47,11 +47,13 @@ pub struct JsonHooks {
 pub struct Entry<'a> {
     pub event: &'a str,
     pub fails_closed: bool,
+    is_standby: bool,
 }
 
-/// The command's words, from `hookhost` on.
-fn run_command(dialect: &Dialect) -> String {
-    format!("hookhost run --client {}", dialect.name)
+impl<'a> Entry<'a> {
+    fn usual(event: &'a str) -> Self {
+        Self { event, fails_closed: false, is_standby: false }
+    }
 }
 
 impl Format {
@@ -65,7 +67,7 @@ impl Format {
     ) -> Result<String, Diagnostic> {
         match self {
             Self::Json(hooks) => hooks.register(dialect, source, timeouts, how),
-            Self::Generated { write, .. } => write(source, timeouts, how.fail_closed),
+            Self::Generated { write, .. } => write(source, timeouts, how),
         }
     }
 
@@ -90,7 +92,7 @@ impl Format {
     /// As much of a timeout as an entry for this event gets.
     pub fn timeout_granted(&self, dialect: &Dialect, event: &str, wanted: Duration) -> Duration {
         let Self::Json(hooks) = self else { return wanted };
-        let entry = hooks.entry(dialect, &Entry { event, fails_closed: false }, wanted);
+        let entry = hooks.entry(dialect, &Entry::usual(event), wanted);
         hooks.timeout_of(&entry).min(wanted)
     }
 
@@ -121,7 +123,8 @@ impl Format {
 
 fn runs_hookhost(dialect: &Dialect, entry: &Value) -> bool {
     ["command", "bash"].iter().any(|key| {
-        entry[key].as_str().is_some_and(|command| command.contains(&run_command(dialect)))
+        let arguments = entry[key].as_str().and_then(command::run_arguments).unwrap_or_default();
+        arguments.windows(2).any(|pair| pair == ["--client", dialect.name])
     })
 }
 
@@ -154,7 +157,7 @@ impl JsonHooks {
             .into_iter()
             .filter(|(_, entry)| runs_hookhost(dialect, &plain(entry)));
         let is_narrow = |event: &str, entry: &CstObject| {
-            let usual = self.entry(dialect, &Entry { event, fails_closed: false }, Duration::ZERO);
+            let usual = self.entry(dialect, &Entry::usual(event), Duration::ZERO);
             narrowing_matcher(entry).is_some_and(|matcher| usual["matcher"] != matcher)
         };
         events_served_only_by(ours, is_narrow).into_iter().collect()
@@ -162,7 +165,10 @@ impl JsonHooks {
 
     /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
     fn entry(&self, dialect: &Dialect, entry: &Entry, timeout: Duration) -> Value {
-        let run = format!("exec {}", run_command(dialect));
+        let mut run = format!("exec hookhost run --client {}", dialect.name);
+        if entry.is_standby {
+            run += &format!(" {STANDBY_FLAG}");
+        }
         let command = match self.if_missing {
             _ if entry.fails_closed => run,
             "" => format!("command -v hookhost >/dev/null || exit 0; {run}"),
@@ -184,7 +190,12 @@ impl JsonHooks {
         let settings = self.parse(Arc::clone(source))?;
         let before = settings.text();
         let command_of = |event: &str, fails_closed| {
-            self.entry(dialect, &Entry { event, fails_closed }, Duration::ZERO)["command"].take()
+            self.entry(
+                dialect,
+                &Entry { event, fails_closed, is_standby: how.is_standby },
+                Duration::ZERO,
+            )["command"]
+                .take()
         };
         let is_ours = |event: &str, entry: &CstObject| {
             [true, false].iter().any(|&closed| plain(entry)["command"] == command_of(event, closed))
@@ -202,7 +213,11 @@ impl JsonHooks {
         }
         for (&event, &timeout) in timeouts {
             let fails_closed = fail_closed && dialect.common_name(event) == PRE_TOOL_USE;
-            let mut wanted = self.entry(dialect, &Entry { event, fails_closed }, timeout);
+            let mut wanted = self.entry(
+                dialect,
+                &Entry { event, fails_closed, is_standby: how.is_standby },
+                timeout,
+            );
             let matcher = wanted.as_object_mut().and_then(|keys| keys.shift_remove("matcher"));
             match existing
                 .iter()

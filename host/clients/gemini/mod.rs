@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
+use super::Standby;
 use super::dialect::registration::{Format, JsonHooks};
 use super::dialect::{self, Common, Dialect, EventRow, Said, Tool, object, text_in};
 use crate::disk;
@@ -18,6 +19,13 @@ use crate::places::Places;
 
 /// How many entries of the workspace are searched for the file that `replace` would find.
 const MOST_SEARCHED: usize = 20_000;
+
+const EXTENSION_MANIFEST: &str = r#"{
+  "name": "hookhost",
+  "version": "1.0.0",
+  "description": "Runs hookhost in the repositories where `hookhost init --client gemini` was run"
+}
+"#;
 
 const HOOKS: JsonHooks = JsonHooks {
     has_groups: true,
@@ -77,6 +85,7 @@ pub static GEMINI: &Dialect = &Dialect {
     user_folder,
     project_folder: ".gemini",
     settings_file,
+    standby,
     format: Format::Json(HOOKS),
     obstacles: trust::obstacles,
     controls: &["settings.json", "trustedFolders.json", "hooks", "extensions"],
@@ -97,6 +106,12 @@ fn user_folder(places: &Places) -> PathBuf {
 fn settings_file(places: &Places, is_users: bool) -> PathBuf {
     if is_users { user_folder(places) } else { places.project.join(".gemini") }
         .join("settings.json")
+}
+
+fn standby(places: &Places) -> Option<Standby> {
+    let extension = user_folder(places).join("extensions/hookhost");
+    let manifest = (extension.join("gemini-extension.json"), EXTENSION_MANIFEST);
+    Some(Standby { file: extension.join("hooks/hooks.json"), manifest: Some(manifest) })
 }
 
 fn translate(common: &mut Common) {
@@ -173,7 +188,7 @@ fn named_projects(places: &Places) -> serde_json::Map<String, Value> {
 
 /// Older clients named a project's folder by a hash of the path.
 fn past_transcripts(folders: &Path, places: &Places) -> Vec<PathBuf> {
-    let (roots, listed) = (places.worktrees(), named_projects(places));
+    let (roots, listed) = (places.session_roots(), named_projects(places));
     let named = listed.iter();
     let named = named.filter(|(root, _)| places.has_session_in(root.as_ref(), &roots));
     let named: Vec<PathBuf> =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{settings_file, user_folder};
+use super::{GEMINI, settings_file, user_folder};
 use crate::clients::settings::json_in;
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
@@ -23,8 +23,10 @@ pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
             );
         }
     }
-    // The user's own hooks run wherever the client starts.
-    if users["hooks"].to_string().contains("hookhost run") {
+    // The user's own hooks and extensions run wherever the client starts.
+    if users["hooks"].to_string().contains("hookhost run")
+        || GEMINI.standby_in_use(places).is_some()
+    {
         return obstacles;
     }
     if places.start != places.project {

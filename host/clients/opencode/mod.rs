@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::Standby;
 use super::dialect::registration::Format;
 use super::dialect::{
     self, Common, Dialect, EventRow, IN_SUBAGENT_PROMPT, Said, Tool, object, text_in,
@@ -70,6 +71,12 @@ pub static OPENCODE: &Dialect = &Dialect {
     user_folder,
     project_folder: ".opencode",
     settings_file,
+    standby: |places| {
+        Some(Standby {
+            file: user_folder(places).join("plugins/hookhost-standby.js"),
+            manifest: None,
+        })
+    },
     format: Format::Generated { write: plugin::write, read: plugin::read },
     obstacles: plugin::obstacles,
     controls: &["plugins", "plugin", "opencode.json", "opencode.jsonc"],

@@ -9,12 +9,14 @@ use jsonc_parser::cst::CstRootNode;
 use serde::{Deserialize, Serialize};
 
 use crate::clients::dialect::registration::Timeouts;
+use crate::clients::{Registration, STANDBY_FLAG};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::places::Places;
 
 const TEMPLATE: &str = include_str!("plugin.js");
 const FIRST_WORDS: &str = "// Written by `hookhost init";
 const SETTINGS_LINE: &str = "const SETTINGS = ";
+const ARGUMENTS: &str = r#""run", "--client", "opencode""#;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,7 +51,7 @@ impl Settings {
 pub fn write(
     source: &Arc<Source>,
     timeouts: &Timeouts,
-    fail_closed: bool,
+    how: &Registration,
 ) -> Result<String, Diagnostic> {
     if !source.text.trim().is_empty() && !source.text.starts_with(FIRST_WORDS) {
         let message = "hookhost did not write this file, and leaves it as it is".into();
@@ -61,11 +63,17 @@ pub fn write(
         let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
         (hook.into(), chosen.max(timeout.as_millis() as u64))
     };
-    let settings = Settings {
-        fail_closed: fail_closed || old.fail_closed,
-        timeouts_ms: timeouts.iter().map(longer).collect(),
-    };
-    Ok(if timeouts.is_empty() { String::new() } else { settings.as_plugin() })
+    let mut timeouts_ms = if how.only_adds { old.timeouts_ms.clone() } else { BTreeMap::new() };
+    timeouts_ms.extend(timeouts.iter().map(longer));
+    let fail_closed = how.fail_closed || old.fail_closed;
+    let settings = Settings { fail_closed, timeouts_ms };
+    Ok(match settings.as_plugin() {
+        _ if settings.timeouts_ms.is_empty() => String::new(),
+        plugin if how.is_standby => {
+            plugin.replace(ARGUMENTS, &format!("{ARGUMENTS}, {STANDBY_FLAG:?}"))
+        }
+        plugin => plugin,
+    })
 }
 
 pub fn read(text: &str) -> BTreeMap<String, Duration> {

@@ -8,11 +8,15 @@ use crate::store::approvals::Digest;
 
 impl wit::Host for State {
     fn is_approved(&mut self, subject: wit::Subject) -> bool {
-        let Some(payload) =
-            self.payload.as_ref().filter(|_| self.subjects.len() <= SUBJECTS_PER_HOOK)
-        else {
+        let Some(payload) = self.payload.as_ref() else { return false };
+        // Past the limit, the last subject stands for all the rest.
+        if let Some(last) = self.subjects.get_mut(SUBJECTS_PER_HOOK) {
+            last.state = crate::disk::sha256(format!(
+                "{} {:?} {}",
+                last.state, subject.target, subject.state
+            ));
             return false;
-        };
+        }
         let mut subject = Subject::from(subject);
         let call = || self.context.call_digest(payload).clone();
         subject.is_approved = self.subjects.len() < SUBJECTS_PER_HOOK

@@ -7,7 +7,7 @@ use serde_json::Value;
 use wasmtime::component::{ComponentNamedList, Lift, Lower};
 
 use super::bindings::types::{Check, Fault};
-use super::bindings::{self, types};
+use super::bindings::{self, shell, types};
 use super::cache::Compiled;
 use super::context::RunContext;
 use super::filter::FilterGuest;
@@ -17,10 +17,11 @@ use super::state::{State, Terminal};
 use super::surface::{self, Role};
 use super::watchdog::{self, Job};
 use crate::deadline::Deadline;
+use crate::diagnostic::Diagnostic;
 use crate::event::{Failure, FailureKind, Payload};
 use crate::limits::DEFAULT_TIMEOUT;
 use crate::policy::grants::{Grant, Pattern, Variables};
-use crate::policy::{Code, Guest, Hook, builtin};
+use crate::policy::{Code, Guest, Hook, Policy, builtin};
 use crate::runners::handled::Handled;
 
 impl Sandbox {
@@ -108,13 +109,7 @@ impl Sandbox {
         context: &Arc<RunContext>,
         payload: &Payload,
     ) -> Result<Value, Failure> {
-        let reader = Arc::new(Guest::new("shell", Code::Builtin(&builtin::GUARDS)));
-        let mut hook = Hook::bare(&reader, &context.places.project);
-        hook.rights.grant(Grant::Read, Vec::from_iter(Pattern::parse("/**")));
-        let payload = payload.clone();
-        self.with_instance(hook, context, move |instance| {
-            let state = instance.store.data_mut();
-            state.payload = Some(payload);
+        self.with_reader(context, payload, |state| {
             let mut call = state.call_as_json().map_err(Failure::unusable)?;
             if let (Value::Object(call), Ok(Value::Object(line))) =
                 (&mut call, state.line_as_json())
@@ -122,6 +117,39 @@ impl Sandbox {
                 call.extend(line);
             }
             Ok(call)
+        })
+    }
+
+    /// The programs that a call's shell line would run, as far as they can be seen.
+    pub fn commands_in(
+        self: &Arc<Self>,
+        context: &Arc<RunContext>,
+        payload: &Payload,
+    ) -> Result<Vec<shell::Command>, Failure> {
+        self.with_reader(context, payload, |state| {
+            Ok(match shell::Host::current(state).map_err(Failure::unusable)? {
+                Some(shell::Line::Known(parsed)) => parsed.commands,
+                Some(shell::Line::Unknown(doubt)) => doubt.seen.commands,
+                None => Vec::new(),
+            })
+        })
+    }
+
+    /// Works with the imports of a guest that may read every file.
+    fn with_reader<T: Send + 'static>(
+        self: &Arc<Self>,
+        context: &Arc<RunContext>,
+        payload: &Payload,
+        work: fn(&mut State) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let reader = Arc::new(Guest::new("shell", Code::Builtin(&builtin::GUARDS)));
+        let mut hook = Hook::bare(&reader, &context.places.project);
+        hook.rights.grant(Grant::Read, Vec::from_iter(Pattern::parse("/**")));
+        let payload = payload.clone();
+        self.with_instance(hook, context, move |instance| {
+            let state = instance.store.data_mut();
+            state.payload = Some(payload);
+            work(state)
         })
     }
 
@@ -189,12 +217,32 @@ impl Sandbox {
         context: &Arc<RunContext>,
         events: Vec<String>,
     ) -> Result<Vec<Fault>, Failure> {
-        self.ask(
-            Hook::bare(guest, &context.places.project),
-            context,
-            ("checker", "check-config"),
-            (events,),
-        )
+        let hook = Hook::bare(guest, &context.places.project);
+        self.ask(hook, context, ("checker", "check-config"), (events,))
+    }
+
+    /// What a guest's checker finds wrong with the config that `policy` gives it.
+    pub fn config_faults(
+        self: &Arc<Self>,
+        policy: &Policy,
+        guest: &Arc<Guest>,
+        context: &Arc<RunContext>,
+    ) -> Vec<Diagnostic> {
+        let hooks = policy.hooks.iter().filter(|hook| hook.runs_guest(&guest.name));
+        let events: Vec<String> = hooks.flat_map(|hook| hook.on.clone()).collect();
+        let problem = |path: &[String], message: &str, fix: &str| {
+            let message = format!("`{}` rejects its config: {message}", guest.name);
+            policy.error("bad-config", guest.config_place(path), message).fix(fix)
+        };
+        match self.check_config(guest, context, events) {
+            Ok(faults) => faults
+                .iter()
+                .map(|fault| problem(&fault.path, &fault.message, &fault.fix))
+                .collect(),
+            Err(failure) => {
+                vec![problem(&[], &failure.message, "correct the config, or the guest's checker")]
+            }
+        }
     }
 
     /// Runs with `hook`'s grants, cut down to reading unless the guest is to repair.

@@ -8,8 +8,10 @@ use super::bindings::{host, log, types};
 use super::state::State;
 use crate::clients;
 use crate::limits::LOG_ENTRIES_PER_HOOK;
+use crate::policy::folders::AddedFolders;
 use crate::policy::protected;
 use crate::store::logs::Level;
+use crate::store::projects;
 
 impl State {
     /// Counts a log entry against the hook's share. A command is the user's own doing.
@@ -42,13 +44,16 @@ impl host::Host for State {
     fn variable(&mut self, name: String) -> Vec<String> {
         let paths = match name.as_str() {
             "protected" => protected::controls(&self.context.places, &self.context.policy_files),
-            "approvals" => vec![self.context.places.approvals()],
+            "approvals" => self.context.places.approval_folders().into(),
+            "namesakes" => {
+                projects::namesakes(&self.context.places).into_iter().map(|one| one.state).collect()
+            }
             "past-transcripts" => clients::ALL
                 .iter()
                 .flat_map(|client| client.past_transcripts(&self.context.places))
                 .collect(),
             "added" if self.context.is_managed => Vec::new(),
-            "added" => self.context.client.added_folders(&self.context.places),
+            "added" => AddedFolders::of(&self.context.places).in_force,
             name => self.variables.get(name),
         };
         paths.iter().map(|path| path.to_string_lossy().into_owned()).collect()

@@ -29,6 +29,7 @@ mod wasi_command;
 pub mod watchdog;
 mod workers;
 
+pub use bindings::shell::{Command, Word};
 pub use bindings::types::{Check, Status};
 pub use cache::COMPILE_COMMAND;
 pub use context::RunContext;

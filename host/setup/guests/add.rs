@@ -18,6 +18,7 @@ use crate::policy::edit::{Draft, Keys};
 use crate::policy::trust::Trust;
 use crate::policy::{Hook, Policy};
 use crate::runners::wasm::Sandbox;
+use crate::setup::approve;
 use crate::setup::target::Target;
 
 /// The ids of the diagnostics that [`Addition::write`] settles, by approving and registering.
@@ -51,7 +52,7 @@ impl<'a> Addition<'a> {
         let sha256 = disk::sha256(&code);
         let old = target.policy_to_extend(places)?;
         // Settings that cannot be edited are reported before the user is asked anything.
-        target.register(&old, false)?;
+        target.register(&target.needs(&old, places), false)?;
         let draft = Draft::parse(&old.source.text)?;
         let mut addition = Self { file, origin, name, code, sha256, target, old, draft, places };
         // The guest is reviewed where it stands, so that nothing is copied before it is approved.
@@ -129,14 +130,17 @@ impl<'a> Addition<'a> {
 
     /// Copies the guest, saves `policy`, and approves and registers the guest's hooks.
     pub fn write(&self, policy: &Policy) -> anyhow::Result<()> {
-        let (settings, _) = self.target.register(policy, false)?;
-        let copy = policy.folder.join(self.copy_path());
-        disk::save(&copy, &self.code)?;
-        self.copy_cases(&copy)?;
-        self.old.source.save(&policy.source.text)?;
-        Trust::of(self.places).approve(self.hooks_in(policy).into_iter().map(|hook| &**hook))?;
+        let (target, places) = (self.target, self.places);
+        let settings = target.register(&target.needs(policy, places), false)?;
+        approve::with_edit(target.project(places).as_slice(), Some(self.name), || {
+            let copy = policy.folder.join(self.copy_path());
+            disk::save(&copy, &self.code)?;
+            self.copy_cases(&copy)?;
+            self.old.source.save(&policy.source.text)?;
+            Trust::of(places).approve(self.hooks_in(policy).into_iter().map(|hook| &**hook))
+        })?;
         settings.save()?;
-        self.target.finish()
+        target.finish(places)
     }
 
     fn copy_cases(&self, copy: &Path) -> anyhow::Result<()> {

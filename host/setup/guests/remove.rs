@@ -9,6 +9,7 @@ use super::{CASES_EXTENSION, FOLDER};
 use crate::places::Places;
 use crate::policy::edit::Draft;
 use crate::policy::{Code, Policy};
+use crate::setup::approve;
 use crate::setup::target::Target;
 use crate::text;
 
@@ -24,12 +25,16 @@ pub fn remove(name: &str, target: &Target, places: &Places) -> anyhow::Result<()
         );
     }
     let is_registered = target.unregister()?.changes_the_file();
-    let registration = is_registered.then(|| target.register(&policy, false)).transpose()?;
-    old.source.save(&policy.source.text)?;
-    if let Some((settings, _)) = registration {
+    let registration = is_registered
+        .then(|| target.register(&target.needs(&policy, places), false))
+        .transpose()?;
+    approve::with_edit(target.project(places).as_slice(), Some(name), || {
+        old.source.save(&policy.source.text)
+    })?;
+    if let Some(settings) = registration {
         settings.save()?;
+        target.finish(places)?;
     }
-
     remove_copy(name, file, &policy)
 }
 

@@ -120,7 +120,7 @@ impl Plan {
         );
 
         // Registering first keeps `hooks`, and each event in it, where it stands in the file.
-        let (mut settings, _) = target.register(&policy, fail_closed)?;
+        let mut settings = target.register(&target.needs(&policy, places), fail_closed)?;
         for (_, taken) in emptied.extract_if(.., |(file, _)| file.path == target.settings) {
             let registered = Source::new(&target.settings, &settings.text);
             settings.text = settings_without(registered, &taken.positions)?;

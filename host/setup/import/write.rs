@@ -5,20 +5,31 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::Plan;
-use crate::clients::claude::settings::LOCAL_FILE;
+use crate::clients::{self, claude::settings::LOCAL_FILE};
 use crate::places::Places;
 use crate::policy::trust::Trust;
+use crate::policy::{Policies, Scope};
 use crate::setup::edit::Edit;
-use crate::store;
+use crate::setup::{approve, standby};
+use crate::store::{self, projects};
 
 impl Plan {
     /// Makes the changes. Returns the backups of the files as they were.
     pub fn write(&self, places: &Places) -> anyhow::Result<Vec<PathBuf>> {
         let backups = self.back_up(places)?;
-        for (project, hook) in &self.added {
-            Trust::of(project).approve([&**hook])?;
+        let in_projects = self.added.iter().filter(|(_, hook)| hook.scope == Scope::Project);
+        let mut projects: Vec<&Places> = in_projects.map(|(project, _)| project).collect();
+        projects.dedup_by_key(|project| &project.start);
+        approve::with_edit(&projects, None, || {
+            for (project, hook) in &self.added {
+                projects::settle(&mut project.clone(), true, None)?;
+                Trust::of(project).approve([&**hook])?;
+            }
+            self.changes.iter().try_for_each(Edit::save)
+        })?;
+        for project in projects {
+            standby::refresh(clients::DEFAULT, &Policies::load(project, None), project)?;
         }
-        self.changes.iter().try_for_each(Edit::save)?;
         Ok(backups)
     }
 

@@ -98,7 +98,7 @@ mod tests {
 
     use super::*;
     use crate::places::Places;
-    use crate::store::snapshots::manifest::{Occasion, Snapshot};
+    use crate::store::snapshots::manifest::Occasion;
 
     #[test]
     fn the_oldest_go_until_the_rest_fit_and_shared_content_stays() {
@@ -113,7 +113,7 @@ mod tests {
         drop(store.open_for_writing().unwrap());
         let mut digests = Vec::new();
         for (hours, contents) in [(3, [1, 2]), (2, [3, 4]), (1, [1, 5])] {
-            let mut snapshot = Snapshot::new(Occasion::Call, &places.project, hours.to_string());
+            let mut snapshot = store.new_snapshot(Occasion::Call, hours.to_string());
             snapshot.time -= TimeDelta::hours(hours);
             for byte in contents {
                 let digest = store.add_bytes(&[byte; 10_000], snapshot.time.into()).unwrap();

@@ -22,6 +22,9 @@ pub struct Store {
     /// The manifests of this repository, from all of its worktrees.
     manifests: PathBuf,
     pub project: PathBuf,
+    main_checkout: PathBuf,
+    /// The path that the repository's stores are named after.
+    first_checkout: PathBuf,
 }
 
 /// What a manifest's name says: `MICROSECONDS-OCCASION-ID.json`.
@@ -40,11 +43,6 @@ impl Listed {
         let (occasion, id) = (serde_json::from_value(occasion.into()).ok()?, id.to_owned());
         Some(Self { path, time, occasion, id })
     }
-
-    pub fn read(&self) -> anyhow::Result<Snapshot> {
-        let read = || anyhow::Ok(serde_json::from_slice(&disk::read(&self.path, READ_BYTES)?)?);
-        read().with_context(|| format!("cannot read the snapshot {}", self.path.display()))
-    }
 }
 
 impl Store {
@@ -54,7 +52,38 @@ impl Store {
             manifests: folder.join("projects").join(places.digest()),
             folder,
             project: places.project.clone(),
+            main_checkout: places.main_checkout.clone(),
+            first_checkout: places.identity().record.name.clone(),
         }
+    }
+
+    /// With its paths as they are now that the repository may have moved.
+    pub fn read(&self, listed: &Listed) -> anyhow::Result<Snapshot> {
+        let read = || anyhow::Ok(serde_json::from_slice(&disk::read(&listed.path, READ_BYTES)?)?);
+        let mut snapshot: Snapshot = read()
+            .with_context(|| format!("cannot read the snapshot {}", listed.path.display()))?;
+        if snapshot.main_checkout.as_os_str().is_empty() {
+            snapshot.main_checkout.clone_from(&self.first_checkout);
+        }
+        snapshot.follow_move(&self.main_checkout);
+        Ok(snapshot)
+    }
+
+    /// Starts a snapshot of this checkout.
+    pub fn new_snapshot(&self, occasion: Occasion, before: String) -> Snapshot {
+        let main_checkout = self.main_checkout.clone();
+        Snapshot { main_checkout, ..Snapshot::new(occasion, &self.project, before) }
+    }
+
+    /// Takes a session's commands out of its snapshots. The user's files in them stay.
+    pub fn forget_commands_of(&self, session: &str) -> io::Result<()> {
+        for snapshot in self.list().iter().filter_map(|listed| self.read(listed).ok()) {
+            if snapshot.session.as_deref() == Some(session) && snapshot.occasion == Occasion::Call {
+                let before = "a call of a removed session".into();
+                self.add_manifest(&Snapshot { before, session: None, ..snapshot })?;
+            }
+        }
+        Ok(())
     }
 
     /// This repository's snapshots, from the newest on.
@@ -68,7 +97,7 @@ impl Store {
     pub fn last_prompt(&self) -> Option<(Listed, anyhow::Result<Snapshot>)> {
         let prompts = self.list().into_iter().filter(|listed| listed.occasion == Occasion::Prompt);
         let mut read = prompts.map(|listed| {
-            let snapshot = listed.read();
+            let snapshot = self.read(&listed);
             (listed, snapshot)
         });
         read.find(|(_, snapshot)| {

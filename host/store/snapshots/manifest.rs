@@ -17,6 +17,11 @@ pub struct Snapshot {
     /// The checkout in which it was taken.
     #[serde(with = "path_text")]
     pub project: PathBuf,
+    /// Where the main checkout was. Release 1.1 left it out, and named the folder after it.
+    #[serde(default, with = "path_text")]
+    pub main_checkout: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     /// The command or the tool that was about to run.
     pub before: String,
     pub files: Vec<SavedFile>,
@@ -106,7 +111,7 @@ pub struct LeftOut {
 }
 
 impl Snapshot {
-    pub fn new(occasion: Occasion, project: &Path, before: String) -> Self {
+    pub(super) fn new(occasion: Occasion, project: &Path, before: String) -> Self {
         let now = Utc::now();
         Self {
             schema_version: "1.0".into(),
@@ -114,12 +119,29 @@ impl Snapshot {
             time: now.trunc_subsecs(6),
             occasion,
             project: project.to_owned(),
+            main_checkout: PathBuf::new(),
+            session: None,
             before,
             files: Vec::new(),
             folders: Vec::new(),
             repositories: Vec::new(),
             left_out: Vec::new(),
             is_undone: false,
+        }
+    }
+
+    /// Points what was in the main checkout at where that is now.
+    pub(super) fn follow_move(&mut self, to: &Path) {
+        let from = std::mem::replace(&mut self.main_checkout, to.to_owned());
+        let paths = (self.files.iter_mut().map(|file| &mut file.path))
+            .chain(self.folders.iter_mut().map(|folder| &mut folder.path))
+            .chain(self.repositories.iter_mut().map(|repository| &mut repository.root))
+            .chain(self.left_out.iter_mut().map(|file| &mut file.path))
+            .chain([&mut self.project]);
+        for path in paths.filter(|_| from != to) {
+            if let Ok(within) = path.strip_prefix(&from) {
+                *path = to.components().chain(within.components()).collect();
+            }
         }
     }
 

@@ -53,7 +53,7 @@ fn mark_if_undone(store: &Store, snapshot: &Snapshot) -> anyhow::Result<()> {
         return Ok(());
     }
     // The plan that was carried out may have covered only some paths, or several snapshots.
-    let rest = Plan::new(store.listing_of(snapshot).read()?, &[]);
+    let rest = Plan::new(store.read(&store.listing_of(snapshot))?, &[]);
     if rest.count_lost() == 0 {
         store.add_manifest(&Snapshot { is_undone: true, ..rest.snapshot })?;
     }
@@ -70,11 +70,8 @@ fn save_overwritten(store: &Store, plan: &Plan) -> io::Result<Option<Snapshot>> 
     if request.files.is_empty() {
         return Ok(None);
     }
-    let snapshot = Snapshot::new(
-        Occasion::Undo,
-        &store.project,
-        format!("hookhost undo {}", plan.snapshot.id),
-    );
+    let snapshot =
+        store.new_snapshot(Occasion::Undo, format!("hookhost undo {}", plan.snapshot.id));
     take(store, snapshot, &request, &Answers::default()).map(Some)
 }
 

@@ -16,6 +16,7 @@ use std::process::{Command, Stdio};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hookhost");
@@ -181,8 +182,31 @@ impl Project {
         Self { cache: project.home.join(".cache"), ..project }
     }
 
-    /// `~/` starts at the home folder, and any other relative path at the project.
+    /// The state folder that hookhost has recorded for this checkout, or else the one that it will.
+    pub fn state(&self) -> PathBuf {
+        let records = files_under(&self.path("~/.claude/hookhost/projects")).into_iter();
+        let records =
+            records.filter_map(|file| serde_json::from_slice::<Value>(&fs::read(file).ok()?).ok());
+        let folder = |record: &Value, key: &str| PathBuf::from(record[key].as_str().unwrap());
+        let around = records.filter(|record| self.root.starts_with(folder(record, "project")));
+        let nearest = around.max_by_key(|record| folder(record, "project"));
+        nearest.map(|record| folder(&record, "state")).unwrap_or_else(|| {
+            let name = self.root.file_name().unwrap().display();
+            let digest = hex::encode(Sha256::digest(self.root.to_str().unwrap()));
+            self.path(&format!("~/.claude/hookhost-state/{name}-{}.claude-state", &digest[..16]))
+        })
+    }
+
+    /// `~/` starts at the home folder, `{state}` at the state folder, and any other relative path at
+    /// the project.
     pub fn path(&self, path: &str) -> PathBuf {
+        if let Some(rest) = path.strip_prefix("{state}") {
+            return self
+                .state()
+                .components()
+                .chain(Path::new(rest.trim_start_matches('/')).components())
+                .collect();
+        }
         path.strip_prefix("~/").map_or_else(|| self.root.join(path), |rest| self.home.join(rest))
     }
 
@@ -207,7 +231,7 @@ impl Project {
     }
 
     pub fn log(&self, name: &str) -> String {
-        self.read(&format!(".claude-state/logs/{name}"))
+        self.read(&format!("{{state}}/logs/{name}"))
     }
 
     #[track_caller]
@@ -221,6 +245,11 @@ impl Project {
             "~/.claude/hookhost.toml",
             format!("version = 1\npreset = \"none\"\n{}", text.replace("PROBE", PROBE)),
         );
+    }
+
+    /// The user's policy, with the default preset and each project's state in its checkout.
+    pub fn keep_state_in_checkout(&self) {
+        self.write("~/.claude/hookhost.toml", "version = 1\nstate = 'project'\n");
     }
 
     /// One PreToolUse hook that takes `steps`, with further policy keys.

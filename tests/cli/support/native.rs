@@ -18,7 +18,7 @@ pub fn enter(project: &Project, guest: &str, arguments: &[&str]) {
     let variables = [
         ("project", vec![text("")]),
         ("worktrees", vec![text("")]),
-        ("state", vec![text(".claude-state")]),
+        ("state", vec![text("{state}")]),
         ("home", vec![text("~/")]),
         ("claude", vec![text("~/.claude")]),
         ("transcripts", transcripts.clone()),

@@ -93,7 +93,7 @@ impl Project {
         let is_archive =
             |path: &PathBuf| path.to_str().unwrap().trim_end_matches(".gz").ends_with(".jsonl");
         let shelves =
-            ["main-session", "subagent"].map(|shelf| self.path(".claude-state/logs").join(shelf));
+            ["main-session", "subagent"].map(|shelf| self.path("{state}/logs").join(shelf));
         shelves.iter().flat_map(|shelf| files_under(shelf)).filter(is_archive).collect()
     }
 
@@ -141,9 +141,9 @@ impl Project {
         }
     }
 
-    /// All that is under `.claude-state`, unpacked.
+    /// All that is in the state folder, unpacked.
     pub fn everything_stored(&self) -> String {
-        let files = files_under(&self.path(".claude-state"));
+        let files = files_under(&self.path("{state}"));
         let text =
             |path: &PathBuf| match path.extension().is_some_and(|extension| extension == "gz") {
                 true => content_of(path),

@@ -27,6 +27,9 @@ pub struct Entry {
     /// Only in a report on all projects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+    /// Which of a report's stores has it. Two repositories can have been at one path.
+    #[serde(skip)]
+    pub store: usize,
     pub id: String,
     #[serde(default = "crate::meta::claude")]
     pub client: String,
@@ -72,6 +75,7 @@ impl From<Meta> for Entry {
     fn from(meta: Meta) -> Self {
         Self {
             project: None,
+            store: 0,
             id: meta.id().into(),
             client: meta.client,
             session_id: meta.session_id,

@@ -22,6 +22,7 @@ const COMMAND_PATIENCE_MS: u64 = 10_000;
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Zero is for ever.
     pub retention_months: u32,
     pub compress_old_archives: bool,
     /// A session gets a tag when one of its prompts holds one of the tag's keywords.
@@ -30,7 +31,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { retention_months: 6, compress_old_archives: true, tags: BTreeMap::new() }
+        Self { retention_months: 0, compress_old_archives: true, tags: BTreeMap::new() }
     }
 }
 

@@ -35,7 +35,7 @@ pub fn suites(
     if let Some(file) = guest.filter(|path| path.is_file() || path.extension().is_some()) {
         return Ok(vec![Suite::of_component(file, case_files, places)?]);
     }
-    let policies = Policies::load(places, None);
+    let policies = Policies::as_written(places);
     policies.require_sound()?;
     let is_wanted = |used: &&Arc<Guest>| guest.is_none_or(|name| name == Path::new(&used.name));
     let trust = Trust::of(places);

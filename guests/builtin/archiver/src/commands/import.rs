@@ -167,6 +167,8 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
     };
     if is_named {
         files::remove(&in_logs(&subject.tombstone())).found()?;
+    } else if is_another_repositorys(&subject) {
+        return Ok(());
     }
     if let Some(lines) = lines {
         return handed::archive(store, &subject, lines.into());
@@ -177,6 +179,17 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
     let mut archive = Archive::open(store, &subject)?;
     archive.sync(path, Writer::Gone)?;
     session::finish(archive)
+}
+
+/// Clients file their sessions by path, and a path can have been several repositories'. A session
+/// that one of those has archived or removed gets no second copy.
+fn is_another_repositorys(subject: &Subject) -> bool {
+    let parent = subject.agent.as_ref().map(|agent| &agent.parent_session_id);
+    let session = Subject::session(parent.unwrap_or(&subject.id));
+    let traces = [session.work_file("json"), session.tombstone()];
+    let has = |state: &str, trace: &str| files::stat(&format!("{state}/logs/{trace}")).is_ok();
+    let knows_it = |state: &String| traces.iter().any(|trace| has(state, trace));
+    host::variable("namesakes").iter().any(knows_it) && files::stat(&in_logs(&traces[0])).is_err()
 }
 
 fn opening_of(path: &str) -> Result<Vec<u8>> {

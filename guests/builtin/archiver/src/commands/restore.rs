@@ -30,9 +30,9 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     let entries = stores.entries();
     let named = list::find(&entries, &args.id)?;
     let family = || {
-        entries.iter().filter(|entry| {
-            entry.resume_id() == named.resume_id() && entry.project == named.project
-        })
+        entries
+            .iter()
+            .filter(|entry| entry.resume_id() == named.resume_id() && entry.store == named.store)
     };
     let session = family()
         .find(|entry| entry.parent_session_id.is_none())

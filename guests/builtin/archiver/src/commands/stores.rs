@@ -20,13 +20,13 @@ impl Stores {
     /// Oldest first.
     pub fn entries(&self) -> Vec<Entry> {
         let mut all = Vec::new();
-        for (project, store) in &self.0 {
+        for (number, (project, store)) in self.0.iter().enumerate() {
             project.enter();
-            all.extend(
-                index::for_report(store)
-                    .into_iter()
-                    .map(|entry| Entry { project: project.name.clone(), ..entry }),
-            );
+            all.extend(index::for_report(store).into_iter().map(|entry| Entry {
+                project: project.name.clone(),
+                store: number,
+                ..entry
+            }));
         }
         all.sort_by(|a, b| a.started_at.cmp(&b.started_at));
         all
@@ -34,8 +34,7 @@ impl Stores {
 
     /// From here on, paths are those of the entry's own store.
     pub fn enter(&self, entry: &Entry) -> &Store {
-        let (project, store) =
-            self.0.iter().find(|(project, _)| project.name == entry.project).unwrap_or(&self.0[0]);
+        let (project, store) = &self.0[entry.store];
         project.enter();
         store
     }
