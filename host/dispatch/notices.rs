@@ -184,6 +184,14 @@ impl Notices<'_> {
         for problem in policies.0.iter().filter_map(|policy| policy.first_error()) {
             self.add(format!("A policy is broken, and none of its hooks run: {problem}"));
         }
+        if let [only] = &policies.0[..]
+            && only.holds_only_exceptions()
+        {
+            self.add(format!(
+                "No guard runs here, since {} has `preset = \"none\"`. If `hookhost allow` wrote that line, replace it with `fallback = true`.",
+                context.places.show(&only.source.path)
+            ));
+        }
         // It may be a pattern for a secret, or a longer retention.
         policies.idle_config().iter().for_each(|problem| self.add(problem.to_string()));
         if policies.given().is_none() {

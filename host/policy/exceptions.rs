@@ -14,6 +14,19 @@ pub struct Exceptions {
     pub configs: Vec<(String, Value)>,
 }
 
+impl Policy {
+    /// Whether it has exceptions to guards and runs none, as `allow --always` of release 1.1 left it.
+    pub fn holds_only_exceptions(&self) -> bool {
+        let has_only_config = |written: Value| {
+            let mut tables = written["project"].as_object().into_iter().flatten().peekable();
+            tables.peek().is_some() && tables.all(|(_, table)| table.get("preset").is_none())
+        };
+        self.hooks.is_empty()
+            && self.first_error().is_none()
+            && toml::from_str(&self.source.text).is_ok_and(has_only_config)
+    }
+}
+
 impl Exceptions {
     /// Changes the hooks that come from a preset. The lists in a guard's config add up.
     pub fn apply_to(&self, project: &mut Policy) {

@@ -220,3 +220,13 @@ fn a_snapshot_of_1_1_restores_whole() {
     assert_eq!(project.read("private/link"), "kept\n");
     project.shell("git show idea:idea.md", "").says("an idea");
 }
+
+#[test]
+fn the_policy_that_allow_of_1_1_began_is_pointed_out_where_it_runs_no_guard() {
+    let project = Project::new();
+    let start = |session| project.event("SessionStart", json!({"session_id": session}));
+    project.policy("[project.'~/other'.guest.command-guard.config]\nallow = ['git.reset-hard']");
+    holds(work::message(&start("s1")), "replace it with `fallback = true`");
+    project.policy("[project.'~/other']\npreset = 'guards'");
+    assert_eq!(start("s2"), Value::Null);
+}

@@ -223,7 +223,7 @@ fn no_order_of_changes_loses_a_line_or_forgets_a_pattern() {
 #[test]
 fn nothing_is_removed_unless_a_policy_sets_a_retention() {
     // Release 1.1 had each store remember its default, with no sign of whether it was chosen.
-    let remembered = r#"{"schema_version": "1.1", "retention_months": 6, "patterns": []}"#;
+    let remembered = r#"{"schema_version": "1.0", "retention_months": 6, "patterns_hex": []}"#;
     for record in [None, Some(remembered)] {
         let project = Project::new();
         project.say("s1", prompts(0..3));
@@ -233,6 +233,7 @@ fn nothing_is_removed_unless_a_policy_sets_a_retention() {
             lacks(&start_on_day(&project, day), "will be removed");
         }
         lacks(&project.ok("archive prune").stdout, "Removed");
+        project.run("doctor").says("ok      safeguards");
         assert!(project.archive("s1").extension().is_some_and(|end| end == "gz"));
         assert_eq!(project.archived("s1"), prompts(0..3));
     }
