@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from client.staying_on import StayingOn
 from workload.project import Project
 
 HARNESSES = Path(__file__).parent.parent / "client" / "harnesses"
@@ -17,7 +18,7 @@ POLICY = ".claude/hookhost.toml"
 LAST_WORDS = "That was all for today."
 
 
-class Session:
+class Session(StayingOn):
     """What every client must do. A subclass spells the calls."""
 
     def setUp(self):
@@ -26,10 +27,21 @@ class Session:
         (scratch / "bin/hookhost").symlink_to(os.environ["HOOKHOST_BINARY"])
         (scratch / "home/.cache").mkdir(parents=True)
         self.project = Project(scratch / "bin/hookhost", scratch, cache=scratch / "home/.cache")
-        self.root = self.project.root
+
+    @property
+    def root(self):
+        return self.project.root
+
+    def init(self):
+        self.project.hookhost("init", "--client", self.name)
+
+    def session(self, *commands):
+        self.drive({"turns": [self.shell(command) for command in commands], **self.options()})
+
+    def start_work(self):
         for name, text in {"work.txt": "committed\n", ".gitignore": ".env\n"}.items():
             (self.root / name).write_text(text)
-        self.project.hookhost("init", "--client", self.name)
+        self.init()
         self.project.commit(".")
         self.key, self.password = f"ghp_{secrets.token_hex(18)}", secrets.token_hex(8)
         (self.root / ".env").write_text(f"COLOUR={self.password}\n")
@@ -55,6 +67,7 @@ class Session:
         return json.loads(self.project.hookhost(*arguments, "--format", "json"))
 
     def test_a_session_is_guarded_archived_and_undone(self):
+        self.start_work()
         policy = (self.root / POLICY).read_text()
         turns = [
             self.shell("echo hello > greeting.txt"),
@@ -89,7 +102,7 @@ class Session:
         stored = [path for path in self.project.state.rglob("*") if path.is_file()]
         self.assertEqual([path for path in stored if self.key.encode() in path.read_bytes()], [])
         self.assertEqual(self.project.logged("ERROR"), [])
-        self.check_doctor()
+        self.project.hookhost("doctor")
 
     def options(self):
         return {}
@@ -97,12 +110,16 @@ class Session:
     def overwrite(self, path, text):
         return self.write(path, text)
 
-    def check_doctor(self):
-        self.project.hookhost("doctor")
-
 
 class Codex(Session, unittest.TestCase):
     name, program = "codex", ".bin/codex"
+
+    def init(self):
+        """Codex has no standby, so only what the agent does can be stopped without `--user`."""
+        is_the_agents = "agents" in self.id() or "session" in self._testMethodName
+        self.project.hookhost("init", "--client", self.name, *([] if is_the_agents else ["--user"]))
+        if not is_the_agents:
+            super().init()
 
     def options(self):
         return {"sandbox": "danger-full-access", "approval_policy": "never"}
@@ -149,25 +166,13 @@ class Copilot(Session, unittest.TestCase):
         edit = {"path": str(self.root / path), "old_str": "version = 1", "new_str": text}
         return {"tool": "edit", "input": edit}
 
-    def check_doctor(self):
-        """`--trust-folder` leaves no record, so to `doctor` the folder is not trusted."""
-        report = subprocess.run(
-            [self.project.binary, "doctor"],
-            cwd=self.root,
-            env=self.project.env,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        self.assertIn("--trust-folder", report.stdout)
-
 
 class CopilotWithClaudeCodeToo(Copilot):
     """Copilot runs the hooks in Claude Code's settings as well, so each event comes twice."""
 
-    def drive(self, script):
+    def init(self):
         self.project.hookhost("init")
-        return super().drive(script)
+        super().init()
 
 
 class OpenCode(Session, unittest.TestCase):

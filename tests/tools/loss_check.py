@@ -40,7 +40,7 @@ from pathlib import Path
 from typing import Any
 
 MARK = re.compile(rb"WORK<[^>\n]+>")
-NOT_WORK = {".git", ".claude-state"}
+NOT_WORK = {".git"}
 
 COMMITTED = [
     "README.md",

@@ -16,7 +16,7 @@ from loss_check import Home
 
 # `git status` refreshes the times in the index, so the index counts by its entries.
 STATE = (
-    "find ~ -type f ! -name index ! -path '*/.claude-state/*' ! -path \"$HOME/.claude/*\""
+    'find ~ -type f ! -name index ! -path "$HOME/.claude/*"'
     " -printf '%p %m %s %T@\\n' -o -type l -printf '%p %l\\n' -o -type d -print | sort;"
     " git ls-files --stage"
 )

@@ -1,5 +1,6 @@
 """A git project with its own home, cache and client folder, so that nothing real is touched."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -20,10 +21,11 @@ class Project:
         self.root = self.scratch / "project"
         self.cache = cache or self.scratch / "cache"
         self.home = self.scratch / "home"
-        self.state = self.root / ".claude-state"
+        client = self.home / ".claude"
+        digest = hashlib.sha256(bytes(self.root)).hexdigest()[:16]
+        self.state = client / "hookhost-state" / f"{self.root.name}-{digest}.claude-state"
         self.logs = self.state / "logs"
         self.skill_journal = self.logs / "skill-journal.jsonl"
-        client = self.home / ".claude"
         self.transcripts = client / "projects" / transcripts_name(self.root)
         self.snapshots = client / "hookhost" / "snapshots"
         self.env = {
@@ -33,7 +35,7 @@ class Project:
             "CLAUDE_CONFIG_DIR": str(client),
             "CLAUDE_PROJECT_DIR": str(self.root),
         }
-        for folder in (self.root, self.cache, self.transcripts):
+        for folder in (self.root, self.cache, self.transcripts, self.state.parent):
             folder.mkdir(parents=True, exist_ok=folder == cache)
         self.run(["git", "init", "--quiet"])
 
