@@ -10,7 +10,7 @@ use crate::support::*;
 fn pages() -> Vec<(PathBuf, String)> {
     let paths = files_under(&Path::new(ROOT).join("docs"))
         .into_iter()
-        .chain([Path::new(ROOT).join("README.md")]);
+        .chain(["README.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name)));
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 

@@ -80,7 +80,7 @@ fn what_a_deleted_clone_stored_stays_within_reach() {
 }
 
 #[test]
-fn remove_reaches_every_copy_of_a_session() {
+fn remove_reaches_the_stops_and_the_snapshots() {
     let project = Project::committed();
     project.write("notes.md", "unsaved");
     project.bash("git push -f origin main # BLUEBIRD");
