@@ -9,7 +9,9 @@ use super::print::println;
 use crate::places::Places;
 use crate::policy::folders::AddedFolders;
 use crate::policy::trust::Trust;
-use crate::policy::{Code, Hook, Policies, Policy, Proposal, Scope, approved};
+use crate::policy::{
+    Change, Code, Hook, Policies, Policy, Proposal, Scope, approved, branch_choice,
+};
 use crate::runners::wasm::Sandbox;
 use crate::setup::approve;
 use crate::setup::target::sound;
@@ -83,6 +85,12 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
     trust.approve(waiting.iter().copied())?;
     Trust::of(places).approve_folders(&folders)?;
     match (&written, in_force.0.iter().find(|policy| policy.scope == Scope::Project)) {
+        (Some(policy), _) if pending.is_some_and(|it| matches!(it.change, Change::Weaker(_))) => {
+            approve::approve(policy, places)?;
+            branch_choice::choose(policy, places)?;
+        }
+        // Other branches keep the approved version.
+        (Some(policy), _) if branch_choice::is_chosen(policy, places) => {}
         (Some(policy), _) => approve::approve(policy, places)?,
         (None, Some(gone)) => approved::forget(&gone.source.path, places)?,
         (None, None) => {}

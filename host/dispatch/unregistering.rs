@@ -45,7 +45,7 @@ pub fn question(payload: &Payload, redactor: &mut Redactor) -> Option<Effect> {
         files.iter().rev().all(|file| is_removed(file, *client, &commands, places))
     })?;
     let words = format!(
-        "{RULE}: this would take hookhost out of {}, and so switch its guards off under {}. Leave that out of the command, as with the pathspec `':!{}'`, or commit it on every branch. The user can also run `{} --user`, which git cannot undo.",
+        "{RULE}: this would take hookhost out of {}, and so switch its guards off under {}. Leave it out of a stash or a clean with the pathspec `':!{}'`, and open another commit with `git worktree add`. The user can also run `{} --user`, which git cannot undo.",
         commas(files.iter().map(|file| within_checkout(file, &checkouts).display())),
         client.name(),
         within_checkout(&files[0], &checkouts).display(),

@@ -11,7 +11,7 @@ use super::approved::{Approved, Damaged};
 use super::builtin::{PATTERNS_KEY, SANITIZER};
 use super::strictness::{inherits_approval, is_covered, only_approves, only_objects};
 use super::trust::Trust;
-use super::{Guest, Hook, Policy, Scope};
+use super::{Guest, Hook, Policy, Scope, branch_choice};
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 use crate::text::commas;
@@ -152,6 +152,11 @@ fn project_policy(places: &Places) -> Option<Policy> {
         let mut policy = written.clone();
         record.add_stand_ins(&mut policy);
         return Some(policy);
+    }
+    let is_chosen =
+        |new: &Policy| new.first_error().is_none() && branch_choice::is_chosen(new, places);
+    if record.is_ok() && written.as_ref().is_some_and(is_chosen) {
+        return written;
     }
     Some(match record.and_then(|record| record.policy()) {
         Ok(approved) => changed(approved, written, places),

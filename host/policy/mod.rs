@@ -1,6 +1,7 @@
 //! TOML in, checked hooks and grants out. Nothing here knows wasmtime.
 
 pub mod approved;
+pub mod branch_choice;
 pub mod builtin;
 mod chain;
 pub mod describe;

@@ -1,6 +1,6 @@
 //! A project's policy comes with a clone, so its rights wait for the user's approval.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,6 +33,9 @@ struct Record {
     /// Those that the project's settings may add to it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     folders: BTreeSet<String>,
+    /// By branch, the digest of a [weaker policy that holds there](super::branch_choice).
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    choices: BTreeMap<String, String>,
 }
 
 type ConfigOf = fn(&Guest) -> &Map<String, Value>;
@@ -99,6 +102,17 @@ impl<'a> Trust<'a> {
         self.save(record)
     }
 
+    pub(super) fn choices(&self) -> &BTreeMap<String, String> {
+        &self.approved().choices
+    }
+
+    pub(super) fn set_choice(self, branch: String, version: Option<String>) -> anyhow::Result<()> {
+        let mut record = self.approved().clone();
+        record.choices.remove(&branch);
+        record.choices.extend(version.map(|version| (branch, version)));
+        self.save(record)
+    }
+
     fn save(self, record: Record) -> anyhow::Result<()> {
         if record == *self.approved() {
             return Ok(());
@@ -140,6 +154,7 @@ impl<'a> Trust<'a> {
                 let record: Record = serde_json::from_slice(&bytes).unwrap_or_default();
                 all.hooks.extend(record.hooks);
                 all.folders.extend(record.folders);
+                all.choices.extend(record.choices);
             }
             all
         })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::diagnostic::Diagnostic;
 use crate::places::Places;
 use crate::policy::trust::Trust;
-use crate::policy::{Change, Guest, Policies, Policy, approved};
+use crate::policy::{Change, Guest, Policies, Policy, approved, branch_choice};
 use crate::runners::wasm::{RunContext, Sandbox};
 
 /// Its hooks keep the rights that they have, and gain none.
@@ -14,6 +14,7 @@ pub fn approve(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     let hooks = policy.hooks_and_commands().map(|hook| &**hook);
     let permitted: Vec<_> = hooks.filter(|hook| trust.permits(hook)).collect();
     trust.approve(permitted)?;
+    branch_choice::supersede_with(policy, places)?;
     approved::save(policy, places)
 }
 

@@ -92,6 +92,28 @@ fn a_stricter_policy_applies_at_once_and_becomes_the_approved_one() {
 }
 
 #[test]
+fn a_weaker_policy_that_was_trusted_on_a_branch_holds_there_and_nowhere_else() {
+    let (project, weaker) = (approved(&policy(NO_NPM)), "version = 1");
+    project.git("add -A").git("commit -m policy").git("worktree add -b lenient ~/tree");
+    let tree = project.at("~/tree");
+    tree.write(POLICY, weaker);
+    tree.ok("trust --yes");
+    for _ in 0..2 {
+        project.assert_verdicts("deny", &["npm i"]);
+        assert_eq!(tree.bash("npm i"), Value::Null);
+    }
+    tree.ok("trust").says("Nothing in");
+    project.write(POLICY, weaker);
+    project.assert_verdicts("deny", &["npm i"]);
+
+    // A stricter version on that branch ends the choice.
+    tree.write(POLICY, policy(&format!("{NO_NPM}{NO_YARN}")));
+    tree.assert_verdicts("deny", &["yarn"]);
+    tree.write(POLICY, weaker);
+    tree.assert_verdicts("deny", &["npm i", "yarn"]);
+}
+
+#[test]
 fn new_words_and_a_new_layout_need_no_approval() {
     let project = approved(&policy(NO_NPM));
     let reworded = policy(&NO_NPM.replace("No npm.", "We use pnpm."));
