@@ -17,10 +17,10 @@ use crate::places::{Places, StateHome, USER_STATES};
 use crate::policy::builtin::PRESETS;
 use crate::policy::{Policies, Policy, Scope};
 use crate::runners::wasm::Sandbox;
-use crate::setup::approve;
 use crate::setup::init::{Origin, Plan, Stored};
 use crate::setup::managed::{Managed, weak_link};
 use crate::setup::target::preset_value;
+use crate::setup::{approve, standby};
 use crate::text::{commas, counted, one_line};
 use crate::{clients, disk, platform};
 
@@ -107,12 +107,13 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
         println!("{settings_name} needs no change.");
     }
     target.finish(places)?;
-    if let Some(standby) = plan.standby.first().filter(|edit| edit.changes_the_file()) {
+    if let Some(edit) = plan.standby.first().filter(|edit| edit.changes_the_file()) {
         let reach = match target.is_for_claude_code() {
-            true => "which stays out of git and serves every worktree",
-            false => "which acts only in repositories where you have run this",
+            _ if !standby::is_out_of_reach(target.client(), places) => "",
+            true => ", which stays out of git and serves every worktree",
+            false => ", which acts only in repositories where you have run this",
         };
-        println!("Registered it in {} too, {reach}.", places.show(&standby.source.path));
+        println!("Registered it in {} too{reach}.", places.show(&edit.source.path));
     }
     Ok(())
 }
@@ -125,12 +126,12 @@ fn say_what_git_can_reach(client: &dyn Client, places: &Places) {
     if places.repository.is_none() || files.is_empty() || !files.iter().all(is_in_reach) {
         return;
     }
-    let threats = match client.standby(places) {
-        Some(_) => "`git clean -x` or `git stash -a`",
-        None => "A stash or a switch of branch",
+    let threats = match standby::is_out_of_reach(client, places) {
+        true => "`git clean -x` or `git stash -a`",
+        false => "A stash, a switch of branch or a new worktree",
     };
     println!(
-        "{threats} can still remove the registration, so the agent must ask before that.\nTo be covered everywhere, whoever runs git: `{} --user`.",
+        "{threats} can still leave a checkout with no registration. The agent must ask before it removes one.\nTo be covered everywhere, whoever runs git: `{} --user`.",
         clients::init_command(client)
     );
 }

@@ -10,9 +10,9 @@ use crate::event::Failure;
 
 /// Those that can change a file in the checkout.
 #[rustfmt::skip]
-pub const SUBCOMMANDS: [&str; 14] = [
+pub const SUBCOMMANDS: [&str; 15] = [
     "stash", "clean", "checkout", "switch", "reset", "restore", "rm", "mv", "merge", "pull", "rebase", "revert",
-    "cherry-pick", "sparse-checkout",
+    "cherry-pick", "sparse-checkout", "bisect",
 ];
 /// Stands for the index, where a revision could stand.
 const INDEX: &str = "";
@@ -32,6 +32,8 @@ enum Fate {
     Removed,
     /// It becomes what this revision has, or goes if that has no such file.
     ResetTo(String),
+    /// git passes through commits as old as these, and may stop at one.
+    Visits(Vec<String>),
     /// It gets the change from one revision to another.
     Patched {
         from: String,
@@ -83,6 +85,11 @@ pub fn spoils(
             Fate::Kept => false,
             Fate::Removed => true,
             Fate::ResetTo(revision) => is_sound_in(&revision)? == Some(false),
+            Fate::Visits(revisions) => {
+                let found = revisions.iter().map(|revision| is_sound_in(revision));
+                is_sound_in("HEAD")? == Some(true)
+                    && found.collect::<Result<Vec<_>, _>>()?.contains(&Some(false))
+            }
             Fate::Patched { from, to } => {
                 is_sound_in(&from)? == Some(true) && is_sound_in(&to)? == Some(false)
             }
@@ -118,6 +125,9 @@ impl File<'_> {
                 self.removing(&operands[..operands.len().saturating_sub(1)])
             }
             "merge" | "rebase" | "pull" => self.merging(command),
+            "bisect" if !["reset", "log", "view"].contains(&&*command.operand_or("log")) => {
+                Ok(Fate::Visits(operands[1..].to_vec()))
+            }
             "revert" | "cherry-pick" if !operands.is_empty() => {
                 let (before, after) = match operands[0].split_once("..") {
                     Some((first, last)) => (first.to_owned(), last.to_owned()),
@@ -221,7 +231,12 @@ impl File<'_> {
             return Ok(Fate::Kept);
         };
         let onto = command.values(&["--onto"]).last().cloned();
-        Ok(Fate::Patched { from: base, to: onto.unwrap_or(commit) })
+        let rebases = command.subcommand == "rebase" || command.has(&["-r", "--rebase"]);
+        let has_work = base != commit || onto.is_some() || command.has(&["-i", "--interactive"]);
+        Ok(match rebases && has_work {
+            true => Fate::Visits(vec![onto.unwrap_or(commit)]),
+            false => Fate::Patched { from: base, to: commit },
+        })
     }
 
     /// git removes a tracked file that the revision lacks, and replaces any that it has.

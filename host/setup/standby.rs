@@ -2,7 +2,7 @@
 //! settings file, or a file of hookhost's own in another client's config folder.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -14,7 +14,7 @@ use crate::diagnostic::Source;
 use crate::disk;
 use crate::places::Places;
 use crate::policy::{Policies, Scope, registration};
-use crate::repo::{self, contents, exclude, status};
+use crate::repo::{self, Family, contents, exclude, status};
 
 /// What the marker of a set-up holds if its registration fails closed.
 const FAILS_CLOSED: &[u8] = b"fail-closed\n";
@@ -129,6 +129,28 @@ pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::
     Ok(())
 }
 
+/// The personal file, if [`restore`] would bring back all that it holds.
+pub fn restorable(places: &Places) -> Option<PathBuf> {
+    let file = settings::personal_file(places)?;
+    let rest = clients::DEFAULT.unregister(&Source::read(&file).ok()?).ok()?;
+    (is_empty_object(&rest) && places.set_up_marker(clients::DEFAULT.name()).exists())
+        .then_some(file)
+}
+
+fn is_empty_object(json: &str) -> bool {
+    json.split_whitespace().collect::<String>() == "{}"
+}
+
+/// Whether it stays out of git and serves every worktree, as it does unless git tracks it or the
+/// repository has no main checkout.
+pub fn is_out_of_reach(client: &dyn Client, places: &Places) -> bool {
+    let Some(standby) = client.standby(places) else { return false };
+    let has_main = places.repository.as_ref().is_some_and(|found| found.family != Family::NoMain);
+    !clients::is_claude_code(client)
+        || (has_main
+            && status::is_tracked(&places.main_checkout, &standby.file).is_ok_and(|is| !is))
+}
+
 /// Writing a file that a stash holds, or that a branch tracks, would make git's next step fail.
 fn is_in_gits_hands(file: &Path) -> bool {
     let root = file.ancestors().nth(2).unwrap_or(file);
@@ -151,7 +173,7 @@ pub fn plan_removal(client: &dyn Client, places: &Places) -> anyhow::Result<Vec<
     let source = Source::read_or(&standby.file, "")?;
     if clients::is_claude_code(client) {
         let text = client.unregister(&source)?;
-        let is_bare = text != source.text && text.split_whitespace().collect::<String>() == "{}";
+        let is_bare = text != source.text && is_empty_object(&text);
         return Ok(vec![Edit { source, text: if is_bare { String::new() } else { text } }]);
     }
     let manifest = standby.manifest.and_then(|(path, _)| Source::read(&path).ok());

@@ -85,11 +85,15 @@ fn a_standby_in_the_home_acts_only_where_init_has_run() {
     }
 }
 
-/// `old` is from before `init`, and `removal` has a commit that takes the registration out.
+/// `old` and `rival` are from before `init`, and `removal` has a commit that takes the registration out.
 fn under_codex(is_committed: bool) -> Project {
     let project = Project::with_repository();
     project.write("src/main.rs", "");
     project.git("add -A").git("commit -m source").git("branch old");
+    for (switch, text) in [("switch -c rival", "theirs"), ("switch main", "ours")] {
+        project.git(switch).write("conflict.txt", text);
+        project.git("add -A").git("commit -m conflict");
+    }
     project.ok("init --client codex").says("--client codex --user");
     if is_committed {
         project.git("add -A").git("commit -m hooks").git("branch newer").git("switch -c removal");
@@ -112,6 +116,7 @@ fn a_git_command_is_stopped_exactly_if_git_would_remove_the_last_registration() 
         "git reset --hard", "git reset --hard old", "git reset old", "git reset --keep old", "git add -A; git reset --hard",
         "git restore .", "git restore --source old .", "git restore --staged .", "git rm -r .codex", "git rm -r --cached .codex",
         "git mv .codex aside", "git merge removal", "git merge old", "git cherry-pick removal", "git revert --no-edit HEAD",
+        "git stash && git rebase old", "git stash && git rebase rival", "git stash && git bisect start HEAD old", "git bisect start",
         "git sparse-checkout set src", "git sparse-checkout set src .codex", "git worktree add ../tree old",
     ];
     for is_committed in [false, true] {
@@ -154,7 +159,9 @@ fn under_claude_code_only_what_takes_both_files_asks() {
         holds(reason(&project.bash(line)), RULE);
     }
     project.git("add -A").git("commit -m hooks");
-    lacks(reason(&project.bash("git stash -a")), RULE);
+    project.assert_verdicts("none", &["git stash -a", "git clean -fdx"]);
+    project.write(PERSONAL, project.read(PERSONAL).replacen('{', r#"{"model": "mine","#, 1));
+    holds(reason(&project.bash("git clean -fdx")), "1 ignored file");
 }
 
 #[test]

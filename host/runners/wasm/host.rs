@@ -10,6 +10,7 @@ use crate::clients;
 use crate::limits::LOG_ENTRIES_PER_HOOK;
 use crate::policy::folders::AddedFolders;
 use crate::policy::protected;
+use crate::setup::standby;
 use crate::store::logs::Level;
 use crate::store::projects;
 
@@ -48,6 +49,7 @@ impl host::Host for State {
             "namesakes" => {
                 projects::namesakes(&self.context.places).into_iter().map(|one| one.state).collect()
             }
+            "restored" => Vec::from_iter(standby::restorable(&self.context.places)),
             "past-transcripts" => clients::ALL
                 .iter()
                 .flat_map(|client| client.past_transcripts(&self.context.places))

@@ -52,8 +52,11 @@ impl Finding {
             Some(command) => {
                 is_known(command).then(|| Override::For { rule, commands: vec![command.clone()] })
             }
-            None => is_known(&self.path)
-                .then(|| Override::At { rule, paths: vec![glob::Pattern::escape(&self.path)] }),
+            None => is_known(&self.path).then(|| Override::At {
+                rule,
+                paths: vec![glob::Pattern::escape(&self.path)],
+                show_only: self.only_shows,
+            }),
         }
     }
 

@@ -17,8 +17,17 @@ const MOST_EFFECTS: usize = 5;
 )]
 pub enum Override {
     Everywhere(String),
-    At { rule: String, paths: Vec<String> },
-    For { rule: String, commands: Vec<String> },
+    At {
+        rule: String,
+        paths: Vec<String>,
+        /// It covers showing those files, and not copying or sending them.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        show_only: bool,
+    },
+    For {
+        rule: String,
+        commands: Vec<String>,
+    },
 }
 
 impl Override {
@@ -42,6 +51,7 @@ impl Override {
             Self::For { commands, .. } => {
                 finding.command.as_ref().filter(|command| commands.contains(command)).map(|_| 0)
             }
+            Self::At { show_only: true, .. } if !finding.only_shows => None,
             Self::At { paths, .. } => {
                 paths.iter().any(|glob| surroundings.covers(glob, &finding.path)).then_some(1)
             }

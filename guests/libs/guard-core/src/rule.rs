@@ -43,6 +43,8 @@ pub struct Finding {
     pub standing: Standing,
     /// What an override's `commands` is matched against, for a rule that is about a command.
     pub command: Option<String>,
+    /// Whether all that it does to its path is show the content.
+    pub only_shows: bool,
     pub approval: Approval,
 }
 
@@ -75,6 +77,7 @@ impl Finding {
             step: Step::default(),
             standing: Standing::ByWords,
             command: None,
+            only_shows: false,
             approval: Approval::of(Extent::Call),
         }
     }

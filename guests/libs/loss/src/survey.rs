@@ -325,7 +325,10 @@ impl<'a> Survey<'a> {
 
     fn add_file(&mut self, path: String, kind: Kind, is_expendable: bool) {
         let is_loose = matches!(kind, Kind::Untracked | Kind::Ignored | Kind::Unversioned);
+        let is_restored =
+            || path.contains("/.claude/") && host::variable("restored").contains(&path);
         let is_by_product = is_expendable
+            || (kind == Kind::Ignored && is_restored())
             || (is_loose && disposable::is_always(paths::name(&path)) && !has_precious_name(&path));
         let worth = match self.purpose {
             Purpose::Inventory if is_by_product && kind != Kind::Untracked => return,

@@ -107,10 +107,18 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
             _ if access.machine == Machine::Remote => None,
             _ => rule_for_change(access, &target, config, surroundings),
         };
-        findings.extend(rule.map(|rule| Finding {
-            step: access.step,
-            approval: approval_of(rule, extent_of(rule, access, &target, surroundings)),
-            ..Finding::on_path(rule, &target.path())
+        findings.extend(rule.map(|rule| {
+            let extent = extent_of(rule, access, &target, surroundings);
+            let finding = match extent {
+                Extent::Call => Finding::new(rule, target.path(), target.path()),
+                _ => Finding::on_path(rule, &target.path()),
+            };
+            Finding {
+                step: access.step,
+                only_shows: access.action == Action::Read && access.reading == Reading::Shown,
+                approval: approval_of(rule, extent),
+                ..finding
+            }
         }));
     }
     for call in &analysis.invocations {
