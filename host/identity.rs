@@ -121,12 +121,23 @@ impl Registry {
         let with_mark = |mark: &Option<String>| {
             records.iter().find(|(_, record)| mark.is_some() && record.mark == *mark)
         };
-        if with_mark(&mark).is_some_and(|(_, original)| self.is_a_copy(checkout, original)) {
+        let is_void = match with_mark(&mark) {
+            Some((_, original)) => self.is_a_copy(checkout, original),
+            // The mark's file may be damaged.
+            None => with_mark(&folder_mark(checkout)).is_some(),
+        };
+        if is_void {
             mark = folder_mark(checkout);
         }
         let at_this_path = || records.iter().filter(|(_, record)| record.project == checkout);
         let has_only_its_path = mark.is_none() && git_folder.is_none();
-        let goes_by_path = |(_, record): &&(_, Record)| record.mark.is_none() || has_only_its_path;
+        // Release 1.1 writes a second record, with no mark, if it runs after an upgrade.
+        let is_claimed = |name: &Path| {
+            records.iter().any(|(_, other)| other.name == name && other.mark.is_some())
+        };
+        let goes_by_path = |(_, record): &&(_, Record)| {
+            has_only_its_path || (record.mark.is_none() && !is_claimed(&record.name))
+        };
         let stored = match checkout.is_dir() {
             true => with_mark(&mark).or_else(|| at_this_path().find(goes_by_path)),
             false => (at_this_path().next())

@@ -1,5 +1,6 @@
 //! `hookhost explain`
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -114,10 +115,14 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     };
     println!("\n{} {verdict}", output::bold("Verdict:"));
     if let Some(sandbox) = &outcome.sandbox {
-        outcome
-            .reports
-            .iter()
-            .for_each(|report| show_overrides(report, &policies, sandbox, &context));
+        // While a change awaits approval, two versions of a hook can object alike.
+        let mut shown = HashSet::new();
+        for report in &outcome.reports {
+            let rules: Vec<_> = report.handled.effects.iter().map(|effect| &effect.rule).collect();
+            if shown.insert((report.hook.scope == Scope::Project, &report.hook.name, rules)) {
+                show_overrides(report, &policies, sandbox, &context);
+            }
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -111,6 +111,14 @@ impl Notices<'_> {
                 places.show(lost)
             ));
         }
+        for report in reports.iter().filter(|it| it.handled.failure.is_some()) {
+            if !report.hook.stand_ins.is_empty() {
+                self.add(format!(
+                    "The hook `{}` fails in this checkout, so it checks nothing. It may need another file that has gone.",
+                    report.hook.name
+                ));
+            }
+        }
         if let Some((state, cure)) = self.policies.pending().and_then(|it| it.in_words(places)) {
             return self.add(format!("{}. {}.", capitalised(&state), capitalised(cure)));
         }

@@ -25,15 +25,18 @@ pub struct Builtin {
 pub enum Tightening {
     MoreItems,
     FewerItems,
+    /// An item goes from this list to the one that is named.
+    MovedTo(&'static str),
     /// A table of switches that are on unless they are false.
     FewerSwitchedOff,
     /// More or wider `[[rule]]` tables, in any wording.
     MoreRules,
 }
 
-/// `ask` is missing, since listing a rule there can turn its denial into a question.
+/// More under `ask` is not stricter, since listing a rule there can turn its denial into a question.
 const GUARD_KEYS: &[(&str, Tightening)] = &[
     ("deny", Tightening::MoreItems),
+    ("ask", Tightening::MovedTo("deny")),
     ("secrets", Tightening::MoreItems),
     ("allow", Tightening::FewerItems),
     ("folders", Tightening::FewerItems),

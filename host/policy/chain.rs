@@ -91,7 +91,7 @@ impl Chain {
         let base = base.map_err(|error| match error.kind() {
             ErrorKind::NotFound => broken(
                 "`extends` names a file that does not exist",
-                "correct the path; it counts from the file that holds it",
+                "correct the path, which counts from the file that holds it; for a submodule, run `git submodule update --init`",
             ),
             _ => broken(
                 &format!("`extends` names a file that cannot be read ({error})"),

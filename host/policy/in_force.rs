@@ -105,7 +105,7 @@ impl Proposal {
                 )
             }
             Change::Gone => (
-                format!("this project's policy has gone from the checkout, and {STAYS}"),
+                format!("this project's policy is missing from this checkout, and {STAYS}"),
                 "if you meant to end it, run `hookhost trust`",
             ),
             Change::RecordDamaged(file) => {

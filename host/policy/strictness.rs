@@ -76,6 +76,13 @@ fn config_covers(new: &Guest, old: &Table) -> bool {
             || match tightening_of(new, key) {
                 Some(Tightening::MoreItems) => includes(now, before),
                 Some(Tightening::FewerItems) => includes(before, now),
+                Some(Tightening::MovedTo(stricter)) => {
+                    let stricter = items(new.config.get(stricter).unwrap_or(&Value::Null));
+                    includes(before, now)
+                        && items(before)
+                            .iter()
+                            .all(|it| items(now).contains(it) || stricter.contains(it))
+                }
                 Some(Tightening::FewerSwitchedOff) => {
                     let mut switches = now.as_object().into_iter().flatten();
                     switches.all(|(name, is_on)| is_on == true || before[name] == false)

@@ -92,6 +92,18 @@ fn a_stricter_policy_applies_at_once_and_becomes_the_approved_one() {
 }
 
 #[test]
+fn a_guards_rule_may_go_from_ask_to_deny_and_not_back() {
+    let listing =
+        |key| format!("version = 1\nguest.command-guard.config.{key} = ['git.skip-hooks']");
+    let project = approved(&listing("ask"));
+    for (key, is_weaker) in [("deny", false), ("ask", true)] {
+        project.write(POLICY, listing(key));
+        assert_eq!(start(&project, key).contains("weaker"), is_weaker);
+        project.assert_verdicts("deny", &["git commit -n"]);
+    }
+}
+
+#[test]
 fn a_weaker_policy_that_was_trusted_on_a_branch_holds_there_and_nowhere_else() {
     let (project, weaker) = (approved(&policy(NO_NPM)), "version = 1");
     project.git("add -A").git("commit -m policy").git("worktree add -b lenient ~/tree");
@@ -133,8 +145,8 @@ fn the_stricter_half_of_a_mixed_change_applies_at_once() {
 #[test]
 fn a_policy_that_is_broken_or_gone_leaves_the_approved_one_in_force() {
     let spoilers: [(&dyn Fn(&Project), &str); 6] = [
-        (&|project| project.remove(POLICY), "has gone"),
-        (&|project| project.remove(".claude"), "has gone"),
+        (&|project| project.remove(POLICY), "is missing"),
+        (&|project| project.remove(".claude"), "is missing"),
         (&|project| drop(project.write(POLICY, "")), "stays in force"),
         (&|project| drop(project.write(POLICY, "<<<<<<< HEAD\nversion = 1\n=======")), "is broken"),
         (&|project| drop(project.write(POLICY, "version = 1\nextends = 'lost.toml'")), "is broken"),
@@ -195,6 +207,16 @@ fn an_approved_component_and_script_run_when_the_checkout_has_lost_them() {
     assert_eq!(verdict(&project.tool("Read", json!({"file_path": project.path("a")}))), "deny");
     holds(work::reason(&project.bash("yarn")), "no yarn");
     project.assert_verdicts("none", &["ls"]);
+}
+
+#[test]
+fn a_scripts_copy_that_fails_is_reported() {
+    let project = Project::new();
+    project.write("gate.sh", "#!/bin/sh\ncat words.txt || exit 1");
+    project.write(POLICY, "version = 1\n[[hook]]\non = 'PreToolUse'\ncommand = './gate.sh'");
+    project.ok("trust --yes");
+    project.remove("gate.sh");
+    holds(message(&project.bash("ls")), "fails in this checkout");
 }
 
 #[test]

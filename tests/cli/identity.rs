@@ -114,3 +114,22 @@ fn state_in_a_checkout_moves_home_on_the_next_event() {
     let folder = project.state().strip_prefix(&project.home).unwrap().display().to_string();
     project.run("doctor").says(&folder);
 }
+
+#[test]
+fn a_damaged_mark_loses_nothing() {
+    for text in ["", "junk"] {
+        let project = lived_in();
+        project.write(".git/hookhost-id", text);
+        assert_eq!(belongings(&project), [true; 4], "{text:?}");
+    }
+}
+
+#[test]
+fn a_record_that_an_earlier_release_adds_gives_a_new_clone_nothing() {
+    let project = lived_in();
+    let record = json!({"schema_version": "1.1", "project": project.root, "state": project.state(), "identity": null});
+    project.write("~/.claude/hookhost/projects/app.json", record.to_string());
+    project.at("~/code").shell("mv app old && git clone -q old app", "").exits(0);
+    assert_eq!(belongings(&project.at("~/code/old")), [true; 4]);
+    assert_eq!(belongings(&project), [false; 4]);
+}
