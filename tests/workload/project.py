@@ -24,8 +24,6 @@ class Project:
         client = self.home / ".claude"
         digest = hashlib.sha256(bytes(self.root)).hexdigest()[:16]
         self.state = client / "hookhost-state" / f"{self.root.name}-{digest}.claude-state"
-        self.logs = self.state / "logs"
-        self.skill_journal = self.logs / "skill-journal.jsonl"
         self.transcripts = client / "projects" / transcripts_name(self.root)
         self.snapshots = client / "hookhost" / "snapshots"
         self.env = {
@@ -38,6 +36,14 @@ class Project:
         for folder in (self.root, self.cache, self.transcripts, self.state.parent):
             folder.mkdir(parents=True, exist_ok=folder == cache)
         self.run(["git", "init", "--quiet"])
+
+    @property
+    def logs(self) -> Path:
+        return self.state / "logs"
+
+    @property
+    def skill_journal(self) -> Path:
+        return self.logs / "skill-journal.jsonl"
 
     def run(self, command: commands.Command, stdin: bytes = b"") -> bytes:
         return commands.run(command, cwd=self.root, env=self.env, stdin=stdin)

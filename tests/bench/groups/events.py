@@ -44,6 +44,9 @@ def _under_earlier_release(setting: Setting) -> list[Case]:
     if setting.earlier_release is None:
         return []
     project = replace(setting, binary=setting.earlier_release).project("earlier")
+    # Releases before 2.0 keep their state in the checkout.
+    project.hookhost("run", "--event", "SessionStart", stdin=b"{}")
+    project.state = next(project.root.glob(".claude-state"), project.state)
     payload = payloads.before_bash(Transcript(project, Random(1)), HARMLESS_COMMAND)
     guarded = checks.ran(project, "PreToolUse", "command-guard", "path-guard")
     release = project.hookhost("--version").decode().strip()
