@@ -144,20 +144,16 @@ fn the_stricter_half_of_a_mixed_change_applies_at_once() {
 
 #[test]
 fn a_policy_that_is_broken_or_gone_leaves_the_approved_one_in_force() {
-    let spoilers: [(&dyn Fn(&Project), &str); 6] = [
-        (&|project| project.remove(POLICY), "is missing"),
-        (&|project| project.remove(".claude"), "is missing"),
-        (&|project| drop(project.write(POLICY, "")), "stays in force"),
-        (&|project| drop(project.write(POLICY, "<<<<<<< HEAD\nversion = 1\n=======")), "is broken"),
-        (&|project| drop(project.write(POLICY, "version = 1\nextends = 'lost.toml'")), "is broken"),
-        (
-            &|project| drop(project.shell("cd .claude && ln -sf nowhere hookhost.toml", "")),
-            "is broken",
-        ),
-    ];
-    for (spoil, words) in spoilers {
+    for (line, words) in [
+        ("rm hookhost.toml", "is missing"),
+        ("rm -r ../.claude", "is missing"),
+        (": > hookhost.toml", "stays in force"),
+        ("echo '<<<<<<< HEAD' >> hookhost.toml", "is broken"),
+        ("echo 'extends = \"lost.toml\"' > hookhost.toml", "is broken"),
+        ("ln -sf nowhere hookhost.toml", "is broken"),
+    ] {
         let project = approved(&policy(NO_NPM));
-        spoil(&project);
+        project.at(".claude").shell(line, "").exits(0);
         holds(&start(&project, "s1"), words);
         project.assert_verdicts("deny", &["npm i", FORCE_PUSH]);
         assert_eq!(project.bash("ls"), Value::Null, "the user is told once, and work goes on");

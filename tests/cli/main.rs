@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod allow_always;
 mod approvals;
 mod approved_policy;
 mod archive;
