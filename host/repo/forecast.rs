@@ -49,13 +49,19 @@ struct File<'a> {
     is_committed: bool,
 }
 
+/// git takes the start of a long option for the whole.
+fn is_one_of(given: &str, names: &[&str]) -> bool {
+    let is_long = given.len() > 2 && given.starts_with("--");
+    names.iter().any(|name| *name == given || (is_long && name.starts_with(given)))
+}
+
 impl GitCommand {
     fn has(&self, names: &[&str]) -> bool {
-        self.options.iter().any(|(name, _)| names.contains(&name.as_str()))
+        self.options.iter().any(|(name, _)| is_one_of(name, names))
     }
 
     fn values(&self, names: &'static [&str]) -> impl Iterator<Item = &String> {
-        let named = self.options.iter().filter(|(name, _)| names.contains(&name.as_str()));
+        let named = self.options.iter().filter(|(name, _)| is_one_of(name, names));
         named.filter_map(|(_, value)| value.as_ref())
     }
 

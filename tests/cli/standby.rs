@@ -110,7 +110,7 @@ fn a_git_command_is_stopped_exactly_if_git_would_remove_the_last_registration() 
     let lines = [
         "git stash", "git stash -u", "git stash push -a -m x", "git stash -u -- src", "git stash -u -- . ':!.codex'",
         "git stash list", "git add -A && git stash", "git add -A && git commit -m x && git stash -u",
-        "git clean -fd", "git clean -nd", "git clean -f", "git clean -fd -e .codex", "git clean -fdX", "git -C src clean -fd",
+        "git clean -fd", "git clean -nd", "git clean --dry -fd", "git stash --include", "git clean -f", "git clean -fd -e .codex", "git clean -fdX", "git -C src clean -fd",
         "git switch old", "git checkout old", "git switch -c new old", "git checkout -b new", "git switch newer",
         "git switch --detach old", "git checkout old -- .", "git checkout -- .", "git add -A && git commit -m x && git switch old",
         "git reset --hard", "git reset --hard old", "git reset old", "git reset --keep old", "git add -A; git reset --hard",
