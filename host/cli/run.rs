@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::clients::{self, Client, Unreadable};
 use crate::dispatch::{self, Mode};
@@ -176,7 +176,9 @@ fn answer(
     };
     let mut policies = Policies::load(&places, args.policy.as_deref());
     keep_up(&mut policies, &payload, &context);
-    context.policy_files = policies.files(&places);
+    // Finding a script's files takes many look-ups, and only a call that writes needs them.
+    let (in_force, here) = (Policies(policies.0.clone()), places.clone());
+    context.policy_files = LazyLock::new(Box::new(move || in_force.files(&here)));
     let context = Arc::new(context);
     let mut outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Live);
     dispatch::tell(&mut outcome, &payload, &policies, &context);

@@ -127,17 +127,18 @@ impl<'a> Approved<'a> {
     }
 
     pub fn add_stand_ins(&self, policy: &mut Policy) {
-        for hook in policy.hooks.iter_mut().filter(|hook| hook.is_script()) {
+        let files = self
+            .content
+            .copies
+            .keys()
+            .map(|name| self.places.project.join(path_text::decode(name)));
+        let lost = files.filter(|file| !file.exists());
+        let lost: Vec<_> =
+            lost.filter_map(|file| Some((file.clone(), self.copy_of(&file)?.0))).collect();
+        for hook in policy.hooks.iter_mut().filter(|hook| hook.is_script() && !lost.is_empty()) {
             let named = scripts::files_run_by(hook, self.places);
-            let lost = self.content.copies.keys().filter_map(|name| {
-                let file = self.places.project.join(path_text::decode(name));
-                let is_lost = !file.exists() && named.contains(&file);
-                is_lost.then(|| Some((file.clone(), self.copy_of(&file)?.0)))?
-            });
-            let lost: Vec<_> = lost.collect();
-            if !lost.is_empty() {
-                Arc::make_mut(hook).stand_ins = lost;
-            }
+            let own = lost.iter().filter(|(file, _)| named.contains(file));
+            Arc::make_mut(hook).stand_ins = own.cloned().collect();
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the hooks on one event share.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::bindings::shell::Line;
 use crate::clients::{self, Client};
@@ -20,7 +20,7 @@ pub struct RunContext {
     pub client: &'static dyn Client,
     pub places: Places,
     pub logs: Logs,
-    pub policy_files: Vec<PathBuf>,
+    pub policy_files: LazyLock<Vec<PathBuf>, Box<dyn FnOnce() -> Vec<PathBuf> + Send>>,
     /// The policy is an administrator's, so the client's own settings add no folder to its boundary.
     pub is_managed: bool,
     pub session: Session,
@@ -55,7 +55,7 @@ impl RunContext {
             client: clients::DEFAULT,
             places: places.clone(),
             logs: Logs::kept(),
-            policy_files,
+            policy_files: LazyLock::new(Box::new(|| policy_files)),
             is_managed: false,
             session: Session::none(),
             safeguards: OnceLock::new(),
