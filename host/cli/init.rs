@@ -1,6 +1,5 @@
 //! `hookhost init`
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bytesize::ByteSize;
@@ -62,7 +61,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     if plan.target.is_for_claude_code() && !plan.target.is_plugin() {
         name_other_agents(places);
     }
-    warn_of_gaps(&plan, places);
+    warn_of_gaps(&plan, &in_effect, places);
     output::pending(&in_effect, places);
     if args.fail_closed && plan.target.has_handwritten_gate() {
         output::warn(format!(
@@ -120,10 +119,7 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
 
 /// Says how to be covered everywhere, unless some registration lies outside the checkouts.
 fn say_what_git_can_reach(client: &dyn Client, places: &Places) {
-    let files = client.registering_files(places);
-    let checkouts = places.worktrees();
-    let is_in_reach = |file: &PathBuf| checkouts.iter().any(|root| file.starts_with(root));
-    if places.repository.is_none() || files.is_empty() || !files.iter().all(is_in_reach) {
+    if clients::files_in_gits_reach(client, places).is_none() {
         return;
     }
     let threats = match standby::is_out_of_reach(client, places) {
@@ -234,7 +230,7 @@ pub fn warn_unless_on_path() {
     }
 }
 
-fn warn_of_gaps(plan: &Plan, places: &Places) {
+fn warn_of_gaps(plan: &Plan, in_effect: &Policies, places: &Places) {
     warn_unless_on_path();
     if plan.origin == Origin::Kept && plan.policy.hooks.is_empty() {
         output::warn(format!(
@@ -243,7 +239,7 @@ fn warn_of_gaps(plan: &Plan, places: &Places) {
         ));
     }
     output::obstacles(&plan.gaps(places));
-    if plan.awaits_trust(places) && Policies::load(places, None).pending().is_none() {
+    if plan.awaits_trust(places) && in_effect.pending().is_none() {
         output::warn(
             "some of the policy's hooks await approval; review them with `hookhost trust`",
         );

@@ -9,9 +9,7 @@ use super::print::println;
 use crate::places::Places;
 use crate::policy::folders::AddedFolders;
 use crate::policy::trust::Trust;
-use crate::policy::{
-    Change, Code, Hook, Policies, Policy, Proposal, Scope, approved, branch_choice,
-};
+use crate::policy::{Change, Code, Hook, Policies, Policy, Proposal, approved, branch_choice};
 use crate::runners::wasm::Sandbox;
 use crate::setup::approve;
 use crate::setup::target::sound;
@@ -84,7 +82,7 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
     }
     trust.approve(waiting.iter().copied())?;
     Trust::of(places).approve_folders(&folders)?;
-    match (&written, in_force.0.iter().find(|policy| policy.scope == Scope::Project)) {
+    match (&written, in_force.of_project()) {
         (Some(policy), _) if pending.is_some_and(|it| matches!(it.change, Change::Weaker(_))) => {
             approve::approve(policy, places)?;
             branch_choice::choose(policy, places)?;

@@ -288,6 +288,15 @@ pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static dyn Clien
     ALL.into_iter().skip(1).filter(is_set_up)
 }
 
+/// The client's registering files, if it has any and each lies in a checkout, where git can remove it.
+pub fn files_in_gits_reach(client: &dyn Client, places: &Places) -> Option<Vec<PathBuf>> {
+    places.repository.as_ref()?;
+    let files = Some(client.registering_files(places)).filter(|files| !files.is_empty())?;
+    let checkouts = places.worktrees();
+    let is_in_reach = |file: &PathBuf| checkouts.iter().any(|root| file.starts_with(root));
+    files.iter().all(is_in_reach).then_some(files)
+}
+
 fn has_own_entries(client: &dyn Client, source: &Arc<Source>) -> bool {
     client.unregister(source).is_ok_and(|rest| rest != source.text)
         && !source.text.trim().is_empty()

@@ -28,13 +28,8 @@ pub fn question(payload: &Payload, redactor: &mut Redactor) -> Option<Effect> {
     if !line.text.contains("git") || !SUBCOMMANDS.iter().any(|name| line.text.contains(name)) {
         return None;
     }
-    let checkouts = places.repository.as_ref().map(|_| places.worktrees())?;
-    let in_reach = |client: &&'static dyn Client| {
-        let files = client.registering_files(places);
-        let is_in_reach = |file: &PathBuf| checkouts.iter().any(|root| file.starts_with(root));
-        (!files.is_empty() && files.iter().all(is_in_reach)).then_some((*client, files))
-    };
-    let exposed: Vec<_> = clients::ALL.iter().filter_map(in_reach).collect();
+    let in_reach = |client| Some((client, clients::files_in_gits_reach(client, places)?));
+    let exposed: Vec<_> = clients::ALL.into_iter().filter_map(in_reach).collect();
     exposed.first()?;
 
     *redactor.sandbox = redactor.sandbox.take().or_else(|| Sandbox::new(places).ok());
@@ -44,6 +39,7 @@ pub fn question(payload: &Payload, redactor: &mut Redactor) -> Option<Effect> {
         // The personal file comes last, and is the likeliest to stay.
         files.iter().rev().all(|file| is_removed(file, *client, &commands, places))
     })?;
+    let checkouts = places.worktrees();
     let words = format!(
         "{RULE}: this would take hookhost out of {}, and so switch its guards off under {}. Leave it out of a stash or a clean with the pathspec `':!{}'`, and open another commit with `git worktree add`. The user can also run `{} --user`, which git cannot undo.",
         commas(files.iter().map(|file| within_checkout(file, &checkouts).display())),
@@ -71,7 +67,7 @@ fn is_removed(file: &Path, client: &dyn Client, commands: &[GitCommand], places:
         [client, clients::DEFAULT].iter().any(|reader| !reader.events_in(&source).is_empty())
     };
     // With no answer from git, the call goes by the guards alone.
-    ask_in(&root, &root, |git| forecast::spoils(git, &commands, file, &registers)).unwrap_or(false)
+    ask_in(&root, |git| forecast::spoils(git, &commands, file, &registers)).unwrap_or(false)
 }
 
 fn as_git(command: &Command) -> Option<GitCommand> {

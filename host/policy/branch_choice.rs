@@ -36,7 +36,7 @@ pub fn supersede_with(policy: &Policy, places: &Places) -> anyhow::Result<()> {
 
 fn branch(places: &Places) -> Option<String> {
     places.repository.as_ref()?;
-    ask_in(&places.project, &places.project, references::branch).ok()?
+    ask_in(&places.project, references::branch).ok()?
 }
 
 fn version_of(policy: &Policy, places: &Places) -> String {

@@ -142,14 +142,12 @@ fn project_policy(places: &Places) -> Option<Policy> {
         recorded.as_ref().is_none_or(|(_, path)| file.iter().count() >= path.iter().count())
     };
     let file = places.project_policy().filter(is_in_reach);
-    let written = file.map(|path| Policy::read(&path, Scope::Project, places));
+    let mut written = file.map(|path| Policy::read(&path, Scope::Project, places));
 
     let Some((record, path)) = recorded else { return written.map(|new| first_seen(new, places)) };
-    if let (Ok(record), Some(written)) = (&record, &written)
-        && written.source.path == path
-        && record.is(written)
+    if let Ok(record) = &record
+        && let Some(mut policy) = written.take_if(|it| it.source.path == path && record.is(it))
     {
-        let mut policy = written.clone();
         record.add_stand_ins(&mut policy);
         return Some(policy);
     }

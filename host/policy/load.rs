@@ -45,6 +45,10 @@ impl Policies {
         Self(policies)
     }
 
+    pub fn of_project(&self) -> Option<&Policy> {
+        self.0.iter().find(|policy| policy.scope == Scope::Project)
+    }
+
     /// The checkout's policy, where it is not the approved version.
     pub fn proposal(&self) -> Option<&Proposal> {
         self.0.iter().find_map(|policy| policy.proposal.as_deref())

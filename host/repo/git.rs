@@ -34,14 +34,13 @@ pub struct Git<'a> {
     pub answers: &'a Answers,
 }
 
-/// Puts the host's own question to git, in `folder` of the checkout at `root`.
+/// Puts the host's own question to git, in the checkout at `root`.
 pub fn ask_in<T>(
     root: &Path,
-    folder: &Path,
     question: impl FnOnce(Git) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let (deadline, answers) = (Deadline::after(GIT_TIME), Answers::default());
-    question(Git { root, folder, deadline: &deadline, answers: &answers })
+    question(Git { root, folder: root, deadline: &deadline, answers: &answers })
 }
 
 impl Git<'_> {

@@ -65,7 +65,7 @@ pub fn is_tracked(root: &Path, path: &Path) -> Result<bool, Failure> {
     let mut top = OsString::from(":(literal,icase)");
     top.push(within.iter().next().unwrap_or_default());
     let arguments = [OsString::from("ls-files"), "-z".into(), "--".into(), top];
-    let (listing, within) = (ask_in(root, root, |git| git.ask(&arguments))?, without_case(within));
+    let (listing, within) = (ask_in(root, |git| git.ask(&arguments))?, without_case(within));
     let mut tracked = records(&listing).map(|name| without_case(path_from_bytes(name)));
     Ok(tracked.any(|name| name.starts_with(&within) || within.starts_with(&name)))
 }

@@ -13,7 +13,7 @@ use crate::clients::{self, Client, Needs, Registration};
 use crate::diagnostic::Source;
 use crate::disk;
 use crate::places::Places;
-use crate::policy::{Policies, Scope, registration};
+use crate::policy::{Policies, registration};
 use crate::repo::{self, Family, contents, exclude, status};
 
 /// What the marker of a set-up holds if its registration fails closed.
@@ -101,7 +101,7 @@ fn plan_for_policy(
     policies: &Policies,
     places: &Places,
 ) -> anyhow::Result<Vec<Edit>> {
-    let Some(policy) = policies.0.iter().find(|policy| policy.scope == Scope::Project) else {
+    let Some(policy) = policies.of_project() else {
         return Ok(Vec::new());
     };
     let mut needs = registration::needs(&policy.hooks.iter().collect::<Vec<_>>());
@@ -156,7 +156,7 @@ fn is_in_gits_hands(file: &Path) -> bool {
     let root = file.ancestors().nth(2).unwrap_or(file);
     match file.exists() {
         true => status::is_tracked(root, file),
-        false => repo::ask_in(root, root, |git| contents::is_stashed(git, file)),
+        false => repo::ask_in(root, |git| contents::is_stashed(git, file)),
     }
     .unwrap_or(true)
 }
