@@ -60,6 +60,13 @@ impl GitCommand {
         self.options.iter().any(|(name, _)| is_one_of(name, names))
     }
 
+    /// git takes no abbreviation for `--help`, and `--d` is a dry run only where there is one.
+    fn does_nothing(&self) -> bool {
+        const WITH_DRY_RUN: [&str; 6] = ["add", "clean", "commit", "mv", "pull", "rm"];
+        self.options.iter().any(|(name, _)| name == "-h" || name == "--help")
+            || (WITH_DRY_RUN.contains(&self.subcommand.as_str()) && self.has(&["--dry-run"]))
+    }
+
     fn values(&self, names: &'static [&str]) -> impl Iterator<Item = &String> {
         let named = self.options.iter().filter(|(name, _)| is_one_of(name, names));
         named.filter_map(|(_, value)| value.as_ref())
@@ -78,7 +85,7 @@ pub fn spoils(
     is_sound: &dyn Fn(&str) -> bool,
 ) -> Result<bool, Failure> {
     let mut file = File { git, path, is_added: false, is_committed: false };
-    for command in commands.iter().filter(|command| !command.has(&["-h", "--help", "--dry-run"])) {
+    for command in commands.iter().filter(|command| !command.does_nothing()) {
         file.git.folder = &command.folder;
         let is_sound_in = |revision: &str| -> Result<Option<bool>, Failure> {
             if (revision == INDEX && file.is_added) || (revision == "HEAD" && file.is_committed) {

@@ -113,7 +113,7 @@ fn a_git_command_is_stopped_exactly_if_git_would_remove_the_last_registration() 
         "git clean -fd", "git clean -nd", "git clean --dry -fd", "git stash --include", "git clean -f", "git clean -fd -e .codex", "git clean -fdX", "git -C src clean -fd",
         "git switch old", "git checkout old", "git switch -c new old", "git checkout -b new", "git switch newer",
         "git switch --detach old", "git checkout old -- .", "git checkout -- .", "git add -A && git commit -m x && git switch old",
-        "git reset --hard", "git reset --hard old", "git reset old", "git reset --keep old", "git add -A; git reset --hard",
+        "git reset --hard", "git reset --hard old", "git reset old", "git reset --keep old", "git stash && git reset --h old", "git checkout --d old", "git rm -r --dry .codex", "git add -A; git reset --hard",
         "git restore .", "git restore --source old .", "git restore --staged .", "git rm -r .codex", "git rm -r --cached .codex",
         "git mv .codex aside", "git merge removal", "git merge old", "git cherry-pick removal", "git revert --no-edit HEAD",
         "git stash && git rebase old", "git stash && git rebase rival", "git stash && git bisect start HEAD old", "git bisect start",
