@@ -183,3 +183,10 @@ fn verdicts_do_not_depend_on_where_the_session_starts() {
         assert_eq!(verdict(&session.bash("rm notes.txt")), "none", "{start}");
     }
 }
+
+#[test]
+fn many_findings_on_a_long_line_cost_no_denial() {
+    let (commits, padding) = ("git commit -n; ".repeat(400), "x".repeat(1 << 20));
+    let answer = Project::new().bash(&format!("{commits}git push -f origin main # {padding}"));
+    assert_eq!(verdict(&answer), "deny");
+}

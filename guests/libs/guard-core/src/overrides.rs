@@ -1,13 +1,18 @@
 //! `allow`, `ask` and `deny` in a guard's config.
 
+use std::cell::LazyCell;
+
+use hookhost_sdk::call::{self, ToolCall};
 use hookhost_sdk::{Effect, Fault, approvals};
-use hookhost_shell::{Analysis, paths};
+use hookhost_shell::{Analysis, UNKNOWN, paths};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Finding, Rule, Standing, Surroundings, Verdict};
 
 const MOST_EFFECTS: usize = 5;
+/// Each finding gets a copy of the line, so no exception names a longer one.
+const LONGEST_LINE: usize = 16 << 10;
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(
@@ -114,8 +119,12 @@ impl Overrides<'_> {
         surroundings: &Surroundings,
         find: impl Fn(&Analysis) -> Vec<Finding>,
     ) -> Vec<Effect> {
-        let certain = find(analysis);
-        let guessed = analysis.guessed.as_deref().map(find).unwrap_or_default();
+        let mut certain = find(analysis);
+        let mut guessed = analysis.guessed.as_deref().map(find).unwrap_or_default();
+        let line = LazyCell::new(whole_line);
+        for finding in certain.iter_mut().chain(&mut guessed).filter(|it| it.is_about_the_line) {
+            finding.command.get_or_insert_with(|| line.clone());
+        }
         // Words from a part that did not parse may have been only data, so they never deny.
         let findings = (certain.iter().filter_map(|finding| Some((finding, finding.strictest()?))))
             .chain(guessed.iter().map(|finding| (finding, Verdict::Ask)));
@@ -173,6 +182,17 @@ impl Overrides<'_> {
             keys[key] = json!(without(list));
         }
         keys
+    }
+}
+
+fn whole_line() -> String {
+    match call::current() {
+        Ok(Some(ToolCall::Shell(line) | ToolCall::Powershell(line)))
+            if line.text.len() <= LONGEST_LINE =>
+        {
+            line.text.trim().into()
+        }
+        _ => UNKNOWN.into(),
     }
 }
 

@@ -1,7 +1,6 @@
 //! Rules, and the words in which a finding reaches the model.
 
 use hookhost_sdk::Effect;
-use hookhost_sdk::call::{self, ToolCall};
 use hookhost_shell::{DOWNLOADED, Origin, Step, UNKNOWN, is_known};
 
 use crate::{Approval, Extent};
@@ -43,6 +42,8 @@ pub struct Finding {
     pub standing: Standing,
     /// What an override's `commands` is matched against, for a rule that is about a command.
     pub command: Option<String>,
+    /// With no `command` of its own, it goes by the whole line.
+    pub is_about_the_line: bool,
     /// Whether all that it does to its path is show the content.
     pub only_shows: bool,
     pub approval: Approval,
@@ -62,11 +63,7 @@ pub enum Standing {
 impl Finding {
     /// A finding about the whole line, until the caller gives it a narrower `command`.
     pub fn new(rule: &'static Rule, target: String, path: String) -> Self {
-        let line = match call::current() {
-            Ok(Some(ToolCall::Shell(line) | ToolCall::Powershell(line))) => line.text.trim().into(),
-            _ => UNKNOWN.into(),
-        };
-        Self { target, command: Some(line), ..Self::on_path(rule, &path) }
+        Self { target, is_about_the_line: true, ..Self::on_path(rule, &path) }
     }
 
     pub fn on_path(rule: &'static Rule, path: &str) -> Self {
@@ -77,6 +74,7 @@ impl Finding {
             step: Step::default(),
             standing: Standing::ByWords,
             command: None,
+            is_about_the_line: false,
             only_shows: false,
             approval: Approval::of(Extent::Call),
         }
