@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::names::WORK;
 
-/// A gzip header has a field for the time. Plain archives have this file instead.
+/// The ages of rewritten plain archives. A compressed archive keeps its age in the gzip header.
 #[derive(Default)]
 pub struct Ages(OnceCell<BTreeMap<String, Rewrite>>);
 
 #[derive(Serialize, Deserialize)]
 struct Rewrite {
-    /// The record holds for as long as the file has this time.
+    /// The record is valid only while the archive has this modification time.
     modified_ms: u64,
     touched_ms: u64,
 }
@@ -46,7 +46,7 @@ impl Ages {
     }
 }
 
-/// A record that is lost only makes its archive younger.
+/// Errors are ignored, since a lost record only makes its archive look younger.
 fn read() -> BTreeMap<String, Rewrite> {
     let bytes = views::read_bytes(&file()).ok().flatten().unwrap_or_default();
     hookhost_transcript::lines(&bytes)

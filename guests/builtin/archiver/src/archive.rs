@@ -22,16 +22,16 @@ pub struct Archive<'a> {
     /// Whether there is anything for [`Self::save`] to do.
     pub has_changed: bool,
     is_unsynced: bool,
-    /// Read when the first line is counted.
+    /// The keys of the counted records, loaded when the first line is counted.
     seen: Option<Seen>,
     _lock: Lock,
 }
 
-/// What to make of an archive that is not as it was written.
+/// How to treat an archive that has changed since it was written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Edits {
     Unexplained,
-    /// What it lacks was deleted on purpose, and does not come back from the transcript.
+    /// Missing lines were deleted on purpose, and are not restored from the transcript.
     Accepted,
 }
 
@@ -41,17 +41,17 @@ impl<'a> Archive<'a> {
         Self::open_with(store, subject, None, Edits::Unexplained)
     }
 
-    /// The archive at `path`, whatever has become of its checkpoint and metadata.
+    /// The archive at `path`, even if its checkpoint or metadata is missing or damaged.
     pub fn at(store: &'a Store, path: &str) -> Result<Self> {
         Self::open_with(store, &subject_of(path)?, Some(path), Edits::Unexplained)
     }
 
-    /// The archive at `path`, taken as the user has left it.
+    /// The archive at `path`, with the user's edits accepted.
     pub fn edited(store: &'a Store, path: &str) -> Result<Self> {
         Self::open_with(store, &subject_of(path)?, Some(path), Edits::Accepted)
     }
 
-    /// The archive at `path`, only to be removed. Nothing of it is read, so it may be damaged.
+    /// Opens the archive at `path` only for removal. It is not loaded, so it may be damaged.
     pub fn unread(store: &'a Store, path: &str) -> Result<Self> {
         let subject = subject_of(path)?;
         let _lock = store.lock(&subject.lock_name())?;
@@ -107,7 +107,7 @@ impl<'a> Archive<'a> {
     fn mend(&mut self, is_lost: bool, edits: Edits) -> Result<()> {
         let Some(recorded) = self.path() else { return Ok(()) };
         let Some((path, size)) = locate(&recorded)? else {
-            // The user removed it, or the run that was to create it never got that far.
+            // The user removed the archive, or a run was killed before it created the file.
             self.checkpoint.archive_path = None;
             return self.recount();
         };
@@ -167,7 +167,7 @@ impl<'a> Archive<'a> {
         Ok(())
     }
 
-    /// Rebuilds the counts from the archive. It keeps every line.
+    /// Rebuilds the counts from the archive, keeping every complete line.
     pub fn recount(&mut self) -> Result<()> {
         self.count_again(Edits::Unexplained)
     }
@@ -188,7 +188,7 @@ impl<'a> Archive<'a> {
                 Ok(())
             })?;
             // An interrupted append leaves half a record after the known lines. Any other line
-            // with no newline is an editor's doing.
+            // without a newline comes from a manual edit.
             let is_half = is_half_record(&unfinished);
             let is_known = content.lines < self.checkpoint.content.lines;
             if !unfinished.is_empty() && (!is_half || is_known || is_accepted) {
@@ -201,8 +201,8 @@ impl<'a> Archive<'a> {
         // Without this, a kill before the next save would pair the old counts with new keys.
         files::remove(&in_logs(&self.checkpoint.subject.work_file("json"))).found()?;
         let checkpoint = &mut self.checkpoint;
-        // Lines that were edited or deleted must not come back as the transcript has them. Those
-        // lost from the end must, since that is what damage looks like.
+        // Lines that the user edited or deleted must not be restored from the transcript. Lines
+        // lost from the end must be, since such a loss suggests damage.
         let is_deliberate = |source: &Source| match content.lines.cmp(&checkpoint.content.lines) {
             Ordering::Greater => false,
             _ if is_accepted => true,
@@ -218,7 +218,7 @@ impl<'a> Archive<'a> {
         self.cut_back()
     }
 
-    /// Drops whatever stands after the lines that the checkpoint covers.
+    /// Truncates the archive to the lines that the checkpoint covers.
     pub fn cut_back(&mut self) -> Result<()> {
         self.checkpoint.provisional_bytes = 0;
         let length = self.checkpoint.content.bytes;
@@ -230,13 +230,13 @@ impl<'a> Archive<'a> {
         }
     }
 
-    /// Makes the checkpoint cover what stands after it, for when the transcript may not have it.
+    /// Extends the checkpoint over any lines after it, since the transcript may not have them.
     pub fn keep_surplus(&mut self) -> Result<()> {
         let has_surplus = self.size()?.is_some_and(|size| size != self.checkpoint.content.bytes);
         if has_surplus { self.recount() } else { Ok(()) }
     }
 
-    /// An edit can keep the file's size and take its last newline, which would join two lines.
+    /// Repairs an edit that kept the size but removed the last newline, which would join two lines.
     pub fn keep_edited_end(&mut self) -> Result<()> {
         match self.path().filter(|path| !is_compressed(path)) {
             Some(path) if !ends_a_line(&path, self.checkpoint.content.bytes)? => self.recount(),
@@ -244,7 +244,7 @@ impl<'a> Archive<'a> {
         }
     }
 
-    /// Loads the keys of the counted records. If they are gone, all is counted again.
+    /// Loads the keys of the counted records. If the keys are gone, the archive is recounted.
     pub fn prepare_to_count(&mut self) -> Result<()> {
         if self.seen.is_none() {
             match stored_keys(&self.checkpoint)? {
@@ -255,7 +255,7 @@ impl<'a> Archive<'a> {
         Ok(())
     }
 
-    /// Adds whole lines. [`Self::prepare_to_count`] comes first.
+    /// Appends whole lines. Call [`Self::prepare_to_count`] first.
     pub fn append(&mut self, lines: &[u8]) -> Result<()> {
         let mut content = self.checkpoint.content.clone();
         content.add(lines, self.seen.get_or_insert_default(), &self.store.config);
@@ -299,7 +299,7 @@ impl<'a> Archive<'a> {
         }
         let path = subject.archive_path(start);
         self.checkpoint.archive_path = Some(path.clone());
-        // The name is on record before the file exists, so that no kill can lead to a second one.
+        // The name is saved before the file exists, so that a kill cannot lead to a second archive.
         let source = self.checkpoint.source.take();
         self.write_checkpoint()?;
         self.checkpoint.source = source;
@@ -308,7 +308,7 @@ impl<'a> Archive<'a> {
         Ok(path)
     }
 
-    /// The checkpoint goes last: until it is replaced, the next run does all of this again.
+    /// The checkpoint is written last, so that the next run repeats an interrupted save.
     pub fn save(&mut self) -> Result<()> {
         let is_empty = self.path().is_none() && self.checkpoint.subagents.is_empty();
         if !std::mem::take(&mut self.has_changed) || is_empty {
@@ -348,7 +348,7 @@ impl<'a> Archive<'a> {
         files::replace(&path, &serde_json::to_vec(&self.checkpoint)?).needed()
     }
 
-    /// What a subagent's parent keeps of it.
+    /// The entry for this subagent in its parent's checkpoint.
     pub fn link(&self) -> Option<Link> {
         let source = self.checkpoint.source.as_ref();
         Some(Link {
@@ -368,7 +368,7 @@ impl<'a> Archive<'a> {
         self.has_changed |= earlier != link;
     }
 
-    /// Removes the archive and all that is kept about it.
+    /// Removes the archive with its metadata, side files and work files.
     pub fn remove(&mut self, why: &str) -> Result<()> {
         let (subject, path) = (&self.checkpoint.subject, self.path());
         let mut doomed = ["json", "seen", "draft"].map(|kind| subject.work_file(kind)).to_vec();
@@ -396,12 +396,12 @@ pub fn size_of(path: &str) -> Result<Option<u64>> {
     Ok(files::stat(&in_logs(path)).found()?.map(|found| found.size))
 }
 
-/// An interrupted run adds to the end, while an edit moves the ends of lines.
+/// Tells an interrupted run, which only appends, from an edit, which moves the ends of lines.
 fn ends_a_line(path: &str, offset: u64) -> Result<bool> {
     Ok(offset == 0 || files::read_at(&in_logs(path), offset - 1, 1).needed()? == b"\n")
 }
 
-/// The form in which an archive exists, and its size.
+/// The actual path of an archive, plain or compressed, and its size.
 pub fn locate(path: &str) -> Result<Option<(String, u64)>> {
     for form in [plain(path).to_owned(), format!("{}.gz", plain(path))] {
         if let Some(size) = size_of(&form)? {
@@ -411,7 +411,7 @@ pub fn locate(path: &str) -> Result<Option<(String, u64)>> {
     Ok(None)
 }
 
-/// The keys of the records that a checkpoint has counted, unless some are gone.
+/// The keys of the records that a checkpoint has counted. None if some keys are missing.
 pub fn stored_keys(checkpoint: &Checkpoint) -> Result<Option<Vec<u8>>> {
     let (path, length) = (in_logs(&checkpoint.subject.work_file("seen")), checkpoint.seen_bytes);
     let stored = files::read_at(&path, 0, length as u32).found()?.unwrap_or_default();
@@ -428,7 +428,7 @@ fn find(store: &Store, subject: &Subject) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// From the metadata, or else from the archive's own name and records.
+/// Identifies an archive's session or subagent from its metadata, or else its name and records.
 pub fn subject_of(path: &str) -> Result<Subject> {
     if let Some(meta) = Meta::read(path)? {
         return Ok(meta.subject());
@@ -442,7 +442,7 @@ pub fn subject_of(path: &str) -> Result<Subject> {
         parent = parent.take().or_else(|| Some(Record::parse(line)?.text("sessionId")?.into()));
         Ok(())
     });
-    // The start of a damaged archive is enough.
+    // A read error does not matter once the parent's id has been found.
     if parent.is_none() {
         read?;
     }

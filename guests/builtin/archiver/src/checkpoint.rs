@@ -1,4 +1,4 @@
-//! How far an archive has got, so that an event costs only what was added since the last one.
+//! An archive's saved progress, so that an event reads only the lines added since the last one.
 
 use std::collections::BTreeMap;
 
@@ -23,18 +23,18 @@ pub struct Checkpoint {
     /// None until there is a line to keep.
     pub archive_path: Option<String>,
     pub content: Content,
-    /// The length of a last line that had no newline in the transcript. It stands after
-    /// `content`, and is replaced if the client goes on to finish it.
+    /// The length of a last line that had no newline in the transcript. The line follows `content`
+    /// in the archive, and is replaced if the client finishes it.
     pub provisional_bytes: u64,
     /// The length of the `.seen` file that goes with `content`.
     pub seen_bytes: u64,
     /// None when it is not known which of the transcript's lines the archive holds.
     pub source: Option<Source>,
     pub has_unsanitized_lines: bool,
-    /// By task id.
+    /// The session's subagents, by task id.
     pub subagents: BTreeMap<String, Link>,
     pub compression: Option<Compression>,
-    /// By their paths within the session's folder.
+    /// The side files, by their paths within the session's folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub side_files: BTreeMap<String, SideFile>,
 }
@@ -54,10 +54,10 @@ pub struct Source {
     pub offset: u64,
     /// None at the start, and after a long line.
     pub last_line: Option<Mark>,
-    /// Where the last line starts, if it is so long that it is known by its length alone.
+    /// Where the last line starts, if it is too long to fingerprint and is known by its length.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub long_line_start: Option<u64>,
-    /// Its size and modification time, once all that it then held is archived.
+    /// The transcript's size and modification time when it was last fully archived.
     pub caught_up_at: Option<(u64, u64)>,
 }
 
@@ -77,12 +77,12 @@ pub struct Compression {
 }
 
 impl Checkpoint {
-    /// None if it is missing or damaged.
+    /// None if the checkpoint is missing or damaged.
     pub fn read(subject: &Subject) -> Result<Option<Self>> {
         Ok(views::read(&in_logs(&subject.work_file("json")))?.sound())
     }
 
-    /// The transcript then holds more than the archive, whatever its size and time say.
+    /// Also clears `caught_up_at`, since the transcript now has a line that the archive lacks.
     pub fn forget_provisional_line(&mut self) {
         self.provisional_bytes = 0;
         if let Some(source) = &mut self.source {

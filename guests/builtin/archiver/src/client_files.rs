@@ -1,4 +1,4 @@
-//! Finding the files that the client keeps of a session.
+//! Finds the files that a client keeps for a session.
 
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
 use hookhost_sdk::{Found, Result, host, place};
@@ -17,30 +17,30 @@ pub fn is_given(path: &str) -> bool {
     ["transcripts", "args"].into_iter().flat_map(host::variable).any(|f| is_beneath(path, &f))
 }
 
-/// Whether the usual grants reach a path. Asking the host instead would be audited as a refusal.
+/// Whether the default grants cover a path. Probing the host would be audited as a refusal.
 pub fn is_within_reach(path: &str) -> bool {
     is_given(path) || is_in_a_history(path)
 }
 
-/// Whether a path is among all the transcripts that some client has.
+/// Whether a path is inside the folder where any client keeps all its transcripts.
 pub fn is_in_a_history(path: &str) -> bool {
     is_beneath(path, &projects_folder())
         || host::variable("histories").iter().any(|folder| is_beneath(path, folder))
 }
 
-/// Nothing within Cursor's transcripts is sure to tell whose they are.
+/// Goes by the path, since no content reliably identifies a transcript as Cursor's.
 pub fn is_cursors(transcript: &str) -> bool {
     transcript.contains("/agent-transcripts/")
 }
 
-/// As [`is_within_reach`], for another folder's transcript, which a hook of the user's own making
-/// may have no grant for.
+/// Like [`is_within_reach`], but also checks for a denial, since a user-defined hook may have no
+/// grant for another folder's transcripts.
 pub fn may_read(path: &str) -> bool {
     let is_denied = || files::stat(path).is_err_and(|error| error.kind == ErrorKind::Denied);
     is_given(path) || (is_within_reach(path) && !is_denied())
 }
 
-/// Where a transcript is now. The client moves it along when its session changes folder.
+/// A transcript's current path. The client moves the file when its session changes folder.
 pub fn follow(transcript: &str) -> String {
     let is_there = |path: &String| files::stat(path).is_ok();
     let (given, projects) = (transcript.to_owned(), projects_folder());
@@ -91,7 +91,7 @@ pub fn subagents_beside(transcript: &str, session_id: &str) -> Result<Vec<(Strin
     Ok(found.into_iter().filter_map(with_id).collect())
 }
 
-/// What the client notes beside a subagent's transcript, which goes into its metadata.
+/// Whether a path is the client's metadata for a subagent, which goes into the archive's metadata.
 pub fn is_subagent_note(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     name.starts_with("agent-") && name.ends_with(".meta.json")

@@ -1,4 +1,4 @@
-//! Changing an archive's form. The new form is written apart, and renamed into place when whole.
+//! Compresses and rewrites archives. The new file is written as a draft, then renamed into place.
 
 use std::io::Write;
 
@@ -11,14 +11,14 @@ use crate::checkpoint::Compression;
 
 const PIECE_BYTES: u32 = 1 << 20;
 
-/// A change of form that was interrupted leaves both, and the plain one is what counts.
+/// An interrupted compression or decompression leaves both files. The plain one is authoritative.
 fn drop_compressed_twin(path: &str) -> Result<()> {
     let twin = format!("{path}.gz");
     size_of(&twin)?.map_or(Ok(()), |_| files::remove(&in_logs(&twin)).needed())
 }
 
 impl Archive<'_> {
-    /// Returns whether it finished. Each run adds one gzip member, so the next can go on.
+    /// Returns whether compression finished. Each run adds one gzip member, so the next can resume.
     pub fn compress(&mut self) -> Result<bool> {
         let Some(path) = self.path().filter(|path| !is_compressed(path)) else { return Ok(true) };
         self.compress_as_of(&path, self.store.ages.touched_ms(&path)?.unwrap_or_default())
@@ -58,7 +58,7 @@ impl Archive<'_> {
         Ok(is_finished)
     }
 
-    /// A resumed session goes on in the same archive.
+    /// Makes the archive plain again, so that a resumed session can append to it.
     pub fn decompress(&mut self) -> Result<()> {
         let Some(path) = self.path() else { return Ok(()) };
         if !is_compressed(&path) {
@@ -70,7 +70,7 @@ impl Archive<'_> {
         }
     }
 
-    /// The draft has what could be unpacked, and the transcript may have the rest.
+    /// Sets a corrupt archive aside and keeps its readable part. The transcript may have the rest.
     fn go_on_from_sound_part(&mut self, path: &str) -> Result<()> {
         let kept = format!("{path}.corrupt-{}", host::now_ms());
         files::rename(&in_logs(path), &in_logs(&kept)).needed()?;
@@ -81,15 +81,15 @@ impl Archive<'_> {
         self.replace_with_draft(plain(path))
     }
 
-    /// Makes the draft the archive, in place of the one at `old`, and counts it.
+    /// Replaces the archive at `old` with the draft, and rebuilds the counts.
     pub fn replace_with_draft(&mut self, old: &str) -> Result<()> {
-        // The old length must never be used to cut the new file.
+        // The checkpoint goes first, so that its old length is never used to truncate the new file.
         files::remove(&in_logs(&self.checkpoint.subject.work_file("json"))).found()?;
         self.move_to(plain(old), old)?;
         self.recount()
     }
 
-    /// Passes the archive through today's filter. Returns how many secrets that found.
+    /// Redacts the archive with the current filter. Returns the number of secrets found.
     pub fn resanitize(&mut self) -> Result<u64> {
         let Some(path) = self.path() else { return Ok(0) };
         drop_compressed_twin(&path)?;

@@ -15,7 +15,7 @@ const LOCK_PATIENCE_MS: u32 = 10_000;
 /// A JSON string, which the end of its line may cut short.
 const STRING: &str = r#""(?:[^"\\\n]|\\.)*"?"#;
 
-/// Passes each copy through today's filter. Returns the changed ones, with their counts of secrets.
+/// Redacts each copy with the current filter. Returns the changed files and their secret counts.
 pub fn resanitize() -> Vec<(String, u64)> {
     let mut changed = Vec::new();
     for path in
@@ -34,8 +34,8 @@ pub fn resanitize() -> Vec<(String, u64)> {
     changed
 }
 
-/// Takes out what is left of conversations whose archives have been removed. The uses of skills
-/// still count, without their arguments.
+/// Deletes the remaining text of conversations whose archives have been removed. Their skill
+/// invocations still count, but lose their arguments.
 pub fn forget(ids: &[String]) {
     let quoted: Vec<String> = ids.iter().map(|id| serde_json::json!(id).to_string()).collect();
     let mentions_one =
@@ -64,7 +64,7 @@ fn is_leftover(path: &str) -> bool {
         || is_hosts_draft(name)
 }
 
-/// The host writes a file's new content under such a name first.
+/// Whether a name is that of the temporary file that the host writes when it replaces a file.
 fn is_hosts_draft(name: &str) -> bool {
     name.starts_with(".hookhost-") && name.ends_with(".tmp")
 }
@@ -113,13 +113,13 @@ fn resanitize_file(path: &str) -> Result<u64> {
     Ok(found)
 }
 
-/// Takes an invocation's JSON and its arguments as a JSON string. Gives the new string, and how
-/// much it took out.
+/// Takes an invocation's JSON and its arguments as a JSON string. Returns the new string, and the
+/// number of redactions.
 trait Change: Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)> {}
 impl<F: Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)>> Change for F {}
 
-/// Changes the arguments in each of the tracker's files, in place, so that even a corrupt file is
-/// reached. Returns each file with how much was taken out of it.
+/// Rewrites the arguments in each of the tracker's files as raw text, so that even a corrupt file
+/// is covered. Returns each file with its number of redactions.
 fn change_skill_arguments(
     change: impl Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)>,
 ) -> Vec<(String, u64)> {
@@ -150,7 +150,7 @@ fn lock(name: &str) -> Result<()> {
 }
 
 struct Arguments<C> {
-    /// An object, up to the first one nested in it.
+    /// Matches a JSON object, up to its first nested object.
     object: Regex,
     field: Regex,
     change: C,
@@ -197,7 +197,7 @@ impl<C: Change> Arguments<C> {
         Ok(found)
     }
 
-    /// Hooks go on adding to the journal meanwhile, and wait only while its last lines are copied.
+    /// Hooks can append to the journal meanwhile, and wait only while its last lines are copied.
     fn in_journal(&self) -> Result<u64> {
         let (journal, draft) = (in_logs(JOURNAL), in_logs("skill-journal.draft"));
         let (mut offset, mut found) = (0, 0);

@@ -1,4 +1,4 @@
-//! Running counts over a transcript. Its size grows with the files changed, and not with the lines.
+//! Running counts over a transcript. Their size grows with the files changed, not with the lines.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -17,7 +17,7 @@ const SUMMARY_CHARS: usize = 200;
 /// The records of one reply, and a call and its result, are never further apart than this.
 const WINDOW: usize = 24;
 
-/// Tokens by day, and then by model.
+/// Tokens by day, then by model.
 pub type DailyUsage = BTreeMap<String, BTreeMap<String, Usage>>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,21 +33,21 @@ pub struct Digest {
     pub tools: BTreeMap<String, u64>,
     pub skills: BTreeSet<String>,
     pub agents: BTreeSet<String>,
-    /// By task id, for a client that notes a subagent's type nowhere but in its session.
+    /// Subagent types by task id, for a client that records them only in the parent's transcript.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub agent_types: BTreeMap<String, String>,
     pub files: Paths,
-    /// Branches, and the config's tags.
+    /// Git branches, and the configured tags that a prompt matched.
     pub tags: BTreeSet<String>,
     pub usage: DailyUsage,
-    /// With the rank of where it came from. The first prompt has rank 0.
+    /// The summary, with the rank of its source. The first prompt has the lowest rank, 0.
     pub summary: Option<(u8, String)>,
-    /// The lines that a stand-in holds a place for, until a command has the time to redact them.
+    /// The number of lines replaced by placeholders until a command has time to redact them.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub postponed_lines: u64,
     /// Each record of a reply repeats its usage, which grows as the reply does.
     recent_replies: VecDeque<(String, Usage)>,
-    /// Files and skills that go out again if their call turns out to have failed.
+    /// Files and skills by call id. They are removed from the counts if their call fails.
     unconfirmed: VecDeque<(String, Claim)>,
 }
 
@@ -106,7 +106,7 @@ impl Digest {
         }
     }
 
-    /// Counts what `usage` has grown by since `id` was last seen. Returns whether `id` is new.
+    /// Adds the growth in `usage` since `id` was last seen. Returns whether `id` is new.
     fn add_usage(
         &mut self,
         record: &Record,
@@ -193,7 +193,7 @@ impl Digest {
         if is_new {
             remember(&mut self.unconfirmed, (call.into(), claim));
         } else {
-            // Of two calls on their way, one may fail while the other stands.
+            // With two calls for the same file or skill, one failure must not remove it.
             self.unconfirmed.retain(|(_, Claim::File(other) | Claim::Skill(other))| other != name);
         }
     }

@@ -1,9 +1,9 @@
-//! Reads one of the client's files through the filter, so that a line which is too slow to redact
-//! in an event's time costs only itself.
+//! Reads one of the client's files through the filter. A line that is too slow to redact within an
+//! event's time limit is postponed, and does not block the lines after it.
 //!
-//! A hook that runs out of time is stopped with no last word. So each read is noted beforehand,
-//! and a note that the next event still finds shows which read was fatal. A fatal batch is read
-//! again line by line, and a fatal line is left to `archive import`, which has no time limit.
+//! A hook that times out is killed without warning. So each read is logged beforehand, and an entry
+//! that the next event still finds shows which read was fatal. A fatal batch is read again line by
+//! line, and a fatal line is left to `archive import`, which has no time limit.
 
 use hookhost_sdk::{Found, Result, files, host};
 use hookhost_transcript::Record;
@@ -15,20 +15,20 @@ use crate::mark::hash;
 use crate::names::WORK;
 
 pub const BATCH_BYTES: u64 = 1 << 20;
-/// Less than this is read with no notes, since it cannot take seconds.
+/// Reads smaller than this are not logged, since they cannot take seconds.
 const RISKY_BYTES: u64 = 64 << 10;
-/// How many events a shorter line must have ended before it counts as slow. A hook that is killed
-/// from outside leaves the same note as one that runs out of time.
+/// How many events must die on a line shorter than `RISKY_BYTES` before it counts as slow. A hook
+/// that is killed from outside leaves the same log entry as one that times out.
 const TRIES_OF_A_SHORT_LINE: usize = 3;
-/// The `type` of the record that stands in for a line.
+/// The `type` of the placeholder record that replaces an omitted line.
 pub const OMITTED: &str = "hookhost-omitted-line";
 
 pub struct Feed<'a> {
     path: &'a str,
-    /// Where reads are noted. None when there is no risk.
+    /// The file in which reads are logged. None when there is no risk of a timeout.
     notes: Option<String>,
     fatal: Vec<Attempt>,
-    /// All before this offset has been read.
+    /// Everything before this offset has been read.
     position: u64,
     has_failed: bool,
 }
@@ -54,7 +54,7 @@ pub enum Omission {
 }
 
 impl<'a> Feed<'a> {
-    /// To read the file at `path` from `offset` up to `size`.
+    /// Prepares to read the file at `path` from `offset` up to `size`.
     pub fn open(path: &'a str, offset: u64, size: u64) -> Result<Self> {
         let mut feed =
             Self { path, notes: None, fatal: Vec::new(), position: offset, has_failed: false };
@@ -112,7 +112,7 @@ impl<'a> Feed<'a> {
         Ok(files::read_line_before(self.path, size).ok().filter(|line| !line.ends_with(b"\n")))
     }
 
-    /// Whether the next line, which ends at `end`, has cost earlier events all of their time.
+    /// Whether the next line, which ends at `end`, has made earlier events time out.
     pub fn is_at_slow_line(&self, end: u64) -> bool {
         let is_of_line =
             |attempt: &&Attempt| attempt.is_one_line && attempt.offset == self.position;
@@ -138,14 +138,14 @@ impl<'a> Feed<'a> {
     }
 }
 
-/// A hook that is stopped never gets here, and so leaves its last note behind.
+/// Clears the read log. A hook that is killed never gets here, and so leaves its last entry.
 impl Drop for Feed<'_> {
     fn drop(&mut self) {
         let Some(notes) = self.notes.as_ref().filter(|_| !self.has_failed) else { return };
         self.fatal.retain(|attempt| {
             attempt.offset + if attempt.is_one_line { 1 } else { BATCH_BYTES } > self.position
         });
-        // A note that stays by mistake only postpones a line.
+        // An error is ignored, since a leftover entry only postpones a line.
         let _ = match self.fatal.is_empty() {
             true => files::remove(notes),
             false => files::replace(notes, &as_lines(&self.fatal)),
@@ -158,7 +158,7 @@ fn as_lines(attempts: &[Attempt]) -> Vec<u8> {
 }
 
 impl Omission {
-    /// The record that takes the line's place.
+    /// The placeholder record that replaces the line.
     pub fn stand_in(self) -> Vec<u8> {
         let record = match self {
             Self::TooLong { bytes } => {
@@ -174,7 +174,7 @@ impl Omission {
         format!("{record}\n").into()
     }
 
-    /// The offset and the length of the line that `record` holds a place for.
+    /// The offset and length of the postponed line, if `record` is its placeholder.
     pub fn postponed_in(record: &Record) -> Option<(u64, u64)> {
         let is_postponed = record.is(OMITTED) && record.count("postponed") > 0;
         is_postponed.then(|| (record.count("offset"), record.count("bytes")))

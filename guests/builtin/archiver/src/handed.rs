@@ -1,5 +1,5 @@
-//! Conversations that have no file of their own, so that their lines are handed over: OpenCode's,
-//! and the subagents' within a Copilot session.
+//! Archives conversations that have no transcript file of their own, from lines that the caller
+//! passes in: OpenCode sessions, and the subagents within a Copilot session.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use crate::names::{Agent, Subject};
 use crate::session;
 use crate::store::Store;
 
-/// Archives those of `batch`'s lines that the subject's archive lacks.
+/// Archives the lines of `batch` that the subject's archive lacks.
 pub fn archive(store: &Store, subject: &Subject, batch: Vec<u8>) -> Result<()> {
     let mut archive = Archive::open(store, subject)?;
     archive.append_unknown(batch)?;
@@ -41,7 +41,7 @@ impl Archive<'_> {
         if new.is_empty() { Ok(()) } else { self.append_after_all(&new) }
     }
 
-    /// For lines that no transcript could bring back, so that nothing before them is cut off.
+    /// Appends lines that no transcript could restore, keeping everything already in the file.
     pub fn append_after_all(&mut self, batch: &[u8]) -> Result<()> {
         self.decompress()?;
         self.prepare_to_count()?;
@@ -50,8 +50,8 @@ impl Archive<'_> {
         self.append(batch)
     }
 
-    /// Puts subagents' lines in their own archives, and returns the rest. A run that is killed in
-    /// between only hands them over again.
+    /// Moves subagents' lines to their own archives, and returns the other lines. If the run is
+    /// killed, the next run offers the same lines again, and duplicates are skipped.
     pub fn without_subagents_lines(&mut self, batch: Vec<u8>) -> Result<Vec<u8>> {
         let has = |text: &str| memchr::memmem::find(&batch, text.as_bytes()).is_some();
         if self.checkpoint.subject.agent.is_some() || !has("\"parentId\"") || !has("\"agentId\"") {

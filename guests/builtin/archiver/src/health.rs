@@ -1,4 +1,4 @@
-//! Checks for `archive verify` and `doctor`, and the rebuild that cures most of what they find.
+//! Checks for `archive verify` and `doctor`, and the rebuild that fixes most problems.
 
 use std::collections::BTreeMap;
 
@@ -81,7 +81,7 @@ pub fn checks(repair: bool) -> Vec<Check> {
     })
 }
 
-/// Changes nothing.
+/// Checks the archives and indexes without changing them.
 pub fn problems(store: &Store, paths: &[String]) -> Vec<Problem> {
     let (mut problems, mut entries) = (Vec::new(), BTreeMap::new());
     for (done, path) in paths.iter().enumerate() {
@@ -109,13 +109,13 @@ fn unreadable() -> impl Iterator<Item = Problem> {
     damage::take().into_iter().map(|(path, cause)| problem(&path, cause, Fix::MakeReadable))
 }
 
-/// An archive that a session is writing looks damaged, so a problem counts only if it is still there
-/// under the lock. Where no lock can be made, as on a read-only disk, nobody is writing.
+/// An archive looks damaged while a session writes it, so a problem counts only if it persists
+/// under the lock. If no lock can be made, as on a read-only disk, nobody is writing.
 fn wait_for_writer(store: &Store, path: &str) -> Option<Lock> {
     store.lock(&subject_of(path).ok()?.lock_name()).ok()
 }
 
-/// What the index should say of an archive, and what is wrong with the archive itself.
+/// The expected index entry for an archive, and any problem with the archive itself.
 fn check(path: &str) -> Result<(Option<Entry>, Option<Problem>)> {
     let Some((path, _)) = locate(path)? else { return Ok((None, None)) };
     let meta_path = names::meta_of(&path);
@@ -197,7 +197,7 @@ fn index_problems(store: &Store, expected: &BTreeMap<&str, Entry>) -> Result<Vec
     Ok(problems)
 }
 
-/// Whether an archive has left a note for the index, once its writer is done.
+/// Waits for the archive's writer, then returns whether its index entry is marked stale.
 fn is_awaited(store: &Store, path: &str) -> bool {
     let _lock = wait_for_writer(store, path);
     subject_of(path).is_ok_and(|subject| index::is_noted(&subject))
@@ -217,7 +217,7 @@ pub fn reindex(store: &Store, accepts_changes: bool) -> Result<(usize, Vec<Probl
     Ok((paths.len(), damaged))
 }
 
-/// Returns the problem for which the archive was left alone, if it was.
+/// Rebuilds one archive's metadata, or returns the problem that prevents the rebuild.
 fn rebuild(store: &Store, path: &str, accepts_changes: bool) -> Result<Option<Problem>> {
     let meta = views::read_or_set_aside::<Meta>(&in_logs(&names::meta_of(path)))?;
     let found = meta.map(|meta| content_problem(path, &meta)).transpose()?.flatten();

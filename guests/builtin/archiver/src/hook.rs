@@ -1,5 +1,5 @@
-//! What each event does. All of them archive what is new; the first and last of a session also
-//! catch up on other sessions and tidy.
+//! The event handler. Every event archives new lines. A session's first and last events also catch
+//! up on other sessions and apply retention.
 
 use hookhost_sdk::{Effect, Event, Found, Result, files, time};
 use hookhost_transcript::foreign::Subagent;
@@ -24,7 +24,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         store.wait_longer_for_locks();
     }
 
-    // Each step is tried whatever became of the one before.
+    // Each step runs even if the previous one failed.
     let mut outcome = archive_session(&store, event, session_id);
     if is_start || is_end {
         store.hurry(CATCH_UP_MS);
@@ -82,7 +82,7 @@ fn real_path(path: &str) -> Result<String> {
     if client_files::is_given(path) { Ok(path.into()) } else { files::resolve(path).needed() }
 }
 
-/// For a client that keeps no transcript, and sends its messages along.
+/// Archives the messages in the payload, for a client that keeps no transcript file.
 fn archive_records(store: &Store, event: &Event, session_id: &str, records: Json) -> Result<()> {
     let lines: String =
         records.items().iter().map(|record| format!("{}\n", record.to_value())).collect();
@@ -98,7 +98,7 @@ fn archive_records(store: &Store, event: &Event, session_id: &str, records: Json
     Ok(())
 }
 
-/// For callers that name no transcript.
+/// Archives the prompt alone, for callers that give no transcript path.
 fn archive_prompt(store: &Store, session_id: &str, prompt: &str) -> Result<()> {
     let record = json!({
         "type": "user",

@@ -1,5 +1,5 @@
-//! The indexes. Rewriting them costs as much as there are archives, so a changed archive only
-//! leaves a note, and the notes are worked off when it matters.
+//! The indexes. The cost of rewriting them grows with the number of archives, so a changed archive
+//! only leaves a note that marks its entry stale, and a later refresh processes the notes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,15 +19,15 @@ use crate::seen::Seen;
 use crate::store::Store;
 
 const TAKEN: &str = ".taken";
-/// Up to this size of the overview, which some hundred archives have, any event can afford a refresh.
+/// Up to this overview size (a few hundred archives), any event has time for a refresh.
 const SMALL_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    /// Only in a report on all projects.
+    /// Set only in a report on all projects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
-    /// Which of a report's stores has it. Two repositories can have been at one path.
+    /// The index of the entry's store in a report. Two repositories can have had the same path.
     #[serde(skip)]
     pub store: usize,
     pub id: String,
@@ -63,11 +63,11 @@ pub struct ShelfIndex {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Only the archives that left a note.
+    /// Refreshes only the archives that are marked stale.
     Noted,
-    /// Also those that were added or removed by hand.
+    /// Also lists the folders, to find archives that were added or removed by hand.
     Listed,
-    /// Everything, from the metadata.
+    /// Rebuilds every entry from the metadata.
     Rebuilt,
 }
 
@@ -101,7 +101,7 @@ impl Entry {
         self.parent_session_id.as_deref().unwrap_or(&self.id)
     }
 
-    /// It has only the ids, which is all that the names of its work files need.
+    /// A subject with only its ids set, which is enough to name its work files.
     pub fn subject(&self) -> Subject {
         let agent = |parent_session_id| Agent { parent_session_id, ..Agent::default() };
         Subject { id: self.id.clone(), agent: self.parent_session_id.clone().map(agent) }
@@ -133,7 +133,7 @@ pub fn is_noted(subject: &Subject) -> bool {
     files::stat(&in_logs(&format!("{}/{}", notes_folder(), subject.key()))).is_ok()
 }
 
-/// The archives whose entries are waiting to be brought up to date, by their plain paths.
+/// The uncompressed paths of the archives whose index entries are marked stale.
 pub fn noted() -> Result<BTreeSet<String>> {
     let read =
         |name: &String| files::read_text(&in_logs(&format!("{}/{name}", notes_folder()))).ok();
@@ -141,7 +141,7 @@ pub fn noted() -> Result<BTreeSet<String>> {
     Ok(paths.iter().filter_map(read).map(|path| plain(&path).into()).collect())
 }
 
-/// A test whose cost does not grow with the archive.
+/// Checks in constant time that the overview and the main index look complete.
 pub fn looks_whole() -> bool {
     [overview::FILE, &file_of(MAIN)].iter().all(|file| views::looks_whole(&in_logs(file)))
 }
@@ -150,7 +150,7 @@ pub fn is_small() -> bool {
     size_of(overview::FILE).is_ok_and(|size| size < Some(SMALL_BYTES))
 }
 
-/// The entries for a report, oldest first. It needs no index, so the store may be read-only.
+/// The entries for a report, oldest first. Works without an index, so the store may be read-only.
 pub fn for_report(store: &Store) -> Vec<Entry> {
     refresh(store, Depth::Listed).unwrap_or_else(|error| {
         cli::note(cli::printable(&format!("warning: the indexes were not updated: {error}")));
@@ -203,8 +203,8 @@ pub fn refresh(store: &Store, depth: Depth) -> Result<Vec<Entry>> {
     Ok(all)
 }
 
-/// Archive paths by the file that notes them. A note is renamed before the metadata is read, so
-/// that a change in the meantime leaves a new one.
+/// Claims the notes, and maps each note's file to its archive's path. A note is renamed before the
+/// metadata is read, so that a concurrent change leaves a new note.
 fn take_notes() -> Result<BTreeMap<String, String>> {
     let mut notes = BTreeMap::new();
     for name in names_in(&notes_folder(), FileKind::File)? {
@@ -245,7 +245,7 @@ fn entries_of(
             Some(entry) => entries.push((*entry).clone()),
             None => match damage::tolerate(path, meta_of(store, path)) {
                 Some(meta) => entries.extend(meta.map(Entry::from)),
-                // What is known of a damaged archive stays known.
+                // A damaged archive keeps its previous entry.
                 None => entries.extend(known.get(plain(path)).map(|entry| (*entry).clone())),
             },
         }
@@ -253,7 +253,7 @@ fn entries_of(
     entries
 }
 
-/// As [`meta_of`], with nothing written.
+/// Like [`meta_of`], but writes nothing.
 pub fn read_meta(store: &Store, path: &str) -> Result<Option<Meta>> {
     let Some((path, _)) = locate(path)? else { return Ok(None) };
     if let Some(meta) = Meta::read(&path)? {

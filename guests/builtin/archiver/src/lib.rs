@@ -1,8 +1,7 @@
 //! Keeps a sanitized copy of every transcript. `docs/archive.md` describes the files.
 //!
-//! The archives are the only source. Checkpoints, metadata and indexes can all be rebuilt from
-//! them, so whatever does not fit is rebuilt, and an archive is only ever cut back to lines that
-//! its transcript still holds.
+//! The archives are the source of truth. Checkpoints, metadata and indexes are rebuilt from them
+//! when inconsistent. Lines are truncated from an archive only if its transcript still holds them.
 
 mod ages;
 mod archive;

@@ -7,7 +7,7 @@ use hookhost_transcript::archives::{self, text_of};
 use hookhost_transcript::{Record, lines};
 use serde::{Deserialize, Serialize};
 
-/// Checkpoints hold these, so the function must not change.
+/// Checkpoints store these hashes, so the function must not change.
 pub fn hash(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh64::xxh64(bytes, 0)
 }
@@ -42,11 +42,11 @@ impl Mark {
     }
 }
 
-/// The lines of an archive, for when there is no offset that says what it already holds.
+/// Fingerprints of an archive's lines, used to skip duplicates when no transcript offset is known.
 #[derive(Default)]
 pub struct Archived {
     marks: HashMap<u64, Vec<Mark>>,
-    /// The last line if it is no record, as when it was copied while the client was writing it.
+    /// The last line if it is an incomplete record, as when it was copied in mid-write.
     half_line: Option<Vec<u8>>,
 }
 
@@ -64,7 +64,7 @@ impl Archived {
         Ok(archived)
     }
 
-    /// Each archived line accounts for one line of the transcript, which may repeat lines.
+    /// Drops the archived lines from `batch`. Each matches only once, as transcripts repeat lines.
     pub fn take_out_of(&mut self, batch: Vec<u8>) -> Vec<u8> {
         if self.marks.is_empty() {
             return batch;
@@ -78,12 +78,12 @@ impl Archived {
         lines(&batch).filter(|line| !is_archived(line)).collect::<Vec<_>>().concat()
     }
 
-    /// Forgets the half line at the end if `next`, the first text that the archive lacks, goes on
-    /// from it. Returns its length.
+    /// Forgets the archive's incomplete last line if `next`, the first text that the archive lacks,
+    /// continues it. Returns the incomplete line's length.
     pub fn take_half_line_of(&mut self, next: &[u8]) -> Option<u64> {
         let half = self.half_line.take_if(|_| !next.is_empty())?;
         let length = half.len() as u64;
-        // A line that was accounted for is one that the transcript has as it stands.
+        // If the line was already matched, the transcript has it in this form too, so it stays.
         (is_start_of(half.trim_ascii_end(), next) && self.take_out_of(half).is_empty())
             .then_some(length)
     }
@@ -98,7 +98,7 @@ pub fn is_half_record(line: &[u8]) -> bool {
     line.starts_with(b"{") && Record::parse(&text_of(line)).is_none()
 }
 
-/// Half a line is redacted as plain text, so it may part from the whole line at a secret.
+/// An incomplete line is redacted as plain text, so it may differ from the whole one at a secret.
 pub fn is_start_of(half: &[u8], whole: &[u8]) -> bool {
     let alike = half.iter().zip(whole).take_while(|(a, b)| a == b).count();
     alike == half.len() || [half, whole].iter().any(|line| line[alike..].starts_with(b"***"))

@@ -25,7 +25,7 @@ const LANGUAGES: [(&str, &str); 26] = [
     ("terraform", "tf"), ("toml", "toml"), ("typescript", "ts tsx mts"), ("yaml", "yaml yml"),
 ];
 
-/// A session's and a subagent's differ only in the optional keys.
+/// The metadata of a session or of a subagent. The two differ only in the optional keys.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Meta {
     pub schema_version: String,
@@ -155,7 +155,7 @@ impl Meta {
     }
 }
 
-/// The client of what was stored before there were others.
+/// The default for stored metadata and index entries that have no `client` key.
 pub fn claude() -> String {
     CLAUDE.into()
 }

@@ -1,4 +1,4 @@
-//! Whose an archive is, and where its files go. All paths here are relative to `logs/`.
+//! Identifies an archive's session or subagent, and names its files, relative to `logs/`.
 
 use hookhost_sdk::time::Time;
 use hookhost_transcript::archives::{MAIN, SUBAGENT, plain};
@@ -11,7 +11,7 @@ use crate::mark::hash;
 pub const WORK: &str = "main-session/.work";
 
 const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
-/// Two of these and a suffix must fit in the 255 bytes of a file name.
+/// Two encoded ids and a suffix must fit in the 255 bytes of a file name.
 const LONGEST_PART: usize = 100;
 const TIME_FORMAT: &str = "%Y-%m-%d_%H-%M-%S_";
 const TIME_LENGTH: usize = "2026-03-04_09-15-30_".len();
@@ -43,8 +43,8 @@ impl Subject {
         }
     }
 
-    /// Lock files cannot safely be removed, so archives share a fixed number of them. Subagents
-    /// have their own, because one is taken while its parent's is held.
+    /// Lock files cannot safely be removed, so archives share a fixed pool of them. Subagents have
+    /// a separate pool, because a subagent's lock is taken while its parent's is held.
     pub fn lock_name(&self) -> String {
         let pool = if self.agent.is_some() { "subagent" } else { "session" };
         format!("{pool}-{:02x}", hash(self.key().as_bytes()) % 256)
@@ -54,7 +54,7 @@ impl Subject {
         format!("{WORK}/checkpoints/{}.{extension}", self.key())
     }
 
-    /// Exists once the user has removed its archive, so that no event brings that back.
+    /// The file that marks an archive as removed by the user, so that no event recreates it.
     pub fn tombstone(&self) -> String {
         format!("{WORK}/removed/{}", self.key())
     }
@@ -68,7 +68,7 @@ impl Subject {
         format!("{shelf}/{month}/{time}{}.jsonl", encode(&self.id))
     }
 
-    /// Takes in what has become known about a subagent.
+    /// Merges newly known details of a subagent into this subject.
     pub fn learn(&mut self, news: &Self) {
         if let (Some(known), Some(news)) = (&mut self.agent, news.agent.clone()) {
             known.agent_type = known.agent_type.take().or(news.agent_type);
@@ -84,7 +84,7 @@ impl Agent {
     }
 }
 
-/// A safe file name that differs for different texts.
+/// Encodes a text as a safe file name. Different texts get different names.
 pub fn encode(text: &str) -> String {
     encode_with(UNSAFE, text)
 }
@@ -107,7 +107,7 @@ pub fn id_in(path: &str) -> &str {
     name.get(TIME_LENGTH..).unwrap_or(name)
 }
 
-/// The start in an archive's name.
+/// The start time in an archive's name.
 pub fn time_in(path: &str) -> Option<Time> {
     let name = path.rsplit('/').next()?.get(..TIME_LENGTH)?;
     Some(chrono::NaiveDateTime::parse_from_str(name, TIME_FORMAT).ok()?.and_utc())
@@ -129,7 +129,7 @@ pub fn side_file_of(archive_path: &str, name: &str) -> String {
     format!("{}.{}.txt", stem(archive_path), name.replace('/', "+"))
 }
 
-/// What the paths of an archive and of all files beside it start with, up to their first dot.
+/// An archive's path without its extensions: the prefix of all files that belong to it.
 pub fn stem(path: &str) -> &str {
     plain(path).strip_suffix(".jsonl").unwrap_or(path)
 }

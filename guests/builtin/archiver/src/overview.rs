@@ -51,7 +51,7 @@ struct SearchIndex {
 }
 
 impl Overview {
-    /// `entries` are oldest first.
+    /// `entries` must be sorted oldest first.
     pub fn of(entries: &[Entry]) -> Self {
         let (schema_version, generated_at) = (SCHEMA_VERSION.into(), time::format(time::now()));
         let mut overview = Self { schema_version, generated_at, ..Self::default() };

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-/// A set, kept as a sorted list. It can hold thousands of paths that start alike, and every event
-/// loads and copies it, which this form does without comparing any.
+/// A set, kept as a sorted list. It can hold thousands of paths with a common prefix, and every
+/// event loads and clones it. A list does both without comparing paths.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Paths(Rc<Vec<String>>);
 
 impl Paths {
-    /// Returns whether it is new.
+    /// Returns whether the path is new.
     pub fn insert(&mut self, path: &str) -> bool {
         let Err(index) = self.find(path) else { return false };
         Rc::make_mut(&mut self.0).insert(index, path.into());

@@ -1,8 +1,8 @@
 //! Compresses and removes old archives.
 //!
-//! A clock or a file's time can be wrong, so no single reading of either removes anything. An
-//! archive is old only if its file and its own last record both say so. Even then, an event
-//! removes it only after a [`Notice`] has run its course.
+//! The clock or a file's time can be wrong, so no single reading of either removes anything. An
+//! archive is old only if both its file and its last record are old. Even then, an event removes it
+//! only after a [`Notice`] period has ended.
 
 use std::collections::BTreeSet;
 
@@ -20,20 +20,20 @@ use crate::{index, session};
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 const NOTICE_DAYS: u64 = 7;
-/// On how many days sessions must have started, with a clock that agrees, for a notice to end.
+/// A notice ends only after sessions have started on this many days, with a plausible clock.
 const LEAST_DAYS_SEEN: u32 = 3;
-/// A longer gap between sessions may be the clock's jump, so the notice starts anew.
+/// A longer gap between sessions may be a clock jump, so the notice restarts.
 const LONGEST_GAP_DAYS: u64 = 31;
 
 #[derive(Default)]
 pub struct Pruned {
     pub compressed: Vec<String>,
     pub removed: Vec<String>,
-    /// Old enough to be removed, and kept for now.
+    /// Archives that are old enough to be removed, but are kept for now.
     spared: BTreeSet<String>,
 }
 
-/// The archives of whose removal the user has been told.
+/// A warning given to the user that these archives will be removed.
 #[derive(Serialize, Deserialize)]
 struct Notice {
     archives: BTreeSet<String>,
@@ -53,7 +53,7 @@ pub fn on_request(store: &Store, is_dry_run: bool) -> Pruned {
     apply(store, is_dry_run, |_| true)
 }
 
-/// Only a session's start moves a notice on, since only then does the user see a message.
+/// Only a session's start advances a notice, since only then does the user see a message.
 pub fn on_event(store: &Store, is_start: bool) -> Result<()> {
     let (file, now) = (in_logs(&format!("{WORK}/expiry-notice")), host::now_ms());
     let stored: Option<Notice> = views::read(&file)?.sound();
@@ -95,10 +95,10 @@ impl Notice {
     }
 }
 
-/// Works until the store's time is up.
+/// Compresses and removes the archives that are due, until the run's time is up.
 fn apply(store: &Store, is_dry_run: bool, may_remove: impl Fn(&str) -> bool) -> Pruned {
     let (mut pruned, mut paths) = (Pruned::default(), archives::all());
-    // Events that cannot look at every archive start at different ones.
+    // An event may lack the time for every archive, so each event starts at a different one.
     let start = host::time_left_ms().map_or(0, |_| host::now_ms() as usize % paths.len().max(1));
     paths.rotate_left(start);
     for path in paths.into_iter().take_while(|_| store.has_time()) {
@@ -144,10 +144,10 @@ fn has_expired(store: &Store, path: &str, touched_ms: u64) -> Result<bool> {
     Ok(last_record.is_some_and(|time| is_older_than(months, time)))
 }
 
-/// Returns whether it is done.
+/// Returns whether the compression or removal was completed.
 fn carry_out(store: &Store, path: &str, work: Due, touched_ms: u64) -> Result<bool> {
     let mut archive = Archive::at(store, path)?;
-    // Its session may have been resumed before the lock was ours.
+    // The archive's session may have been resumed before the lock was taken.
     let is_done = match work {
         _ if store.ages.touched_ms(path)? != Some(touched_ms) => false,
         Due::Compression => archive.compress()?,

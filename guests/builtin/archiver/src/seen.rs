@@ -12,10 +12,10 @@ const FEW: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct Seen {
-    /// Keys end to end, as in the `.seen` file.
+    /// The keys, concatenated as in the `.seen` file.
     stored: Vec<u8>,
     set: HashSet<[u8; KEY_BYTES]>,
-    /// The keys added since, in the same form.
+    /// The keys added since loading, concatenated in the same way.
     pub added: Vec<u8>,
 }
 
@@ -24,7 +24,7 @@ impl Seen {
         Self { stored, ..Self::default() }
     }
 
-    /// True the first time that it is asked about a record.
+    /// Marks a record as seen, and returns whether it was new.
     pub fn is_new(&mut self, record: &Record) -> bool {
         let Some(uuid) = record.text("uuid") else { return true };
         let time = record.text("timestamp").unwrap_or_default();

@@ -15,10 +15,10 @@ use crate::sync::{Writer, stamp_of};
 /// The client nests some subagents' transcripts in folders of their own.
 const DEEPEST: usize = 4;
 
-/// A subagent whose archive has changed, for its parent to note.
+/// The task id and link of a subagent whose archive has changed, for its parent's checkpoint.
 pub type Child = (String, Option<Link>);
 
-/// Archives a session and all that is in its folder. Returns whether it got to the end.
+/// Archives a session and every file in its folder. Returns whether it finished.
 pub fn sync(store: &Store, id: &str, transcript: Option<&str>, writer: Writer) -> Result<bool> {
     let mut archive = Archive::open(store, &Subject::session(id))?;
     let mut is_complete = transcript.map_or(Ok(true), |path| archive.sync(path, writer))?;
@@ -47,7 +47,7 @@ pub fn sync(store: &Store, id: &str, transcript: Option<&str>, writer: Writer) -
     archive.save().map(|()| is_complete)
 }
 
-/// At a subagent's end. It looks at no other subagent, so that a session of many stays cheap.
+/// Syncs a session when a subagent ends. Skips the other subagents, as there can be many.
 pub fn sync_with_child(
     store: &Store,
     id: &str,
@@ -60,7 +60,7 @@ pub fn sync_with_child(
     archive.save()
 }
 
-/// Returns whether nothing of the subagent is left to archive.
+/// Returns whether the subagent needs no more work for now.
 fn catch_up_subagent(
     parent: &mut Archive,
     task_id: &str,
@@ -76,7 +76,7 @@ fn catch_up_subagent(
         agent.agent_type = parent.checkpoint.content.digest.agent_types.get(task_id).cloned();
     }
     let has_type = subject.agent.as_ref().is_some_and(|agent| agent.agent_type.is_some());
-    // Its type decides where it goes, and its own SubagentStop will tell.
+    // The archive's folder depends on the subagent's type, which its SubagentStop will supply.
     if link.is_none() && !has_type && writer == Writer::Active {
         return Ok(true);
     }
@@ -101,7 +101,7 @@ pub fn sync_subagent(
     Ok((subject.id.clone(), archive.link()))
 }
 
-/// Saves an archive that a command or the retention has changed. [`tell_parents`] comes after.
+/// Saves an archive that a command or retention has changed. Call [`tell_parents`] afterwards.
 pub fn finish(mut archive: Archive) -> Result<()> {
     archive.save()?;
     let Subject { id, agent } = archive.checkpoint.subject.clone();
@@ -112,7 +112,7 @@ pub fn finish(mut archive: Archive) -> Result<()> {
     Ok(())
 }
 
-/// Brings sessions up to date with what [`finish`] did to their subagents.
+/// Updates each parent session's links to the subagent archives that [`finish`] saved.
 pub fn tell_parents(store: &Store) {
     for (id, children) in store.changed_subagents.take() {
         let tell = || {
@@ -124,7 +124,7 @@ pub fn tell_parents(store: &Store) {
     }
 }
 
-/// A subagent, with what the client has noted beside its transcript.
+/// Builds a subagent's subject from the `.meta.json` that the client keeps beside its transcript.
 pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<Subject> {
     let path = format!("{}.meta.json", transcript.trim_end_matches(".jsonl"));
     let notes = if is_within_reach(&path) { files::read_text(&path).found()? } else { None };
@@ -139,7 +139,7 @@ pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<Subject
     Ok(Subject { id: task_id.into(), agent: Some(agent) })
 }
 
-/// Paths by task id: those that the session knows, and those `found` in its folder.
+/// Subagent transcripts by task id: those in the parent's checkpoint, and those in `found`.
 fn subagent_transcripts(
     parent: &Archive,
     found: impl Iterator<Item = (String, String)>,

@@ -1,5 +1,5 @@
-//! The files in a session's folder that are no transcripts: large tool outputs, and a workflow's
-//! journal. Each gets a redacted copy beside the session's archive.
+//! Side files are the files in a session's folder other than transcripts: large tool outputs, and a
+//! workflow's journal. Each gets a redacted copy beside the session's archive.
 
 use hookhost_sdk::{Found, Result, files, log};
 use hookhost_transcript::archives::in_logs;
@@ -10,7 +10,7 @@ use crate::feed::{Feed, Omission, Piece};
 use crate::names;
 use crate::sync::{LEFT_FOR_IMPORT, Writer, stamp_of};
 
-/// The extension of the work file in which a copy grows until it is whole.
+/// The extension of a copy that is still being written.
 pub const DRAFT: &str = "side-draft";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -24,18 +24,18 @@ pub struct SideFile {
 #[serde(rename_all = "snake_case")]
 enum Progress {
     Done,
-    /// An event ran out of time, and the next goes on with its draft.
+    /// An event ran out of time, and the next event resumes the draft.
     Paused {
         read: u64,
         written: u64,
     },
-    /// It has a line that only a command has the time for.
+    /// The file has a line that is too slow to redact in an event, and waits for a command.
     Postponed,
 }
 
 impl Archive<'_> {
-    /// Copies the file at `source`, called `name` in the session's folder, unless that is done.
-    /// Returns false if time ran out.
+    /// Copies the file at `source`, called `name` in the session's folder, unless it is already
+    /// copied. Returns false if time ran out.
     pub fn keep_side_file(&mut self, name: &str, source: &str, writer: Writer) -> Result<bool> {
         let Some(archive_path) = self.path() else { return Ok(true) };
         let known = self.checkpoint.side_files.get(name).copied();
@@ -44,12 +44,12 @@ impl Archive<'_> {
             Progress::Postponed => !self.store.is_command(),
             Progress::Paused { .. } => false,
         };
-        // The few that grow are looked at again when the session ends.
+        // Few side files grow, so a copied one is checked again only when the session ends.
         if writer == Writer::Active && known.is_some_and(is_settled) {
             return Ok(true);
         }
         let Some(stamp) = stamp_of(source)? else { return Ok(true) };
-        // An original that shrank must not cost lines that are stored.
+        // If the original has shrunk, the longer copy is kept.
         let is_no_longer = |known: SideFile| known.stamp == stamp || known.stamp.0 > stamp.0;
         if known.is_some_and(|known| is_settled(known) && is_no_longer(known)) {
             return Ok(true);
@@ -114,7 +114,7 @@ impl Archive<'_> {
     }
 }
 
-/// An image, a PDF or UTF-16. The output of `find -print0` has zero bytes too, and far fewer.
+/// Detects images, PDFs and UTF-16. The output of `find -print0` has zero bytes too, but far fewer.
 fn is_binary(start: &[u8]) -> bool {
     let start = &start[..start.len().min(8192)];
     let invalid: usize = start.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();

@@ -1,4 +1,4 @@
-//! What one run of the archiver shares: its config, its time, and its locks.
+//! The state shared within one run of the archiver: its config, deadline and locks.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,17 +12,17 @@ use crate::ages::Ages;
 use crate::checkpoint::Link;
 use crate::names::{self, WORK};
 
-/// What an event may spend waiting for locks, in all. The next one catches up.
+/// The total time that an event may wait for locks. If it gives up, the next event catches up.
 const EVENT_PATIENCE_MS: u64 = 300;
-/// The same for a session's last event.
+/// The total time that a session's last event may wait for locks.
 const LAST_EVENT_PATIENCE_MS: u64 = 1_000;
-/// What a command may spend on each lock. A hook holds one for 5 s at most.
+/// How long a command may wait for each lock. A hook holds one for 5 s at most.
 const COMMAND_PATIENCE_MS: u64 = 10_000;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// Zero is for ever.
+    /// Zero keeps archives forever.
     pub retention_months: u32,
     pub compress_old_archives: bool,
     /// A session gets a tag when one of its prompts holds one of the tag's keywords.
@@ -37,22 +37,22 @@ impl Default for Config {
 
 pub struct Store {
     pub config: Config,
-    /// When to start no more work. None in a command.
+    /// The deadline for starting new work. None in a command.
     stop_at_ms: Cell<Option<u64>>,
     patience_ms: Cell<u64>,
-    /// Archive paths by the id in their name, as they were when first needed.
+    /// Archive paths by the id in their name, cached on first use.
     catalog: OnceCell<BTreeMap<String, Vec<String>>>,
     /// Set when an archive was made, moved or removed, which the indexes must show at once.
     pub has_changed_shape: Cell<bool>,
-    /// The names in each month's folder, as they were when first needed.
+    /// The names in each month's folder, cached on first use.
     listings: RefCell<BTreeMap<String, Vec<String>>>,
     pub ages: Ages,
-    /// By session, the subagents whose archives have changed. A session is told of all at once.
+    /// Changed subagent archives by session id, so that each parent is updated only once.
     pub changed_subagents: RefCell<BTreeMap<String, Vec<ChangedSubagent>>>,
     pub messages: RefCell<BTreeSet<String>>,
 }
 
-/// A subagent's archive, and what its session's metadata should say of it, if it still exists.
+/// A subagent's task id, and the link to its archive if the archive still exists.
 type ChangedSubagent = (String, Option<Link>);
 
 /// Held until dropped.
@@ -66,7 +66,7 @@ impl Drop for Lock {
 
 impl Store {
     pub fn open() -> Result<Self> {
-        // The rest of the time is for finishing a batch and writing down how far it got.
+        // The remaining time is for finishing a batch and saving the checkpoint.
         let stop_at_ms = host::time_left_ms().map(|left| host::now_ms() + left * 6 / 10);
         Ok(Self {
             config: config::load()?,
@@ -85,12 +85,12 @@ impl Store {
         self.stop_at_ms.get().is_none()
     }
 
-    /// For an event that no later one of its session will catch up for.
+    /// For a session's last event, since no later event of that session can catch up.
     pub fn wait_longer_for_locks(&self) {
         self.patience_ms.set(LAST_EVENT_PATIENCE_MS);
     }
 
-    /// It is logged too, since not every hook may show a message.
+    /// Queues a message for the user. It is also logged, since not every hook may show messages.
     pub fn tell_user(&self, message: &str) {
         if self.messages.borrow_mut().insert(message.into()) {
             log::write(log::Level::Warning, message);

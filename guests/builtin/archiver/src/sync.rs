@@ -1,4 +1,4 @@
-//! Copies what a transcript has gained into its archive, exactly once.
+//! Copies a transcript's new lines into its archive, exactly once.
 
 use hookhost_sdk::files::{self, ErrorKind};
 use hookhost_sdk::{Found, Result};
@@ -16,9 +16,9 @@ pub const LEFT_FOR_IMPORT: &str = "Part of a session was too large to archive du
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Writer {
-    /// Half a last line will be finished.
+    /// The client is running, and will finish an incomplete last line.
     Active,
-    /// It may be all there will ever be.
+    /// The client may have exited, so an incomplete last line is archived as it is.
     Gone,
 }
 
@@ -28,7 +28,7 @@ pub fn stamp_of(path: &str) -> Result<Option<(u64, u64)>> {
 }
 
 impl Archive<'_> {
-    /// Returns whether it got to the end. If time runs out, the next run goes on from there.
+    /// Returns whether the transcript's end was reached. If time runs out, the next run resumes.
     pub fn sync(&mut self, path: &str, writer: Writer) -> Result<bool> {
         let Some(stamp) = stamp_of(path)? else {
             return self.keep_surplus_of_interrupted_run().map(|()| true);
@@ -82,7 +82,7 @@ impl Archive<'_> {
         Ok(true)
     }
 
-    /// What to archive for a piece that ends at `end`. Moves `source` past it.
+    /// Returns the bytes to archive for a piece that ends at `end`, and moves `source` past it.
     fn lines_of(&self, piece: Piece, source: &mut Source, end: u64) -> Vec<u8> {
         let start = std::mem::replace(&mut source.offset, end);
         (source.last_line, source.long_line_start) = (None, None);
@@ -105,7 +105,7 @@ impl Archive<'_> {
         }
     }
 
-    /// Puts the lines that events had no time for in the places of their stand-ins.
+    /// Replaces the placeholders of postponed lines with the redacted lines themselves.
     fn fill_in_postponed_lines(&mut self, transcript: &str) -> Result<()> {
         let Some(path) = self.path() else { return Ok(()) };
         let mut archived = Archived::read(&path)?;
@@ -118,7 +118,7 @@ impl Archive<'_> {
                 Ok(read) if read.next_offset == offset + bytes + 1 => {
                     archived.take_out_of(read.data)
                 }
-                // The transcript is no longer the one that had the line.
+                // The transcript has changed, and lacks the line at this offset.
                 _ => line.into(),
             })
         };
@@ -136,7 +136,7 @@ impl Archive<'_> {
         Ok(has_tombstone(subject)? || parent.as_ref().map_or(Ok(false), has_tombstone)?)
     }
 
-    /// Where to go on, if the transcript is still the one that was read and has lost nothing.
+    /// The position to resume from, unless the transcript has been replaced or truncated.
     fn position_in(&self, path: &str, size: u64) -> Result<Option<Source>> {
         let Some(source) = self.checkpoint.source.clone() else { return Ok(None) };
         if size < source.offset.max(source.caught_up_at.unwrap_or_default().0) {
@@ -147,8 +147,8 @@ impl Archive<'_> {
         Ok(goes_on.then_some(source))
     }
 
-    /// Whether what stands after the checkpoint is what an interrupted run copied, and so may be
-    /// cut off. Anything else was added by hand, and the transcript cannot bring it back.
+    /// Whether the bytes after the checkpoint were copied by an interrupted run, and so may be
+    /// truncated. Any other bytes were added by hand, and the transcript cannot restore them.
     fn surplus_is_from(&self, transcript: &str, size: u64, source: &Source) -> Result<bool> {
         let covered = self.checkpoint.content.bytes;
         let expected = covered + self.checkpoint.provisional_bytes;
@@ -176,8 +176,8 @@ impl Archive<'_> {
         Ok(Mark::of(&own).is_same_line(&Mark::of(&next)) || (is_all && is_half_of_next))
     }
 
-    /// Takes the line off the record before it is cut off. The other way round, a failure would leave
-    /// what looks like an edit, and the whole archive would have to be compared with its transcript.
+    /// Removes the line from the checkpoint before the file is truncated. In the other order, a
+    /// failure would look like an edit, and force a full comparison with the transcript.
     fn withdraw_provisional_line(&mut self) -> Result<()> {
         if self.checkpoint.provisional_bytes > 0 {
             self.checkpoint.forget_provisional_line();
@@ -194,14 +194,14 @@ impl Archive<'_> {
 
     fn pause(&mut self, source: Source, is_comparing: bool) -> Result<bool> {
         if is_comparing {
-            // A comparison cannot go on from the middle: it has to know what it has matched.
+            // A comparison cannot be resumed, since the set of matched lines is not saved.
             self.store.tell_user(LEFT_FOR_IMPORT);
         }
         self.checkpoint.source = (!is_comparing).then_some(source);
         Ok(false)
     }
 
-    /// An interrupted run can leave half a line that no checkpoint marks as one to be replaced.
+    /// Drops an incomplete line that an interrupted run left without marking it provisional.
     fn drop_half_line_of(&mut self, next: &[u8], archived: &mut Option<Archived>) -> Result<()> {
         let half = archived.as_mut().and_then(|archived| archived.take_half_line_of(next));
         let Some((path, length)) = self.path().zip(half) else { return Ok(()) };
@@ -209,7 +209,7 @@ impl Archive<'_> {
         self.recount()
     }
 
-    /// Returns whether nothing is left over.
+    /// Archives a last line that has no newline. Returns whether the whole transcript is archived.
     fn add_unfinished_line(
         &mut self,
         feed: &mut Feed,

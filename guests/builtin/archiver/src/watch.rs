@@ -52,8 +52,8 @@ pub fn all() -> Vec<Watched> {
     readable_names_in(&folder, FileKind::File).iter().filter_map(read).collect()
 }
 
-/// Archives what other sessions left behind. Those with the least go first, so that a large one
-/// never starves the rest.
+/// Archives the lines that other sessions left behind. The smallest backlog goes first, so that a
+/// large one never starves the rest.
 pub fn catch_up(store: &Store, own_session: &str) {
     let mut others = all();
     others.retain(|watched| watched.session_id != own_session);
@@ -63,7 +63,7 @@ pub fn catch_up(store: &Store, own_session: &str) {
     }
 }
 
-/// About how many bytes of its transcript are not archived yet.
+/// Estimates how many bytes of a session's transcript are not archived yet.
 fn backlog(watched: &Watched) -> u64 {
     if !client_files::may_read(&watched.transcript_path) {
         return 0;

@@ -1,4 +1,4 @@
-//! What stands before an `@`: a password in a URL, or an e-mail address.
+//! Finds secrets around an `@`: a password in a URL, or an e-mail address.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ const LONGEST_USER_INFO: usize = 512;
 static IN_MAILBOX: Class = Class::alphanumeric_and("._+-'");
 static IN_DOMAIN: Class = Class::alphanumeric_and(".-");
 
-/// Besides country codes. A list, because `weights@self.bias` and `logo@2x.png` are no addresses.
+/// Accepted besides country codes. A fixed list rules out `weights@self.bias` and `logo@2x.png`.
 static TOP_LEVEL_DOMAINS: &Vocabulary = any_of!(
     "com org net edu gov mil int info biz name pro dev app xyz tech cloud online site store shop blog \
     email mail live life world work works team group agency studio design digital media news network systems solutions \
@@ -75,7 +75,7 @@ fn credential(text: &[u8], user_info: Range<usize>) -> Option<Find> {
         .then(|| Find::new(user_info.end - password.len()..user_info.end, Kind::Password))
 }
 
-/// A no-reply address is made to be shown.
+/// Whether an address is a no-reply address, which is meant to be public.
 fn reaches_nobody(mailbox: &[u8], domain: &[u8]) -> bool {
     static NO_REPLY: &Vocabulary =
         any_of!("noreply no-reply no_reply no.reply donotreply do-not-reply do_not_reply");
@@ -86,7 +86,7 @@ fn reaches_nobody(mailbox: &[u8], domain: &[u8]) -> bool {
 }
 
 fn email(text: &[u8], sign: usize) -> Option<Range<usize>> {
-    // Accented Latin letters belong to a name. Scripts that use no spaces must not be swallowed.
+    // Accented Latin letters count as part of a name. Other scripts do not, as some use no spaces.
     let is_accented = |index: usize| {
         matches!(at(text, index), 0xc3..=0xc5) || matches!(before(text, index), 0xc3..=0xc5)
     };

@@ -14,7 +14,7 @@ use crate::shape::words;
 use crate::values::{Setting, is_secret};
 use crate::vocabulary::any_of;
 
-/// Finds the value of the name at `name`. Returns what is awaited if the text ends too soon.
+/// Finds the value of the name at `name`. Returns the pending search if the text ends too soon.
 pub fn at_name(
     whole: &[u8],
     name: Range<usize>,
@@ -51,7 +51,7 @@ enum Syntax {
         start: usize,
         setting: Setting,
     },
-    /// It comes after `from`, perhaps on another line.
+    /// The value comes after `from`, perhaps on another line.
     Later {
         from: usize,
         layout: Layout,
@@ -65,9 +65,9 @@ struct Name<'a> {
     text: &'a [u8],
     range: Range<usize>,
     holds: Holds,
-    /// The end of the quotes and brackets that close it.
+    /// The end of the quotes and brackets that close the name.
     closed: usize,
-    /// The start of whatever joins it to a value.
+    /// The start of the operator or word that joins the name to a value.
     operator: usize,
 }
 
@@ -107,7 +107,7 @@ impl<'a> Name<'a> {
             return Some(column);
         }
         match &self.text[self.operator..] {
-            // A path, a URL or a closing tag gives it no value.
+            // A name in a path, a URL or a closing tag has no value.
             [b':', b':' | b'/', ..] => None,
             [b'>', ..] if self.byte_before() != b'/' => Some(Syntax::Element),
             _ => (self.assignment())
@@ -191,7 +191,7 @@ impl<'a> Name<'a> {
     /// `--name value`, `PASSWORD 'value'`, `the name is value`.
     fn next_word(&self) -> Option<Syntax> {
         let Self { text, operator, .. } = *self;
-        // In `result=PASS time=…`, it is a value itself.
+        // In `result=PASS time=…`, the apparent name `PASS` is itself a value.
         if operator <= self.closed || self.byte_before() == b'=' {
             return None;
         }
@@ -288,7 +288,7 @@ impl<'a> Name<'a> {
     }
 }
 
-/// Where the line ends, if all that it has from `start` on announces a value on the next.
+/// The line's end, if the rest of the line (such as `|` or `\`) puts the value on the next line.
 fn value_is_on_next_line(text: &[u8], start: usize, setting: Setting) -> Option<usize> {
     let rest = text[start..line_end(within(text, start, 8), start)].trim_ascii_end();
     let announces = matches!(rest, b"" | b"|" | b">" | b"|-" | b">-" | b"(" | b"[" | b"\\");
@@ -303,7 +303,7 @@ fn is_setter(name: &[u8]) -> bool {
         || (first == b"password" && method.len() == first.len() && method.len() < name.len())
 }
 
-/// `String = ` after a name.
+/// Whether a type and an `=` follow at `start`, as in `name: String = `.
 fn is_declaration(text: &[u8], start: usize) -> bool {
     let end = skip(within(text, start, 40), start, |byte| {
         byte.is_ascii_alphanumeric() || b"&'[]<>?_.:".contains(&byte)
@@ -316,7 +316,7 @@ fn is_declaration(text: &[u8], start: usize) -> bool {
 /// `name: NAME`, `key="NAME"`, `<key>NAME`, `variable "NAME"`.
 fn is_pair_name(text: &[u8], start: usize) -> bool {
     let lead = line_before(text, start, 80);
-    // The name can be the last step of a path.
+    // The name can be the last segment of a path.
     let path_start =
         skip_back(lead, lead.len(), |byte| byte.is_ascii_alphanumeric() || b"/_-".contains(&byte));
     let lead = if lead.ends_with(b"/") { &lead[..path_start] } else { lead };

@@ -1,16 +1,16 @@
-//! Walking over text that need not be valid UTF-8.
+//! Helpers for scanning text that need not be valid UTF-8.
 
 use std::ops::Range;
 
 use wide::u8x16;
 
-/// What one vector holds.
+/// The number of bytes in one SIMD vector.
 pub const BLOCK: usize = 16;
 
 /// A set of ASCII bytes that costs one lookup to test, alone or a block at a time.
 pub struct Class {
     members: [bool; 256],
-    /// For each low half of a byte, a bit for each high half that makes a member with it.
+    /// Indexed by a byte's low nibble: a bit for each high nibble that forms a member with it.
     high_halves: [u8; 16],
 }
 
@@ -39,7 +39,7 @@ impl Class {
         self.members[usize::from(byte)]
     }
 
-    /// A bit for each byte of `block` that is no member, the first byte lowest.
+    /// A bit mask of the bytes of `block` that are not members, with the first byte lowest.
     #[inline(always)]
     fn strangers(&self, block: &[u8; BLOCK]) -> u16 {
         const BITS: u8x16 =
@@ -49,7 +49,7 @@ impl Class {
         (allowed & BITS.shuffle(bytes >> 4_u32)).simd_eq(u8x16::ZERO).to_bitmask() as u16
     }
 
-    /// [`skip`] for long runs. Each round of a loop also checks the guest's time, so it takes few.
+    /// [`skip`] for long runs, a block at a time, since each iteration checks the guest's deadline.
     #[inline]
     pub fn skip(&self, text: &[u8], mut start: usize) -> usize {
         while let Some(block) = text[start..].first_chunk() {
@@ -92,7 +92,7 @@ pub fn skip_blanks(text: &[u8], start: usize) -> usize {
     skip(text, start, |byte| byte == b' ' || byte == b'\t')
 }
 
-/// `text`, cut off `length` bytes after `start`. Looking no further keeps the work linear.
+/// `text`, cut off `length` bytes after `start`. Bounded lookahead keeps the search linear.
 pub fn within(text: &[u8], start: usize, length: usize) -> &[u8] {
     &text[..text.len().min(start + length)]
 }

@@ -1,4 +1,4 @@
-//! What only looks like a secret: an expression, a type, a flag or a pattern.
+//! Recognises code that only looks like a secret: an expression, a type, a flag or a regex.
 
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ fn is_identifier(name: &[u8]) -> bool {
     !at(name, 0).is_ascii_digit() && name.split(|byte| b"_.:".contains(byte)).all(is_regular)
 }
 
-/// Whether the value with no quotes at `value` is a part of a program, going by its whole line.
+/// Whether the unquoted value at `value` is source code, judging by its whole line.
 pub fn is_expression(text: &[u8], value: Range<usize>) -> bool {
     let line = &text[..line_end(within(text, value.start, LONGEST_CALL), value.start)];
     let mut start = skip(line, value.start, |byte| b"&*(".contains(&byte));
@@ -79,7 +79,7 @@ fn calls_a_method(code: &[u8]) -> bool {
     })
 }
 
-/// They close on the line, or the line ends with them open as a call over several lines does.
+/// Whether the brackets close on this line, or are left open as in a multi-line call.
 fn has_brackets_of_code(rest: &[u8], is_inside_one: bool) -> bool {
     let mut depth = 0;
     for (index, byte) in rest.iter().enumerate() {
@@ -100,7 +100,7 @@ fn is_declared_type(line: &[u8], end: usize) -> bool {
     line[end..].starts_with(b" = ")
 }
 
-/// A person can choose `my_pass_2024` too, so this takes a sign that the line is code.
+/// A name such as `my_pass_2024` could be a password, so this requires other evidence of code.
 fn is_named_in_code(line: &[u8], name: Range<usize>) -> bool {
     let (spelling, lead) = (&line[name.clone()], line_before(line, name.start, 120));
     let member =
@@ -119,7 +119,7 @@ fn is_named_in_code(line: &[u8], name: Range<usize>) -> bool {
         || opens_as_code
 }
 
-/// Whether a value is a flag, a regex or a number in a notation of its own, whatever surrounds it.
+/// Whether a value is a flag, a regex, or a hex or dotted number, regardless of its context.
 pub fn is_notation(value: &[u8]) -> bool {
     let name = value.split(|&byte| byte == b'=').next().unwrap_or(value);
     let is_flag = name.starts_with(b"--")
@@ -142,7 +142,7 @@ fn is_regex(value: &[u8]) -> bool {
     has_range || classes.count() >= 2 - usize::from(value.starts_with(b"^"))
 }
 
-/// `Ed25519KeyPair`, `~/.ssh/id_ed25519`: their digits would make these look generated.
+/// Matches names such as `Ed25519KeyPair` and `~/.ssh/id_ed25519`, whose digits look generated.
 pub fn names_an_algorithm(value: &[u8]) -> bool {
     const ALGORITHMS: [&str; 5] = ["ed25519", "x25519", "x509", "pkcs8", "secp256"];
     let is_in_name_or_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:/~&".contains(byte);

@@ -39,7 +39,7 @@ pub fn run(arguments: &[String]) -> Result<u8> {
                 });
                 Ok(())
             });
-            // The lines before a fault in the input still go out.
+            // The lines before an input error are still written.
             pipeline.flush()?;
             read?;
         }

@@ -30,8 +30,8 @@ pub fn cookies(text: &[u8], start: usize, finds: &mut Vec<Find>) -> usize {
     end
 }
 
-/// How far to read the cookies that begin at `start`. Those after the next `Cookie:` or `cookie=`
-/// are read from there.
+/// How many bytes of cookies to read from `start`. Cookies after the next `Cookie:` or `cookie=`
+/// are left to the search that starts there.
 pub fn cookies_reach(text: &[u8], start: usize) -> usize {
     const LONGEST_HEADER: usize = 8192;
     let header = &within(text, start, LONGEST_HEADER)[start..];

@@ -1,8 +1,8 @@
-//! The search that passes over most text: for the places that are worth a closer look.
+//! The fast prefilter: finds the keywords that may be near a secret, and skips all other text.
 
 use crate::trigrams::Trigrams;
 
-/// Every name and program of interest holds one of these.
+/// Every secret-like name, and every program that takes a password, holds one of these keywords.
 #[rustfmt::skip]
 const CUES: &[&str] = &[
     "key", "token", "secret", "pass", "pwd", "_pw", "tpw", "dpw", "psk", "auth", "cred", "bearer",

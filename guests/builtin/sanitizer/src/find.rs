@@ -1,10 +1,10 @@
-//! A secret that was found, and what takes its place.
+//! A detected secret, and the marker that replaces it.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// Where finds overlap, the earlier kind names the whole.
+/// When matches overlap, the merged match gets the kind that is listed first here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -45,7 +45,7 @@ impl Kind {
 pub struct Find {
     pub range: Range<usize>,
     pub kind: Kind,
-    /// Who issued it, if its format says so.
+    /// The provider that issued the secret, if its format shows that.
     pub provider: Option<&'static str>,
 }
 
@@ -54,7 +54,7 @@ impl Find {
         Self { range, kind, provider: None }
     }
 
-    /// A search that looks only so far can stop in the middle of a character.
+    /// Widens the range to UTF-8 boundaries, since a bounded search can stop inside a character.
     pub fn widen_to_characters(&mut self, text: &[u8]) {
         let is_inside = |index: &usize| text.get(*index).is_some_and(|byte| byte & 0xc0 == 0x80);
         let Range { start, end } = self.range;

@@ -16,7 +16,7 @@ use crate::vocabulary::{Vocabulary, any_of};
 
 /// No token is shorter, so shorter words are never looked at.
 const SHORTEST: usize = BLOCK;
-/// Longer base64 is a file, in which any short prefix or mark turns up by chance.
+/// Longer base64 is taken for a file, in which any short prefix or mark occurs by chance.
 const LONGEST_BASE64_KEY: usize = 200;
 /// How much of a candidate is read before it is judged.
 const LOOKAHEAD: usize = 256;
@@ -54,7 +54,7 @@ pub struct Prefixed {
     provider: &'static str,
     prefixes: &'static [&'static str],
     alphabet: Alphabet,
-    /// Of what follows the prefix.
+    /// The minimum length of the text after the prefix.
     least_length: usize,
 }
 
@@ -68,7 +68,7 @@ pub struct Marked {
 
 pub struct Webhook {
     provider: &'static str,
-    /// The secret is the rest of the address.
+    /// The start of the URL. The rest of the URL is the secret.
     start: &'static str,
 }
 
@@ -165,7 +165,7 @@ fn issued(provider: &'static str, range: Range<usize>, kind: Kind) -> Find {
     Find { range, kind, provider: Some(provider) }
 }
 
-/// At least [`SHORTEST`] bytes follow `start`.
+/// Finds a token that begins at `start`. At least [`SHORTEST`] bytes must follow `start`.
 fn starting_at(text: &[u8], start: usize) -> Option<Find> {
     let rest = &text[start..];
     let known = PREFIX_STARTS.may_start(rest).then(|| prefixed_at(text, start)).flatten();
@@ -185,7 +185,7 @@ fn prefixed_at(text: &[u8], start: usize) -> Option<Find> {
         let body_start = start + prefix.len();
         let body = &text[body_start
             ..skip(within(text, body_start, LOOKAHEAD), body_start, |byte| row.alphabet.has(byte))];
-        // Three or four letters also start ordinary names.
+        // Ordinary names can start with a short prefix too, so its body needs the stricter test.
         let is_generated =
             if prefix.len() <= 4 && !prefix.ends_with('_') { is_random } else { could_be_random };
         let is_in_a_name = matches!(before(text, start), b'_' | b'-' | b'.')
@@ -207,7 +207,7 @@ fn prefixed_at(text: &[u8], start: usize) -> Option<Find> {
     matching.max_by_key(|find| find.range.end)
 }
 
-/// Formats grow new parts, so whatever random text is joined on goes too.
+/// Token formats gain new parts, so any random text joined to a token is redacted with it.
 fn token_end(text: &[u8], mut end: usize) -> usize {
     loop {
         end = skip(text, end, |byte| URL_SAFE.has(byte));
@@ -260,7 +260,7 @@ fn webhook_at(text: &[u8], position: usize, row: &Webhook) -> Option<Find> {
     (has_secret && !is_placeholder(path)).then(|| issued(row.provider, start..end, Kind::Token))
 }
 
-/// Formats that a prefix and an alphabet do not describe. Returns the token's length.
+/// Matches formats that a prefix and an alphabet cannot describe. The number is the token's length.
 fn structured(text: &[u8]) -> Option<(Option<&'static str>, Kind, usize)> {
     let alphanumeric_end = |start| ALPHANUMERIC.skip(within(text, start, LOOKAHEAD), start);
     let url_safe_end = |start| skip(text, start, |byte| URL_SAFE.has(byte));

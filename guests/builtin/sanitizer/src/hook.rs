@@ -31,7 +31,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
 
     let mut sanitizer = Sanitizer::for_the_model()?;
     let mut counts = BTreeMap::<&str, usize>::new();
-    // The wrapper makes a JSON line of any value.
+    // Wrapping the value in an object makes it a JSON line, whatever its type.
     const OPEN: &str = "{\"text\":";
     let line = sanitizer.lines(format!("{OPEN}{}}}", value.get()).as_bytes(), |_, find| {
         *counts.entry(find.kind.name()).or_default() += 1
@@ -42,7 +42,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let found =
         counts.iter().map(|(kind, count)| format!("{kind}={count}")).collect::<Vec<_>>().join(", ");
     if is_prompt {
-        // A background agent's result arrives as a prompt, and nobody could send it again.
+        // A background agent's result arrives as a prompt. It passes, since nobody could resend it.
         let is_typed = !serde_json::from_str::<String>(value.get())?
             .trim_start()
             .starts_with("<task-notification>");

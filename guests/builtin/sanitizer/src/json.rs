@@ -1,4 +1,4 @@
-//! Finds the strings in JSON without building it, so that all else stays byte for byte.
+//! Scans the strings in JSON without building a tree, so that all other bytes stay unchanged.
 
 use std::ops::Range;
 
@@ -15,19 +15,19 @@ use crate::text::{self, Carry};
 use crate::values::{Setting, is_secret};
 use crate::vocabulary::any_of;
 
-/// JSON in a string in JSON, and so on. Deeper than this, it is searched as text.
+/// The most levels of JSON nested within strings. Deeper JSON is searched as plain text.
 const MOST_LEVELS: usize = 8;
-/// Base64 up to this long may be a key. Longer, it is an image or a document.
+/// Base64 up to this length may be a key. Longer base64 is an image or a document.
 const LONGEST_KEY: usize = 256;
 
-/// Where a string stands.
+/// The context of a string within the JSON.
 #[derive(Clone, Copy, Default)]
 struct Place<'a> {
-    /// The name of its field, or of the list that it is in.
+    /// The name of the string's field, or of the list that holds it.
     field: &'a [u8],
-    /// What that name, or the flag or `name` field before it, says of it.
+    /// The kind of secret that the field's name, or a preceding flag or `name` field, suggests.
     holds: Option<Holds>,
-    /// What the object's `name` field says of its `value` field.
+    /// The kind of secret that the object's `name` field suggests for its `value` field.
     pair: Option<Holds>,
     is_media: bool,
     /// The object is a JSON Web Key, whose private parts have names of one or two letters.
@@ -43,12 +43,12 @@ impl Place<'_> {
     }
 }
 
-/// Whether a line is searched as JSON, and so the same whatever lines came before it.
+/// Whether a line is searched as JSON, in which case earlier lines do not affect the result.
 pub fn stands_alone(line: &[u8]) -> bool {
     line.starts_with(b"{\"") && scan(line, 0, &Rules::default(), &mut Vec::new())
 }
 
-/// Searches `json`, which may be cut short. Returns false, with nothing added, if it is other text.
+/// Searches `json`, which may be truncated. Returns false, and adds nothing, if it is not JSON.
 pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> bool {
     let start = skip(json, 0, |byte| byte.is_ascii_whitespace());
     let first_item =
@@ -175,7 +175,7 @@ fn scan_string(
     finds.append(&mut own);
 }
 
-/// The closing quote, or the end of a string that is cut short; and whether it has escapes.
+/// The offset of the closing quote (or of a truncated end), and whether the string has escapes.
 fn string_end(json: &[u8], mut position: usize) -> (usize, bool) {
     let start = position;
     // Most strings are short, and setting `memchr` up costs more than looking at them.
@@ -234,8 +234,8 @@ fn decode(mut raw: &[u8], decoded: &mut Vec<u8>) {
     decoded.extend_from_slice(raw);
 }
 
-/// Turns places in a decoded string into places in the JSON, where it starts at `offset`.
-/// `finds` is in order, and none overlaps another.
+/// Converts ranges in a decoded string to ranges in the JSON, where the string starts at `offset`.
+/// `finds` must be sorted, and must not overlap.
 fn to_raw_ranges(raw: &[u8], offset: usize, finds: &mut [Find]) {
     let (mut in_raw, mut in_decoded) = (0, 0);
     let mut advance_to = |target: usize| {

@@ -10,7 +10,7 @@ use crate::find::{Find, Kind};
 use crate::shape::{has_word, is_random};
 use crate::vocabulary::any_of;
 
-/// How many lines with no key in them may stand in a row: headers, and the blank one after them.
+/// The most consecutive lines without key data in a block: headers, and the blank line after them.
 const MOST_IDLE_LINES: u8 = 6;
 
 /// A block that has begun and not ended.
@@ -20,7 +20,7 @@ pub struct OpenBlock {
     idle_lines: u8,
 }
 
-/// Looks at the word `key` at `word`. Returns where to go on, and the block if the text ends in it.
+/// Checks `key` at `word` for a header or footer. Returns the resume offset and any open block.
 pub fn at_word(
     text: &[u8],
     word: Range<usize>,
@@ -82,7 +82,7 @@ pub fn in_a_url(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
         .then(|| skip_back(text, begin, |byte| byte == b'-')..end)
 }
 
-/// Goes through the lines of a block from `start` on.
+/// Scans a block's lines from `start`. Returns the resume offset, and the block if it is open.
 pub fn follow(
     text: &[u8],
     mut start: usize,
@@ -112,7 +112,7 @@ pub fn follow(
                 && line.contains(&b':')
                 && has_word(line, any_of!("Proc DEK Version Comment Charset Subject")))
             || line.ends_with(b":")
-            // What follows a header that is a string of its own: `" >> file`.
+            // The rest of a line whose header is a quoted string, such as `" >> file`.
             || (!block.has_body && block.idle_lines == 0 && line.iter().take(2).any(|&byte| is_quote(byte)) && contains(line, ">"))
             || line == b"^M$";
         block = OpenBlock {
@@ -187,7 +187,7 @@ fn body_pieces(text: &[u8], line: Range<usize>, follows_body: bool) -> Vec<Range
     runs
 }
 
-/// Makes one find of a block's pieces, except across quotes, which may be JSON's own.
+/// Merges a block's pieces into one find, except across quotes, which may be JSON syntax.
 pub fn join_pieces(text: &[u8], first: usize, finds: &mut Vec<Find>) {
     let mut pieces = finds.split_off(first);
     pieces.dedup_by(|next, kept| {

@@ -17,7 +17,7 @@ pub const REACH: usize = 1 << 14;
 pub enum Layout {
     /// The value follows the word `value`, as in a name/value pair.
     Labelled,
-    /// It is a line by itself.
+    /// The value is alone on its line.
     Alone,
     Column {
         separator: u8,
@@ -34,7 +34,7 @@ pub struct Awaiting {
     lines_left: u8,
 }
 
-/// Looks for the value from `start` on. Returns what is still awaited when the text ends.
+/// Looks for the value from `start` on. Returns the pending search if the text ends first.
 pub fn look_for(
     text: &[u8],
     start: usize,
@@ -89,7 +89,7 @@ pub fn resume(
     }
 }
 
-/// None if the line has no label yet; then the value, if the label is for one and it is a secret.
+/// None if the line has no label. `Some(None)` if it has one, but gives no secret value.
 fn labelled(line: &[u8], start: usize, holds: Holds) -> Option<Option<Range<usize>>> {
     let (label, operator) = (start..line.len().min(start + 80)).find_map(|index| {
         let end = skip(line, index, |byte| byte.is_ascii_alphabetic());
@@ -115,10 +115,10 @@ fn labelled(line: &[u8], start: usize, holds: Holds) -> Option<Option<Range<usiz
     Some(value.filter(|_| !has_word(&line[label], any_of!("name key"))))
 }
 
-/// The value, and whether it is one of several.
+/// Finds a value that is alone on its line, and says whether more values may follow.
 fn alone(line: &[u8], start: usize, content: usize, holds: Holds) -> Option<(Range<usize>, bool)> {
     let is_item = line[content..].starts_with(b"- ");
-    // As PHP dumps it: `string(32) "SECRET"`.
+    // PHP dumps a value as `string(32) "SECRET"`.
     let size_end =
         line[content..].starts_with(b"string(").then(|| skip(line, content, |byte| byte != b' '));
     let value_start = skip_blanks(line, size_end.unwrap_or(content + if is_item { 2 } else { 0 }));
@@ -173,7 +173,7 @@ fn cells(line: &[u8], start: usize, separator: u8) -> Vec<Range<usize>> {
     line[content_start(line, start)..].split(|&byte| byte == separator).take(64).map(cell).collect()
 }
 
-/// Past a line number, a patch's sign and the indentation.
+/// The offset of a line's content, after any line number, patch sign and indentation.
 fn content_start(line: &[u8], start: usize) -> usize {
     let number_end = skip(line, skip_blanks(line, start), |byte| byte.is_ascii_digit());
     let sign = ["→", "\t"].iter().find(|sign| line[number_end..].starts_with(sign.as_bytes()));

@@ -34,7 +34,7 @@ const MCP_POSTS: &[&str] = &[
     "update_file",
 ];
 
-/// A text, and where it would end up.
+/// A text that a call would write or post, and its destination.
 enum Outlet {
     File { path: String, text: String, replaced: String },
     Message { what: String, text: String },
@@ -103,7 +103,7 @@ fn of_line(parsed: &Parsed) -> Vec<Outlet> {
         access.action == PathAction::Write && access.origin == Origin::Line && !access.is_remote
     };
     for access in parsed.paths.iter().filter(is_local_write) {
-        // What `sed -i` or a one-liner writes is somewhere in its own words.
+        // The text that `sed -i` or a one-liner writes is somewhere in its arguments.
         let writer = access.command.and_then(|index| parsed.commands.get(index as usize));
         let editor = writer.filter(|command| !command.runs("curl") && !command.runs("wget"));
         let text = access
@@ -150,7 +150,7 @@ fn message_of(command: &Command, parsed: &Parsed) -> Option<Outlet> {
     })
 }
 
-/// An unknown part reads as a reference, and so as no secret.
+/// An unknown part of the word becomes `${…}`, which is never taken for a secret.
 fn text_of(word: &Word) -> String {
     match word {
         Word::Known(text) => text.clone(),
@@ -210,7 +210,7 @@ fn objection(outlet: &Outlet, sanitizer: &mut Sanitizer) -> Option<Effect> {
     (!approvals::is_approved(&subject)).then(|| Effect::ask(reason).by_rule(rule))
 }
 
-/// Where git cannot say, a file that is named as a secret's is taken to be meant for one.
+/// If git cannot say whether the file is ignored, a name such as `.env` counts as private.
 fn stays_private(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_in_project = || {

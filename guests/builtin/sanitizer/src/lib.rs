@@ -42,15 +42,15 @@ pub use self::hook::handle;
 pub use self::rules::Rules;
 use self::text::Carry;
 
-/// Taking one secret out can uncover another. Going on until nothing changes is what makes a
-/// second pass harmless, and no real line has needed this many rounds.
+/// Redacting one secret can uncover another. Repeating until nothing changes makes redaction
+/// idempotent, and no real line has needed this many rounds.
 const MOST_ROUNDS: usize = 6;
 
 #[derive(Default)]
 pub struct Sanitizer {
     rules: Rules,
     carry: Carry,
-    /// What the last line leaves open once it is redacted, which is what a second pass would see.
+    /// The carry from the last line after its redaction, which a second pass would see.
     redacted_carry: Carry,
 }
 
@@ -59,14 +59,14 @@ impl Sanitizer {
         Ok(Self { rules: Rules::from_config().map_err(config::rejected)?, ..Self::default() })
     }
 
-    /// An address is no credential, and a model that edits a file must see the ones in it.
+    /// Keeps e-mail addresses: they are not credentials, and a model must see them to edit a file.
     fn for_the_model() -> Result<Self> {
         let mut sanitizer = Self::from_config()?;
         sanitizer.rules.disable(Kind::Email);
         Ok(sanitizer)
     }
 
-    /// Forgets the lines before, since the next ones do not follow on them.
+    /// Forgets the previous lines. Call it before text that does not continue them.
     pub fn restart(&mut self) {
         (self.carry, self.redacted_carry) = Default::default();
     }
@@ -92,7 +92,7 @@ impl Sanitizer {
         output
     }
 
-    /// None if the line has nothing to hide.
+    /// Returns the redacted line, or None if the line has no secret.
     fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Find)) -> Option<Vec<u8>> {
         let (from_raw, from_redacted) = (self.carry, self.redacted_carry);
         let mut redacted = None::<Vec<u8>>;

@@ -9,8 +9,8 @@ use crate::shape::could_be_random;
 use crate::values::{Setting, is_secret};
 use crate::vocabulary::{Vocabulary, any_of};
 
-/// A value with no quotes is judged by this many bytes, and followed to its end only if they are
-/// a secret. In minified code, each name's value would else be the rest of the line.
+/// An unquoted value is judged by this many bytes, and read to its end only if they look like a
+/// secret. Otherwise, in minified code, each name's value would be the rest of the line.
 pub const JUDGED: usize = 256;
 
 pub static SCHEMES: &Vocabulary =
@@ -58,7 +58,7 @@ fn unquoted_end(text: &[u8], start: usize) -> usize {
     skip_back(text, end, |byte| b",;.)]}".contains(&byte)).max(start)
 }
 
-/// The secret at `start`, if that is what stands there.
+/// The range of the value at `start`, if that value is a secret.
 pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Option<Range<usize>> {
     let has_prefix = b"bruNL@".contains(&at(text, start)) && is_quote(at(text, start + 1));
     // Erlang's `<<"text">>`, and Lua's `[[text]]`.
@@ -86,7 +86,7 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
             },
         ),
         None => {
-            // A string that is cut off still starts with the secret.
+            // A truncated string has no closing quote, but still starts with the secret.
             let start = start + usize::from(is_quote(at(text, start)));
             let end = unquoted_end(within(text, start, JUDGED), start);
             let ends_line = matches!(at(text, skip_blanks(text, end)), 0 | b'\r' | b'\n' | b'#');
@@ -101,13 +101,13 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
     if value.starts_with(b"***") {
         return None;
     }
-    // The next attribute or argument, as in `password="a" :token="b"`.
+    // The value may be the name of the next attribute, as in `password="a" :token="b"`.
     let is_next_name =
         value.ends_with(b"=") && is_quote(at(text, range.end)) && !could_be_random(value);
     let is_added_variable = is_quote(before(text, range.start))
         && quoted.is_none()
         && value.iter().skip(1).all(u8::is_ascii_lowercase);
-    // The closing quote of one string and the opening one of the next: `"token=" + token + "&"`.
+    // The value may be the code between two strings, as in `"token=" + token + "&"`.
     let is_between_strings = matches!(value, [b' ' | b',' | b'+' | b')' | b';', ..])
         && (value[0] != b'+'
             || value.contains(&b' ')
@@ -125,7 +125,7 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
         let may_go_on = quoted.is_none() && range.len() > JUDGED / 2;
         return Some(start..if may_go_on { unquoted_end(text, range.start) } else { range.end });
     }
-    // What follows in a list, such as a variable or a path, must not vouch for its first item.
+    // A list's first item is judged alone, so that a later variable or path cannot hide a secret.
     let first_item = memchr::memchr3(b',', b';', b'|', value).filter(|_| quoted.is_none())?;
     is_secret(&value[..first_item], Holds::Maybe, Setting::Nearby)
         .then(|| start..start + first_item)

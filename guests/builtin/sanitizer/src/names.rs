@@ -1,4 +1,4 @@
-//! What a name says about the value that is given to it.
+//! Classifies a name by the kind of secret that its value may be.
 
 use crate::find::Kind;
 use crate::shape::words;
@@ -6,9 +6,9 @@ use crate::vocabulary::{Vocabulary, any_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holds {
-    /// A person may have chosen it, so it can look like anything.
+    /// A person may have chosen the value, so it can look like anything.
     Password,
-    /// A machine made it.
+    /// The value is machine-generated.
     Credential(Kind),
     /// The name has harmless uses too, so only a clearly random value counts.
     Maybe,
@@ -24,12 +24,12 @@ impl Holds {
     }
 }
 
-/// Last words that do not change what a name means: `API_KEY_PROD`.
+/// Final words that do not change a name's meaning, as in `API_KEY_PROD`.
 static QUALIFIERS: &Vocabulary = any_of!(
     "prod production dev development staging stage test live local old new current primary secondary \
     value val string str text plain plaintext raw data base b hex bytes confirm confirmation v default override"
 );
-/// Last words that make it a fact about a secret: `token_type`.
+/// Final words that make a name describe a secret without holding it, as in `token_type`.
 pub static ABOUT: &Vocabulary = any_of!(
     "id ids name names type kind url uri endpoint path file dir hash digest checksum fingerprint thumbprint sha md \
     count length len size limit ttl expiry expires at time timeout arn ref version prefix header field label hint \
@@ -83,7 +83,7 @@ pub fn classify(name: &[u8]) -> Option<Holds> {
     {
         Some(Holds::Credential(Kind::ApiKey))
     } else if any_of!("key").has(last) {
-        // A cloud service has a primary and a secondary key, and so has a table, whose key is never random.
+        // `primary_key` may be a cloud secret or a table's key. Only the secret looks random.
         (!HARMLESS_KEYS.has(previous)).then_some(Holds::Maybe)
     } else if any_of!("auth salt pepper cookie jwt hmac secrets passwords tokens").has(last)
         || (any_of!("api").has(last) && is_preceded_by(any_of!("x")))

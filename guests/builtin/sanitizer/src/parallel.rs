@@ -4,9 +4,9 @@ use hookhost_sdk::{Result, terminal, workers};
 
 use crate::{Sanitizer, json};
 
-/// What one worker gets at a time.
+/// The number of bytes that one worker gets at a time.
 pub const PART_BYTES: u32 = 256 << 10;
-/// Starting a worker costs more than it saves on less than this.
+/// For fewer bytes than this, starting a worker costs more than it saves.
 const LEAST_BYTES: usize = 128 << 10;
 
 #[derive(Default)]
@@ -38,14 +38,14 @@ impl Pipeline {
 
     fn write_oldest(&mut self) -> Result<()> {
         let written = workers::finish().and_then(|part| terminal::write_stdout(&part.lines));
-        // The parts after a failed one would follow a hole in the output.
+        // The parts after a failed one are dropped, since the output would have a gap.
         self.under_way = if written.is_ok() { self.under_way - 1 } else { 0 };
         Ok(written?)
     }
 }
 
-/// A worker knows nothing of the lines before its own, and tells nothing to those after them.
-/// A line of JSON closes whatever was open, so a part must end in one.
+/// A worker gets no carry from earlier lines, and returns none for later lines. A JSON line clears
+/// the carry, so a part must end with one.
 fn suits_a_worker(sanitizer: &Sanitizer, lines: &[u8]) -> bool {
     let last_line =
         || memchr::memrchr(b'\n', &lines[..lines.len() - 1]).map(|end| &lines[end + 1..]);

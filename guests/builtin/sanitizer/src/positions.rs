@@ -1,4 +1,4 @@
-//! Secrets that no name is given, but whose position in a line says what they are.
+//! Secrets that are not assigned to a name, and are recognised by their position in a line.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::shape::{has_digit, has_random_case, has_word, is_hex, is_uuid, words}
 use crate::values::{Setting, is_secret};
 use crate::vocabulary::{Vocabulary, any_of};
 
-/// How far after a secret-like word a value is still taken to be what it speaks of.
+/// The greatest distance at which a value is still linked to a secret-like word before it.
 const NEARBY: usize = 60;
 
 /// `host:5432:database:user:SECRET`, as in `.pgpass`. `colon` is one of its colons.
@@ -96,7 +96,7 @@ pub fn among_arguments(text: &[u8], name: Range<usize>) -> Option<Find> {
 /// The parts of a JSON Web Key that are private.
 pub static WEB_KEY_PARTS: &Vocabulary = any_of!("d p q dp dq qi k");
 
-/// Those parts, in the object that goes on at `start`.
+/// Finds the private parts of the JSON Web Key whose object continues at `start`.
 pub fn in_web_key(text: &[u8], start: usize, finds: &mut Vec<Find>) {
     let text = within(text, start, 4096);
     let text = &text[..skip(text, start, |byte| byte != b'}' && byte != b'{')];
@@ -120,7 +120,7 @@ pub fn piped_in(text: &[u8], name: Range<usize>) -> Option<Find> {
     let printers = ["echo ", "printf "]
         .map(|printer| Some(memchr::memmem::rfind(near, printer.as_bytes())? + printer.len()));
     let (lead, mut start) = (&text[..pipe], pipe - near.len() + printers.into_iter().max()??);
-    // Past the options of `echo`, or the format of `printf`.
+    // Skips the options of `echo`, or the format of `printf`.
     let first_end = skip(lead, start, |byte| byte != b' ');
     if matches!(lead[start..first_end], [b'-', b'n' | b'e', ..])
         || contains(&lead[start..first_end], "%s")
@@ -128,7 +128,7 @@ pub fn piped_in(text: &[u8], name: Range<usize>) -> Option<Find> {
         start = skip_blanks(lead, first_end);
     }
     let value = value_at(lead, start, holds, Setting::Plain)?;
-    // With another command in between, that one's output is what is piped.
+    // If another command comes in between, the pipe carries its output and not this value.
     if lead[value.end..].iter().any(|byte| b"|;&".contains(byte))
         && !text[name.clone()].starts_with(b"--")
     {
@@ -141,7 +141,7 @@ pub fn piped_in(text: &[u8], name: Range<usize>) -> Option<Find> {
     Some(Find::new(value.start + user.map_or(0, |colon| colon + 1)..value.end, Kind::Password))
 }
 
-/// What the command after `pipe` takes on its input, going by the name in it.
+/// The kind of secret that the command after `pipe` reads from stdin, judged by `name`.
 fn held_by_input(text: &[u8], pipe: usize, name: Range<usize>) -> Option<Holds> {
     let spelling = &text[name.clone()];
     let is_sudo = spelling == b"sudo" && starts_with_any(&text[name.end..], &[" -S", " -kS"]);
@@ -183,7 +183,7 @@ pub fn nearby(text: &[u8], name: Range<usize>, holds: Holds) -> Option<Find> {
         let is_mixed = (has_digit(value) || (!needs_digit && is_set_off && has_random_case(value)))
             && value.iter().any(u8::is_ascii_uppercase)
             && value.iter().any(u8::is_ascii_lowercase);
-        // Ids and digests are random too, and mostly have a prefix, a label or a form of their own.
+        // Ids and digests are random too, but most have a prefix, a label or a recognisable form.
         let is_id = is_uuid(value)
             || is_hex(value)
             || value.iter().take(12).any(|byte| b"_-=:/.".contains(byte))

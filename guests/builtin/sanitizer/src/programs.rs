@@ -23,7 +23,7 @@ enum Form {
     First,
 }
 
-/// The words that start such a command, and their flags. `login` covers `docker login` and its kin.
+/// Each row has program names and their password flag. `login` covers `docker login` and the like.
 static FLAGS: &[(&Vocabulary, &str, Form)] = &[
     (any_of!("mysql mysqldump mysqladmin mariadb mariadb-dump 7z unrar"), "-p", Form::Attached),
     (
@@ -87,7 +87,7 @@ pub fn at_word(text: &[u8], word: Range<usize>, finds: &mut Vec<Find>) {
             }
             _ => continue,
         };
-        // `docker run mysql -p3306:3306`; and in prose, identified by a `name`.
+        // Avoids false matches: `docker run mysql -p3306:3306`, or "identified by `name`" in prose.
         let is_certain = b"'\"".contains(&at(line, start))
             || matches!(form, Form::AfterUser)
             || flag.ends_with(':')
@@ -104,7 +104,7 @@ pub fn at_word(text: &[u8], word: Range<usize>, finds: &mut Vec<Find>) {
     }
 }
 
-/// Only the `@` tells a login from a path.
+/// Finds the password in `user/SECRET@database`. Only the `@` distinguishes this from a path.
 fn before_database(line: &[u8], start: usize) -> Option<Find> {
     let end = skip(line, start, |byte| byte.is_ascii_graphic() && !b"@/".contains(&byte));
     let password = value_at(&line[..end], start, Holds::Password, Setting::Plain);

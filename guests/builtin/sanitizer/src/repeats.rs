@@ -1,8 +1,8 @@
-//! Strings that were found clean before. A transcript repeats its ids and paths on every line, and
-//! most of a tool's output within one.
+//! A cache of strings that hold no secret. A transcript repeats its ids and paths on every line,
+//! and repeats most of a tool's output within one line.
 
 const SLOTS: usize = 128;
-/// Keeping longer ones would cost more memory than the repeat saves time.
+/// Caching longer strings would cost more memory than the saved time is worth.
 const LONGEST: usize = 32 << 10;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ fn slot(string: &[u8]) -> usize {
         % SLOTS
 }
 
-/// `==` goes a byte at a time in WebAssembly.
+/// Compares 16 bytes at a time, since `==` compares single bytes in WebAssembly.
 fn are_equal(one: &[u8], other: &[u8]) -> bool {
     let (one, other) = (one.as_chunks(), other.as_chunks());
     let numbers = |blocks: &[[u8; 16]], index: usize| u128::from_ne_bytes(blocks[index]);

@@ -1,4 +1,4 @@
-//! The user's config, and the search as it shapes it.
+//! The user's config, and the search with that config applied.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -16,11 +16,11 @@ use crate::text::{self, Carry};
 #[serde(default, deny_unknown_fields)]
 struct Config {
     disable: Vec<Kind>,
-    /// More secrets. Of a regex with a group, only the first group is redacted.
+    /// Extra regexes for secrets. If a regex has groups, only the first group is redacted.
     patterns: Vec<String>,
-    /// A find in which one of these matches is kept.
+    /// Text that matches one of these regexes is not redacted.
     exceptions: Vec<String>,
-    /// The patterns that other policies gave the store. This one's exceptions do not reach them.
+    /// Patterns that other policies gave the store. This policy's exceptions do not apply to them.
     remembered_patterns: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ impl Rules {
         Ok(Self {
             patterns: compile("patterns", &config.patterns)?,
             exceptions: compile("exceptions", &config.exceptions)?,
-            // One that never compiled must not stop all redaction for good.
+            // An invalid remembered pattern is skipped, or it would stop all redaction permanently.
             remembered: config
                 .remembered_patterns
                 .iter()
@@ -67,7 +67,7 @@ impl Rules {
         self.disabled.push(kind);
     }
 
-    /// Adds what is in `text` to `finds`, all of which are in `text`, and leaves them merged.
+    /// Adds the secrets in `text` to `finds`, and merges them. Existing finds must be in `text`.
     pub(crate) fn scan_text(&self, text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
         text::scan(&without_colours(text), carry, finds);
         self.patterns.iter().for_each(|pattern| scan_for(pattern, text, finds));
@@ -102,7 +102,7 @@ fn scan_for(pattern: &Regex, text: &[u8], finds: &mut Vec<Find>) {
     }
 }
 
-/// A terminal's colour codes become blanks, so that they part no name from its value.
+/// Replaces terminal colour codes with spaces, so that they cannot separate a name from its value.
 fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
     let mut plain = Cow::Borrowed(text);
     for escape in memchr::memchr_iter(0x1b, text).filter(|escape| at(text, escape + 1) == b'[') {

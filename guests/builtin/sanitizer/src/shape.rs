@@ -1,4 +1,4 @@
-//! What a value looks like: generated, made of words, or standing in for something else.
+//! Classifies a value by its appearance: random, made of words, a placeholder or a reference.
 
 use std::ops::Range;
 
@@ -40,7 +40,7 @@ fn is_pronounceable(word: &[u8]) -> bool {
         )
 }
 
-/// The percentage of its letters and digits that are in words. About 30 for random text.
+/// The percentage of a text's letters and digits that are in words. About 30 for random text.
 fn wordiness(text: &[u8]) -> usize {
     let in_words: usize = words(text).filter(|word| is_pronounceable(word)).map(<[u8]>::len).sum();
     100 * in_words / text.iter().filter(|byte| byte.is_ascii_alphanumeric()).count().max(1)
@@ -55,18 +55,18 @@ fn is_less_wordy_than(percent: usize, value: &[u8]) -> bool {
         && (sample.windows(2).filter(mixes).nth(4).is_some() || wordiness(sample) < percent)
 }
 
-/// Whether it looks generated, with nothing else to say so.
+/// Whether a value looks generated. This strict test is for values with no other evidence.
 pub fn is_random(value: &[u8]) -> bool {
     is_less_wordy_than(68, value)
 }
 
-/// Whether it could be generated, given that a prefix or a name says so.
+/// Whether a value could be generated. This looser test is for values with a known prefix or name.
 pub fn could_be_random(value: &[u8]) -> bool {
     is_less_wordy_than(if value.contains(&b'_') || value.contains(&b'-') { 80 } else { 92 }, value)
 }
 
-/// Whether capitals are strewn through it as no name has them. A random password of 14 letters
-/// and digits has no digit once in twelve times.
+/// Whether capitals are scattered through a value, unlike in any identifier. This matters because
+/// one in twelve random passwords of 14 letters and digits has no digit.
 pub fn has_random_case(value: &[u8]) -> bool {
     let sample = &value[..value.len().min(SAMPLE)];
     let is_a_quarter =
@@ -92,7 +92,7 @@ pub fn is_uuid(value: &[u8]) -> bool {
         && [0..8, 9..13, 14..18, 19..23, 24..36].into_iter().all(is_group)
 }
 
-/// `xxxx`, `<your-key>`, `sk-...`, and what has been redacted already.
+/// Whether a value is a placeholder (`xxxx`, `<your-key>`, `sk-...`) or is already redacted.
 pub fn is_placeholder(value: &[u8]) -> bool {
     let value = &value[..value.len().min(SAMPLE)];
     let is_filler = |run: &[u8]| {
@@ -118,7 +118,7 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         || (is_described() && !is_random(value))
 }
 
-/// A variable, a template, a path or an address: it says where the secret is.
+/// Whether a value only points to a secret: a variable, a template, a path or a URL.
 pub fn is_reference(value: &[u8]) -> bool {
     #[rustfmt::skip]
     const TEMPLATES: &[&str] = &[

@@ -16,7 +16,7 @@ use crate::{assignments, cookies, literals};
 
 const LONGEST_NAME: usize = 100;
 
-/// What one line leaves unfinished for the next.
+/// The search state that carries over from one line to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Carry {
     #[default]
@@ -51,7 +51,7 @@ pub fn scan(text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
         if (1..=LONGEST_NAME).contains(&name.len()) {
             position = position.max(at_name(text, name, carry, finds));
         }
-        // Names deep inside a secret go with it. One near its end may have a value beyond it.
+        // Names deep inside a secret are skipped. A name near its end may have a value after it.
         if let Some(find) = finds.last().filter(|find| find.range.start <= position) {
             position = position.max(find.range.end.saturating_sub(2 * LONGEST_NAME));
         }
@@ -60,7 +60,7 @@ pub fn scan(text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
     addresses::scan(text, finds);
 }
 
-/// Returns how far the text has been dealt with.
+/// Runs the searches that start from a name. Returns the offset at which to continue.
 fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<Find>) -> usize {
     let spelling = &text[name.clone()];
     if is_redacted(text, name.end) {
@@ -137,7 +137,7 @@ fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<F
     name.end
 }
 
-/// Whether the name that ends at `name_end` has a marker for its value, as in a second round.
+/// Whether the value of the name that ends at `name_end` is already a redaction marker.
 fn is_redacted(text: &[u8], name_end: usize) -> bool {
     let is_syntax = |byte| is_quote(byte) || matches!(byte, b' ' | b'\\' | b':' | b'=');
     let near = within(text, name_end, 32);
@@ -146,7 +146,7 @@ fn is_redacted(text: &[u8], name_end: usize) -> bool {
     text[value..].starts_with(Kind::Token.marker().as_bytes())
 }
 
-/// `arn:aws:…:secret:NAME`, `checksum/secret`.
+/// Whether the name at `start` is part of an id such as `arn:aws:…:secret:NAME`, `checksum/secret`.
 fn is_part_of_an_id(text: &[u8], start: usize) -> bool {
     let word =
         || line_before(text, start, 100).rsplit(|&byte| byte == b' ').next().unwrap_or_default();
@@ -154,7 +154,7 @@ fn is_part_of_an_id(text: &[u8], start: usize) -> bool {
         && has_word(word(), any_of!("arn urn checksum hash digest"))
 }
 
-/// What the name of a JSON field or a flag says of its value.
+/// The kind of secret that the name of a JSON field or a flag suggests for its value.
 pub fn holds(name: &[u8]) -> Option<Holds> {
     let may_matter =
         name.len() <= LONGEST_NAME && (next_cue(name, 0).is_some() || any_of!("pw pat").has(name));

@@ -3,11 +3,11 @@
 
 const MOST_ROWS: usize = 256;
 
-/// Words that belong to the rows of some table. Case does not count, and other bytes pass for
-/// letters too, so a caller checks each row that it is given.
+/// Maps trigrams to the rows of a caller's table. Case is ignored, and other bytes can collide with
+/// letters, so the caller must verify each row that it gets.
 pub struct Trigrams {
     is_known: [bool; 1 << 15],
-    /// For each of the three places, and each letter, a bit for each row that has it there.
+    /// Indexed by position (0 to 2) and letter: a bit for each row that has that letter there.
     rows: [[[u64; MOST_ROWS / 64]; 32]; 3],
 }
 
@@ -60,7 +60,7 @@ impl Trigrams {
 
     /// The next place, from `start` on, where one of the words may begin.
     pub fn find(&self, text: &[u8], mut start: usize) -> Option<usize> {
-        // One branch for eight places, since every round of a loop also checks the guest's time.
+        // One branch covers eight positions, since each loop iteration checks the guest's deadline.
         while let Some(block) = text.get(start..)?.first_chunk::<11>() {
             let mut hits = 0_u32;
             for (place, &bytes) in block.array_windows().enumerate() {

@@ -1,4 +1,4 @@
-//! Whether the value that a secret-like name is given is a secret itself.
+//! Decides whether the value assigned to a secret-like name is really a secret.
 
 use crate::bytes::{at, contains, skip};
 use crate::code::{is_camel_case, is_login, is_notation, names_an_algorithm};
@@ -9,17 +9,17 @@ use crate::shape::{
 };
 use crate::vocabulary::{Vocabulary, any_of};
 
-/// How sure the syntax makes it that the value is a literal, given to that name.
+/// The syntax around a value, which shows how surely it is a literal assigned to the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
-    /// `NAME=value`, `--name=value`, `<name>value</name>`: there are no variables here.
+    /// `NAME=value`, `--name=value`, `<name>value</name>`: a bare word here is not a variable.
     Plain,
     Quoted,
     /// `name: value`, alone on its line.
     Yaml,
     /// `name = value`, which may be code.
     Bare,
-    /// It only stands near the name.
+    /// The value is only near the name, with no assignment.
     Nearby,
 }
 
@@ -54,7 +54,7 @@ pub fn is_secret(value: &[u8], holds: Holds, setting: Setting) -> bool {
         && (setting != Setting::Nearby || !is_login(value))
 }
 
-/// Whether it has the looks that this name and this syntax call for.
+/// Whether the value looks like a secret for this kind of name and this syntax.
 fn fits(value: &[u8], holds: Holds, setting: Setting) -> bool {
     let has_spaces = value.iter().any(u8::is_ascii_whitespace);
     let is_generated =
@@ -127,12 +127,12 @@ fn is_chosen_password(value: &[u8], setting: Setting) -> bool {
     }
 }
 
-/// Random letters. A variable such as `myDbPasswordURL` looks the same, but says what it holds.
+/// Whether a value is random letters, and not a variable such as `myDbPasswordURL`.
 fn is_scrambled(value: &[u8]) -> bool {
     has_random_case(value) && !has_word(value, SECRET_WORDS) && !is_camel_case(value)
 }
 
-/// `Summer2024`, `tr0ub4dor&3`.
+/// Whether a value looks like a human's password, such as `Summer2024` or `tr0ub4dor&3`.
 fn is_typical_password(value: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let has_symbol = has(|byte| b"!#%*+@$^&?".contains(byte));
@@ -148,7 +148,7 @@ fn is_typical_password(value: &[u8]) -> bool {
         && !is_named_thing(value)
 }
 
-/// `DB_PASSWORD`: the name of another variable.
+/// Whether a value is the name of another variable, such as `DB_PASSWORD`.
 fn is_constant(value: &[u8]) -> bool {
     value.contains(&b'_')
         && value
@@ -165,7 +165,7 @@ fn is_joined_words(value: &[u8]) -> bool {
     all_are(u8::is_ascii_lowercase) || all_are(u8::is_ascii_uppercase)
 }
 
-/// Words with an id among them, as a cache's or a bucket's keys are: `linux-cargo-3f9a…`.
+/// Whether a value is words joined to an id, like the cache or bucket key `linux-cargo-3f9a…`.
 fn is_labelled_id(value: &[u8]) -> bool {
     let parts = || value.split(|byte| b"-/:.".contains(byte));
     let is_word = |part: &&[u8]| {
@@ -175,7 +175,7 @@ fn is_labelled_id(value: &[u8]) -> bool {
         && (parts().filter(is_word).count() >= 2 || parts().count() >= 4)
 }
 
-/// A file name, a date, or an id of a well-known kind.
+/// Whether a value is a file name, a path, a date, or an id of a well-known kind.
 fn is_named_thing(value: &[u8]) -> bool {
     let extension =
         value.rsplit(|&byte| byte == b'.').next().filter(|extension| extension.len() < value.len());
@@ -198,7 +198,7 @@ fn is_named_thing(value: &[u8]) -> bool {
     is_date || is_path || is_id || extension.is_some_and(|extension| any_of!("pem key json txt yaml yml env crt pub p12 js ts tsx py rs go png jpg pdf csv gz zip md html").has(extension))
 }
 
-/// `self.password`, `next_token()`, `Option<String>`, `os.environ[`.
+/// Whether a value is code: `self.password`, `next_token()`, `Option<String>`, `os.environ[`.
 pub fn is_code(value: &[u8]) -> bool {
     let start = skip(value, 0, |byte| b"&*!([{".contains(&byte));
     let end = skip(value, start, |byte| byte.is_ascii_alphanumeric() || b"_.:$?!-".contains(&byte));

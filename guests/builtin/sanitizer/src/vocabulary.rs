@@ -2,16 +2,16 @@
 
 const PLACES: usize = 128;
 
-/// Words separated by single spaces. Case does not count.
+/// A case-insensitive set of words, given as one string with single spaces between them.
 pub struct Vocabulary {
     list: &'static str,
-    /// A hash table of where each word ends in `list`. Zero is a free place.
+    /// A hash table of the offsets at which words end in `list`. Zero marks a free slot.
     ends: [u16; PLACES],
-    /// By last letter, a bit for each letter that stands before it.
+    /// Indexed by a word's last letter: a bit for each letter that can precede it.
     endings: [u32; 32],
 }
 
-/// A [`Vocabulary`], where it is used.
+/// Builds a [`Vocabulary`] inline, at compile time.
 macro_rules! any_of {
     ($list:literal) => {
         &const { $crate::vocabulary::Vocabulary::new($list) }

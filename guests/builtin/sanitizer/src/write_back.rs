@@ -1,5 +1,5 @@
-//! The model sees a marker where a secret was masked. If it then writes out what it saw, the marker
-//! takes the secret's place, and the real value is gone.
+//! Stops the model from overwriting a secret with its redaction marker. The model sees only the
+//! marker, so writing back the text that it saw would lose the real value.
 
 use hookhost_sdk::call::{self, FileAction, ToolCall};
 use hookhost_sdk::shell::{self, Doubt, Line, Word};
@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::{Kind, Sanitizer};
 
-/// How many of the files that a call overwrites are looked at.
+/// At most this many of the files that a call overwrites are checked.
 const MOST_FILES: usize = 256;
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
 }
 
 impl Input {
-    /// What a command writes, as with `sed -i`, is somewhere in its own text.
+    /// The file's new content. For a command such as `sed -i`, the command's text stands in.
     fn content_after(&self, old: &str) -> String {
         let apply = |text: String, edit: &Edit| match (&edit.old_string, &edit.new_string) {
             (Some(old), Some(new)) if !old.is_empty() => text.replace(old, new),
@@ -68,7 +68,7 @@ fn markers_in(text: &str) -> usize {
     markers.iter().map(|marker| text.matches(marker).count()).sum()
 }
 
-/// Whether a line that has a secret in `old` is no longer there in `new`.
+/// Whether a line that has a secret in `old` is missing from `new`.
 fn loses_a_secret(sanitizer: &mut Sanitizer, old: &str, new: &str) -> bool {
     let lines: Vec<&str> = old.lines().collect();
     let kept: std::collections::HashSet<&str> = new.lines().map(str::trim).collect();

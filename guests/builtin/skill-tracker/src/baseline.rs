@@ -1,4 +1,4 @@
-//! Counts that an earlier script kept, in a `skill-usage.json` with no journal behind it.
+//! The baseline: counts that an earlier script left in a `skill-usage.json` that has no journal.
 
 use hookhost_sdk::{Found, Result, files};
 use hookhost_transcript::archives::in_logs;
@@ -8,13 +8,13 @@ use crate::{journal, refresh};
 
 pub const FILE: &str = "skill-baseline.json";
 
-/// Makes such a file a source, before anything can replace it.
+/// Copies a `skill-usage.json` that has no journal to the baseline, before a refresh overwrites it.
 pub fn adopt() -> Result<()> {
     if journal::size()?.is_some() {
         return Ok(());
     }
     let Some(bytes) = files::read(&in_logs(usage::FILE)).found()? else { return Ok(()) };
-    // If there is a journal by now, a racing hook has been here, and these may be its counts.
+    // If a journal exists by now, a concurrent hook made it, and may have written these counts.
     if parse(&bytes).is_none() || journal::size()?.is_some() {
         return Ok(());
     }

@@ -32,7 +32,7 @@ struct Args {
     #[arg(long, conflicts_with = "skill")]
     unused: bool,
     /// Cover every project that hookhost has seen
-    // The host acts on it, and takes it out.
+    // The host handles this flag, and removes it from the arguments.
     #[arg(long)]
     all: bool,
     #[arg(long, value_enum, default_value = "text")]
@@ -48,14 +48,14 @@ enum Format {
 
 #[derive(Serialize)]
 struct Row<'a> {
-    /// Only in a report on all projects.
+    /// Set only in a report on all projects.
     #[serde(skip_serializing_if = "Option::is_none")]
     project: Option<&'a str>,
     name: &'a str,
     category: &'a str,
     #[serde(flatten)]
     usage: SkillUsage,
-    /// Invocations on each of the last days, today last.
+    /// Invocations on each of the last `TREND_DAYS` days, ending today.
     trend: Vec<u64>,
 }
 
@@ -231,7 +231,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
     cli::print_table(&heading, rows)
 }
 
-/// A heading and rows that start with the project, if the rows name one.
+/// Builds the heading and rows, with a leading project column if any row names a project.
 fn with_projects<'a>(
     title: &'a str,
     heading: &[&'a str],

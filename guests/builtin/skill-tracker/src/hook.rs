@@ -1,4 +1,4 @@
-//! From an event to a line in the journal.
+//! Turns an event into lines in the journal.
 
 use hookhost_sdk::{Effect, Event, Result, files, place, time};
 use hookhost_transcript::Json;
@@ -16,7 +16,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let invocations = invocations_in(event);
     if !invocations.is_empty() || occasion != Occasion::Invocation {
         baseline::adopt()?;
-        // Before the config is read, so that a fault in it loses nothing.
+        // Recorded before the config is read, so that an invalid config loses no invocation.
         invocations.into_iter().try_for_each(journal::record)?;
         let config: Config = hookhost_sdk::config::load()?;
         refresh::when_due(&config, occasion)?;
@@ -49,7 +49,7 @@ fn invocation(event: &Event, source: Source, skill: &str, arguments: Json) -> Op
 
 fn typed(event: &Event, payload: Json) -> Option<Invocation> {
     let payload = payload.fields();
-    // An MCP server's prompt is typed in the same way, and is no skill.
+    // An MCP server's prompt is typed in the same way, but is not a skill.
     let is_skill = payload.text("expansion_type").is_none_or(|kind| kind == "slash_command");
     let skill = payload.text("command_name").filter(|_| is_skill)?;
     let typed = invocation(event, Source::User, &skill, payload.get("command_args"))?;
@@ -74,7 +74,7 @@ fn called(event: &Event, call: Json) -> Option<Invocation> {
     })
 }
 
-/// A call that fails validation, as one of an unknown skill does, shows only in its batch.
+/// A call that fails validation, such as one of an unknown skill, appears only in `PostToolBatch`.
 fn rejected(event: &Event, call: Json) -> Option<Invocation> {
     let fields = call.fields();
     let is_rejected = fields.text("tool_name")? == "Skill"

@@ -37,7 +37,7 @@ fn drop_counted(found: &mut Vec<Invocation>) -> Result<()> {
         (i.session_id.clone(), short_name(&i.skill).to_owned(), i.source == Source::User)
     };
     let archived: HashSet<u64> = found.iter().filter_map(Invocation::key).collect();
-    // What older callers and clients report has no id in common with the transcript.
+    // Invocations reported by older callers and clients share no id with the transcript.
     let (mut counted, mut unmatched) = (HashSet::new(), HashMap::<_, usize>::new());
     journal::read(0, |invocation| {
         let key = invocation.key();
@@ -60,7 +60,7 @@ fn drop_counted(found: &mut Vec<Invocation>) -> Result<()> {
     Ok(())
 }
 
-/// Of a damaged archive, those that can be read.
+/// A damaged archive gives the invocations that can still be read.
 fn invocations_in(path: &str) -> Vec<Invocation> {
     let mut reader = Reader {
         found: Vec::new(),
@@ -78,7 +78,7 @@ fn invocations_in(path: &str) -> Vec<Invocation> {
     reader.found
 }
 
-/// From the archive's metadata, since only Claude Code names the session in every record.
+/// Reads the session id from the metadata, since only Claude Code puts it in every record.
 fn session_of(path: &str) -> Option<String> {
     let stem = archives::plain(path).strip_suffix(".jsonl")?;
     let meta = files::read_text(&archives::in_logs(&format!("{stem}.meta.json"))).ok()?;

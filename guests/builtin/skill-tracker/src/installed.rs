@@ -28,7 +28,7 @@ fn under(root: &str, scope: &'static str, prefix: &str) -> Vec<Installed> {
     let mut found = Vec::new();
     for entry in list(&format!("{root}/skills")) {
         let path = format!("{root}/skills/{}/SKILL.md", entry.name);
-        // A linked folder can lead outside the grant, and is taken on trust.
+        // A symlink can lead outside the grant, so it is assumed to be a skill without a check.
         if entry.kind == FileKind::Symlink
             || (entry.kind == FileKind::Folder && files::stat(&path).is_ok())
         {

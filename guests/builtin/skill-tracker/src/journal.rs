@@ -1,4 +1,4 @@
-//! `skill-journal.jsonl`. A line is added in one write, so hooks that race cannot spoil it.
+//! `skill-journal.jsonl`. A line is appended in one write, so concurrent hooks cannot corrupt it.
 
 use hookhost_sdk::{Found, Result, files};
 use hookhost_transcript::archives::in_logs;
@@ -42,7 +42,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// A success of unknown duration.
+    /// Creates a successful invocation of unknown duration.
     pub fn new(
         source: Source,
         skill: &str,
@@ -68,7 +68,7 @@ impl Invocation {
         }
     }
 
-    /// The same for two reports of one invocation.
+    /// A deduplication key, which is equal for two reports of one invocation.
     pub fn key(&self) -> Option<u64> {
         let typed = || Some(format!("{} {}", self.prompt_id.as_ref()?, short_name(&self.skill)));
         let key = self.tool_use_id.clone().or_else(typed)?;
@@ -80,8 +80,8 @@ pub fn size() -> Result<Option<u64>> {
     Ok(files::stat(&in_logs(FILE)).found()?.map(|found| found.size))
 }
 
-/// Adds an invocation, unless one of the last lines has it. Two hooks that race can both add it,
-/// and then the tally drops the second.
+/// Appends an invocation, unless the journal's last lines already have it. Concurrent hooks can
+/// both append it, and then the tally drops the second.
 pub fn record(invocation: Invocation) -> Result<()> {
     let start = size()?.unwrap_or_default().saturating_sub(TAIL_BYTES.into());
     let tail = files::read_at(&in_logs(FILE), start, u32::MAX).found()?.unwrap_or_default();
@@ -95,8 +95,8 @@ pub fn record(invocation: Invocation) -> Result<()> {
 }
 
 pub fn append(invocations: &[Invocation]) -> Result<()> {
-    // The lock keeps a line from going into a journal that `archive resanitize` is replacing.
-    // If it cannot be had, a likely safe append beats a certain loss.
+    // The lock keeps a line from going into a journal that `archive resanitize` is replacing. If
+    // locking fails, the line is appended anyway: that is probably safe, and skipping loses it.
     let _ = files::lock(&in_logs(JOURNAL_LOCK), LOCK_PATIENCE_MS);
     let appended = append_lines(invocations);
     files::unlock(&in_logs(JOURNAL_LOCK));
@@ -104,7 +104,7 @@ pub fn append(invocations: &[Invocation]) -> Result<()> {
 }
 
 fn append_lines(invocations: &[Invocation]) -> Result<()> {
-    // A full disk can leave half a line, which must not spoil the next for other readers.
+    // A full disk can leave half a line. A newline keeps the next line valid for other readers.
     let end = size()?.unwrap_or_default().saturating_sub(1);
     let last_byte = files::read_at(&in_logs(FILE), end, 1).found()?.unwrap_or_default();
     let mut lines = Vec::from(if matches!(last_byte[..], [] | [b'\n']) { "" } else { "\n" });
@@ -127,7 +127,7 @@ pub fn read(mut offset: u64, mut work: impl FnMut(Invocation)) -> Result<u64> {
     Ok(offset)
 }
 
-/// Half a line can still come directly before a whole one, if the two hooks raced.
+/// Skips half a line that directly precedes a whole one, which concurrent hooks can leave.
 fn parse(line: &[u8]) -> Option<Invocation> {
     let start = memchr::memmem::rfind(line, LINE_START).unwrap_or_default();
     serde_json::from_slice(&line[start..]).ok()

@@ -1,4 +1,4 @@
-//! Keeps the views up to date. An event that is not due to do so reads only a few bytes.
+//! Keeps the views up to date. If no refresh is due, an event reads only a few bytes.
 
 use hookhost_sdk::views::{self, SCHEMA_VERSION};
 use hookhost_sdk::{Check, Found, Result, cli, files, log};
@@ -14,7 +14,7 @@ const EVENT_PATIENCE_MS: u32 = 300;
 const COMMAND_PATIENCE_MS: u32 = 10_000;
 /// Up to this size of the journal, about 2,000 invocations, any event can afford a refresh.
 const SMALL_BYTES: u64 = 512 << 10;
-/// A larger journal must have grown by this part of itself, so that each invocation pays the same.
+/// A larger journal must grow by this fraction first, so the cost per invocation stays constant.
 const GROWTH_DIVISOR: u64 = 8;
 /// Past this size, a refresh would not fit into an event, and is left to the reports.
 const HUGE_BYTES: u64 = 32 << 20;
@@ -58,13 +58,13 @@ pub fn when_due(config: &Config, occasion: Occasion) -> Result<()> {
     }
 }
 
-/// Holds the lock until the command ends.
+/// Takes the views' lock, and holds it until the command ends.
 pub fn lock() -> Result<()> {
     files::unlock(&in_logs(LOCK));
     files::lock(&in_logs(LOCK), COMMAND_PATIENCE_MS).needed()
 }
 
-/// The tally for a report. It needs no view, so the store may be read-only.
+/// The tally for a report. Works without writing the views, so the store may be read-only.
 pub fn for_report(config: &Config) -> Result<Tally> {
     now(config).or_else(|error| {
         cli::note(cli::printable(&format!("warning: the views were not updated: {error}")));
@@ -72,7 +72,7 @@ pub fn for_report(config: &Config) -> Result<Tally> {
     })
 }
 
-/// The tally from its sources. The views follow their own project's config, and are left alone.
+/// Computes the tally without writing the views, which follow their own project's config.
 pub fn unwritten(config: &Config) -> Result<Tally> {
     catch_up(damage::tolerate(baseline::FILE, start(config)).unwrap_or_else(|| empty(config)))
 }
@@ -85,7 +85,7 @@ fn now(config: &Config) -> Result<Tally> {
     lock().and_then(|()| write_views(config))
 }
 
-/// Makes the next refresh start from the sources.
+/// Makes the next refresh start over from the baseline and the journal.
 pub fn forget() -> Result<()> {
     [TALLY, CURSOR].iter().try_for_each(|file| files::remove(&in_logs(file)).found().map(drop))
 }
@@ -129,7 +129,7 @@ fn catch_up(mut tally: Tally) -> Result<Tally> {
     Ok(tally)
 }
 
-/// For `doctor`. Views that lag behind the journal are in order; views that are ahead are not.
+/// The check for `doctor`. Views may lag behind the journal, but must not be ahead of it.
 pub fn check(repair: bool) -> Result<Check> {
     let config: Config = hookhost_sdk::config::load()?;
     let total: u64 = catch_up(start(&config)?)?.skills.values().map(|skill| skill.count).sum();

@@ -1,5 +1,5 @@
-//! The journal, added up as far as some offset. Skills stand under the names that were reported,
-//! since a later line can show that two of them are one.
+//! Totals of the journal up to some offset. Skills are keyed by their reported names, since a later
+//! line can show that two names mean the same skill.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::journal::Invocation;
 use crate::usage::{DayCounts, Listed, Session, Usage};
 
-/// A hook that is registered twice repeats itself at once, so a repeat is never further back.
+/// How many keys are kept to detect duplicates. A hook registered twice repeats itself at once.
 const REPEAT_WINDOW: usize = 1_000;
-/// What the index lists for a skill, whatever the config says of `skill-usage.json`.
+/// How many invocations the index lists per skill, regardless of `max_invocations_per_skill`.
 pub const INDEXED_PER_SKILL: usize = 100;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Day {
     pub invocations: u64,
     pub skills: BTreeSet<String>,
     pub sessions: BTreeSet<String>,
-    /// A baseline has only counts, so all that is known of its days is a floor.
+    /// A baseline has only counts for a day, not names, so they serve as lower bounds.
     pub baseline: DayCounts,
 }
 
@@ -121,7 +121,7 @@ impl Tally {
         self.sessions = baseline.sessions;
     }
 
-    /// The name under which a skill is reported: a short name joins the one plugin that has it.
+    /// Maps each name to its full form. A short name gets a prefix if exactly one plugin has it.
     pub fn full_names(&self) -> BTreeMap<&str, &str> {
         let mut owners = BTreeMap::<&str, Vec<&str>>::new();
         for name in self.skills.keys().filter(|name| name.contains(':')) {

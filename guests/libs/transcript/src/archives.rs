@@ -13,7 +13,7 @@ pub const SUBAGENT: &str = "subagent";
 
 const BATCH_BYTES: u32 = 512 << 10;
 
-/// A compressed archive whose bytes could be read, and not unpacked.
+/// The error for a compressed archive that is readable but cannot be decompressed.
 #[derive(Debug)]
 pub struct Corrupt(String);
 
@@ -30,7 +30,7 @@ pub fn in_logs(path: &str) -> String {
     format!("{}/logs/{path}", projects::current_state())
 }
 
-/// The names in a folder under `logs/`, less the hidden ones.
+/// The names in a folder under `logs/`, except hidden ones.
 pub fn names_in(folder: &str, kind: FileKind) -> Result<Vec<String>> {
     let entries = files::list_folder(&in_logs(folder)).found()?.into_iter().flatten();
     let visible = entries.filter(|entry| entry.kind == kind && !entry.name.starts_with('.'));
@@ -48,13 +48,13 @@ pub fn readable_names_in(folder: &str, kind: FileKind) -> Vec<String> {
     damage::tolerate(folder, names_in(folder, kind)).unwrap_or_default()
 }
 
-/// The paths of a shelf's archives, relative to `logs/`, oldest first.
+/// The archives in one folder from [`shelves`], as paths relative to `logs/`, oldest first.
 pub fn on_shelf(shelf: &str) -> Vec<String> {
     let mut paths = Vec::new();
     for month in readable_names_in(shelf, FileKind::Folder) {
         let mut names = readable_names_in(&format!("{shelf}/{month}"), FileKind::File);
         names.retain(|name| plain(name).ends_with(".jsonl"));
-        // Both forms exist for a moment while one replaces the other, and both are whole.
+        // The plain and compressed files coexist briefly during a swap, and both are complete.
         names.dedup_by(|later, earlier| plain(later) == earlier);
         paths.extend(names.iter().map(|name| format!("{shelf}/{month}/{name}")));
     }
@@ -88,7 +88,7 @@ pub fn read(path: &str, mut work: impl FnMut(&[u8]) -> Result<()>) -> Result<()>
         if failure.is_none() {
             failure = decoder.by_ref().take(BATCH_BYTES.into()).read_to_end(&mut piece).err();
         }
-        // What came out before a failure is sound, and goes first.
+        // Bytes decompressed before a failure are valid, so they are returned before the error.
         match failure.take_if(|_| piece.is_empty()) {
             None => Ok(piece),
             Some(error) if error.kind() == io::ErrorKind::Other => Err(error.into()),

@@ -1,5 +1,5 @@
-//! Files that a run had to pass over. One damaged file costs only itself: the work goes on, and
-//! the file is named at the end.
+//! Collects the errors of files that a run had to skip. A damaged file does not stop the run, and
+//! is reported at the end.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -8,7 +8,7 @@ use hookhost_sdk::{Result, log, terminal};
 
 thread_local!(static CAUSES: RefCell<BTreeMap<String, String>> = const { RefCell::new(BTreeMap::new()) });
 
-/// The result of work on the file at `path`. A failure is kept for later, and gives None.
+/// Unwraps the result of work on the file at `path`. An error is recorded, and gives None.
 pub fn tolerate<T>(path: &str, result: Result<T>) -> Option<T> {
     let keep = |cause: String| {
         let named = if cause.contains(path) { cause } else { format!("{path}: {cause}") };
@@ -21,12 +21,12 @@ pub fn tolerate<T>(path: &str, result: Result<T>) -> Option<T> {
     result.map_err(|error| keep(error.to_string())).ok()
 }
 
-/// Each path with its cause, since the last call.
+/// Takes the errors recorded since the last call, by path.
 pub fn take() -> BTreeMap<String, String> {
     CAUSES.take()
 }
 
-/// Ends a command: names what it passed over, which makes it fail.
+/// Ends a command: prints the skipped files, and makes the status nonzero if there are any.
 pub fn end_command(status: Result<u8>) -> Result<u8> {
     let causes = take();
     for cause in causes.values() {
@@ -40,7 +40,7 @@ pub fn end_command(status: Result<u8>) -> Result<u8> {
     status.map(|status| status.max(1))
 }
 
-/// Ends an event: logs what it passed over.
+/// Ends an event: logs the skipped files.
 pub fn end_event() {
     take().values().for_each(|cause| log::write(log::Level::Error, cause));
 }

@@ -1,5 +1,5 @@
-//! JSON that is decoded only as far as it is looked at. A value of an unexpected type reads as
-//! absent, since record types keep changing and no line may be lost over one field.
+//! Lazily decoded JSON. A value of an unexpected type reads as absent, since record types keep
+//! changing and one odd field must not lose a whole line.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,7 +11,7 @@ use serde_json::{Deserializer, Value};
 /// Strings nested deeper than this are not searched or shown.
 const DEEPEST: usize = 32;
 
-/// The text of one JSON value, or of none.
+/// The raw text of one JSON value. It is empty for an absent value.
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a>(pub &'a str);
 
@@ -56,7 +56,7 @@ impl<'a> Json<'a> {
         if memchr::memchr(b'\\', inside.as_bytes()).is_none() {
             return Some(inside.into());
         }
-        // As bytes, because serde refuses half an emoji in a string.
+        // Decoded as bytes, because serde rejects a lone surrogate in a string.
         Deserializer::from_str(self.0).deserialize_bytes(TextVisitor).ok().map(Cow::Owned)
     }
 
@@ -71,12 +71,12 @@ impl<'a> Json<'a> {
         self.0 == "true"
     }
 
-    /// All of it decoded. Null if it is no JSON.
+    /// Decodes the whole value. Null if the text is not JSON.
     pub fn to_value(self) -> Value {
         self.to_value_within(DEEPEST)
     }
 
-    /// serde refuses a whole value over half an emoji, so what holds one is decoded piece by piece.
+    /// serde rejects a whole value over one lone surrogate, so such a value is decoded in pieces.
     fn to_value_within(self, depth: usize) -> Value {
         let inner = |value: Self| value.to_value_within(depth - 1);
         match (serde_json::from_str(self.0), self.text()) {
@@ -90,7 +90,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// Every string value in it, at any depth.
+    /// Every string within this value, at any depth.
     pub fn strings(self) -> Vec<Cow<'a, str>> {
         let (mut pending, mut strings) = (vec![(self, 0)], Vec::new());
         while let Some((value, depth)) = pending.pop() {

@@ -1,4 +1,4 @@
-//! What the archiver and the skill tracker share: the clients' records, and the archives on disk.
+//! Code shared by the archiver and the skill tracker: reading transcript records and archives.
 
 pub mod archives;
 pub mod damage;

@@ -6,7 +6,7 @@ use hookhost_sdk::{host, place};
 
 #[derive(Clone)]
 pub struct Project {
-    /// None where the command is about just one.
+    /// None when the command covers only one project.
     pub name: Option<String>,
     state: String,
 }

@@ -1,4 +1,4 @@
-//! One line of a transcript, and what it says.
+//! Parses one line of a transcript into prompts, replies, tool calls and token counts.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::json::{Fields, Json};
 
 type Text<'a> = Cow<'a, str>;
 
-/// What the client writes in the user's name.
+/// Prefixes of the user messages that the client generates and the user did not type.
 const NOT_TYPED: [&str; 8] = [
     "<command-name>",
     "<local-command-",
@@ -35,7 +35,7 @@ pub struct Record<'a> {
     client: &'static str,
 }
 
-/// One thing that was said or done.
+/// One message, tool call or tool result within a record.
 pub enum Step<'a> {
     Prompt(Text<'a>),
     TypedSkill {
@@ -54,7 +54,7 @@ pub enum Step<'a> {
         is_error: bool,
         content: Json<'a>,
     },
-    /// A skill's body, a compaction summary, a command's echo.
+    /// Text that the client inserted: a skill's body, a compaction summary, a command's echo.
     Note(Text<'a>),
 }
 
@@ -76,7 +76,7 @@ impl Usage {
         }
     }
 
-    /// Combines two, count by count.
+    /// Applies `combine` to each pair of corresponding counts.
     pub fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         Self {
             input: combine(self.input, other.input),
@@ -92,14 +92,14 @@ impl Usage {
 }
 
 impl<'a> Record<'a> {
-    /// A line as it stands. None for one that is no JSON object.
+    /// Parses a line without translating its format. None if the line is not a JSON object.
     pub fn parse(line: &'a str) -> Option<Self> {
         let fields = Json(line).object()?;
         Some(Self { message: fields.get("message").fields(), fields, client: CLAUDE })
     }
 
-    /// Gives `work` the records that a line stands for, whichever client wrote it: at least one.
-    /// Returns false for a line that is no JSON object.
+    /// Translates any client's line into one or more records, and calls `work` with each. Returns
+    /// false if the line is not a JSON object.
     pub fn each_in(line: &str, mut work: impl FnMut(&Record)) -> bool {
         let Some(record) = Record::parse(line) else { return false };
         let Some(format) = foreign::format_of(&record.fields) else {
@@ -118,12 +118,12 @@ impl<'a> Record<'a> {
         true
     }
 
-    /// The client that wrote it. Only [`Self::each_in`] tells another than Claude Code.
+    /// The client that wrote the record. Always Claude Code unless [`Self::each_in`] made it.
     pub fn client(&self) -> &'static str {
         self.client
     }
 
-    /// What tells a line from others, however it is redacted.
+    /// An id for the line that redaction does not change.
     pub fn line_id(&self) -> Option<Text<'a>> {
         match foreign::format_of(&self.fields) {
             Some(format) => (format.line_id)(&self.fields).text(),
@@ -131,22 +131,22 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether some client's transcript has lines like this.
+    /// Whether the line has the format of any supported client.
     pub fn is_known(&self) -> bool {
         self.text("type").is_some() || foreign::format_of(&self.fields).is_some()
     }
 
-    /// Whether it belongs to a reply that another record counts as.
+    /// Whether the record is part of a reply that is counted through another record.
     pub fn is_part(&self) -> bool {
         self.fields.get("isPart").is_true()
     }
 
-    /// The skills that it brings in, under a client that has no tool or command for that.
+    /// The skills that the record loads, for clients that have no skill tool or command.
     pub fn loaded_skills(&self) -> impl Iterator<Item = Text<'a>> + use<'a> {
         self.fields.get("loadedSkills").items().into_iter().filter_map(Json::text)
     }
 
-    /// A top-level string that is not empty.
+    /// The value of a top-level field, if it is a non-empty string.
     pub fn text(&self, key: &str) -> Option<Text<'a>> {
         self.fields.text(key).filter(|text| !text.is_empty())
     }
@@ -155,7 +155,7 @@ impl<'a> Record<'a> {
         self.fields.text("type").is_some_and(|actual| actual == kind)
     }
 
-    /// In the form that sorts as text.
+    /// The timestamp, normalized so that it sorts as text.
     pub fn time(&self) -> Option<String> {
         time::parse(&self.text("timestamp")?).map(time::format)
     }
@@ -167,7 +167,7 @@ impl<'a> Record<'a> {
         kinds.find(|(_, kind, _)| self.is(kind)).and_then(|(n, _, key)| Some((n, self.text(key)?)))
     }
 
-    /// Shared by the records that one reply is split into.
+    /// The id shared by all the records that one reply is split into.
     pub fn reply_id(&self) -> Option<Text<'a>> {
         self.message.text("id")
     }
@@ -180,8 +180,8 @@ impl<'a> Record<'a> {
         Usage::of(&self.message.get("usage").fields())
     }
 
-    /// The steps of a reply that its own usage leaves out, such as an advisor's or a compaction,
-    /// each with its model if that is another.
+    /// The usage of steps that the reply's own usage leaves out, such as an advisor call or a
+    /// compaction. Each comes with its model, if that differs from the reply's.
     pub fn side_usage(&self) -> Vec<(Option<Text<'a>>, Usage)> {
         let steps = self.message.get("usage").fields().get("iterations").items();
         let steps = steps.into_iter().map(Json::fields);
@@ -190,7 +190,7 @@ impl<'a> Record<'a> {
         apart.map(|step| (step.text("model"), Usage::of(&step))).collect()
     }
 
-    /// A top-level number.
+    /// The value of a top-level numeric field, or zero.
     pub fn count(&self, key: &str) -> u64 {
         self.fields.get(key).count()
     }
@@ -200,7 +200,7 @@ impl<'a> Record<'a> {
         self.text("agentId").filter(|_| self.fields.get("isSidechain").is_true())
     }
 
-    /// What the client has noted of a tool's work, beyond what the model got.
+    /// Details of a tool's result that the client recorded but did not send to the model.
     pub fn tool_details(&self) -> Fields<'a> {
         self.fields.get("toolUseResult").fields()
     }
@@ -240,7 +240,7 @@ impl<'a> Record<'a> {
         content.text().map(said).into_iter().chain(blocks).collect()
     }
 
-    /// What the user types in mid-turn is stored as an attachment.
+    /// A prompt that the user types in mid-turn is stored as an attachment.
     fn queued_prompt(&self) -> Option<Step<'a>> {
         let attachment = self.fields.get("attachment").fields();
         let is_queued = attachment.text("type")? == "queued_command";
@@ -267,7 +267,7 @@ impl<'a> Record<'a> {
 }
 
 impl Step<'_> {
-    /// All of its text, without JSON syntax.
+    /// The step's whole text, without JSON syntax.
     pub fn text(&self) -> Cow<'_, str> {
         match self {
             Self::Prompt(text) | Self::Reply(text) | Self::Thinking(text) | Self::Note(text) => {
@@ -288,7 +288,7 @@ impl Step<'_> {
         }
     }
 
-    /// The skill that it asks for, and the arguments.
+    /// The name and arguments of the skill that the step invokes.
     pub fn skill(&self) -> Option<(String, String)> {
         match self {
             Self::TypedSkill { name, arguments } => Some((name.clone(), arguments.clone())),
@@ -303,14 +303,14 @@ impl Step<'_> {
     }
 }
 
-/// The echo of a skill starts with its message. That of the client's own command starts with its
-/// name, and indents the rest.
+/// A skill's echo starts with `<command-message>`. A built-in command's echo starts with
+/// `<command-name>`, and indents the other tags.
 fn is_built_in(name: &str, echo: &str) -> bool {
     echo.starts_with("<command-name>")
         && (echo.contains("  <command-message>") || BUILT_IN_COMMANDS.contains(&name))
 }
 
-/// A reply's own usage is the sum of its steps of the other kinds.
+/// A reply's own usage sums only its `message` and `fallback_message` steps.
 fn is_counted_apart(kind_of_step: &str) -> bool {
     !matches!(kind_of_step, "message" | "fallback_message")
 }

@@ -1,4 +1,4 @@
-//! An archive as a reader wants it: each thing once, and each tool call with its result.
+//! Reads an archive as a list of turns, with repeats dropped and each tool call given its result.
 
 use std::collections::HashMap;
 
@@ -24,7 +24,7 @@ pub enum Kind {
 pub struct Turn {
     pub kind: Kind,
     pub timestamp: Option<String>,
-    /// `User`, a tool's name, `Claude`, or under another client `Assistant`.
+    /// `User`, a tool's name, `Claude`, or `Assistant` for other clients.
     pub speaker: String,
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ pub struct Turn {
     /// The task id of the subagent that a tool call started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subagent: Option<String>,
-    /// What a tool call did to files, or would have.
+    /// The file changes that a tool call made or attempted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
 }
@@ -52,7 +52,7 @@ pub fn speaker_of(step: &Step, record: &Record) -> String {
     .into()
 }
 
-/// Of a damaged archive, as much as can be read.
+/// A damaged archive gives the turns that can still be read.
 pub fn read(path: &str) -> Vec<Turn> {
     let (mut turns, mut seen) = (Vec::<Turn>::new(), Seen::default());
     let mut open_calls = HashMap::<String, usize>::new();

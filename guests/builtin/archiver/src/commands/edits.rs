@@ -4,7 +4,7 @@ use hookhost_transcript::{Json, Record};
 use serde::Serialize;
 use similar::TextDiff;
 
-/// Comparing takes time by the product of the lengths.
+/// The time for a diff grows with the product of the two lengths.
 const MOST_LINES_COMPARED: usize = 4_000;
 
 #[derive(Serialize)]
@@ -13,7 +13,7 @@ pub struct Edit {
     pub diff: String,
 }
 
-/// As the client has recorded them beside the result, for a file tool or for the shell.
+/// The edits that the client recorded with the result of a file tool or a shell command.
 pub fn recorded_in(record: &Record) -> Vec<Edit> {
     let details = record.tool_details();
     let through_shell =
@@ -42,7 +42,7 @@ fn hunk(hunk: Json) -> String {
     format!("@@ -{old},{old_count} +{new},{new_count} @@\n{}", lines.collect::<String>())
 }
 
-/// As the call's own input has them, under any client's names.
+/// The edits that a call's input requests, under any client's field names.
 pub fn asked_for(input: Json) -> Vec<Edit> {
     if let Some(patch) = input.strings().iter().find(|text| text.starts_with("*** Begin Patch")) {
         return of_patch(patch);

@@ -51,7 +51,7 @@ pub fn print(main: &Conversation, subagents: &[Conversation]) -> Result<()> {
     let mut unshown: Vec<Numbered> = (1..).zip(subagents).collect();
     unshown.reverse();
     print_turns(main, &mut unshown, 0)?;
-    // No call is known to have started these.
+    // The remaining subagents were not shown under a call that started them.
     while let Some(subagent) = unshown.pop() {
         print_subagent(subagent, &mut unshown, 1)?;
     }
@@ -123,7 +123,7 @@ fn step(turn: &Turn) -> String {
     )
 }
 
-/// The argument that says most about a call.
+/// The most informative argument of a call, for its summary line.
 fn gist_of(turn: &Turn) -> &str {
     let telling = ["command: ", "pattern: ", "file_path: ", "url: ", "skill: ", "description: "];
     let value_of = |key: &str| turn.text.lines().find_map(|line| line.strip_prefix(key));

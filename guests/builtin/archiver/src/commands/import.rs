@@ -19,7 +19,7 @@ use crate::sync::Writer;
 use crate::{client_files, handed, session, watch};
 
 const DEEPEST: usize = 6;
-/// How much of a file is looked at to tell whose transcript it is.
+/// How much of a file is read to identify its session or subagent.
 const OPENING_BYTES: u32 = 64 << 10;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ struct Failure {
 
 enum Source {
     Transcript(Subject),
-    /// What `opencode export` prints.
+    /// The output of `opencode export`.
     Export,
 }
 
@@ -62,7 +62,7 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
     }
     let mut report = Report { transcripts: transcripts.len(), ..Report::default() };
     let mut found: Vec<_> = transcripts.iter().map(|path| (path, identify(path))).collect();
-    // A session can tell its subagents' types, and so goes first.
+    // Sessions go first, since their transcripts can give their subagents' types.
     found.sort_by_key(|(_, source)| {
         matches!(source, Ok(Source::Transcript(Subject { agent: Some(_), .. })))
     });
@@ -154,7 +154,7 @@ fn from_other_folders(archived: &[Entry], found: &BTreeSet<String>) -> Vec<Strin
     readable.filter(|path| files::stat(path).is_ok()).collect()
 }
 
-/// Naming its very file brings back a conversation that was removed.
+/// A removed conversation is imported again only if the user names its file (`is_named`).
 fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<()> {
     let (subject, lines) = match source {
         Source::Transcript(subject) => (subject, None),
@@ -181,8 +181,8 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
     session::finish(archive)
 }
 
-/// Clients file their sessions by path, and a path can have been several repositories'. A session
-/// that one of those has archived or removed gets no second copy.
+/// Clients store sessions by path, and several repositories can have had the same path. A session
+/// that another of them has archived or removed gets no second copy.
 fn is_another_repositorys(subject: &Subject) -> bool {
     let parent = subject.agent.as_ref().map(|agent| &agent.parent_session_id);
     let session = Subject::session(parent.unwrap_or(&subject.id));
@@ -216,7 +216,7 @@ fn subject_from(origin: Origin, path: &str) -> Subject {
     }
 }
 
-/// For a transcript whose first line does not say whose it is.
+/// Identifies the session or subagent of a transcript whose first line does not name it.
 fn subject_of(path: &str, opening: &[u8]) -> Result<Subject> {
     if opening.starts_with(&[0xff, 0xfe])
         || opening.starts_with(&[0xfe, 0xff])
@@ -246,7 +246,7 @@ fn subject_of(path: &str, opening: &[u8]) -> Result<Subject> {
     let last_step = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
 
     if let Some(task_id) = client_files::task_id_in(path).map(String::from).or(recorded_agent) {
-        // Older clients kept a subagent's file beside the session's.
+        // Older clients kept a subagent's file beside the session's, not in `subagents`.
         let from_folder = path.rsplit_once("/subagents/").map(|(session, _)| last_step(session));
         return session::subagent(
             &task_id,

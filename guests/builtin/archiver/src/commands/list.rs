@@ -54,7 +54,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Newest first.
+    /// The entries that pass the filters, newest first.
     pub fn entries(&self, stores: &Stores) -> Vec<Entry> {
         let fits = |entry: &Entry| {
             self.fits_entry(entry)
@@ -98,7 +98,7 @@ impl Selection {
     }
 }
 
-/// A plugin's skills and agents go with or without their `plugin:` prefix.
+/// A plugin's skills and agents match with or without their `plugin:` prefix.
 fn has_name<'a>(names: impl IntoIterator<Item = &'a String>, wanted: &str) -> bool {
     let is_short_for =
         |short: &str, long: &str| long.split_once(':').is_some_and(|(_, n)| n == short);
@@ -141,7 +141,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
         if entries.is_empty() {
             return cli::print("No archive matches. `hookhost archive import` adds past sessions.");
         }
-        // Those who use only Claude Code get no column that says so.
+        // The client column is left out if every entry is Claude Code's.
         let has_others = entries.iter().any(|entry| entry.client != CLAUDE);
         let row = |entry: &Entry| {
             let agent = entry.agent_type.clone().unwrap_or("-".into());

@@ -65,7 +65,7 @@ pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
     let mut removed: Vec<String> = doomed.map(|entry| entry.archive_path.clone()).collect();
     // A damaged archive can be missing from the indexes.
     removed.extend_from_slice(store.archives_named(id));
-    // Subagents first, so that an interrupted removal leaves the id to run it again with.
+    // Subagents go first, so that an interrupted removal can be rerun with the session's id.
     removed.sort_by(|a, b| b.cmp(a));
     removed.dedup();
     if removed.is_empty() {
@@ -89,7 +89,7 @@ fn remove_one(store: &Store, path: &str, named_id: &str) -> Result<()> {
         files::append(&archives::in_logs(&subject.tombstone()), &[]).needed()?;
     }
     archive.remove("on request")?;
-    // The subagents of a session that goes have no parent left to tell.
+    // When a whole session is removed, its subagents have no parent left to update.
     if is_named { session::finish(archive) } else { Ok(()) }
 }
 
@@ -98,7 +98,7 @@ pub fn resanitize(store: &Store, output: &Output) -> Result<()> {
     for (done, path) in paths.iter().enumerate() {
         let resanitize = || {
             let mut archive = Archive::at(store, path)?;
-            // What was redacted before a failure is saved all the same.
+            // Redactions made before a failure are still saved.
             let found = archive.resanitize();
             session::finish(archive).and(found)
         };

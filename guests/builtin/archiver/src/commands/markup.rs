@@ -1,4 +1,4 @@
-//! A transcript's text as HTML. Nothing in it becomes a tag, a link or an image of its own choosing.
+//! Renders a transcript's text as HTML. The text cannot inject tags, links or images.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,7 +7,7 @@ use hookhost_sdk::cli;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use synoptic::{Highlighter, TokOpt};
 
-/// Highlighting slows down faster than a block or a line grows.
+/// Highlighting time grows faster than linearly with the length of a block or a line.
 const LONGEST_HIGHLIGHTED: usize = 16 << 10;
 const LONGEST_HIGHLIGHTED_LINE: usize = 400;
 
@@ -65,7 +65,7 @@ pub fn markdown(text: &str) -> String {
     html
 }
 
-/// Building a language's rules costs more than most blocks do.
+/// Highlighters are cached, since building one costs more than highlighting most blocks.
 fn highlighter_for(language: &str) -> Option<Highlighter> {
     thread_local!(static BUILT: RefCell<HashMap<String, Option<Highlighter>>> = RefCell::default());
     let name = language.split([' ', ',']).next().filter(|name| !name.is_empty())?.to_lowercase();
@@ -86,7 +86,7 @@ pub fn highlighted(code: &str, language: &str) -> String {
     let Some(mut highlighter) = is_small.then(|| highlighter_for(language)).flatten() else {
         return escaped(&code);
     };
-    // It only measures the tokens, on a copy in which each character is one byte and one column.
+    // The highlighter only measures tokens, on an ASCII copy with one byte per character.
     let plain = |line: &str| line.chars().map(|c| if c.is_ascii() { c } else { 'x' }).collect();
     let lines: Vec<String> = code.lines().map(plain).collect();
     highlighter.run(&lines);

@@ -28,7 +28,7 @@ struct Args {
     #[command(subcommand)]
     command: Command,
     /// Cover every project that hookhost has seen
-    // The host acts on it, and takes it out.
+    // The host handles this flag, and removes it from the arguments.
     #[arg(long, global = true)]
     all: bool,
 }
@@ -118,7 +118,7 @@ pub fn run(arguments: &[String]) -> Result<u8> {
     }))
 }
 
-/// `2026-03-04 09:15`
+/// Shortens a timestamp to the form `2026-03-04 09:15`.
 fn minute_of(time: &str) -> String {
     time.chars().take(16).collect::<String>().replace('T', " ")
 }

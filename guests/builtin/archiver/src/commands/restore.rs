@@ -96,10 +96,10 @@ fn is_folder(path: &str) -> bool {
     files::stat(path).is_ok_and(|found| found.kind == FileKind::Folder)
 }
 
-/// Where the session started; or the project as it now is, if that folder has gone or moved.
+/// The folder in which the session started, or the project's current folder if that one is gone.
 fn folder_to_resume_in(session: &Entry) -> String {
     let mut started_in = None;
-    // The error only ends the reading.
+    // The error only serves to stop reading early.
     let _ = archives::read_lines(&session.archive_path, |line| {
         started_in = Record::parse(line).and_then(|record| record.text("cwd").map(String::from));
         if started_in.is_some() { Err("found".into()) } else { Ok(()) }
@@ -126,7 +126,7 @@ fn resume_command(session: &Entry, folder: &str) -> Result<String> {
     Ok(format!("{make}cd {quoted} && {command} {id}"))
 }
 
-/// Claude Code looks in a folder that is named after the one in which it starts.
+/// The path to restore to. Claude Code names a transcript's folder after the working directory.
 fn place_of(session: &Entry, folder: &str) -> Result<String> {
     let dashed = |unit: u16| {
         u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
@@ -149,7 +149,7 @@ fn restore_subagent(subagent: &Entry, transcript: &str) -> Result<Option<String>
     if subagent.client != CLAUDE {
         return known.map_or(Ok(None), |path| copy(subagent, &path));
     }
-    // A workflow's subagents lie deeper.
+    // A workflow's subagents are in subfolders of `subagents`.
     let within = known
         .as_ref()
         .and_then(|path| path.rsplit_once("/subagents/"))
@@ -169,7 +169,7 @@ fn is_free(path: &str) -> Result<bool> {
     Ok(files::stat(path).found()?.is_none())
 }
 
-/// Returns the path, unless a file was there.
+/// Copies an archive to `path`, and returns the path. None if a file is already there.
 fn copy(entry: &Entry, path: &str) -> Result<Option<String>> {
     if !is_free(path)? {
         return Ok(None);
@@ -188,7 +188,7 @@ fn copy(entry: &Entry, path: &str) -> Result<Option<String>> {
     files::rename(&draft, path).needed().map(|()| Some(path.into()))
 }
 
-/// Thinking is signed, so the model would refuse a block that has been redacted. As text it passes.
+/// Drops placeholders. Turns redacted thinking into text, since its signature would be rejected.
 fn as_the_client_takes_it(line: &[u8]) -> Vec<u8> {
     let text = text_of(line);
     if text.contains(OMITTED) && Record::parse(&text).is_some_and(|record| record.is(OMITTED)) {

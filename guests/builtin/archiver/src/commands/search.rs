@@ -24,7 +24,7 @@ use crate::index::Entry;
 const CASE_BIT: u8 = 0x20;
 const CONTEXT_BYTES: usize = 60;
 const LONGEST_MATCH_SHOWN: usize = 200;
-/// Each clue is one more pass over the bytes.
+/// Each prefilter literal costs one more pass over the bytes.
 const MOST_CLUES: usize = 8;
 
 #[derive(clap::Args)]
@@ -72,9 +72,9 @@ struct Snippet {
 
 struct Query {
     regex: Regex,
-    /// Under `--words`, each word, and whether the archive in hand has shown it.
+    /// Under `--words`, each word's regex, and whether it has matched in the current archive.
     words: Vec<(Regex, Cell<bool>)>,
-    /// Every match holds one of these texts, which are in folded case and the same in JSON.
+    /// Prefilter literals: every match holds one. They are case-folded, and never escaped in JSON.
     clues: Option<Vec<Finder<'static>>>,
 }
 
@@ -148,13 +148,13 @@ impl Query {
     }
 }
 
-/// An accented letter can be one character or two, and macOS writes file names with two.
+/// Normalizes to NFC. An accented letter can be one character or two, as in macOS file names.
 pub fn composed(text: &str) -> Cow<'_, str> {
     let is_composed = text.is_ascii() || unicode_normalization::is_nfc(text);
     if is_composed { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
-/// Folds more than letters, which only adds candidates, and can be done a word at a time.
+/// Folds 16 bytes at a time. Non-letters change too, which only adds candidates.
 fn fold_case(text: &[u8], folded: &mut Vec<u8>) {
     folded.clear();
     folded.extend_from_slice(text);
@@ -165,7 +165,7 @@ fn fold_case(text: &[u8], folded: &mut Vec<u8>) {
     rest.iter_mut().for_each(|byte| *byte |= CASE_BIT);
 }
 
-/// The longest stretch that no JSON encoder escapes, and that is not split among a step's parts.
+/// The longest part of `literal` that no JSON encoder escapes and that cannot span a step's parts.
 fn clue_in(literal: &[u8]) -> Option<Vec<u8>> {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.,:;()@#$%*".contains(byte);
     let longest = literal.split(|byte| !is_plain(byte)).max_by_key(|stretch| stretch.len())?;
@@ -236,7 +236,7 @@ fn snippets_in(line: &str, query: &Query, matched_records: &mut HashSet<String>)
     snippets
 }
 
-/// For a line whose format is not known.
+/// Searches every string of a line whose format is not known.
 fn snippet_in_any_field(line: &str, query: &Query) -> Option<Snippet> {
     let strings = Json(line).strings();
     let text = if strings.is_empty() { line.into() } else { strings.join("\n") };

@@ -121,7 +121,7 @@ fn print_markdown(shown: &Conversation) -> Result<()> {
     cli::print(format!("# {}\n\n{}", escaped(shown.title()), escaped(&shown.facts())))?;
     for turn in &shown.turns {
         let level = if matches!(turn.kind, Kind::Prompt | Kind::Reply) { "##" } else { "###" };
-        // Prose is Markdown already. Any that could load or hide something is shown as it stands.
+        // Prose is Markdown already, but it is fenced if it could load or hide content.
         let is_inert = !["<", "](", "]:", "```", "~~~"].iter().any(|mark| turn.text.contains(mark));
         let is_prose = is_inert && turn.kind != Kind::Tool;
         let text = if is_prose { cli::printable(&turn.text) } else { fenced(&turn.text) };

@@ -36,7 +36,7 @@ enum Aspect {
     Model,
 }
 
-/// A conversation counts under each model that it used, and its tokens only under their own.
+/// A conversation counts under each model that it used. Tokens count only under their own model.
 #[derive(Default, Serialize)]
 struct Group {
     #[serde(flatten)]
@@ -83,8 +83,8 @@ pub fn run(stores: &Stores, Args { by, selection, output }: &Args) -> Result<()>
     output.print(&stats, print)
 }
 
-/// A fork repeats records of its origin, which must not count twice. Most archives share none,
-/// and their checkpoints have the counts.
+/// Counts the records not in `seen`, since a fork repeats its origin's records. Most archives share
+/// no records, so their checkpoints already have the counts.
 fn unseen_part(store: &Store, entry: &Entry, seen: &mut Seen) -> Result<Digest> {
     if let Some(checkpoint) = Checkpoint::read(&entry.subject())?
         && checkpoint.content.bytes == entry.size_bytes

@@ -17,7 +17,7 @@ impl Stores {
             .map(Self)
     }
 
-    /// Oldest first.
+    /// The entries of all stores, oldest first.
     pub fn entries(&self) -> Vec<Entry> {
         let mut all = Vec::new();
         for (number, (project, store)) in self.0.iter().enumerate() {
@@ -32,7 +32,7 @@ impl Stores {
         all
     }
 
-    /// From here on, paths are those of the entry's own store.
+    /// Makes the entry's store the current one, against which later paths are resolved.
     pub fn enter(&self, entry: &Entry) -> &Store {
         let (project, store) = &self.0[entry.store];
         project.enter();

@@ -8,7 +8,7 @@ use super::{Format, Origin, Subagent, owned};
 use crate::Usage;
 
 const READERS: [&str; 5] = ["cat", "sed", "head", "nl", "bat"];
-/// How the output of a call starts when the call did not happen.
+/// A call's output starts with one of these if the call was not run.
 const REFUSALS: [&str; 3] =
     ["Command blocked by", "Tool call blocked by", "apply_patch verification failed"];
 
@@ -57,7 +57,7 @@ fn event(at: &Line, event: &Value) -> Option<Value> {
     match (event["type"].as_str()?, item["type"].as_str()) {
         ("item_completed", Some("UserMessage")) => Some(at.prompt(&text_in(&item["content"]))),
         ("item_completed", Some("AgentMessage")) => at.words(&text_in(&item["content"])),
-        // Earlier versions have an event for each.
+        // Older Codex versions have a separate event type for each kind of message.
         ("user_message", _) => Some(at.prompt(&text_in(&event["message"]))),
         ("agent_message", _) => at.words(&text_in(&event["message"])),
         _ => None,
@@ -91,7 +91,7 @@ fn item(at: &Line, item: &Value) -> Option<Value> {
     }
 }
 
-/// The message that brings in a skill which the prompt named.
+/// Reads the message that Codex injects to load a skill named in the prompt.
 fn named_skill(at: &Line, message: &Value) -> Option<Value> {
     let text = text_in(&message["content"]);
     let (name, _) = text.strip_prefix("<skill>")?.split_once("<name>")?.1.split_once("</name>")?;
@@ -99,7 +99,7 @@ fn named_skill(at: &Line, message: &Value) -> Option<Value> {
     Some(with(at.note(&text), json!({"loadedSkills": [name], "promptId": turn})))
 }
 
-/// There is no tool for skills: the model reads `SKILL.md` with the shell.
+/// Codex has no skill tool: the model reads `SKILL.md` with the shell.
 fn skills_read_by(line: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for command in line.split(['&', ';', '|', '\n']) {

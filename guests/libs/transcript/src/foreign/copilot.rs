@@ -40,7 +40,7 @@ fn records(line: &Value) -> Vec<Value> {
             vec![at.result(&data["toolCallId"], &text, data["success"] == false)]
         }
         "session.usage_record" => vec![at.tokens(&data["usage"]["model"], usage(&data["usage"]))],
-        // One that the model asks for is a tool call already.
+        // A skill that the model invokes is already recorded as a tool call.
         "skill.invoked" if data["trigger"] == "user-invoked" => {
             vec![at.facts(json!({"loadedSkills": [data["name"]], "promptId": line["id"]}))]
         }
@@ -59,7 +59,7 @@ fn origin(line: &Value) -> Option<Origin> {
     Some(Origin { id: owned(&line["data"]["sessionId"])?, subagent: None })
 }
 
-/// The id of the subagent that a line belongs to, with what the line tells of it.
+/// The id of the subagent that a line belongs to, and any details of it that the line gives.
 pub fn subagent_of(line: &str) -> Option<(String, Subagent)> {
     let fields = Json(line).object().filter(recognises)?;
     let (id, data) = (fields.text("agentId")?, fields.get("data").fields());

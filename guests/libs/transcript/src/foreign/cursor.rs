@@ -1,4 +1,4 @@
-//! Cursor does not document its transcripts. Its users report a `role` and a `message` to a line.
+//! Cursor does not document its transcripts. Its users report a `role` and a `message` per line.
 
 use serde_json::Value;
 

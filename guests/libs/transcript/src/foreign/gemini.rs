@@ -22,7 +22,7 @@ fn records(line: &Value) -> Vec<Value> {
     let (at, text) = (Line::new(&line["id"], &line["timestamp"]), text_in(&line["content"]));
     match line["type"].as_str() {
         Some("gemini") => reply(&at, line, &text),
-        // A call's result comes once more, as a message with no text.
+        // A call's result is repeated as a message with no text.
         Some(_) if text.is_empty() || text.starts_with("<session_context>") => Vec::new(),
         Some("user") => vec![at.prompt(&text)],
         Some(_) => vec![at.note(&text)],
@@ -69,7 +69,7 @@ fn result(at: &Line, call: &Value) -> Option<Value> {
     Some(with(at.result(&call["id"], &text, status != "success"), agent))
 }
 
-/// Only the folder that a subagent's file is in tells its session.
+/// A subagent's parent is left unset, since only the folder of its file names the session.
 fn origin(line: &Value) -> Option<Origin> {
     let subagent = (line["kind"] == "subagent").then(Subagent::default);
     Some(Origin { id: owned(&line["sessionId"])?, subagent })

@@ -14,7 +14,7 @@ pub use self::copilot::subagent_of as copilot_subagent_of;
 pub use self::opencode::Export as OpenCodeExport;
 use crate::json::{Fields, Json};
 
-/// The client of a transcript that has no line of another's.
+/// The default client, assumed when no line of a transcript has another client's format.
 pub const CLAUDE: &str = "claude";
 pub const CURSOR: &str = "cursor";
 pub const CLIENTS: [&str; 6] = [CLAUDE, "codex", "gemini", "copilot", "opencode", CURSOR];
@@ -26,21 +26,21 @@ const FORMATS: [Format; 5] =
 pub(crate) struct Format {
     pub client: &'static str,
     recognises: fn(&Fields) -> bool,
-    /// What stays the same when the line is redacted in another way.
+    /// Returns an id for the line that redaction does not change.
     pub line_id: for<'a> fn(&Fields<'a>) -> Json<'a>,
-    /// Things that the client writes twice give one record, or the same record twice.
+    /// Translates a line. An item that the client writes twice gives one record, or two equal ones.
     pub records: fn(&Value) -> Vec<Value>,
     origin: fn(&Value) -> Option<Origin>,
 }
 
-/// Whose a transcript is.
+/// The session or subagent that a transcript belongs to.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub id: String,
     pub subagent: Option<Subagent>,
 }
 
-/// As much as one line tells.
+/// The details of a subagent that one line gives.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Subagent {
     pub parent: Option<String>,
@@ -57,7 +57,7 @@ pub(crate) fn format_of(fields: &Fields) -> Option<Format> {
     FORMATS.into_iter().find(|format| (format.recognises)(fields))
 }
 
-/// From a transcript's first line.
+/// Identifies a transcript's session or subagent from its first line.
 pub fn origin(line: &str) -> Option<Origin> {
     (format_of(&Json(line).object()?)?.origin)(&Json(line).to_value())
 }

@@ -37,7 +37,7 @@ fn records(line: &Value) -> Vec<Value> {
         records.push(at.call(&part["callID"], &part["tool"], &part["state"]["input"]));
         records.extend(result(&at, part));
     }
-    // A message that is not finished comes again, with its tokens.
+    // An unfinished message is sent again later, with its token counts.
     let usage = usage(&info["tokens"]);
     records.extend((usage != Usage::default()).then(|| at.tokens(&info["modelID"], usage)));
     records
@@ -59,15 +59,15 @@ fn usage(tokens: &Value) -> Usage {
     }
 }
 
-/// What `opencode export` prints.
+/// The parsed output of `opencode export`.
 pub struct Export {
     pub origin: Origin,
-    /// As the archive holds them.
+    /// The messages as JSON lines, ready for the archive.
     pub lines: String,
 }
 
 impl Export {
-    /// Whether a file that starts so can be one.
+    /// Whether a file that starts with `opening` can be an export.
     pub fn starts(opening: &str) -> bool {
         let rest = opening.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
         rest.is_some_and(|rest| rest.trim_start().starts_with("\"info\""))

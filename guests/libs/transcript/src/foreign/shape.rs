@@ -21,7 +21,7 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("TodoWrite", &["todowrite", "write_todos"]),
 ];
 
-/// The keys of an input that get counted: the tools, Claude Code's key, and the others' keys.
+/// Input keys that the counts depend on. Each row has tools, Claude Code's key, and others' keys.
 #[rustfmt::skip]
 const KEYS: &[(&[&str], &str, &[&str])] = &[
     (&["Bash"], "command", &["cmd"]),
@@ -33,7 +33,7 @@ const KEYS: &[(&[&str], &str, &[&str])] = &[
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
-/// The line that records come from.
+/// The id and time of the source line, which every record built from it shares.
 pub struct Line {
     pub id: String,
     pub time: Value,
@@ -44,7 +44,7 @@ impl Line {
         Self { id: id.as_str().unwrap_or_default().into(), time: time.clone() }
     }
 
-    /// One that says nothing, and has these top-level fields.
+    /// A record with no message, only these top-level fields.
     pub fn facts(&self, fields: Value) -> Value {
         with(json!({"timestamp": self.time}), fields)
     }
@@ -53,19 +53,19 @@ impl Line {
         self.record("user", "prompt", text.into())
     }
 
-    /// What the client wrote in the user's name.
+    /// A user message that the client generated.
     pub fn note(&self, text: &str) -> Value {
         with(self.record("user", "note", text.into()), json!({"isMeta": true}))
     }
 
-    /// Counts as one reply.
+    /// An empty assistant record that counts as one reply.
     pub fn reply(&self, model: &Value) -> Value {
         let mut record = self.record("assistant", "reply", Value::Null);
         record["message"]["model"] = model.clone();
         record
     }
 
-    /// `usage.input` leaves out what came from the cache, as Claude Code's does.
+    /// `usage.input` must exclude cached tokens, as it does in Claude Code's records.
     pub fn tokens(&self, model: &Value, usage: Usage) -> Value {
         let mut record = self.part("tokens", Value::Null);
         record["message"]["model"] = model.clone();
@@ -115,7 +115,7 @@ pub fn with(mut record: Value, fields: Value) -> Value {
     record
 }
 
-/// The words of a text, or of a list of parts.
+/// The text of `content`, which is a string or a list of parts.
 pub fn text_in(content: &Value) -> String {
     let parts = items(content).filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n")
