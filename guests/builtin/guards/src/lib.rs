@@ -1,6 +1,6 @@
 //! The component behind `command-guard`, `path-guard`, `undo`, `approve-reads` and the `shell`
-//! import. Much of each is the shell parser, which an event then compiles and loads once. Each still
-//! gets an instance of its own.
+//! import. They share one component so that an event compiles and loads the shell parser only once.
+//! Each guest still gets its own instance.
 
 #![cfg(target_family = "wasm")]
 

@@ -31,7 +31,7 @@ enum Expect {
     Pass,
 }
 
-/// What the two guards say together. It is empty for a call that passes.
+/// The combined answer of both guards. It is empty for a call that passes.
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(default)]
 struct Answer {
@@ -97,7 +97,7 @@ impl Workspace {
     fn cases(&self) -> Vec<Case> {
         let files = fs::read_dir(CASES).unwrap().map(|entry| entry.unwrap().path());
         let text: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();
-        // `${HOME}` is the shell's variable, and no placeholder.
+        // `${HOME}` is a shell variable, not the `{HOME}` placeholder.
         let pieces = text.split("${HOME}").map(|piece| piece.replace("{HOME}", &self.home));
         let text = pieces.collect::<Vec<_>>().join("${HOME}").replace("{PROJECT}", &self.project);
         let parse = |line| serde_json::from_str(line).unwrap_or_else(|e| panic!("{e}: {line}"));
@@ -160,7 +160,7 @@ fn approve_reads_approves_no_case_that_should_stop() {
 fn every_rule_has_a_case() {
     let cases = Workspace::new().cases();
     let rules = command_guard::packs().into_iter().flat_map(|(_, rules)| rules);
-    // It takes a real repository to fire this one, so `tests/cli/loss.rs` has its cases.
+    // `fs.lose-work` needs a real repository, so its cases are in `tests/cli/loss.rs`.
     let ids = rules.chain(path_guard::RULES).map(|rule| rule.id).filter(|id| *id != "fs.lose-work");
     let untried: Vec<&str> =
         ids.filter(|id| !cases.iter().any(|case| case.answer.rules.contains(*id))).collect();

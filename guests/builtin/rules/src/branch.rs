@@ -1,4 +1,4 @@
-//! The branch on which a part of a call would happen.
+//! Finds the git branch on which a command or a file access would happen.
 
 use hookhost_sdk::{Result, files, repo};
 use hookhost_shell::git::Git;
@@ -15,7 +15,7 @@ enum Branch {
     Unknown,
 }
 
-/// `earlier` are the commands before it on the line, which may switch the branch.
+/// `earlier` holds the line's preceding commands, which may switch the branch.
 pub fn is_on(patterns: &[String], path: &str, earlier: &[Invocation]) -> Result<Truth> {
     let name = match branch_at(path, earlier) {
         Branch::Named(name) if is_known(&name) => name,
@@ -56,7 +56,7 @@ fn branch_at(path: &str, earlier: &[Invocation]) -> Branch {
     })
 }
 
-/// None if it only restores files.
+/// The branch after a `checkout` or `switch`. `None` if the command only restores files.
 fn switched_to(git: &Git) -> Option<Branch> {
     let options = git.options();
     if let Some(name) = options.value(CREATING) {

@@ -9,7 +9,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-/// A shorter start of a long option is not taken for it.
+/// The shortest prefix, dashes included, that counts as an abbreviation of a long option.
 const SHORTEST_ABBREVIATION: usize = 5;
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
@@ -17,13 +17,13 @@ const SHORTEST_ABBREVIATION: usize = 5;
 pub struct Conditions {
     /// A regex for the tool's whole name.
     pub tool: Option<String>,
-    /// Any one of these must run.
+    /// The command must run one of these programs.
     #[serde(deserialize_with = "one_or_many")]
     pub program: Vec<String>,
     /// Regexes, each of which must match one whole argument of that program.
     #[serde(deserialize_with = "one_or_many")]
     pub args: Vec<String>,
-    /// A regex for the whole value of each option. Spellings are parted by `|`.
+    /// A regex for the whole value of each option. `|` separates an option's spellings.
     pub options: BTreeMap<String, String>,
     #[serde(deserialize_with = "one_or_many")]
     pub path: Vec<String>,
@@ -44,11 +44,11 @@ pub enum Touch {
     Any,
 }
 
-/// In this order, so that `min` is "and" and `max` is "or".
+/// The variants are ordered so that `min` is "and" and `max` is "or".
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
     No,
-    /// It depends on a value that is not known until the command runs.
+    /// The answer depends on a value that is not known until the command runs.
     Unknown,
     Yes,
 }
@@ -95,7 +95,7 @@ impl Conditions {
         !self.program.is_empty() || !self.args.is_empty() || !self.options.is_empty()
     }
 
-    /// Whether they are about more than the payload's own fields.
+    /// Whether the conditions need the tool call analysed, beyond the payload's fields.
     pub fn need_the_call(&self) -> bool {
         self.name_a_command() || !self.path.is_empty() || !self.branch.is_empty()
     }
@@ -119,7 +119,7 @@ impl Conditions {
         Ok(true)
     }
 
-    /// Whether a call could be of one of the programs. It builds no regex.
+    /// Whether `call` could run one of the listed programs. This check builds no regex.
     pub fn may_name(&self, call: &Invocation) -> bool {
         self.program.is_empty() || self.program.contains(&call.program) || !is_known(&call.program)
     }
@@ -133,7 +133,7 @@ impl Conditions {
         })
     }
 
-    /// Each fault's path starts at these conditions.
+    /// Fault paths are relative to these conditions.
     pub fn faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         let mut fault = |path: &[&str], message: String, fix: &str| {
@@ -180,7 +180,7 @@ pub struct CommandTest<'a> {
 }
 
 impl CommandTest<'_> {
-    /// For a rule. Its `args` go by the words that can be seen, and any value of an option counts.
+    /// Tests a rule's conditions. `args` match visible words only; any value of an option counts.
     pub fn selects(&self, call: &Invocation) -> Truth {
         let is_there = |regex: &Regex| call.arguments.iter().any(|word| regex.is_match(word));
         if !self.args.iter().all(is_there) {
@@ -189,13 +189,13 @@ impl CommandTest<'_> {
         let options = self.options_hold(call, |values| values.into_iter().max());
         match self.programs.is_empty() || self.programs.contains(&call.program) {
             true => options,
-            // `$KUBECTL --context prod` may well be it.
+            // An unknown program may be the one meant, as in `$KUBECTL --context prod`.
             false if !self.options.is_empty() && options == Truth::Yes => Truth::Unknown,
             false => Truth::No,
         }
     }
 
-    /// For an `unless`. Only an option's last value counts, since that is the one in force.
+    /// Tests an `unless`. Only an option's last value counts, since that is the one in force.
     pub fn exempts(&self, call: &Invocation) -> Truth {
         let program = match self.programs.is_empty() || self.programs.contains(&call.program) {
             false if !is_known(&call.program) => Truth::Unknown,
@@ -229,7 +229,7 @@ impl CommandTest<'_> {
 }
 
 fn is_one_of(option: &CommandOption, spellings: &str) -> bool {
-    // `--force` is an option of its own beside `--force-with-lease`.
+    // `--force` is a separate option, not an abbreviation of `--force-with-lease`.
     let abbreviates = |given: &str, full: &str| {
         given.len() >= SHORTEST_ABBREVIATION
             && given.starts_with("--")

@@ -1,4 +1,4 @@
-//! The list of rules. Each rule is read by itself, so that a broken one costs no other.
+//! The list of rules. Each is parsed separately, so that a broken rule does not disable the rest.
 
 use hookhost_sdk::{Fault, config};
 use serde::Deserialize;
@@ -17,7 +17,7 @@ struct Unchecked {
     rule: Vec<Value>,
 }
 
-/// The keys around the rules.
+/// Used only to reject unknown top-level keys.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Outline {

@@ -1,4 +1,4 @@
-//! Custom hooks with no code: each `[[guest.rules.config.rule]]` says what to match and what to say.
+//! Custom hooks without code: each `[[guest.rules.config.rule]]` has conditions and a response.
 
 mod branch;
 mod conditions;
@@ -19,7 +19,7 @@ use self::rule::Rule;
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let config = Config::read();
     let payload: Value = event.parse()?;
-    // The model has been sent back once in this turn. Doing it again would never end.
+    // A stop hook has already sent the model back in this turn. Repeating that would loop forever.
     if payload["stop_hook_active"] == true {
         return Ok(Vec::new());
     }
@@ -40,12 +40,12 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         }
     }
     effects.retain(|effect| !is_approved(effect));
-    // One rule's trouble must not cost another its objection.
+    // An error in one rule must not discard another rule's deny or ask.
     let objects = |effect: &Effect| matches!(effect.kind, EffectKind::Deny | EffectKind::Ask);
     if effects.iter().any(objects) { Ok(effects) } else { trouble.map(|()| effects) }
 }
 
-/// A rule has no target of its own, so an approved prompt covers the same call again, and no other.
+/// Custom rules have no target, so an approved prompt covers only a repeat of the same call.
 fn is_approved(effect: &Effect) -> bool {
     effect.kind == EffectKind::Ask
         && approvals::is_approved(&Subject {

@@ -12,7 +12,7 @@ use crate::conditions::{CommandTest, Conditions, Truth};
 use crate::rule::Rule;
 use crate::{branch, paths};
 
-/// One event, as all rules see it.
+/// One event and its lazily computed analyses, shared by all rules.
 pub struct Occasion<'a> {
     event: &'a Event,
     payload: &'a Value,
@@ -21,12 +21,12 @@ pub struct Occasion<'a> {
     exact: OnceCell<Result<Analysis, String>>,
 }
 
-/// What a rule and its `unless` judge together: one command, or one thing done to a path.
+/// The unit that a rule and its `unless` are both tested on: one command, or one path access.
 struct Subject<'a> {
     call: Option<&'a Invocation>,
-    /// None for all that the command does.
+    /// `None` stands for all of the command's accesses.
     access: Option<&'a Access>,
-    /// The part of the line that it is in.
+    /// The analysis, certain or guessed, that contains the command or access.
     part: &'a Analysis,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Occasion<'a> {
     /// The cheap conditions come first, so that most events parse no command and build no regex.
     pub fn matches(&self, rule: &Rule) -> Result<Truth> {
         let (event, conditions) = (self.event, rule.conditions());
-        // A skill's inline command is a tool call by another name.
+        // A skill's inline shell command counts as a tool call.
         let is_inline_command = event.name == "PreSkillShellCommand";
         let is_on = |on: &String| *on == event.name || (is_inline_command && on == "PreToolUse");
         if !rule.on.iter().any(is_on) || !conditions.fit_event(event, self.payload)? {

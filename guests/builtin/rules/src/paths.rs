@@ -1,4 +1,4 @@
-//! Whether what a call does to a path falls under a rule's globs.
+//! Matches path accesses against a rule's globs.
 
 use hookhost_guard_core::{Surroundings, Target};
 use hookhost_shell::{Access, Action, is_known, paths};
@@ -14,13 +14,13 @@ fn at_any_depth(glob: &str) -> String {
     if glob.contains('/') { glob.into() } else { format!("**/{glob}") }
 }
 
-/// Whether all that it reaches is under the globs.
+/// Whether every path that the access reaches is under the globs.
 pub fn stays_within(globs: &[String], access: &Access, surroundings: &Surroundings) -> bool {
     let real = surroundings.locate(access).path();
     is_known(&real) && globs.iter().any(|glob| surroundings.covers(&at_any_depth(glob), &real))
 }
 
-/// Whether any of what it reaches is under the globs.
+/// Whether any path that the access reaches is under the globs.
 pub fn touches(
     globs: &[String],
     touch: Touch,
@@ -41,9 +41,9 @@ pub fn touches(
     })
 }
 
-/// Whether a target with a glob in it, or a folder that goes with all it holds, takes in the folder
-/// or file that `glob` names. Only the plain steps of `glob` count: `rm -r build` says nothing
-/// about `*.pb.go`.
+/// Whether a glob target, or a folder that is changed recursively, includes the path that `glob`
+/// names. Only the literal leading components of `glob` count: `rm -r build` says nothing about
+/// `*.pb.go`.
 fn reaches(target: &Target, takes_contents: bool, glob: &str, surroundings: &Surroundings) -> bool {
     let (root, within_root) = surroundings.split_configured(glob);
     let plain: Vec<&str> =
@@ -56,7 +56,7 @@ fn reaches(target: &Target, takes_contents: bool, glob: &str, surroundings: &Sur
     for step in way.split_terminator('/') {
         match given.next() {
             None => return takes_contents,
-            // What a search finds at any depth goes by its name, which `covers` has judged.
+            // A recursive search for a name is matched by that name, which `covers` has done.
             Some("**") if given.clone().all(|step| step == "*") => return true,
             Some(given) if given != "**" && paths::expands_to(given, step) => {}
             Some(_) => return false,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::conditions::{Conditions, Touch, one_or_many};
 
-/// [`Conditions`] explains its keys. Flattening it in would lose the place of a mistyped one.
+/// [`Conditions`] documents the keys. `serde(flatten)` would lose the location of a mistyped key.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
@@ -39,7 +39,7 @@ pub struct Rule {
     examples: Examples,
 }
 
-/// Each is a shell command, a path, a prompt or a table of payload fields, as the rule suggests.
+/// An example is a shell command, a path, a prompt or a table of payload fields, to suit the rule.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Examples {
@@ -65,7 +65,7 @@ impl Rule {
         }
     }
 
-    /// What a rule that would object says when it cannot tell whether it applies.
+    /// The prompt that a deny or ask rule gives when it cannot tell whether it applies.
     pub fn question(&self) -> Option<Effect> {
         let reason = self.deny.as_ref().or(self.ask.as_ref())?;
         let doubt =
@@ -105,7 +105,7 @@ impl Rule {
         Ok(effects.into_iter().map(|effect| effect.by_rule(&self.id)).collect())
     }
 
-    /// The faults that keep it from matching anything.
+    /// The faults that prevent the rule from matching anything.
     pub fn condition_faults(&self) -> Vec<Fault> {
         let mut faults = self.conditions().faults();
         for mut fault in self.unless.iter().flat_map(Conditions::faults) {
@@ -115,7 +115,7 @@ impl Rule {
         faults
     }
 
-    /// Each fault's path starts at the rule.
+    /// Fault paths are relative to the rule.
     pub fn faults(&self, hooked_events: &[String]) -> Vec<Fault> {
         let mut faults = self.condition_faults();
         let mut fault =
@@ -156,7 +156,7 @@ impl Rule {
         names.find(|name| name.chars().all(|c| c.is_alphanumeric() || "/_-".contains(c)))
     }
 
-    /// Its examples, as cases for `hookhost guest test`.
+    /// The rule's examples, as cases for `hookhost guest test`.
     pub fn cases(&self) -> Vec<Value> {
         let mut kinds: Vec<&str> = self.texts().map(|(_, name, _)| name).collect();
         kinds.extend(self.context_file.as_ref().map(|_| "context"));

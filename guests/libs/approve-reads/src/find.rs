@@ -35,7 +35,7 @@ pub fn run(words: &[Value], folder: &Folder) -> Option<Stream> {
             Listing::Beneath { cwd: folder.path.clone(), trees: roots.iter().map(tree).collect() };
         Stream::Listing { of, ends_with_nul }
     };
-    // Of the tests, only a name narrows what the actions after it can get.
+    // Name tests are the only tests used to narrow the paths that later actions receive.
     let (mut names, mut printed, mut at) = (Vec::new(), Vec::new(), 0);
     while let Some(&word) = texts.get(at) {
         at += 1;

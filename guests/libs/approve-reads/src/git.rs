@@ -10,7 +10,7 @@ use crate::places::Folder;
 use crate::require;
 use crate::values::{Listing, Stream, Value};
 
-/// With one of these in a repository's config, a subcommand that reads may run a program.
+/// With one of these in a repository's config, a read-only subcommand may run a program.
 const PROGRAM_SETTINGS: [&str; 9] = [
     "fsmonitor",
     "external",
@@ -22,7 +22,7 @@ const PROGRAM_SETTINGS: [&str; 9] = [
     "promisor",
     "worktreeconfig",
 ];
-/// These print no line of a file, and still tell what it holds.
+/// These options print no lines of a file, but still reveal its content.
 const CONTENT_SEARCHES: &[&str] = &["-S", "-G"];
 
 #[rustfmt::skip]
@@ -103,7 +103,7 @@ pub fn run(mut words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
         .skip(usize::from(has_pattern(subcommand, &arguments)))
         .chain(ranges)
     {
-        // With a path that is spelled as if it were outside, `diff` compares any two folders.
+        // With an absolute path or a `..`, `diff` can compare folders outside the repository.
         let leaves = operand.starts_with('/') || operand.split('/').any(|step| step == "..");
         require(subcommand != "diff" || !leaves)?;
         // `REVISION:PATH` names a file too.
@@ -124,7 +124,7 @@ fn has_pattern(subcommand: &str, arguments: &Arguments) -> bool {
 }
 
 fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
-    // `show` prints a file whole, whatever the options, if it is given the id of one.
+    // Given a blob id, `show` prints the whole file, whatever the options.
     let may_be_a_files_id = |word: &&str| {
         word.chars().all(|c| c.is_ascii_hexdigit())
             && !matches!(repo::resolve(root, word), Ok(Some(_)))
@@ -135,7 +135,7 @@ fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
     match subcommand {
         "blame" | "grep" => true,
         "diff" => !is_a_summary,
-        // With any other option, or a setting, `stash show` turns from a summary to a patch.
+        // Without a summary option, other options or config can make `stash show` print a patch.
         "stash" if verb == Some("show") => !is_a_summary,
         "show" => {
             !is_a_summary
@@ -158,7 +158,7 @@ fn printed(
     {
         return Some(Stream::Line(root));
     }
-    // Any other pathspec can reach above the folder.
+    // A pathspec with `..`, or a leading `:` or `/`, can reach above the folder.
     let specs = arguments.operands.iter().map(|spec| {
         spec.text().filter(|spec| !spec.contains("..") && !spec.starts_with([':', '/']))
     });
@@ -185,7 +185,7 @@ pub fn tracked_files(root: &str) -> Option<Vec<String>> {
     Some(repo::files(root, &[], TRACKED).ok()?.into_iter().map(|file| file.path).collect())
 }
 
-/// The project's own checkout. A clone can bring a bare repository along, with any config.
+/// Accepts only the project's own checkout: a clone can contain a bare repository with any config.
 fn checkout_around(folder: &Folder) -> Option<String> {
     let real = folder.look_at(".")?;
     let root = repo::checkout_of(&real).ok()??.root;

@@ -1,6 +1,6 @@
-//! The parts of sed, awk and jq that can only print.
+//! Recognises the subsets of sed, awk and jq that can only print.
 
-/// Addresses with `p`, `d`, `q` or `=`, and `s` with no flag that writes or runs.
+/// Allows addresses with `p`, `d`, `q` or `=`, and `s` without a flag that writes or executes.
 pub fn is_harmless_sed(script: &str) -> bool {
     let mut rest = script;
     while !rest.is_empty() {
@@ -34,7 +34,7 @@ fn after_sed_command(mut text: &str) -> Option<&str> {
     Some(after.trim_start_matches(' '))
 }
 
-/// Some seds let a bracket hide the delimiter, and others do not, so none may be open at it.
+/// Rejects a delimiter inside brackets, since seds disagree on whether it ends the regex.
 fn after_delimiter(text: &str, delimiter: char) -> Option<&str> {
     let mut characters = text.chars();
     let mut open_brackets = 0_usize;
@@ -54,7 +54,7 @@ fn after_delimiter(text: &str, delimiter: char) -> Option<&str> {
     }
 }
 
-/// Output goes elsewhere only by a `>` or a `|` after a `print`.
+/// awk redirects output only with a `>` or a `|` after a `print`.
 pub fn is_harmless_awk(program: &str) -> bool {
     const FORBIDDEN: [&str; 9] =
         ["system", "getline", "ENVIRON", "ARGV", "SYMTAB", "PROCINFO", "extension", "@", "\\\n"];
@@ -62,7 +62,7 @@ pub fn is_harmless_awk(program: &str) -> bool {
     !FORBIDDEN.iter().any(|word| program.contains(word)) && !from_print.contains(['>', '|'])
 }
 
-/// These show the environment, or load a file.
+/// Rejects the builtins that show the environment or load a file.
 pub fn is_harmless_jq(filter: &str) -> bool {
     let mut names = filter.split(|c: char| !c.is_ascii_alphabetic() && c != '_');
     !names.any(|name| ["env", "ENV", "import", "include", "modulemeta"].contains(&name))

@@ -1,9 +1,9 @@
 //! Approves a shell line in which every command provably only reads, inside the boundary and away
 //! from secret files.
 //!
-//! The guards look for what is known to be harmful, and may estimate. A wrong approval takes the
-//! user's own prompt away, so this guest has a reader of its own, which knows only what is harmless.
-//! Each step returns an `Option`, and `None` means "not proven".
+//! The guards look for known harm, and may estimate. A wrong approval suppresses the user's
+//! permission prompt, so this guest has its own interpreter, which accepts only constructs known to
+//! be harmless. Each step returns an `Option`, and `None` means "not proven".
 
 mod find;
 mod git;
@@ -38,7 +38,7 @@ struct Payload {
 
 #[derive(Deserialize)]
 struct Input {
-    /// The prompt is then also about leaving the client's sandbox.
+    /// If set, the prompt also asks to leave the client's sandbox, so it must not be skipped.
     #[serde(default, rename = "dangerouslyDisableSandbox")]
     leaves_the_sandbox: bool,
 }

@@ -6,7 +6,7 @@ use crate::places::Folder;
 use crate::require;
 use crate::values::Value;
 
-/// Long options must be spelled out, since an abbreviation can stand for another.
+/// A program's harmless options. Long ones must be spelled out, as abbreviations are ambiguous.
 #[derive(Clone, Copy)]
 pub struct Harmless {
     /// The letters of short switches.
@@ -29,7 +29,7 @@ pub const fn short(switches: &'static str, valued: &'static str) -> Harmless {
 pub struct Arguments<'a> {
     pub options: Vec<(String, Option<&'a str>)>,
     pub operands: Vec<&'a Value>,
-    /// On BSD, such an option is one more operand.
+    /// Whether an option follows an operand. BSD programs treat such an option as an operand.
     pub has_late_option: bool,
 }
 
@@ -56,8 +56,8 @@ impl Harmless {
             };
             let follows_operand = !read.operands.is_empty();
             read.has_late_option |= follows_operand;
-            // Should the option take no value after all, its value must not be another option.
-            // And on BSD, all that follows an operand is a file.
+            // The value must not look like an option, in case this option takes no value after all.
+            // On BSD, every word after an operand is a file, so the value is checked as a path.
             let mut next_value = || {
                 let value = words.next()?.text()?;
                 require(!value.starts_with('-') || value[1..].chars().all(|c| c.is_ascii_digit()))?;
@@ -94,7 +94,7 @@ impl Harmless {
     ) -> Option<()> {
         for (at, letter) in word.char_indices().skip(1) {
             if self.valued.contains(letter) {
-                // To `head`, `-5c` is five bytes.
+                // Digits before the letter are a count: `head -5c` means five bytes.
                 require(
                     !word[..at].contains(|c: char| c.is_ascii_digit())
                         || !self.switches.contains('0'),
@@ -118,7 +118,7 @@ impl<'a> Arguments<'a> {
         self.options.iter().any(|(name, _)| is_one_of(name, names))
     }
 
-    /// Whether each option is one of these short ones. A `0` stands for any digit.
+    /// Whether every option given is a short one in `letters`. A `0` stands for any digit.
     pub fn has_only(&self, letters: &str) -> bool {
         let is_listed =
             |letter: char| letters.contains(if letter.is_ascii_digit() { '0' } else { letter });
@@ -137,15 +137,15 @@ impl<'a> Arguments<'a> {
         Some(text)
     }
 
-    /// Each word that an operand can be.
+    /// All possible values of all operands.
     pub fn paths(&self) -> Option<Vec<&'a str>> {
         let each = self.operands.iter().map(|operand| operand.possibilities());
         Some(each.collect::<Option<Vec<_>>>()?.into_iter().flatten().map(String::as_str).collect())
     }
 
-    /// Whether it may be left with no operand, and so turn to its input or its folder.
+    /// Whether the operands may expand to nothing, so that the program reads stdin or its folder.
     pub fn may_have_no_operand(&self) -> bool {
-        // A glob that matches nothing stays as it is, and a listing can be empty.
+        // An unmatched glob is passed on literally, but a listing can be empty.
         let is_surely_there = |operand: &&Value| match operand {
             Value::Paths(paths) => {
                 paths.last().is_some_and(|last| hookhost_shell::paths::is_glob(last))

@@ -18,19 +18,19 @@ pub struct Boundary {
     secrets: Vec<String>,
     added: Vec<String>,
     steps: Cell<usize>,
-    /// The checkouts that have been seen to track no secret file.
+    /// The checkouts already known to track no secret file.
     without_secrets: RefCell<BTreeSet<String>>,
 }
 
-/// A folder that a program goes through with all that is beneath it.
+/// A folder that a program traverses recursively.
 #[derive(Clone, Default)]
 pub struct Tree {
-    /// As the program was given it.
+    /// The folder as spelled in the program's arguments.
     pub root: String,
-    /// If there are any, a file counts only if its name matches one.
+    /// Globs for file names. Unless empty, only matching files count.
     pub names: Vec<String>,
     pub skipped_folders: Vec<String>,
-    /// Whether its paths are printed with no `./` before them.
+    /// Whether paths are printed without a leading `./`.
     pub is_bare: bool,
 }
 
@@ -72,19 +72,19 @@ impl Boundary {
 }
 
 impl Folder<'_> {
-    /// Where a path leads, if its name may be looked at.
+    /// Resolves a path, if it is inside the boundary and not secret.
     pub fn look_at(&self, path: &str) -> Option<String> {
         self.boundary.step()?;
         let given = paths::join(&self.path, path);
         let lexical = paths::normalize(&given);
-        // In these, a link leads somewhere else for each process.
+        // Symlinks under `/dev` and `/proc` resolve differently for each process.
         require(["/dev", "/proc"].iter().all(|folder| beneath(&lexical, folder).is_none()))?;
         let real = files::resolve(&given).ok()?;
         let is_secret_by_name = lexical != real && self.boundary.is_secret(&lexical);
         (self.boundary.is_open(&real) && !is_secret_by_name).then_some(real)
     }
 
-    /// Whether a path that may be opened is a folder.
+    /// Checks that a path may be opened, and returns whether it is a folder.
     pub fn open(&self, path: &str) -> Option<bool> {
         let real = self.look_at(path)?;
         // A repository's config can hold a token.
@@ -95,7 +95,7 @@ impl Folder<'_> {
         }
     }
 
-    /// A `cd` that surely succeeds. The shell folds `..` by name, and a program by the disk.
+    /// Follows a `cd` that must succeed. `..` must mean the same lexically (the shell) and on disk.
     pub fn enter(&self, path: &str) -> Option<Self> {
         let folded = paths::normalize(&paths::join(&self.path, path));
         require(self.open(path)? && self.look_at(path)? == self.look_at(&folded)?)?;
@@ -103,7 +103,7 @@ impl Folder<'_> {
         Some(Self { path: folded, ..*self })
     }
 
-    /// At least what the shell makes of a glob, which is the glob itself if nothing matches.
+    /// A superset of the shell's expansion of a glob. It includes the unexpanded glob itself.
     pub fn expand(&self, glob: &str) -> Option<Vec<String>> {
         require(!glob.contains("**"))?;
         let mut found = vec![String::new()];
@@ -113,7 +113,7 @@ impl Folder<'_> {
                 found.iter_mut().for_each(|path| path.push_str(step));
                 continue;
             }
-            // Older shells expand these to `..` too.
+            // In older shells, `.*` and `.?` also match `..`.
             require(!pattern.starts_with(".*") && !pattern.starts_with(".?"))?;
             let mut next = Vec::new();
             for folder in found {
@@ -132,9 +132,9 @@ impl Folder<'_> {
         found.iter().all(|path| !path.starts_with(['-', '+'])).then_some(found)
     }
 
-    /// The paths in a tree, its root included. It follows no link but the root.
+    /// The paths in a tree, including its root. No symlink is followed, except the root.
     pub fn walk(&self, tree: &Tree) -> Option<Vec<String>> {
-        // A search for a secret file is judged like a read of one: by name, present or not.
+        // Searching for a secret file's name counts as reading it, whether or not it exists.
         let root = self.look_at(&tree.root)?;
         require(!tree.names.iter().any(|name| self.boundary.is_secret(&paths::join(&root, name))))?;
         let (mut found, mut pending) = (vec![tree.root.clone()], Vec::new());

@@ -1,4 +1,4 @@
-//! One program with its arguments. Each function returns what it would print.
+//! Checks one program and its arguments. Each function returns the program's output.
 
 use hookhost_shell::{is_one_of, paths};
 
@@ -66,7 +66,7 @@ fn listed(program: &Program, words: &[Value], input: &Stream, folder: &Folder) -
     Some(filtered(input, passes_lines && arguments.operands.is_empty()))
 }
 
-/// What comes out of a program that may pass some of its input's lines on, and nothing else.
+/// The output of a filter. A listing survives only if the filter passes on whole lines.
 pub fn filtered(input: &Stream, passes_lines: bool) -> Stream {
     match input {
         Stream::Listing { ends_with_nul: false, .. } if passes_lines => input.clone(),
@@ -81,7 +81,7 @@ pub fn read_files(arguments: &Arguments, input: &Stream, folder: &Folder) -> Opt
     paths.iter().try_for_each(|path| folder.open(path).map(drop))
 }
 
-/// `-v` and `%n` assign to a variable, and in zsh a number is an expression.
+/// Allows only `%s`: `-v` and `%n` assign to a variable, and zsh evaluates numeric arguments.
 fn is_plain_format(format: &str) -> bool {
     let is_string = |rest: &str| {
         rest.trim_start_matches(|c: char| c.is_ascii_digit() || "-.".contains(c)).starts_with('s')
@@ -101,7 +101,7 @@ fn part_of_path(program: &str, words: &[Value]) -> Option<Stream> {
     })
 }
 
-/// `-v` would evaluate a subscript, which can run a command.
+/// `-v` is not allowed: it evaluates a subscript, which can run a command.
 fn test(words: &[Value], folder: &Folder) -> Option<Stream> {
     let words: Vec<&str> = words.iter().map(Value::text).collect::<Option<_>>()?;
     match words.strip_prefix(&["!"]).unwrap_or(&words) {

@@ -44,7 +44,7 @@ pub fn grep(words: &[Value], input: &Stream, folder: &Folder) -> Option<Stream> 
     let owned = |texts: Vec<&str>| texts.into_iter().map(String::from).collect::<Vec<_>>();
     let mut searched = owned(arguments.paths()?);
     if arguments.has(&["-r", "--recursive"]) {
-        // After an `--exclude`, a file that no pattern names is searched.
+        // With `--exclude`, grep may also search files that no `--include` matches.
         let names = if arguments.has(&["--exclude"]) {
             Vec::new()
         } else {
@@ -95,7 +95,7 @@ pub fn ripgrep(words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
     Some(Stream::Opaque)
 }
 
-/// `rg` passes over what git ignores, unless a glob or an ignore file of its own says otherwise.
+/// Proves that `rg` skips all secrets: it skips git-ignored files, barring a glob or `.ignore`.
 fn passes_over_secrets(root: &str, globs: &[&str], folder: &Folder) -> Option<()> {
     use FileState::{Changed, Clean, Ignored, Staged, Unchecked, Untracked};
     let real = folder.look_at(root)?;

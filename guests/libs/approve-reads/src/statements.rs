@@ -19,7 +19,7 @@ use crate::{programs, require};
 const LONGEST_LINE: usize = 16 << 10;
 const KEYWORDS: &[&str] =
     &["", "for", "in", "do", "done", "while", "if", "then", "elif", "else", "fi"];
-/// Programs and shells heed variables in capitals, and zsh these as well.
+/// Lower-case variables that are special to zsh. Upper-case ones can affect any program.
 #[rustfmt::skip]
 const SPECIAL_VARIABLES: &[&str] = &[
     "argv", "aliases", "auto_resume", "builtins", "commands", "dirstack", "fignore", "functions", "galiases", "histchars",
@@ -30,7 +30,7 @@ const PLAIN_CAPITALS: &[&str] = &["F", "D", "FILE", "FILES", "DIR", "ROOT", "SRC
 
 #[derive(Clone, PartialEq)]
 pub struct Scope {
-    /// None after a `cd` that may not have run.
+    /// `None` after a `cd` that may not have run.
     pub cwd: Option<String>,
     pub variables: BTreeMap<String, Value>,
 }
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
         self.checked.get_mut(range).map(|bytes| bytes.fill(true))
     }
 
-    /// The parser is not trusted to have reported every word.
+    /// Checks that all unchecked text is syntax, in case the parser failed to report a word.
     fn has_left_only_syntax(&self) -> Option<()> {
         let masked =
             self.source.char_indices().map(|(at, c)| if self.checked[at] { '\0' } else { c });
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
         result
     }
 
-    /// Work that may not run. Afterwards, nothing is known of what it has changed.
+    /// Follows commands that may not run. Any variable or folder they change becomes unknown.
     fn perhaps<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let before = self.scope.clone();
         let result = work(self);
@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
     fn statement(&mut self, statement: &Stmt, input: &Stream) -> Option<Stream> {
         self.boundary.step()?;
         require(!matches!(statement.terminator, Some(StmtTerminator::Background(_))))?;
-        // Where commands share an input, one can leave half a line for the next.
+        // When commands share an input, one can leave half a line for the next.
         let has_one_reader = matches!(
             &statement.command,
             Command::Simple(_)
@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
         Some(if streams.is_output_mixed { Stream::Opaque } else { printed })
     }
 
-    /// Only those that discard or join output, or read a file that may be read.
+    /// Allows only redirections that discard or merge output, or read a permitted file.
     fn redirect(&mut self, redirect: &Redirect, streams: &mut Streams) -> Option<()> {
         let start = redirect.span.start.offset();
         if self.source.get(start..)?.strip_prefix("2>&1").is_some_and(ends_a_word) {
@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
         match binary.op {
             BinaryOp::Pipe => {
                 let piped = self.subshell(|this| this.statement(&binary.left, input))?;
-                // zsh runs the last part in the shell itself.
+                // zsh runs the last command of a pipeline in the current shell.
                 self.perhaps(|this| this.statement(&binary.right, &piped))
             }
             BinaryOp::Or => {
@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
                     first = &link.left;
                 }
                 self.statement(first, input)?;
-                // The chain can stop after any link.
+                // The `&&` chain can stop after any command.
                 let mut settled = self.scope.clone();
                 for link in chain.iter().rev() {
                     self.statement(link, input)?;
@@ -295,7 +295,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    /// The rounds can come in any order, so none may change what another starts from.
+    /// Iterations can come in any order, so the body must leave the scope unchanged.
     fn repeat(
         &mut self,
         name: &str,
@@ -324,6 +324,6 @@ impl<'a> Reader<'a> {
 
 struct Streams {
     input: Stream,
-    /// The output is discarded, has errors in it, or is missing if a file is.
+    /// The output is discarded, is merged with stderr, or is empty if an input file is missing.
     is_output_mixed: bool,
 }

@@ -1,17 +1,17 @@
-//! The programs that only read, each with its harmless options. In a list of letters, `0` stands for
-//! a count such as `-20`. An option is listed only if it is harmless in both GNU's and BSD's program.
+//! The read-only programs, each with its harmless options. In a list of letters, `0` stands for a
+//! count such as `-20`. An option is listed only if it is harmless in both GNU and BSD.
 
 use crate::languages;
 use crate::options::{Harmless, short};
 
 pub enum Operands {
-    /// Their content is read. With none, it reads its input.
+    /// The operands are files to read. With none, the program reads stdin.
     Files,
-    /// Just so many, and no folder. Another would be written, or a folder read through.
+    /// At most this many files: one more would be written, and a folder would be traversed.
     FewFiles(usize),
-    /// Only their names, sizes and times are looked at.
+    /// Only the operands' names, sizes and times are read.
     Names,
-    /// They are no paths, and each must pass this test.
+    /// The operands are not paths, and each must pass this test.
     Text(fn(&str) -> bool),
     /// A script that must pass this test, and then files.
     Script(fn(&str) -> bool),
@@ -21,9 +21,9 @@ pub struct Program {
     pub names: &'static [&'static str],
     pub options: Harmless,
     pub operands: Operands,
-    /// With no option but these, each line that it prints is a whole line of its input.
+    /// With only these options, every output line is a whole line of the input.
     pub passes_lines_with: Option<&'static str>,
-    /// A test for each argument, where the program reads them in a way of its own.
+    /// An extra test on each argument, for programs with unusual argument parsing.
     pub takes: fn(&str) -> bool,
     #[cfg_attr(not(test), expect(dead_code))]
     pub example: &'static str,
@@ -71,7 +71,7 @@ pub static PROGRAMS: &[Program] = &[
     row(&["diff"], short("abBciquswyN", "U").long(&["--brief", "--color", "--unified"]), FewFiles(2), "diff -u a b"),
     row(&["od"], short("bcx", "AjNt"), Files, "od -c a"),
     row(&["hexdump"], short("Cc", "ns"), Files, "hexdump -C a"),
-    // It reads one option from each word, so only those that nothing can follow are listed.
+    // `xxd` reads only one option from each word, so no options are listed.
     row(&["xxd"], short("", ""), FewFiles(1), "xxd a"),
     // `@FILE` holds more arguments.
     row(&["strings"], short("a", "n"), Files, "strings a").taking(|word| !word.starts_with('@')),
@@ -81,7 +81,7 @@ pub static PROGRAMS: &[Program] = &[
     row(&["ls"], short("1aAcCdFghilmnoprRsStuUvxX", "").long(&[
         "--all", "--color", "--group-directories-first", "--human-readable", "--sort", "--time-style", "--full-time",
     ]), Names, "ls -la"),
-    // Each letter of a bundle takes a later word, and never the rest of the bundle.
+    // In a bundle, `tree` takes an option's value from a later word, not from the bundle.
     row(&["tree"], short("adfFhisC", "LIP").long(&["--dirsfirst", "--noreport", "--gitignore", "--prune"]), Names, "tree -L 2")
         .taking(|word| !word.starts_with('-') || word.len() == 2 || !word.contains(['L', 'I', 'P'])),
     row(&["du"], short("abchkms", "d").long(&["--max-depth", "--apparent-size", "--exclude"]), Names, "du -sh a"),

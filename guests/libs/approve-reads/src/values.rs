@@ -1,4 +1,4 @@
-//! What is known of an argument, and of what a command prints.
+//! Abstract values for arguments and for the output of commands.
 
 use crate::places::{Folder, Tree};
 use crate::require;
@@ -21,7 +21,7 @@ impl Value {
         }
     }
 
-    /// Each word that it can be.
+    /// The possible words, or `None` if they are unknown.
     pub fn possibilities(&self) -> Option<&[String]> {
         match self {
             Self::Text(text) => Some(std::slice::from_ref(text)),
@@ -34,17 +34,17 @@ impl Value {
 #[derive(Clone)]
 pub enum Stream {
     Line(String),
-    /// A path on each line, or before each NUL.
+    /// Paths, terminated by newlines or by NULs.
     Listing {
         of: Listing,
         ends_with_nul: bool,
     },
     Opaque,
-    /// The input of a `while read` loop, which nothing in its body may take a part of.
+    /// An input that commands must not consume, such as that of a `while read` loop.
     Reserved,
 }
 
-/// At least the paths that a command would print. A tree is walked only if they are put to use.
+/// A superset of the paths that a command would print. Trees are walked only on demand.
 #[derive(Clone)]
 pub enum Listing {
     Known(Vec<String>),
@@ -56,7 +56,7 @@ impl Stream {
         Self::Listing { of, ends_with_nul: false }
     }
 
-    /// The paths in it, if no way of splitting it can make other words of them.
+    /// The listed paths, provided that word splitting and expansion cannot change them.
     pub fn paths(&self, with_nul: bool, folder: &Folder) -> Option<Vec<String>> {
         let Self::Listing { of, ends_with_nul } = self else { return None };
         require(*ends_with_nul == with_nul)?;

@@ -1,4 +1,4 @@
-//! Expands a word from its source text. The parser only says where it starts and ends.
+//! Expands a word from its source text. The parser supplies only the word's span.
 
 use std::ops::Range;
 
@@ -8,14 +8,14 @@ use crate::require;
 use crate::statements::{Reader, range_of};
 use crate::values::{Stream, Value, is_plain};
 
-/// With no quotes, these mean nothing to bash or zsh.
+/// Punctuation with no special meaning in bash or zsh, even when unquoted.
 const INERT: &str = "_-./:,+@%";
 
 pub fn ends_a_word(rest: &str) -> bool {
     rest.is_empty() || rest.starts_with([' ', '\t', '\n', ';', '|', '&', ')', '<', '>'])
 }
 
-/// A word, as far as it has been read.
+/// A partly expanded word.
 #[derive(Default)]
 struct Expansion {
     text: String,
@@ -49,7 +49,7 @@ impl Expansion {
 }
 
 impl<'a> Reader<'a> {
-    /// A program's or a variable's name.
+    /// The unexpanded text of a program name or a variable name.
     pub fn bare_word(&mut self, word: &Word) -> Option<&'a str> {
         let range = self.delimited(word)?;
         self.mark_checked(range.clone())?;
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a character with no quotes stands for itself, or is a plain glob, after `before`.
+/// Whether an unquoted character that follows `before` is literal or a plain glob character.
 fn is_literal(character: char, before: &str) -> bool {
     match character {
         '=' | '^' => !before.is_empty(),

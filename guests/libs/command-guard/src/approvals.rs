@@ -1,4 +1,4 @@
-//! What the user's approval of each kind of finding covers.
+//! The scope of a user's approval, for each kind of finding.
 
 use hookhost_guard_core::{Approval, Extent, Finding, Surroundings};
 use hookhost_loss::Loss;
@@ -7,11 +7,11 @@ use hookhost_sdk::{files, repo};
 use hookhost_shell::git::Git;
 use hookhost_shell::{Invocation, Machine, UNKNOWN, is_one_of};
 
-/// These change nothing about where a later command points.
+/// Programs that cannot change the target of a later command.
 const BYSTANDERS: &[&str] = &[
     "cd", "echo", "printf", "sleep", "ls", "pwd", "true", "set", "timeout", "head", "tail", "grep",
 ];
-/// With more commands than this before it, only the exact call is approved.
+/// A command with more predecessors than this is approved only as the exact call.
 const MOST_EARLIER: usize = 16;
 
 fn words(call: &Invocation) -> String {
@@ -22,11 +22,11 @@ fn words(call: &Invocation) -> String {
     words.join(" ")
 }
 
-/// The last of `calls`, in the same folder. What runs before it counts too, since a wrapper or a
-/// change of context can point the same words at another cluster.
+/// Scopes approval to the last of `calls` in its folder. Earlier commands are part of the scope,
+/// since a wrapper or a context switch can point the same command at another cluster.
 pub fn for_command(finding: Finding, calls: &[Invocation]) -> Finding {
     let Some((call, earlier)) = calls.split_last() else { return finding };
-    // The words of a command on another machine do not say which one.
+    // A remote command's words do not identify its machine.
     let command = if call.machine == Machine::Local { words(call) } else { UNKNOWN.into() };
     let approval = match earlier.len() {
         0..=MOST_EARLIER => Approval {
@@ -42,7 +42,7 @@ pub fn for_command(finding: Finding, calls: &[Invocation]) -> Finding {
     Finding { command: Some(command), approval, ..finding }
 }
 
-/// The same remote and references, however the options are spelled.
+/// Scopes approval to the same remote and refs, however the options are spelled.
 pub fn for_push(finding: Finding, call: &Invocation, git: &Git) -> Finding {
     let options = git.options();
     if call.machine != Machine::Local
@@ -63,7 +63,7 @@ pub fn for_push(finding: Finding, call: &Invocation, git: &Git) -> Finding {
     Finding { approval: Approval::of(Extent::Named(target)), ..finding }
 }
 
-/// The repository that the finding's path is in. The project's worktrees count as one.
+/// Scopes approval to the repository around the path. The project's worktrees count as one.
 pub fn for_repository(finding: Finding, surroundings: &Surroundings) -> Finding {
     let real = files::resolve(&finding.path).unwrap_or(finding.path.clone());
     let extent = match surroundings.repository_around(&real) {
@@ -76,7 +76,7 @@ pub fn for_repository(finding: Finding, surroundings: &Surroundings) -> Finding 
     Finding { approval: Approval::of(extent), ..finding }
 }
 
-/// An approved prompt covers no later loss, and `hookhost allow --session` only the same work.
+/// Approving a prompt covers no later loss. `hookhost allow --session` covers only the same work.
 pub fn for_loss(mut finding: Finding, loss: Option<&Loss>) -> Finding {
     finding.approval.lifted_by = LiftedBy::Command;
     for work in loss.iter().flat_map(|loss| &loss.files) {

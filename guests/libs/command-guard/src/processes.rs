@@ -19,10 +19,10 @@ const COMMON_PROGRAMS: &[&str] = &[
     "safari", "msedge", "terminal", "iterm", "docker", "dockerd", "claude", "codex", "gemini", "copilot", "opencode",
     "systemd", "xorg", "server", "dev",
 ];
-/// How many commands before a `kill` are searched for the one that lists its processes.
+/// How many commands before a `kill` are searched for the source of its process ids.
 const LONGEST_PIPELINE: usize = 8;
 
-/// What the last of these calls would end too broadly, in words.
+/// Describes the processes that the last of `calls` would kill, if the selection is too broad.
 pub fn too_broad(calls: &[Invocation]) -> Option<String> {
     let (call, earlier) =
         calls.split_last().filter(|(call, _)| call.machine != Machine::Throwaway)?;
@@ -33,7 +33,7 @@ pub fn too_broad(calls: &[Invocation]) -> Option<String> {
             Some("every tmux session".into())
         }
         "kill" if only_probes(call) => None,
-        // The first word can be a signal.
+        // Skip the first argument, where `-1` is a signal and not a process id.
         "kill" if call.arguments.iter().skip(1).any(|word| word == "-1") => {
             Some("every process".into())
         }
@@ -46,11 +46,11 @@ fn only_probes(call: &Invocation) -> bool {
     call.arguments.iter().any(|word| is_one_of(word, &["-0", "-l", "--help", "--version", "-V"]))
 }
 
-/// `pkill`, `pgrep`, `killall` and their kin.
+/// Describes an overly broad selection by `pkill`, `pgrep`, `killall` or a similar program.
 fn selected_by(call: &Invocation) -> Option<String> {
     const NARROWING: &[&str] =
         &["-P", "--parent", "-g", "--pgroup", "-t", "--terminal", "-F", "--pidfile", "--session"];
-    // `-TERM` and `-9` are signals, and no bundles.
+    // `-TERM` and `-9` are signals, not bundles of options.
     let is_signal = |word: &&String| {
         word.strip_prefix('-').is_some_and(|name| {
             name.parse::<u8>().is_ok()
@@ -78,7 +78,7 @@ fn selected_by(call: &Invocation) -> Option<String> {
     options.operands.iter().find_map(|pattern| common_program_in(pattern))
 }
 
-/// For `kill $(pgrep node)` and `ps | grep node | xargs kill`.
+/// Finds a broad selection that feeds `kill`: `kill $(pgrep node)`, `ps | grep node | xargs kill`.
 fn listed_by(earlier: &[Invocation]) -> Option<String> {
     let mut patterns = Vec::new();
     for call in earlier.iter().rev().take(LONGEST_PIPELINE) {

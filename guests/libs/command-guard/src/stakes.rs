@@ -1,4 +1,4 @@
-//! Turns what a step would lose into the standing of its finding.
+//! Clears or confirms a finding, based on the work that its step would lose.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,14 +7,14 @@ use hookhost_loss::{Dropped, Kind, Loss, Losses, Manner, Work, Worth, is_settled
 use hookhost_sdk::snapshots::{self, Fit};
 use hookhost_shell::paths::beneath;
 
-/// A line may destroy this many of the user's files without a question, if a snapshot holds them.
+/// A line may destroy this many of the user's files without a prompt, if they are snapshotted.
 const FEW: usize = 5;
 /// How many files a reason names.
 const MOST_NAMED: usize = 3;
 
 pub struct Stakes<'a> {
     project: &'a str,
-    /// The whole line counts, or `rm a; rm b; ...` would never be bulk.
+    /// Counted over the whole line. Otherwise `rm a; rm b; ...` would never be a bulk deletion.
     is_bulk: bool,
 }
 
@@ -25,8 +25,8 @@ impl<'a> Stakes<'a> {
         Self { project: &surroundings.project, is_bulk: files.len() > FEW }
     }
 
-    /// `by_words` is the rule that the step's words break, if any. `otherwise` is the one to name
-    /// when only its loss objects.
+    /// `by_words` is the rule that the command's text breaks, if any. `otherwise` is the rule to
+    /// report when the text is harmless but the loss is not.
     pub fn judge(
         &self,
         loss: &Loss,
@@ -48,7 +48,7 @@ impl<'a> Stakes<'a> {
             return by_words.map(&finding);
         }
         if loss.is_unsure || !checkouts.into_iter().all(is_settled) {
-            // Whatever state a repository is in, it has no copy of a file that it ignores.
+            // A repository in any state has no copy of an ignored file.
             let overwrites_precious = loss.is_a_write
                 && users.iter().any(|work| work.kind == Kind::Ignored && work.is_precious());
             let standing = || Standing::Loses(self.in_words(&users, &[]));
@@ -89,7 +89,7 @@ impl<'a> Stakes<'a> {
         }
     }
 
-    /// `3 changed files: src/a.py, src/b.py, src/c.py; 1 commit that only topic has`
+    /// Describes a loss: `2 changed files: src/a.py, src/b.py; 1 commit only on topic`.
     fn in_words(&self, files: &[&Work], dropped: &[&Dropped]) -> String {
         let mut by_kind = BTreeMap::<Kind, Vec<&Work>>::new();
         for work in files {

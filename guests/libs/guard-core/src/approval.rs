@@ -1,4 +1,4 @@
-//! How far the user's approval of a finding reaches: as far as what they saw, and no further.
+//! The scope of a user's approval of a finding, which never exceeds what the prompt showed.
 
 use hookhost_sdk::EffectKind;
 use hookhost_sdk::approvals::{LiftedBy, Subject};
@@ -15,7 +15,7 @@ pub enum Extent {
     Path,
     /// Any path in the repository at this path.
     Repository(String),
-    /// Something else, in words for the user.
+    /// Any other target, described for the user.
     Named(String),
 }
 
@@ -34,7 +34,7 @@ impl Approval {
 }
 
 impl Finding {
-    /// What an approval would cover. None for the exact call.
+    /// The target that an approval would cover. `None` means only the exact call.
     pub(crate) fn approved_target(&self) -> Option<String> {
         let target = match &self.approval.extent {
             Extent::Call => return None,
@@ -45,7 +45,7 @@ impl Finding {
         Some(target).filter(|target| is_known(target))
     }
 
-    /// The narrowest entry for `allow` that would lift it.
+    /// The narrowest `allow` entry that would suppress this finding.
     pub(crate) fn exception(&self) -> Option<Override> {
         let rule = self.rule.id.to_owned();
         match &self.command {

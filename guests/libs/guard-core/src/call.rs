@@ -11,17 +11,17 @@ use hookhost_shell::{
 
 use crate::{McpCall, Surroundings};
 
-/// How far an analysis looks.
+/// The depth and precision of an analysis.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sight {
     Line,
-    /// Into the scripts that the line runs, too.
+    /// Also follows the scripts that the line runs.
     Scripts,
-    /// At the line, with each value that could only be estimated left unknown.
+    /// Only the line, with values that could only be estimated left unknown.
     ExactLine,
 }
 
-/// Empty for a tool that runs nothing and touches no file, as far as can be told.
+/// Analyses the current tool call. The result is empty if it has no known commands or paths.
 pub fn analyze_call(surroundings: &Surroundings, sight: Sight) -> Result<Analysis> {
     let starting_in = |cwd: String| environment(cwd, surroundings, sight);
     Ok(match call::current()? {
@@ -83,7 +83,7 @@ fn text(path: &str, most_bytes: u64) -> Option<String> {
     files::stat(path)
         .ok()
         .filter(|found| found.kind == FileKind::File && found.size <= most_bytes)?;
-    // A hook written for release 1.0 has neither `repo` nor `read`, and a refused read is audited.
+    // A hook without `repo` may lack `read` too, and a refused read would be audited.
     repo::checkout_of(&place("project")).ok()?;
     files::read_text(path).ok()
 }

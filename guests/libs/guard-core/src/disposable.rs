@@ -1,8 +1,8 @@
-//! Names of build output, caches and temp files, which can be removed without a question.
+//! Names of build output, caches and temp files, which can be removed without a prompt.
 
 use hookhost_shell::is_one_of;
 
-/// Generated wherever they are.
+/// Names of generated files and folders, wherever they appear.
 #[rustfmt::skip]
 const ALWAYS: &[&str] = &[
     "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
@@ -15,14 +15,14 @@ const ALWAYS: &[&str] = &[
     "cdk.out", "dist-newstyle", ".pnpm-store", ".tmp", ".temp",
 ];
 
-/// Generated, unless they stand among the sources: `src/cache` is code.
+/// Names that mean generated output, except under a source folder: `src/build` is code.
 #[rustfmt::skip]
 const USUALLY: &[&str] = &[
     "target", "dist", "build", "out", "obj", "bin", "vendor", "pods", "deps", "_site", "site",
     "env", "gen", "storybook-static", "playwright-report", "test-results", "reports",
     "__snapshots__",
 ];
-/// The same, even as one word of a longer name: `cmake-build-debug`.
+/// Like [`USUALLY`], but also as one word of a longer name: `cmake-build-debug`.
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
     "tmp", "temp", "cache", "caches", "scratch", "build", "dist", "output", "outputs", "coverage",
@@ -37,22 +37,22 @@ const EXTENSIONS: &[&str] = &[
     "egg-info", "dist-info", "map", "out", "aux", "dsym", "ds_store", "new",
 ];
 
-/// Folders with these words in their names are expendable, and still can hold what took hours.
+/// Folders with these words in their names are expendable, but may hold hours of results.
 const RESULT_WORDS: &[&str] =
     &["tmp", "temp", "scratch", "output", "outputs", "out", "reports", "artifacts", "log", "logs"];
 
-/// Whether a name leaves no doubt that a tool makes the folder, and can make it again.
+/// Whether the name certainly belongs to a folder that a tool creates and can recreate.
 pub fn is_tool_folder(name: &str) -> bool {
     is_one_of(&name.to_lowercase(), ALWAYS) || name.ends_with(".egg-info")
 }
 
-/// Whether a generated path is more likely a program's results than a build's.
+/// Whether a generated path is more likely to hold a program's results than build output.
 pub fn may_hold_results(path: &str) -> bool {
     !path.split('/').any(is_tool_folder)
         && path.to_lowercase().split(['/', '-', '_', '.']).any(|word| is_one_of(word, RESULT_WORDS))
 }
 
-/// Whether one step of a path is generated wherever it stands. It may be a glob.
+/// Whether a path component, which may be a glob, is generated wherever it appears.
 pub fn is_always(step: &str) -> bool {
     let step = step.to_lowercase();
     let bare = step.trim_matches('*');

@@ -1,4 +1,4 @@
-//! What the guards share: rules as data, the user's overrides, and where a path stands.
+//! Shared by the guards: rules as data, the user's overrides, and the classification of paths.
 
 mod approval;
 mod call;

@@ -1,5 +1,5 @@
-//! What an MCP tool would do, going by the words of its name and the names of its arguments.
-//! Servers follow no standard, but they follow habits. An argument with any other name is only text.
+//! Infers an MCP tool's effects from the words in its name and the names of its arguments. Servers
+//! follow conventions, though no standard. Arguments with other names are ignored.
 
 use hookhost_sdk::call::McpTool;
 use hookhost_shell::{
@@ -15,7 +15,7 @@ const PATH_KEYS: &[&str] = &[
 const SOURCE_KEYS: &[&str] = &["source", "sourcepath", "src", "from", "oldpath"];
 const DESTINATION_KEYS: &[&str] =
     &["destination", "destinationpath", "dest", "dst", "to", "newpath", "target"];
-/// With one of these, a path is in some service and not on this disk.
+/// With one of these arguments, paths refer to a remote service and not to the local disk.
 const REMOTE_KEYS: &[&str] = &[
     "owner",
     "repo",
@@ -38,7 +38,7 @@ const RUNNING_WORDS: &[&str] = &[
     "run", "exec", "execute", "start", "call", "shell", "bash", "terminal", "command", "query", "sql", "migration",
     "transaction", "statement", "ddl", "dml",
 ];
-/// A tool with one of these words only looks at the statement that it is given.
+/// A tool with one of these words in its name inspects a statement without running it.
 #[rustfmt::skip]
 const MUSING_WORDS: &[&str] = &[
     "search", "docs", "documentation", "explain", "validate", "lint", "format", "analyze", "find", "ask", "save", "dry",
@@ -46,7 +46,7 @@ const MUSING_WORDS: &[&str] = &[
 /// A tool can be named after one of these programs and its subcommand: `git_reset`.
 const PROGRAMS: &[&str] =
     &["git", "kubectl", "helm", "docker", "terraform", "aws", "gcloud", "az", "gh", "npm"];
-/// The arguments that stand as operands, in this order.
+/// The arguments that become operands, in this order.
 #[rustfmt::skip]
 const OPERAND_KEYS: &[&str] = &[
     "command", "action", "operation", "resourcetype", "resource", "kind", "remote", "branch", "branchname", "target",
@@ -57,7 +57,7 @@ pub struct McpCall {
     pub server: Vec<String>,
     /// The words of the tool's name, in lower case.
     pub words: Vec<String>,
-    /// By their names in lower case, without `_` and `-`.
+    /// Keyed by name, in lower case and without `_` and `-`.
     arguments: Map<String, Value>,
 }
 
@@ -117,7 +117,7 @@ impl McpCall {
             .find(|word| is_one_of(word, PROGRAMS))
     }
 
-    /// The shell line that the tool runs, or that would do the same.
+    /// The shell line that the tool runs, or an equivalent one.
     pub fn shell_line(&self) -> Option<String> {
         let with_arguments = |command: String| {
             let arguments = self
@@ -178,7 +178,7 @@ impl McpCall {
         words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
     }
 
-    /// Adds the statements that it runs, and the paths that it touches.
+    /// Adds the tool's database statements and path accesses to `analysis`.
     pub fn add_to(&self, analysis: &mut Analysis, cwd: &str, home: &str) {
         if self.is_dry_run() {
             return;
@@ -204,7 +204,7 @@ impl McpCall {
             path if path == "~" || path.starts_with("~/") => format!("{home}{}", &path[1..]),
             path => paths::join(cwd, path),
         };
-        // What a service holds is its own to judge, unless it is read and may be a secret.
+        // For a remote service only reads are recorded, since they may expose a secret.
         for access in self
             .accesses(absolute)
             .into_iter()

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{Finding, Rule, Standing, Surroundings, Verdict};
 
 const MOST_EFFECTS: usize = 5;
-/// Each finding gets a copy of the line, so no exception names a longer one.
+/// Each finding copies the line, so longer lines cannot be named in an override.
 const LONGEST_LINE: usize = 16 << 10;
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -25,7 +25,7 @@ pub enum Override {
     At {
         rule: String,
         paths: Vec<String>,
-        /// It covers showing those files, and not copying or sending them.
+        /// The override covers showing the files, but not copying or sending them.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         show_only: bool,
     },
@@ -49,7 +49,7 @@ impl Override {
         }
     }
 
-    /// How narrowly it applies to a finding, if it does. The narrowest has the lowest number.
+    /// How specifically the override matches a finding, if at all. Lower is more specific.
     fn fit(&self, finding: &Finding, surroundings: &Surroundings) -> Option<u8> {
         match self {
             _ if self.rule() != finding.rule.id => None,
@@ -80,7 +80,7 @@ impl Overrides<'_> {
         ]
     }
 
-    /// The override that decides a finding: the narrowest, and between equals the stricter.
+    /// The override that decides a finding: the most specific one, with ties going to the stricter.
     fn deciding(
         &self,
         finding: &Finding,
@@ -94,7 +94,7 @@ impl Overrides<'_> {
             .min_by_key(|(fit, _)| *fit)
     }
 
-    /// A rule that is listed under `ask` or `deny` fires on the words alone.
+    /// A rule listed under `ask` or `deny` fires even if nothing would be lost.
     fn verdict(&self, finding: &Finding, surroundings: &Surroundings) -> Option<Verdict> {
         let usual = (finding.standing != Standing::Cleared).then_some(finding.rule.verdict);
         self.deciding(finding, surroundings).map_or(usual, |(_, verdict)| verdict)
@@ -125,7 +125,7 @@ impl Overrides<'_> {
         for finding in certain.iter_mut().chain(&mut guessed).filter(|it| it.is_about_the_line) {
             finding.command.get_or_insert_with(|| line.clone());
         }
-        // Words from a part that did not parse may have been only data, so they never deny.
+        // Text that did not parse may be only data, so its findings ask but never deny.
         let findings = (certain.iter().filter_map(|finding| Some((finding, finding.strictest()?))))
             .chain(guessed.iter().map(|finding| (finding, Verdict::Ask)));
         let mut decided: Vec<(Verdict, &Finding)> = Vec::new();
@@ -196,7 +196,7 @@ fn whole_line() -> String {
     }
 }
 
-/// For the globs at `key` in config. One that does not parse would silently match nothing.
+/// Reports invalid globs at `key` in config, which would otherwise silently match nothing.
 pub fn glob_faults(key: &str, globs: &[String]) -> Vec<Fault> {
     let fix = "use `*`, and `**` as a whole step; write `[[]` for a `[`";
     let broken = globs.iter().filter(|glob| glob::Pattern::new(glob).is_err());

@@ -1,4 +1,4 @@
-//! Rules, and the words in which a finding reaches the model.
+//! Rules, findings, and the message that reports a finding to the model.
 
 use hookhost_sdk::Effect;
 use hookhost_shell::{DOWNLOADED, Origin, Step, UNKNOWN, is_known};
@@ -13,21 +13,21 @@ pub enum Verdict {
 
 #[derive(Debug)]
 pub struct Rule {
-    /// Users' config names it, so it never changes.
+    /// Users' config refers to the id, so it must never change.
     pub id: &'static str,
     pub verdict: Verdict,
-    /// What would happen, to follow "This would".
+    /// The harm, phrased to follow "This would".
     pub harm: &'static str,
     /// The safe way to the same goal.
     pub instead: &'static str,
 }
 
-/// A rule for what is certainly a disaster.
+/// A rule for an action that is certainly a disaster.
 pub const fn deny(id: &'static str, harm: &'static str, instead: &'static str) -> Rule {
     Rule { id, verdict: Verdict::Deny, harm, instead }
 }
 
-/// A rule for what is sometimes intended.
+/// A rule for an action that is sometimes intended.
 pub const fn ask(id: &'static str, harm: &'static str, instead: &'static str) -> Rule {
     Rule { id, verdict: Verdict::Ask, harm, instead }
 }
@@ -36,27 +36,27 @@ pub struct Finding {
     pub rule: &'static Rule,
     /// A path, a ref or a resource.
     pub target: String,
-    /// What an override's `paths` is matched against: the target, or else the working directory.
+    /// Matched against an override's `paths`. It is the target, or else the working directory.
     pub path: String,
     pub step: Step,
     pub standing: Standing,
-    /// What an override's `commands` is matched against, for a rule that is about a command.
+    /// Matched against an override's `commands`. Set for rules about a command.
     pub command: Option<String>,
-    /// With no `command` of its own, it goes by the whole line.
+    /// Whether `command` defaults to the whole line.
     pub is_about_the_line: bool,
-    /// Whether all that it does to its path is show the content.
+    /// Whether the access only shows the file's content.
     pub only_shows: bool,
     pub approval: Approval,
 }
 
-/// What a look at the real files and references has made of a finding.
+/// The result of checking a finding against the real files and refs.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Standing {
-    /// There was nothing to look at, or no answer.
+    /// No check was possible, so the finding rests on the command's text.
     ByWords,
     /// Nothing would be lost, or a snapshot will hold it.
     Cleared,
-    /// What would be lost, such as "3 changed files: ...".
+    /// A description of the loss, such as "3 changed files: ...".
     Loses(String),
 }
 
@@ -80,8 +80,8 @@ impl Finding {
         }
     }
 
-    /// The strictest verdict that the finding can bear. A script is read with less certainty than
-    /// the line, so it only asks, and what cannot be made out in it is left to the snapshots.
+    /// The strictest verdict allowed. Scripts are analysed less reliably than the line, so their
+    /// findings only ask. Their unknown targets and conditional steps are left to the snapshots.
     pub(crate) fn strictest(&self) -> Option<Verdict> {
         match self.step.origin {
             Origin::Line => Some(Verdict::Deny),
@@ -117,7 +117,7 @@ impl Finding {
     }
 }
 
-/// The client copies a reason into the transcript, so whatever could be a secret is left out.
+/// Redacts possible secrets, since the client copies the reason into the transcript.
 fn quotable(target: &str) -> String {
     let word = |word: &str| {
         let word = match (word.split_once("://"), word.split_once('=')) {

@@ -2,13 +2,13 @@
 
 use hookhost_shell::is_one_of;
 
-/// Words that make a file a pattern to copy, or a public half.
+/// Words that mark a file as a template, a public key or encrypted.
 #[rustfmt::skip]
 const NOT_SECRET_WORDS: &[&str] = &[
     "example", "examples", "sample", "samples", "template", "templates", "tmpl", "tpl", "dist",
     "default", "defaults", "schema", "pub", "public", "enc", "sops", "age", "gpg",
 ];
-/// Code and prose are only about secrets, as `secrets.md` and `env.ts` are.
+/// Source and documentation files such as `secrets.md` and `env.ts` hold no secrets.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "md", "rst", "rs", "ts", "tsx", "js", "jsx", "mjs", "cjs", "py", "go", "rb", "java", "kt", "c",
     "h", "cpp", "cs", "php", "swift", "html", "css", "vue", "sh", "snap",
@@ -32,7 +32,7 @@ pub enum Secret {
 pub fn classify(name: &str, folder: &str) -> Option<Secret> {
     let name = name.to_lowercase();
     let file = FileName::new(&name, folder);
-    // `id_rsa_default` is a key like any other.
+    // `id_rsa_default` is a real key, although `default` usually marks a template.
     let is_surely_a_key =
         file.is_ssh_key() && !file.has_word(&["pub", "public", "example", "sample"]);
     if (file.has_word(NOT_SECRET_WORDS) && !is_surely_a_key)

@@ -1,4 +1,4 @@
-//! Where a call happens: what is the project, what is scratch space, and what is outside.
+//! Classifies paths as inside the project, in scratch space, or outside.
 
 use hookhost_sdk::call::{self, ClientProfile};
 use hookhost_sdk::files::{self, FileKind};
@@ -15,19 +15,19 @@ const TEMP_FOLDERS: [&str; 7] = [
     "/var/folders",
     "/private/var/folders",
 ];
-/// In the home folder. Tools fill them again.
+/// Caches in the home folder, which tools refill.
 #[rustfmt::skip]
 const CACHE_FOLDERS: &[&str] = &[
     ".cache", ".npm", ".yarn/cache", ".pnpm-store", ".cargo/registry", ".cargo/git",
     ".gradle/caches", ".m2/repository", ".nuget/packages", ".bun/install/cache", "go/pkg",
     "Library/Caches", "Library/Developer/Xcode/DerivedData",
 ];
-/// No project's, even when the session started in `/`.
+/// These folders never belong to a project, even when the session started in `/`.
 const SYSTEM_FOLDERS: &[&str] = &[
     "bin", "boot", "dev", "etc", "lib", "lib64", "proc", "sbin", "sys", "tmp", "usr", "var",
     "private", "System", "Library",
 ];
-/// Writing to these harms nothing.
+/// Devices under `/dev` that are harmless to write to.
 const SINKS: &[&str] = &[
     "null", "zero", "full", "random", "urandom", "stdin", "stdout", "stderr", "tty", "fd", "pts",
     "tcp", "udp",
@@ -44,15 +44,15 @@ pub enum Zone {
     Unknown,
 }
 
-/// A path, once the file system has been asked where it leads.
+/// A path with its symlinks resolved and its zone determined.
 #[derive(Debug)]
 pub struct Target {
-    /// As far as it is plain: before any step with a glob or an unknown part.
+    /// The literal prefix, up to the first component with a glob or an unknown part.
     pub fixed: String,
-    /// The steps from there on.
+    /// The remaining components.
     pub rest: String,
     pub zone: Zone,
-    /// The project or worktree that it is in.
+    /// The project or worktree that contains the path.
     pub root: Option<String>,
 }
 
@@ -64,7 +64,7 @@ impl Target {
         }
     }
 
-    /// Whether it takes in all that `fixed` holds: the folder itself, or its `*`.
+    /// Whether the target covers everything in `fixed`: the folder itself, or its `*`.
     pub fn is_everything(&self) -> bool {
         self.rest.split('/').all(|step| {
             step.is_empty()
@@ -78,10 +78,10 @@ pub struct Surroundings {
     pub home: String,
     /// The project, and the other worktrees of its repository.
     pub roots: Vec<String>,
-    /// Where the call starts.
+    /// The call's initial working directory.
     pub cwd: String,
     pub clients: Vec<ClientProfile>,
-    /// The repository's own folder, whatever it is called and wherever it is.
+    /// The repository's git folders, whatever their names and locations.
     git_folders: Vec<String>,
 }
 
@@ -90,14 +90,14 @@ impl Surroundings {
         let project = place("project");
         let mut roots = host::variable("worktrees");
         roots.push(project.clone());
-        // A worktree can lie inside the main checkout.
+        // Longest first, since a worktree can lie inside the main checkout.
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
         let cwd = event.cwd.clone().filter(|cwd| cwd.starts_with('/')).unwrap_or(project.clone());
         let (clients, git_folders) = (call::known_clients(), host::variable("git"));
         Self { project, home: place("home"), roots, cwd, clients, git_folders }
     }
 
-    /// Counts the worktrees that a line adds to the project as being there already.
+    /// Treats the worktrees that the line would add as if they already existed.
     pub fn add_new_worktrees(&mut self, analysis: &Analysis) {
         for (repository, folder) in &analysis.new_worktrees {
             let is_new = files::stat(folder).is_err() && is_known(folder);
@@ -109,7 +109,7 @@ impl Surroundings {
         }
     }
 
-    /// The top folder of the repository that a path is in. A home folder under git is none.
+    /// The root of the repository around a path. A home folder under git does not count.
     pub fn repository_around(&self, path: &str) -> Option<String> {
         let folders = std::iter::successors(Some(path), |path| Some(paths::parent(path)));
         let mut folders =
@@ -117,13 +117,13 @@ impl Surroundings {
         folders.find(|folder| files::stat(&format!("{folder}/.git")).is_ok()).map(Into::into)
     }
 
-    /// Whether the session started in the home folder or above it, and so in no project at all.
+    /// Whether `root` is the home folder or above it. A session started there has no project.
     pub fn holds_home(&self, root: &str) -> bool {
         beneath(&self.home, root).is_some()
     }
 
-    /// The project or worktree that a path belongs to. A session that starts in the home folder
-    /// does not make the user's settings and keys its work.
+    /// The project or worktree that a path belongs to. The user's settings and keys are not part of
+    /// the project, even when the session starts in the home folder.
     pub fn root_of(&self, path: &str) -> Option<&String> {
         let first_step = |within: &str| within.split('/').next().unwrap_or_default().to_owned();
         let is_nobodys_work = || match beneath(path, &self.home).map(first_step) {
@@ -145,7 +145,7 @@ impl Surroundings {
         let root = target.root.as_ref()?;
         let steps = beneath(&path, &root.to_lowercase())?.split('/');
         let mut steps = steps.skip_while(|step| *step == "**");
-        // From the home folder, every repository is somewhere below.
+        // When the root is the home folder, a `.git` can be at any depth.
         let is_git = match self.holds_home(root) {
             true => steps.any(|step| step == ".git"),
             false => steps.next().is_some_and(|step| paths::expands_to(step, ".git")),
@@ -153,15 +153,15 @@ impl Surroundings {
         is_git.then(|| steps.collect::<Vec<_>>().join("/"))
     }
 
-    /// How much of a path is a folder that is known to exist, so that a `?` or `*` in its name is
-    /// no glob.
+    /// The length of the path's prefix that is a known folder, in whose name `?` and `*` are
+    /// literal characters.
     fn known_length(&self, path: &str) -> usize {
         let known = self.roots.iter().chain(&self.git_folders).chain([&self.home, &self.cwd]);
         let length = |folder: &String| beneath(path, folder).map(|rest| path.len() - rest.len());
         known.filter(|folder| is_glob(folder)).filter_map(length).max().unwrap_or_default()
     }
 
-    /// The folder that a path from config starts at, and the rest of it.
+    /// Splits a path from config into its base folder and the remainder.
     pub fn split_configured<'a>(&'a self, path: &'a str) -> (&'a str, &'a str) {
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
         match first {
@@ -204,11 +204,11 @@ impl Surroundings {
         }
 
         let lexical = paths::normalize(fixed);
-        // Removing a symlink leaves alone what it points to, unless a slash follows its name.
+        // Deleting or moving a symlink spares its target, unless a slash follows its name.
         let spares_link =
             matches!(access.action, Action::Delete | Action::Move) && !fixed.ends_with(['/', '.']);
         let fixed = match spares_link {
-            // In here, a symlink leads to one of the host's own streams.
+            // Symlinks under `/dev` and `/proc` would resolve to the host's own streams.
             _ if !is_local || lexical.starts_with("/dev/") || lexical.starts_with("/proc/") => None,
             true => files::resolve(paths::parent(fixed))
                 .ok()

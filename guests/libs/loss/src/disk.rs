@@ -1,14 +1,14 @@
-//! Questions about the real files.
+//! Queries on the real file system.
 
 use hookhost_sdk::files::{self, Entry, FileKind};
 use hookhost_shell::paths;
 
 /// A glob that matches more than this is left unexpanded.
 const MOST_MATCHES: usize = 10_000;
-/// Larger files are taken to differ.
+/// Larger files are assumed to differ.
 const LARGEST_COMPARED: u64 = 1 << 20;
 
-/// What is at a path whose folder is free of symlinks. A symlink is not followed.
+/// The kind of file at a path, not following a symlink. The parent path must be resolved.
 pub fn kind_at(path: &str) -> Option<FileKind> {
     match files::resolve(path) {
         Ok(real) if real != path => Some(FileKind::Symlink),
@@ -37,7 +37,7 @@ pub fn has_glob(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
-/// The paths that the shell would make of `glob` in `folder`. None if they are too many.
+/// Expands `glob` in `folder` as the shell would. `None` if there are too many matches.
 pub fn expand(folder: &str, glob: &str) -> Option<Vec<String>> {
     let mut found = vec![folder.to_owned()];
     for step in glob.split('/').filter(|step| !step.is_empty() && *step != ".") {

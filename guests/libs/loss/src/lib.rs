@@ -1,5 +1,5 @@
-//! Which unsaved work a tool call would destroy: content that exists nowhere else. `command-guard`
-//! judges by it, and `undo` has it saved. Git is asked only about what the call would touch.
+//! Finds the unsaved work (content with no other copy) that a tool call would destroy, for
+//! `command-guard` to judge and `undo` to save. Git is queried only for the affected paths.
 
 mod disk;
 mod git;
@@ -17,7 +17,7 @@ pub use self::git::checks_out_paths;
 pub use self::survey::{Purpose, Survey};
 pub use self::work::{Dropped, Kind, Loss, Manner, Work, Worth};
 
-/// The losses of one call, by their places in its analysis. What can destroy nothing has none.
+/// The losses of one call, keyed by index in its analysis. Harmless steps have no entry.
 #[derive(Default)]
 pub struct Losses {
     pub of_accesses: BTreeMap<usize, Loss>,
@@ -38,8 +38,8 @@ impl Losses {
     }
 }
 
-/// Whether a checkout has a commit and is in the middle of nothing, so that what git says of it
-/// is enough to judge by.
+/// Whether a checkout has a commit and no merge or similar operation in progress, so that its git
+/// status is enough for a verdict.
 pub fn is_settled(folder: &str) -> bool {
     repo::checkout_of(folder).is_ok_and(|found| found.is_some_and(|checkout| !checkout.is_busy))
         && repo::resolve(folder, "HEAD").is_ok_and(|commit| commit.is_some())

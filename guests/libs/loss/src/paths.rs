@@ -1,4 +1,4 @@
-//! What deleting, overwriting and moving paths would lose.
+//! The work that deleting, overwriting and moving paths would lose.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,14 +16,14 @@ use crate::work::{Kind, Loss, Manner, Work, Worth};
 /// How many of a line's copies and moves are traced.
 const MOST_TRANSFERS: usize = 64;
 
-/// The files that an access reaches, as they lie on the disk now.
+/// The files that an access would affect, at their current paths.
 #[derive(Default)]
 struct Reach {
-    /// Each with all that it holds.
+    /// Files and folders, each including its contents.
     paths: BTreeSet<String>,
-    /// For what `find` selects: a folder, and a glob for the paths at any depth in it.
+    /// A `find` selection: a folder, and a glob for paths at any depth in it.
     search: Option<(String, String)>,
-    /// A folder that is copied onto another, and that other.
+    /// The source and destination of a folder copy.
     copy: Option<(String, String)>,
 }
 
@@ -31,7 +31,7 @@ struct Reach {
 struct Transfer {
     order: usize,
     is_move: bool,
-    /// Where it lies now, and where it will.
+    /// The path before the transfer. `destination` is the path after it.
     source: String,
     destination: String,
 }
@@ -97,11 +97,11 @@ pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss>
     losses
 }
 
-/// None for an access that leaves all content where it can be found.
+/// How an access loses content. `None` if all content survives.
 fn manner_of(access: &Access, surroundings: &Surroundings) -> Option<Manner> {
     match (access.action, access.old_content) {
         (Action::Delete, _) => Some(Manner::Destroys),
-        // Most lines that write at all write to a stream, or to a file that is not there yet.
+        // Most writes go to a stream such as `/dev/null`, and so need no survey.
         (Action::Write, _) if access.path.starts_with("/dev/") => None,
         (Action::Write, OldContent::Replaced) => Some(Manner::Destroys),
         (Action::Write, OldContent::Edited) => Some(Manner::Edits),
@@ -122,7 +122,7 @@ fn manner_of(access: &Access, surroundings: &Surroundings) -> Option<Manner> {
     }
 }
 
-/// None if that cannot be told.
+/// `None` if the affected files cannot be determined.
 fn reach_of(access: &Access, transfers: &[Transfer], surroundings: &Surroundings) -> Option<Reach> {
     let target = surroundings.locate(access);
     if target.zone == Zone::Device || surroundings.within_git(&target).is_some() {
@@ -165,7 +165,7 @@ fn reach_of(access: &Access, transfers: &[Transfer], surroundings: &Surroundings
     Some(reach)
 }
 
-/// Another worktree can go if it holds no work. The project, its history and the home folder cannot.
+/// Whether the target includes the project, its history or the home folder, not just worktrees.
 fn takes_project(target: &Target, surroundings: &Surroundings) -> bool {
     let is_spare =
         |root: &String| *root != surroundings.project && !disk::is_folder(&format!("{root}/.git"));
@@ -179,7 +179,7 @@ fn takes_project(target: &Target, surroundings: &Surroundings) -> bool {
 }
 
 fn expand(target: &Target) -> Option<Vec<String>> {
-    // A step such as `[ab]` is a glob, unless something has that very name.
+    // A component such as `[ab]` is a glob, unless a file has exactly that name.
     if target.rest.is_empty()
         && (!disk::has_glob(&target.fixed) || disk::kind_at(&target.fixed).is_some())
     {
@@ -191,10 +191,10 @@ fn expand(target: &Target) -> Option<Vec<String>> {
     disk::expand(&format!("{plain}/"), &format!("{}/{}", &target.fixed[plain.len()..], target.rest))
 }
 
-/// Where the files lie now that the line will have moved to `target` by then.
+/// The current paths of the files that the line moves to `target` before this access.
 fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<String> {
     let mut wanted = vec![target.path()];
-    // The write that a move itself makes comes right after it.
+    // A move's own write comes right after it, and must not count that move as earlier.
     let earlier = transfers.iter().filter(|transfer| {
         transfer.is_move
             && transfer.order + 1 < access.step.order + usize::from(access.action == Action::Delete)
@@ -253,7 +253,7 @@ fn transfers(analysis: &Analysis, surroundings: &Surroundings) -> Vec<Transfer> 
     transfers
 }
 
-/// Whether the line has put the content somewhere else by then, and leaves it there.
+/// Whether the line first copies the content elsewhere, and keeps that copy.
 fn is_copied_first(
     work: &Work,
     access: &Access,
@@ -263,7 +263,7 @@ fn is_copied_first(
     let is_its_source = |source: &str| {
         access.action == Action::Write
     && disk::have_same_content(&work.path, source)
-    // Where the words decide, replacing a secret file asks whatever the two hold.
+    // Without a usable git status, replacing a secret file asks even if the contents match.
     && (!work.is_precious() || crate::is_settled(paths::parent(&work.path)))
     };
     let saves_it = |transfer: &Transfer| {

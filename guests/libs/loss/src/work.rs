@@ -1,4 +1,4 @@
-//! Unsaved work, and what one step of a call would lose of it.
+//! Unsaved work, and the part of it that one step of a call would lose.
 
 use std::collections::BTreeSet;
 
@@ -26,25 +26,25 @@ pub enum Kind {
     Changed,
     Untracked,
     Ignored,
-    /// In no repository, or in one of which git says nothing.
+    /// Outside any repository, or in one that git could not report on.
     Unversioned,
     /// hookhost's own archive of sessions.
     Archive,
     /// The git folder of another repository.
     History,
-    /// A folder with more in it than can be looked through.
+    /// A folder too large to scan.
     Unlisted,
 }
 
-/// Whose loss it would be.
+/// How much the loss of a file matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Worth {
     Users,
     /// A change that this session made to a file that was clean.
     SessionsEdit,
-    /// The line first puts a copy elsewhere, and that step can fail.
+    /// The line copies the file first, but the copy could fail.
     Copied,
-    /// The session made it, or its name marks it as a by-product.
+    /// The session created the file, or its name marks it as a by-product.
     Expendable,
 }
 
@@ -56,7 +56,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// Whether the loss of this alone is worth a question.
+    /// Whether losing this one file justifies a prompt.
     pub fn is_precious(&self) -> bool {
         match self.kind {
             Kind::Archive | Kind::History | Kind::Unlisted => true,
@@ -68,7 +68,7 @@ impl Work {
     }
 }
 
-/// A secret file or a database.
+/// Whether the name is that of a secret file or a database.
 pub fn has_precious_name(path: &str) -> bool {
     let name = paths::name(path).to_lowercase();
     let is_database =
@@ -81,18 +81,18 @@ pub fn has_precious_name(path: &str) -> bool {
 pub enum Manner {
     #[default]
     Destroys,
-    /// It rewrites files, as an ordinary edit does.
+    /// The step rewrites files, as an ordinary edit does.
     Edits,
-    /// It may well lose nothing. A snapshot is in order, and a verdict is not.
+    /// The step probably loses nothing, so it gets a snapshot but no verdict.
     Endangers,
 }
 
-/// References that would go, or move away from their commits.
+/// Refs that would be deleted, or moved away from their commits.
 pub struct Dropped {
     pub folder: String,
     pub names: Vec<String>,
     pub surviving: Vec<String>,
-    /// The commits that nothing else holds.
+    /// The number of commits that no other ref reaches.
     pub commits: u32,
 }
 
@@ -100,11 +100,11 @@ pub struct Dropped {
 pub struct Loss {
     pub manner: Manner,
     pub step: Step,
-    /// It comes of writing one file, and not of removing any.
+    /// The loss comes from writing one file, not from a deletion.
     pub is_a_write: bool,
     pub files: Vec<Work>,
     pub references: Vec<Dropped>,
-    /// It takes in a whole checkout, so its author has not looked at the files.
+    /// The step covers a whole checkout, so its author did not choose the files.
     pub is_sweep: bool,
     /// More may be lost than is listed, because something could not be looked up.
     pub is_unsure: bool,

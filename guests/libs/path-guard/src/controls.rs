@@ -7,7 +7,7 @@ use hookhost_shell::options::{Grammar, Options};
 use hookhost_shell::paths::{self, beneath};
 use hookhost_shell::{Access, Action, Invocation, Machine, is_one_of};
 
-/// The programs that can have installed hookhost, or its extension for a client.
+/// Programs that may have installed hookhost, or its extension for a client.
 #[rustfmt::skip]
 const MANAGERS: &[&str] = &[
     "cargo", "brew", "uv", "pip", "pipx", "poetry", "pdm", "rye", "pipenv", "pixi", "conda", "mamba", "micromamba",
@@ -20,7 +20,7 @@ pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundin
     // Paths are compared in lower case, since a volume can ignore case.
     let home = surroundings.home.to_lowercase();
     let is_control = |path: &str| {
-        // A config folder in scratch space is someone's test, and in no session's way.
+        // A config folder in scratch space is a test fixture, which no session uses.
         let is_in_use = target.root.is_some() || beneath(path, &home).is_some();
         let is_of = |client| is_control_of(client, access, path, is_in_use);
         surroundings.clients.iter().any(is_of)
@@ -40,7 +40,7 @@ pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundin
         || host::variable("protected").iter().any(|path| is_protected(&path.to_lowercase()))
 }
 
-/// Whether it writes where the user's approvals are kept. No prompt would make that safe.
+/// Whether the access changes the store of approvals. No prompt could make that safe.
 pub fn forges_approvals(access: &Access, target: &Target) -> bool {
     let path = target.path().to_lowercase();
     let leads_into = |store: &String| {
@@ -66,7 +66,7 @@ fn is_control_of(client: &ClientProfile, access: &Access, path: &str, is_in_use:
             client.controls.iter().any(|control| paths::matches(first, &control.to_lowercase()))
         }
     };
-    // A client can keep worktrees inside its folder, and each has such a folder of its own.
+    // A client's folder can contain worktrees, each with its own client folder.
     let name = format!("/{}", client.project_folder);
     let folders = path.match_indices(&name).filter(|_| is_in_use);
     let mut insides = folders.filter_map(|(at, name)| beneath(path, &path[..at + name.len()]));
@@ -81,7 +81,7 @@ fn is_hookhost(package: &str) -> bool {
 }
 
 fn removes_packages(call: &Invocation) -> bool {
-    // `pip3.12` and `python3` go by their names without the version.
+    // Strip the version from names such as `pip3.12` and `python3`.
     let program = call.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let has = |words: &[&str]| call.arguments.iter().any(|word| is_one_of(word, words));
     let runs_a_manager = is_one_of(program, &["python", "py", "pypy"])
@@ -89,7 +89,7 @@ fn removes_packages(call: &Invocation) -> bool {
     (is_one_of(program, MANAGERS) || runs_a_manager) && has(REMOVALS)
 }
 
-/// Whether it uninstalls all of a manager's tools, of which hookhost may be one.
+/// Whether the command uninstalls all of a manager's tools, which may include hookhost.
 pub fn removes_every_tool(call: &Invocation) -> bool {
     let has = |word: &str| call.arguments.iter().any(|given| given == word);
     removes_packages(call)
@@ -116,7 +116,7 @@ pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
         }
 }
 
-/// A prompt may well speak of the switch, so beside one only its spelling as a JSON key counts.
+/// A prompt may mention the off switch, so with a prompt only the quoted JSON key counts.
 fn starts_without_hooks(client: &ClientProfile, call: &Invocation, options: &Options) -> bool {
     let Some(switch) = client.off_switch.as_ref().filter(|_| call.program == client.program) else {
         return false;

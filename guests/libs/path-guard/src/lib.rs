@@ -141,7 +141,7 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
 
 fn approval_of(rule: &Rule, extent: Extent) -> Approval {
     let lifted_by = match rule.id {
-        // The agent's own `hookhost allow` would otherwise be the last stop, which the user then lifts.
+        // The user's `hookhost allow` lifts the last stop, which could be the agent's own `allow`.
         id if id == DISABLE_GUARDS.id => LiftedBy::Nothing,
         id if id == snapshots::RESTORE.id => LiftedBy::Command,
         _ => LiftedBy::Prompt,
@@ -150,7 +150,7 @@ fn approval_of(rule: &Rule, extent: Extent) -> Approval {
 }
 
 fn extent_of(rule: &Rule, access: &Access, target: &Target, surroundings: &Surroundings) -> Extent {
-    // Having been shown a secret does not cover sending it somewhere.
+    // Approval to show a secret does not cover sending it somewhere.
     if access.machine != Machine::Local
         || (access.action == Action::Read && access.reading != Reading::Shown)
     {
@@ -168,7 +168,7 @@ fn rule_for_change(
     config: &Config,
     surroundings: &Surroundings,
 ) -> Option<&'static Rule> {
-    // An empty folder changes nothing, unless it takes the place of a file.
+    // Creating a folder is harmless, unless it takes the name of a control file.
     let is_named_as_file = paths::name(&target.fixed).trim_start_matches('.').contains('.');
     let may_be_a_file = !access.makes_folder || is_named_as_file;
     if may_be_a_file && controls::is_changed_by(access, target, surroundings) {
@@ -195,7 +195,7 @@ fn rule_for_change(
                 .clients
                 .iter()
                 .any(|client| is_note_of(client, &path, &surroundings.home));
-            // `command-guard` judges what is in it.
+            // The session may remove paths that it created. `command-guard` judges their contents.
             let is_its_own = |path: &str| session::authorship_of(path) == Authorship::Made;
             let clears_up_its_own = matches!(access.action, Action::Delete | Action::Move)
                 && (is_its_own(&target.fixed) || is_its_own(paths::parent(&target.fixed)));
@@ -214,7 +214,7 @@ fn rule_for_change(
     }
 }
 
-/// Whether a path is among the plans and memory that a client has the model keep.
+/// Whether a path is one of the plan or memory files that a client has the model write.
 fn is_note_of(client: &ClientProfile, path: &str, home: &str) -> bool {
     client.notes.iter().any(|pattern| {
         let (folder, pattern) = pattern

@@ -9,7 +9,7 @@ use hookhost_shell::{Access, Action, Machine, Reading, is_one_of};
 
 use crate::{READ_KEY, READ_SECRET};
 
-/// The ends of paths at which tools keep credentials.
+/// Path suffixes at which tools store credentials.
 #[rustfmt::skip]
 const STORES: &[&str] = &[
     ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", ".netrc", "_netrc", ".git-credentials",
@@ -51,7 +51,7 @@ const STORES_AT_HOME: &[&str] = &[
     ".claude.json", ".copilot/config.json", ".cursor/mcp.json", ".aider.conf.yml", ".dbt/profiles.yml",
     ".continue/config.json", ".continue/config.yaml", ".nuget/nuget/nuget.config",
 ];
-/// Searching or copying one of these whole reaches a store.
+/// A recursive search or copy of one of these folders reaches a credential store.
 const STORE_FOLDERS: &[&str] =
     &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker", ".config/gcloud", ".config/gh"];
 /// A glob counts as aimed at a secret if it matches one of these.
@@ -79,7 +79,7 @@ pub fn rule_for(
     if configured.iter().any(|glob| surroundings.covers(glob, &real)) {
         return Some(&READ_SECRET);
     }
-    // A symlink can hide a secret's name, or give one to a file that has another.
+    // A symlink can hide a secret name or supply one, so both paths are checked.
     let rule = classify(&real, surroundings).or_else(|| classify(&given, surroundings))?;
     // `cp .env .env.bak` shows nothing, and the copy is guarded as well.
     let stays_guarded = access.counterpart.as_ref().is_some_and(|copy| {
@@ -131,7 +131,7 @@ fn classify(path: &str, surroundings: &Surroundings) -> Option<&'static Rule> {
         if is_store_folder(folder) && !name.ends_with(".pub") {
             return Some(&READ_KEY);
         }
-        // `*` and `*.json` are no attempt on a secret.
+        // Generic globs such as `*` and `*.json` are not aimed at a secret.
         let is_aimed = |typical: &&&str| {
             name.chars().any(char::is_alphabetic) && paths::matches(name, typical)
         };

@@ -1,4 +1,4 @@
-//! Keeps the agent away from the snapshots, which hold raw secrets and are the user's way back.
+//! Keeps the agent away from the snapshots, which hold raw secrets and are the user's backup.
 
 use hookhost_guard_core::{Rule, Surroundings, Target, ask, deny};
 use hookhost_sdk::place;
@@ -17,7 +17,7 @@ pub static RESTORE: Rule = ask(
     "Tell the user what was lost; they can run `hookhost undo`.",
 );
 
-/// Whether the path is among the snapshots, or is a glob or the one folder that leads to them.
+/// Whether the access reaches the snapshots: directly, by a glob, or by reading their parent.
 pub fn are_reached_by(access: &Access, target: &Target) -> bool {
     let (store, path) = (place("snapshots").to_lowercase(), target.path().to_lowercase());
     let (mut steps, mut store_steps) = (path.split('/'), store.split('/'));
@@ -30,7 +30,7 @@ pub fn are_reached_by(access: &Access, target: &Target) -> bool {
     access.machine == Machine::Local && !store.is_empty() && (leads_in || reads_parent)
 }
 
-/// Whether a search or a copy of a client's whole folder takes them in.
+/// Whether a search or a copy of a client's whole folder includes the snapshots.
 pub fn are_searched_by(access: &Access, target: &Target, surroundings: &Surroundings) -> bool {
     let is_clients = surroundings.clients.iter().any(|client| client.user_folder == target.fixed);
     is_clients

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-/// Unclosed, or nested in each other.
+/// The limit on unclosed braces, and on the depth of nested ones.
 const MOST_BRACES: usize = 64;
 
 pub fn masked<'a>(script: &'a str, braces: &[usize]) -> Cow<'a, str> {
@@ -17,8 +17,8 @@ pub fn masked<'a>(script: &'a str, braces: &[usize]) -> Cow<'a, str> {
     String::from_utf8(bytes).map_or(script.into(), Cow::Owned)
 }
 
-/// From each `{` the parser searches the rest of the word for a `}`, so thousands of them take
-/// seconds. These are the ones past the limit.
+/// The offsets of the braces past the limit. From each `{` the parser searches the rest of the word
+/// for a `}`, so thousands of them take seconds.
 pub fn runaway(script: &str) -> Vec<usize> {
     // Each open brace, with the depth of the pairs that have closed inside it.
     let (mut open, mut runaway) = (Vec::<(usize, usize)>::new(), Vec::new());
@@ -38,8 +38,8 @@ pub fn runaway(script: &str) -> Vec<usize> {
     runaway
 }
 
-/// The unquoted pairs in the first word of `text`, up to its first command substitution, and the
-/// part of `text` that this covers.
+/// The offsets of unquoted brace pairs in the first word of `text`, up to its first command
+/// substitution, and the part of `text` that was scanned.
 pub fn in_word(text: &str) -> (Vec<usize>, &str) {
     let (mut open, mut pairs) = (Vec::new(), Vec::new());
     let (mut quote, mut previous) = (None, b' ');
@@ -53,7 +53,7 @@ pub fn in_word(text: &str) -> (Vec<usize>, &str) {
             (Some(b'"'), b'(') if previous == b'$' => return (pairs.concat(), &text[..=at]),
             (None, b'\'' | b'"') => quote = Some(byte),
             (Some(opening), _) if opening == byte => quote = None,
-            // The braces of `${name}` stay.
+            // The braces of `${name}` are not masked.
             (None, b'{') => open.push((previous != b'$').then_some(at)),
             (None, b'}') => pairs.extend(open.pop().flatten().map(|start| [start, at])),
             _ => {}
@@ -66,7 +66,7 @@ pub fn in_word(text: &str) -> (Vec<usize>, &str) {
 /// The parser loses its place in a word that starts with a brace and has a backslash or a
 /// substitution, such as `{a,b}/my\ file` or `{a,b}/$(date)`. These are the braces of such words.
 pub fn in_leading_lists(script: &str) -> Vec<usize> {
-    // The parser copies the text of a heredoc and of `$'…'`, so that a mask would show in it.
+    // The parser copies the text of heredocs and `$'…'`, so a mask there would change the value.
     let end = ["<<", "$'"].iter().filter_map(|copied| script.find(copied)).min();
     let script = &script[..end.unwrap_or(script.len())];
     let (mut braces, mut done) = (Vec::new(), 0);

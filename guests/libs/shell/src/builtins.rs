@@ -1,4 +1,4 @@
-//! The shell's own commands that change what later ones do.
+//! Shell builtins that affect later commands.
 
 use crate::flags::Flags;
 use crate::interpreter::{Interpreter, Status};
@@ -10,7 +10,7 @@ use crate::{Entry, Invocation, UNKNOWN, is_known, paths};
 const MOST_LINES_READ: usize = 64;
 
 impl Interpreter {
-    /// Applies `call` to the shell's state. `None` if it is not one of these commands.
+    /// Applies `call` to the shell's state. `None` if it is not one of these builtins.
     pub fn run_builtin(&mut self, call: &Invocation) -> Option<String> {
         let options = || Grammar::exact(&[]).options_first().parse(&call.arguments);
         match call.program.as_str() {
@@ -59,7 +59,7 @@ impl Interpreter {
     }
 
     fn set_flags(&mut self, flags: &Flags) {
-        // A word that is not known can be `+e`.
+        // An unknown word could be `+e`.
         let is_in_doubt = !flags.has_dashes && !is_known(flags.operand(0));
         self.scope.exits_on_error =
             !is_in_doubt && flags.switch('e').unwrap_or(self.scope.exits_on_error);
@@ -83,7 +83,7 @@ impl Interpreter {
         }
     }
 
-    /// A folder that is not there may yet be made by a program on the line, so both ways count.
+    /// The line may still create a missing folder, so both outcomes of the `cd` are followed.
     fn try_to_enter(&mut self, folder: &str) {
         match self.entry_at(folder) {
             // In `if [ -d x ]; then cd x; ...`, the `cd` works whenever it runs.

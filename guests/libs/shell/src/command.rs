@@ -1,18 +1,18 @@
-//! An invocation's options and operands, for a reader who does not know the program's grammar.
-//! Where an option may or may not take the next word, both readings are kept.
+//! An invocation's options and operands, for callers that do not know the program's grammar. Where
+//! an option may or may not take the next word, both interpretations are kept.
 
 use crate::git::{Git, OWN_VALUED};
 use crate::options::{Spellings, is_option};
 use crate::tool_options::valued_options_of;
 use crate::{DOWNLOADED, Invocation, UNKNOWN, git_grammars, is_known, is_one_of};
 
-/// A longer word after one dash is a value or a name, and no bundle of switches.
+/// A longer word after one dash is a value or a name, not a bundle of switches.
 const LONGEST_BUNDLE: usize = 8;
 const MOST_SUBCOMMANDS: usize = 8;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct CommandOption {
-    /// As it was typed, and then its other spellings.
+    /// The name as typed, followed by the option's other spellings.
     pub names: Vec<String>,
     pub value: Option<String>,
 }
@@ -22,9 +22,9 @@ pub struct Command {
     pub folder: String,
     pub options: Vec<CommandOption>,
     pub operands: Vec<String>,
-    /// The operands that could be the first.
+    /// The operands that could be the subcommand.
     pub subcommands: Vec<String>,
-    /// Whether an unknown word stands where it could be an option.
+    /// Whether an unknown word appears where it could be an option.
     pub may_hide_options: bool,
     synonyms: &'static [Spellings],
     has_subcommand: bool,
@@ -104,7 +104,7 @@ impl Command {
         use_of_next
     }
 
-    /// `-n`, `-nVALUE`, the bundle `-rf`, or a long option with one dash, as Terraform has them.
+    /// Reads `-n`, `-nVALUE`, a bundle such as `-rf`, or a Terraform-style single-dash option.
     fn read_short(
         &mut self,
         word: &str,
@@ -130,7 +130,7 @@ impl Command {
     }
 }
 
-/// What an option makes of the word after it.
+/// Whether an option consumes the next word.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Left,

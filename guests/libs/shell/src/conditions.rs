@@ -1,4 +1,4 @@
-//! How a test would come out, as far as that can be told without running it.
+//! Predicts the outcome of a test without running it, where possible.
 
 use shuck_ast::{ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp};
 
@@ -6,7 +6,7 @@ use crate::interpreter::{Interpreter, Status};
 use crate::paths::{self, beneath};
 use crate::{Action, Entry, FRESH_TEMP, Invocation, Machine, is_known};
 
-/// How many of the line's latest accesses are searched for what became of a path.
+/// How many of the line's latest accesses are searched for changes to a path.
 const RECENT_ACCESSES: usize = 64;
 
 impl Interpreter {
@@ -28,7 +28,7 @@ impl Interpreter {
         }
     }
 
-    /// What will be at a path by now, going by the disk and by what the line has done.
+    /// The expected entry at a path, given the disk and the line's earlier accesses.
     pub fn entry_at(&self, path: &str) -> Entry {
         let path = self.file_key(path);
         let is_temp = beneath(&path, FRESH_TEMP).is_some() || path.ends_with("/tmp.mktemp");
@@ -73,7 +73,7 @@ impl Interpreter {
         }
     }
 
-    /// `[[ ... ]]`. Each word in it is expanded, since one can run a command.
+    /// Evaluates `[[ ... ]]`. Every word is expanded, since any of them can run a command.
     pub fn conditional(&mut self, expression: &ConditionalExpr, source: &str) -> Option<bool> {
         use {ConditionalBinaryOp as Binary, ConditionalUnaryOp as Unary};
         match expression {
@@ -120,7 +120,7 @@ impl Interpreter {
         }
     }
 
-    /// The value of a word that has just one, or of a pattern that is plain text.
+    /// The value of a single-valued word, or of a pattern that is plain text.
     fn operand(&mut self, expression: &ConditionalExpr, source: &str) -> Option<String> {
         match expression {
             ConditionalExpr::Word(word) => {

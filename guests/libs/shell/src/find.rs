@@ -1,4 +1,4 @@
-//! `find` and `fd`. What they would find stands as globs.
+//! `find` and `fd`. Their results are modelled as globs.
 
 use crate::interpreter::Interpreter;
 use crate::options::Grammar;
@@ -21,13 +21,13 @@ const MOST_GLOBS: usize = 1024;
 /// One side of an `-o`.
 #[derive(Default)]
 struct Branch {
-    /// The last name that it tests for.
+    /// The glob from the branch's last name test.
     glob: Option<String>,
-    /// It finds only what holds nothing, or it only steers the search.
+    /// The branch matches only empty files or broken links, or only prunes the search.
     is_harmless: bool,
 }
 
-/// What a `find` expression selects, as far as it has been read.
+/// The state of a partly parsed `find` expression.
 struct Search<'a> {
     roots: Vec<&'a str>,
     is_shallow: bool,
@@ -38,7 +38,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn start_branch(&mut self, follows_prune: bool) {
         self.earlier.push(std::mem::take(&mut self.current));
-        // `-name .git -prune -o ...` skips it, and `-prune -exec ...` acts on it.
+        // `-name .git -prune -o ...` skips the match, but `-prune -exec ...` acts on it.
         if follows_prune {
             self.earlier.iter_mut().for_each(|branch| branch.is_harmless = true);
         }
@@ -60,7 +60,7 @@ impl Search<'_> {
 fn split_roots(arguments: &[String]) -> (Vec<&str>, impl Iterator<Item = &str>) {
     let words = arguments.iter().map(String::as_str);
     let mut words = words.peekable();
-    // The options of GNU's and BSD's `find` that come before the folders. After `-f` comes a folder.
+    // GNU and BSD options that precede the folders. The word after `-f` is itself a folder.
     let is_leading = |word: &&str| {
         let letters = word.strip_prefix('-').unwrap_or("?");
         letters == "-"

@@ -1,5 +1,5 @@
-//! The shell's own options, as `set`, a shell's command line and a `#!` line give them. Unlike a
-//! program's, each is switched on by `-` and off by `+`.
+//! The shell's own options, from `set`, a shell's command line or a `#!` line. Unlike a program's
+//! options, each is switched on by `-` and off by `+`.
 
 use crate::{is_known, is_one_of};
 
@@ -43,7 +43,7 @@ impl<'a> Flags<'a> {
         }
     }
 
-    /// What it is switched to last, if it is switched at all.
+    /// The last setting of an option, or `None` if it is not given.
     pub fn switch(&self, letter: char) -> Option<bool> {
         self.letters.iter().rfind(|(given, _)| *given == letter).map(|(_, is_on)| *is_on)
     }

@@ -1,7 +1,7 @@
 //! Lists, branches and loops.
 //!
-//! On the command line itself every branch counts, since a line is short and its author means all of
-//! it. A script serves many purposes, so there a branch counts as far as its condition can be told.
+//! On the command line every branch is followed, since a line is short and its author means all of
+//! it. A script serves many purposes, so a branch is skipped if its condition is known to fail.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use crate::interpreter::{Interpreter, MOST_ROUNDS, Status};
 use crate::secrets::marks_in;
 use crate::{Origin, UNKNOWN, is_known, paths};
 
-/// How often the rest of a list is followed twice, since each time doubles the work.
+/// How many failed `cd`s are followed both ways. Each one doubles the work.
 const MOST_FORKS: usize = 3;
 
 impl Interpreter {
@@ -20,7 +20,7 @@ impl Interpreter {
         self.statements(&sequence.stmts, source, stdin)
     }
 
-    /// Runs statements that each start whether or not the one before has succeeded.
+    /// Runs a list in which each statement starts even if the previous one failed.
     pub fn statements(&mut self, statements: &[Stmt], source: &str, stdin: &str) -> String {
         // In `cd x && { a; b; }`, both run only once the `cd` has worked.
         let outer = self.scope.folder_if_cd_failed.take();
@@ -51,7 +51,7 @@ impl Interpreter {
             && matches!(statement.command, Command::Simple(_))
     }
 
-    /// Runs what is a condition for something else, where `set -e` ends nothing.
+    /// Runs a command that is used as a condition, where `set -e` does not apply.
     pub fn tested(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
         let outer = std::mem::replace(&mut self.scope.heeds_set_e, false);
         let printed = work(self);
@@ -68,7 +68,7 @@ impl Interpreter {
         doubtful.for_each(|(_, values)| *values = [UNKNOWN.to_string()].into());
     }
 
-    /// Runs the rest of a list as it would go in `folder`, where a failed `cd` has left it.
+    /// Runs the rest of a list in `folder`, where the shell stays if the `cd` fails.
     fn follow_failed_cd(&mut self, folder: String, rest: &[Stmt], source: &str, stdin: &str) {
         let stay =
             |this: &mut Self| (this.scope.cwd, this.scope.follows_failed_cd) = (folder, true);
@@ -155,7 +155,7 @@ impl Interpreter {
         if left_status != Status::Failure {
             self.status = left_status;
         }
-        // What a fallback prints is mostly an excuse: `$(cmd || echo none)`.
+        // A fallback's output is usually a placeholder, as in `$(cmd || echo none)`.
         match marks_in(&fallback) {
             _ if printed.is_empty() => fallback,
             marks if marks.is_empty() => printed,
@@ -221,13 +221,13 @@ impl Interpreter {
         }
     }
 
-    /// A loop is gone through once, which in a script says little of how it ends.
+    /// Runs a loop's body once. In a script, the body counts as a branch that may not run.
     fn repeat(&mut self, condition: &StmtSeq, body: &StmtSeq, source: &str, stdin: &str) -> String {
         let printed = self.tested(|this| this.sequence(condition, source, stdin));
         if !self.is_in_script() {
             return printed + &self.sequence(body, source, "");
         }
-        // Later rounds see other arguments, as in a loop that reads options.
+        // Later iterations see other arguments, as in a loop that parses options.
         self.scope.positional = vec![UNKNOWN.into(); 2];
         printed + &self.run_branches([vec![body]], source, "")
     }
@@ -243,8 +243,8 @@ impl Interpreter {
         })
     }
 
-    /// Runs branches that may not be taken. After a `cd` in one, the working folder is unknown, and
-    /// in a script so is each variable that one sets.
+    /// Runs branches that may not be taken. A `cd` in a branch makes the working folder unknown. In
+    /// a script, each variable that a branch sets becomes unknown too.
     pub fn perhaps<Branch>(
         &mut self,
         branches: impl IntoIterator<Item = Branch>,
@@ -338,7 +338,7 @@ impl Interpreter {
             Some(words) => self.arguments(words, source),
             None => self.scope.positional.clone(),
         };
-        // A long list is gone through in batches, each item of a batch being one possibility.
+        // A long list is run in batches. The loop variable may be any item of the batch.
         let rounds = items.chunks(items.len().div_ceil(MOST_ROUNDS).max(1));
         let round = |values: &[String]| {
             self.scope.variables.insert(name.to_owned(), self.one_of(values));

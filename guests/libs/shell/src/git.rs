@@ -18,7 +18,7 @@ pub(crate) const OWN_VALUED: &[&str] = &[
     "--attr-source",
     "--super-prefix",
 ];
-/// After an option that is not known, one of these is the subcommand even as the second word.
+/// After an unknown option, one of these counts as the subcommand even as the second operand.
 #[rustfmt::skip]
 const HARMFUL_SUBCOMMANDS: &[&str] = &[
     "reset", "checkout", "switch", "restore", "clean", "stash", "branch", "push", "commit", "worktree", "rm",
@@ -47,13 +47,13 @@ const REDIRECTING_VARIABLES: &[&str] =
 
 /// A call of git, split at its subcommand.
 pub struct Git {
-    /// The folder that it works in, once each `-C` is applied.
+    /// The working folder after each `-C` is applied.
     pub cwd: String,
     /// Each `-c`, its key in lower case.
     pub config: Vec<(String, String)>,
     pub subcommand: String,
     pub arguments: Vec<String>,
-    /// An option or a variable points it at another repository than the one around `cwd`.
+    /// An option or a variable selects a repository other than the one around `cwd`.
     pub is_redirected: bool,
 }
 
@@ -102,7 +102,7 @@ impl Git {
     }
 }
 
-/// A newer git may have an option with a value, which must not pass for the subcommand.
+/// Drops the value of an unknown global option, which could be mistaken for the subcommand.
 fn without_unknown_value(options: &Options, arguments: &[String]) -> Option<Vec<String>> {
     let at = arguments.len() - options.operands.len();
     let mut later = options.operands_from(1).iter().filter(|word| !word.starts_with('-'));
@@ -163,12 +163,12 @@ pub fn stash_takes_untracked(options: &Options) -> bool {
             || options.has_unless(&["-a", "--all"], "--no-all"))
 }
 
-/// The repository's own config can lift the need for `-f`, but an agent does not count on that.
+/// Ignores `clean.requireForce` in the repository's config, since agents do not rely on it.
 pub fn clean_deletes(git: &Git, options: &Options) -> bool {
     (is_forced(options) || git.setting("clean.requireforce") == Some("false")) && !is_dry(options)
 }
 
-/// The files whose content a subcommand prints. A revision among them does no harm.
+/// The files whose content a subcommand prints. The list may harmlessly include revisions.
 fn files_shown<'a>(subcommand: &str, options: &Options<'a>) -> Vec<&'a str> {
     let has_patch = options.has(PATCHES);
     let blobs: Vec<&str>;
@@ -264,7 +264,7 @@ impl Interpreter {
         format!("{UNKNOWN}\n")
     }
 
-    /// What git was told to ignore is on its way into the history.
+    /// A forced add puts ignored files into the history, so it counts as reading them.
     fn note_forced_adds(&mut self, options: &Options) {
         self.access_each(Action::Read, &options.operands, false);
         let everything =

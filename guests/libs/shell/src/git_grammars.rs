@@ -5,9 +5,9 @@ use crate::options::Grammar;
 
 struct SubcommandGrammar {
     subcommands: &'static [&'static str],
-    /// It needs only the options whose value could be mistaken for an option or a path.
+    /// Only options whose value could be mistaken for an option or a path need listing.
     grammar: Grammar,
-    /// A command whose last word is an option's value, and so no operand.
+    /// A command whose last word is an option's value and not an operand.
     #[cfg_attr(not(test), expect(dead_code))]
     example: &'static str,
 }

@@ -1,4 +1,4 @@
-//! For a command line that does not parse: its words are all there is to go on.
+//! Guesses the commands in text that does not parse, from its words alone.
 
 use std::collections::BTreeSet;
 
@@ -9,12 +9,12 @@ use crate::{Action, UNKNOWN};
 const MOST_LEADING_WORDS: usize = 4;
 
 impl Interpreter {
-    /// Doubt about one part of a line takes nothing from what is certain about the others.
+    /// Stores guesses separately, so that they do not weaken the results for the parsed part.
     pub fn guess(&mut self, source: &str) -> String {
         let certain = &self.analysis;
         let (invocations, accesses, runners) =
             (certain.invocations.len(), certain.accesses.len(), certain.download_runners.len());
-        // A guessed `cd` or assignment must not bear on the commands after it.
+        // A guessed `cd` or assignment must not affect later commands.
         self.subshell(|this| this.run_words(source));
         self.traces.forget_files_from(accesses);
         let certain = &mut self.analysis;

@@ -1,4 +1,4 @@
-//! Walks the syntax tree as a shell would. Each step returns what it prints.
+//! Walks the syntax tree as a shell would. Each step returns its output.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -16,51 +16,51 @@ use crate::{
 };
 
 const MOST_STEPS: usize = 50_000;
-/// The most text that may be produced and passed around, in all.
+/// The budget for all text that is produced and passed around.
 const MOST_BYTES: usize = 96 << 20;
 const MOST_DEPTH: usize = 24;
-/// The most rounds of a loop, earlier values of a variable, or new symlinks that are followed.
+/// The limit on loop iterations, earlier values of a variable, and new symlinks followed.
 pub const MOST_ROUNDS: usize = 16;
-/// Parsing a byte costs as much as passing this many on.
+/// The cost, in budget bytes, of parsing one byte.
 pub const PARSING_COST: usize = 8;
-/// What it costs, in bytes, to copy one entry of a scope.
+/// The cost, in budget bytes, of copying one entry of a scope.
 const ENTRY_COST: usize = 64;
-/// What a word costs, in bytes, beyond its text.
+/// The cost, in budget bytes, of a word beyond its text.
 const WORD_COST: usize = 32;
 
-/// What a subshell copies, and cannot change for its parent.
+/// The shell state that a subshell copies and cannot change for its parent.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub cwd: String,
     pub previous_folder: Option<String>,
     pub pushed_folders: Vec<String>,
-    /// Each value that a variable may have. An array has its elements.
+    /// The possible values of each variable. For an array, these are its elements.
     pub variables: BTreeMap<String, Rc<[String]>>,
     pub positional: Vec<String>,
     pub exported: Vec<(String, String)>,
     /// Functions and aliases, as source text.
     pub functions: BTreeMap<String, Rc<str>>,
     pub machine: Machine,
-    /// Where the shell is if the last `cd` has failed or was skipped, until a list goes on from there.
+    /// The working folder if the last `cd` failed or was skipped. The enclosing list consumes it.
     pub folder_if_cd_failed: Option<String>,
     pub follows_failed_cd: bool,
     /// `set -e`
     pub exits_on_error: bool,
-    /// `set -e` counts. It does not in a command whose failure is being tested. Claude Code runs the
-    /// whole line as such a one, so it counts only in a shell that the line starts.
+    /// Whether `set -e` takes effect. It does not inside a condition. Claude Code runs the whole
+    /// line as a condition, so `set -e` works only in a shell that the line starts.
     pub heeds_set_e: bool,
-    /// A script has come to an `exit` for certain.
+    /// A script has certainly reached an `exit`.
     pub has_exited: bool,
 }
 
-/// How the last command would end.
+/// The predicted exit status of the last command.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Status {
     Success,
     Failure,
-    /// It is a test, and could go either way.
+    /// The command is a test that could go either way.
     Undecided,
-    /// It is meant to succeed, and may not.
+    /// The command is meant to succeed, but may fail.
     #[default]
     Unknown,
 }
@@ -85,16 +85,16 @@ pub struct Interpreter {
     pub scope: Scope,
     /// The content of files that the command line itself writes.
     pub written: BTreeMap<String, String>,
-    /// Those of them that also keep what they have on the disk.
+    /// The files in `written` that also keep their content from the disk.
     pub partly_written: BTreeSet<String>,
-    /// Where the symlinks that it makes lead.
+    /// The targets of the symlinks that the line creates.
     pub links: BTreeMap<String, String>,
     pub traps: Vec<String>,
     pub traces: Traces,
     pub needs_success_from: Option<usize>,
     /// Whether the current command might not run, so that an assignment only adds a possibility.
     pub is_conditional: bool,
-    /// The current command would run only if the disk were otherwise than it is.
+    /// Given the current state of the disk, the current command would not run.
     pub is_ruled_out: bool,
     pub status: Status,
     pub origin: Origin,
@@ -102,7 +102,7 @@ pub struct Interpreter {
     pub is_exact: bool,
     /// The `order` of the innermost invocation that is being followed.
     running: Option<usize>,
-    /// How many `exit`s and their kin, lists followed twice, and scripts there have been so far.
+    /// Running counts of `exit`s and similar builtins, lists followed twice, and scripts read.
     pub exits: usize,
     pub forks: usize,
     pub scripts_read: usize,
@@ -130,7 +130,7 @@ impl Interpreter {
         interpreter
     }
 
-    /// Counts work. Once too much has been done, nothing more is followed.
+    /// Charges one step and `bytes` to the budget. Returns false once the budget is spent.
     pub fn afford(&mut self, bytes: usize) -> bool {
         self.steps += 1;
         self.afford_bytes(bytes)
@@ -143,7 +143,7 @@ impl Interpreter {
         is_affordable
     }
 
-    /// Does work on an allowance of its own, so that using it up takes nothing from the line.
+    /// Runs `work` on a separate budget, so that exhausting it does not affect the line.
     pub fn on_allowance(&mut self, steps: usize, bytes: usize, work: impl FnOnce(&mut Self)) {
         let outer = (self.steps, self.bytes, self.analysis.is_incomplete);
         self.steps = self.steps.max(MOST_STEPS - steps);
@@ -156,12 +156,12 @@ impl Interpreter {
         self.origin != Origin::Line
     }
 
-    /// A value that will do for a guard, and is not what the shell would really have.
+    /// An approximation that is good enough for a guard. In exact mode it is unknown.
     pub fn estimate(&self, value: &str) -> String {
         if self.is_exact { UNKNOWN.into() } else { value.into() }
     }
 
-    /// The values of a variable that has one of several.
+    /// The possible values of a variable. In exact mode, several values become unknown.
     pub fn one_of(&self, values: &[String]) -> Rc<[String]> {
         if self.is_exact && values.len() > 1 { [UNKNOWN.into()].into() } else { values.into() }
     }
@@ -178,7 +178,7 @@ impl Interpreter {
         }
     }
 
-    /// Does work that can call itself without end.
+    /// Runs `work` under the recursion limit.
     pub fn nested(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
         if self.depth >= MOST_DEPTH {
             self.analysis.is_incomplete = true;
@@ -226,7 +226,7 @@ impl Interpreter {
     }
 
     pub fn set(&mut self, name: &str, mut values: Vec<String>) {
-        // What a sourced file gives a secret's name is as much a secret as if it had been there before.
+        // A secret variable that a script sets is treated like one inherited from the environment.
         if self.is_in_script() && is_secret_variable(name) {
             return drop(self.scope.variables.remove(name));
         }
@@ -257,7 +257,7 @@ impl Interpreter {
         self.note(Access::new(action, path.into(), is_recursive), counterpart);
     }
 
-    /// Notes a write that does not leave the old content as it is.
+    /// Records a write, with its effect on the old content.
     pub fn overwrite(&mut self, path: &str, old_content: OldContent, source: Option<&str>) {
         self.note(Access { old_content, ..Access::new(Action::Write, path.into(), false) }, source);
     }
@@ -397,7 +397,7 @@ impl Interpreter {
             simple.assignments.iter().for_each(|assignment| drop(self.assign(assignment, source)));
             return String::new();
         }
-        // `IFS= read` is there to set variables for the commands after it.
+        // `IFS= read` must run in this shell, since it sets variables for later commands.
         if simple.assignments.is_empty() || words[0] == "read" {
             return self.call(words, stdin);
         }
@@ -487,7 +487,7 @@ impl Interpreter {
             return String::new();
         }
         let command = words.remove(0);
-        // Taken out while it runs, so that recursion ends and a wrapper can call its namesake.
+        // The function is removed while it runs, so recursion ends and `git() { git ...; }` works.
         if let Some(body) = self.scope.functions.remove(&command) {
             let outer = std::mem::replace(&mut self.scope.positional, words);
             let printed = self.script(&body, stdin);

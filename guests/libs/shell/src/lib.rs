@@ -1,9 +1,9 @@
 //! Turns a shell command line into what would really run: each program with its arguments and
 //! working directory, and the paths that are read, written and deleted. Nothing is executed.
 //!
-//! Values are plain strings. What cannot be known stands in them as [`UNKNOWN`], so it survives
-//! being pasted into another command and parsed again. The files that `find` or `ls` would print
-//! stand as the glob that matches them.
+//! Values are plain strings. Unknown text is represented by the character [`UNKNOWN`], so it
+//! survives being pasted into another command and parsed again. The files that `find` or `ls` would
+//! print are represented by a glob that matches them.
 
 mod braces;
 mod builtins;
@@ -38,7 +38,7 @@ mod xargs;
 pub const UNKNOWN: char = '\u{e000}';
 /// Stands for text that came from the network.
 pub const DOWNLOADED: char = '\u{e001}';
-/// The path that `mktemp` is taken to print.
+/// The path that `mktemp` is assumed to print.
 pub const FRESH_TEMP: &str = "/tmp/mktemp";
 
 /// Whether all of a value is known.
@@ -46,12 +46,11 @@ pub fn is_known(value: &str) -> bool {
     !value.contains([UNKNOWN, DOWNLOADED])
 }
 
-/// Whether `word` is in `list`.
 pub fn is_one_of(word: &str, list: &[&str]) -> bool {
     list.contains(&word)
 }
 
-/// Where the command line starts.
+/// The state in which the command line starts.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     pub cwd: String,
@@ -60,16 +59,16 @@ pub struct Environment {
     /// The names of the environment variables that hold `project`.
     pub project_variables: Vec<String>,
     pub disk: Disk,
-    /// Whether a value that can only be estimated counts as unknown. The guards prefer the estimate,
-    /// such as the glob that stands for what `ls` prints.
+    /// Whether a value that can only be estimated counts as unknown. The guards prefer estimates,
+    /// such as a glob for the output of `ls`.
     pub is_exact: bool,
 }
 
-/// The two things that an analysis asks of the real files. By default nothing is known of them.
+/// An analysis's access to the real file system. By default every file is unknown.
 #[derive(Clone, Copy, Debug)]
 pub struct Disk {
     pub entry: fn(path: &str) -> Entry,
-    /// The text of a file that has at most so many bytes.
+    /// Reads a file of at most `most_bytes` bytes.
     pub text: fn(path: &str, most_bytes: u64) -> Option<String>,
 }
 
@@ -94,27 +93,27 @@ pub enum Origin {
     Line,
     /// In a script, a package's script or a recipe that the line runs.
     Script,
-    /// In a part of one that may not be reached.
+    /// In a branch of such a script that may not run.
     ScriptBranch,
 }
 
-/// How the line comes to an invocation or an access.
+/// The position of an invocation or an access in the line's control flow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Step {
-    /// What happens later has a higher number.
+    /// Later steps have higher numbers.
     pub order: usize,
     pub origin: Origin,
-    /// It happens here only because a `cd` before it has failed.
+    /// The step runs in this folder only if an earlier `cd` fails.
     pub follows_failed_cd: bool,
-    /// A test before it rules it out, as the disk is now.
+    /// Given the current state of the disk, an earlier test prevents the step.
     pub is_ruled_out: bool,
-    /// It comes after `&&`, and so only once the steps from this one on have succeeded.
+    /// The step follows `&&`, and runs only if the steps from this `order` on succeed.
     pub needs_success_from: Option<usize>,
-    /// The `order` of the invocation that brings it about.
+    /// The `order` of the invocation that causes the step.
     pub within: Option<usize>,
 }
 
-/// Whose files a command sees.
+/// The machine whose files a command sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Machine {
     #[default]
@@ -125,15 +124,15 @@ pub enum Machine {
     Throwaway,
 }
 
-/// One program that would run. A wrapper and what it wraps are one each.
+/// One program that would run. A wrapper and the program it wraps are separate invocations.
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
-    /// Without its folder.
+    /// The program's name, without its folder.
     pub program: String,
     pub arguments: Vec<String>,
     pub cwd: String,
     pub stdin: String,
-    /// Variables that the command line sets for it.
+    /// Variables that the command line sets for the program.
     pub env: Vec<(String, String)>,
     pub machine: Machine,
     pub step: Step,
@@ -145,32 +144,32 @@ pub enum Action {
     Read,
     Write,
     Delete,
-    /// It is taken away under another name.
+    /// The path is renamed or moved away.
     Move,
-    /// Its permissions or owner change.
+    /// The path's permissions or owner change.
     Restrict,
 }
 
-/// What a write does to the content that was there.
+/// The effect of a write on the existing content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OldContent {
     #[default]
     Stays,
     Edited,
     Replaced,
-    /// The path is a folder, and files in it that cannot be named may be replaced.
+    /// The path is a folder in which unknown files may be replaced.
     AtRisk,
 }
 
-/// What becomes of the content that is read.
+/// The destination of the content that is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reading {
-    /// It may be copied or sent anywhere.
+    /// The content may be copied or sent anywhere.
     #[default]
     Untraced,
-    /// It enters the conversation, and goes nowhere else.
+    /// The content enters the conversation, and goes nowhere else.
     Shown,
-    /// It is only used, counted, or cut down to names and plain settings.
+    /// The content is only used, counted, or reduced to names and non-secret settings.
     Unseen,
 }
 
@@ -179,11 +178,11 @@ pub enum Reading {
 pub struct Disclosure {
     /// `$API_KEY`, `gh auth token` or `the environment`.
     pub what: String,
-    /// Whether `what` says all that is shown, and on which machine.
+    /// Whether `what` identifies exactly one secret on the local machine.
     pub is_one_secret: bool,
 }
 
-/// Something that would be done to a path.
+/// An operation that would be performed on a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
     pub action: Action,
@@ -195,14 +194,14 @@ pub struct Access {
     pub counterpart: Option<String>,
     pub old_content: OldContent,
     pub reading: Reading,
-    /// It is a write that only makes a folder.
+    /// The access is a write that only creates a folder.
     pub makes_folder: bool,
     pub machine: Machine,
     pub step: Step,
 }
 
 impl Access {
-    /// On this machine, and by the line itself.
+    /// A local access made by the line itself.
     pub fn new(action: Action, path: String, is_recursive: bool) -> Self {
         let (counterpart, old_content, reading, makes_folder, machine, step) = Default::default();
         Self {
@@ -226,18 +225,18 @@ pub struct Analysis {
     /// The programs that would run code straight from the network.
     pub download_runners: Vec<String>,
     pub disclosures: Vec<Disclosure>,
-    /// Each folder that `git worktree add` would make, after the folder that git would run in.
+    /// For each `git worktree add`: the folder that git runs in, and the new worktree's folder.
     pub new_worktrees: Vec<(String, String)>,
     /// The content that the line leaves in files, by their normalised paths.
     pub written: std::collections::BTreeMap<String, String>,
-    /// What the parts that did not parse seem to do, going by their words, which may be only data.
+    /// Guesses about the parts that did not parse. Their words may be only data.
     pub guessed: Option<Box<Analysis>>,
-    /// It was too long or too deep to follow to the end.
+    /// The line was too long or too deeply nested to follow to the end.
     pub is_incomplete: bool,
 }
 
 impl Analysis {
-    /// What is certain, and then what is guessed.
+    /// The certain analysis, followed by the guessed one.
     pub fn with_guesses(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.guessed.as_deref())
     }
@@ -247,7 +246,7 @@ pub fn analyze(command_line: &str, environment: &Environment) -> Analysis {
     follow(environment, |interpreter| interpreter.script(command_line, ""))
 }
 
-/// The same for PowerShell, whose cmdlets stand as the programs that do what they do.
+/// Like [`analyze`], for PowerShell. Cmdlets are reported as the equivalent Unix programs.
 pub fn analyze_powershell(command_line: &str, environment: &Environment) -> Analysis {
     follow(environment, |interpreter| interpreter.powershell(command_line))
 }
@@ -265,7 +264,7 @@ fn follow(
     Analysis { written, ..interpreter.analysis }
 }
 
-/// A word that bash takes as it is.
+/// Quotes a word so that bash takes it literally.
 pub fn quoted(word: &str) -> String {
     format!("'{}'", word.replace('\'', "'\\''"))
 }

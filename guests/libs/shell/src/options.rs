@@ -5,9 +5,9 @@ use crate::is_one_of;
 /// The names of options, each with its dashes: `&["-f", "--force"]`.
 pub type Spellings = &'static [&'static str];
 
-/// Each doubtful operand doubles the readings of a command.
+/// Each operand that may be an option's value doubles the number of readings.
 const MOST_DOUBTFUL: usize = 8;
-/// A reading is for finding the subcommand, which comes early.
+/// A reading keeps only this many operands, since the subcommand comes early.
 const MOST_READ: usize = 32;
 /// The shortest abbreviation that is recognised, with its dashes.
 const SHORTEST_ABBREVIATION: usize = 4;
@@ -30,7 +30,7 @@ pub struct Grammar {
 }
 
 impl Grammar {
-    /// As getopt and git have it: `-rf`, `--recurs`, and options after operands.
+    /// The style of getopt and git: `-rf`, `--recurs`, and options after operands.
     pub const fn gnu(valued: Spellings) -> Self {
         Self {
             valued,
@@ -42,7 +42,7 @@ impl Grammar {
         }
     }
 
-    /// As most newer tools have it: bundles, and no abbreviations.
+    /// The style of most newer tools: bundles, but no abbreviations.
     pub const fn exact(valued: Spellings) -> Self {
         Self { abbreviates: false, ..Self::gnu(valued) }
     }
@@ -57,7 +57,7 @@ impl Grammar {
         Self { stops_at_operand: true, ..self }
     }
 
-    /// For a tool whose subcommands disagree: to one `-f` names a file, and to another it forces.
+    /// For a tool where `-f` names a file in one subcommand and means force in another.
     pub const fn without_dashed_values(self) -> Self {
         Self { takes_dashed_values: false, ..self }
     }
@@ -110,8 +110,8 @@ impl Grammar {
     }
 
     pub(crate) fn takes_value(&self, given: &str) -> bool {
-        // `--force` may be an option of its own beside `--force-with`, so an abbreviation has to
-        // reach into the last word.
+        // `--force` may be a separate option from `--force-with`, so an abbreviation must reach
+        // into the last word.
         let abbreviates =
             |full: &&str| self.means(given, full) && !full[given.len()..].contains('-');
         is_one_of(given, self.valued)
@@ -174,7 +174,7 @@ impl<'a> Options<'a> {
         spellings.iter().any(|full| self.grammar.means(given, full))
     }
 
-    /// The value, if any, of each time that the option is given.
+    /// The value, if any, of each occurrence of the option.
     fn matching(&self, spellings: &[&str]) -> impl Iterator<Item = Option<&'a str>> {
         debug_assert_spellings(spellings);
         self.given
@@ -191,7 +191,7 @@ impl<'a> Options<'a> {
         self.matching(spellings).last().is_some_and(|value| !is_off(value))
     }
 
-    /// Whether an option is given, and not taken back by a later `negation`.
+    /// Whether an option is given, and not cancelled by a later `negation`.
     pub fn has_unless(&self, spellings: &[&str], negation: &str) -> bool {
         debug_assert_spellings(spellings);
         let is_given = |name: &str| self.means_any(name, spellings);
@@ -212,7 +212,7 @@ impl<'a> Options<'a> {
         self.possible_values.contains(&index)
     }
 
-    /// The operands, under each guess at which of them are really values. The first guess is none.
+    /// The operands under each guess about which are really option values. The first keeps all.
     pub fn readings(&self) -> impl Iterator<Item = Vec<&'a str>> {
         let doubtful = &self.possible_values[..self.possible_values.len().min(MOST_DOUBTFUL)];
         (0..1_usize << doubtful.len()).map(move |guess| {

@@ -1,4 +1,4 @@
-//! What a program would print, as far as a later command could depend on it.
+//! Predicts a program's output, as far as a later command could depend on it.
 
 use crate::files::{APPENDING, CURL, GREP, WGET};
 use crate::find::glob_of_regex;
@@ -6,13 +6,13 @@ use crate::interpreter::Interpreter;
 use crate::options::{Grammar, Options};
 use crate::{DOWNLOADED, FRESH_TEMP, Invocation, UNKNOWN, is_known, is_one_of, paths};
 
-/// What these print is worked out, and not estimated.
+/// Programs whose output is computed exactly, not estimated.
 const FAITHFUL: &[&str] = &[
     "echo", "printf", "pwd", "dirname", "basename", "cat", "tee", "true", "false", ":", "test", "[",
 ];
 
 impl Interpreter {
-    /// What `call` prints. It also remembers what the call would put into files.
+    /// Returns the output of `call`, and records the content that it would write to files.
     pub fn output(&mut self, call: &Invocation) -> String {
         let operand = || plain_options(call).operand(0);
         let program = call.program.as_str();
@@ -158,7 +158,7 @@ fn ls(call: &Invocation) -> String {
     }
 }
 
-/// Narrowing a listing by a name leaves the files of that name.
+/// Filtering a listing by a name narrows each `*` in it to that name.
 fn grep(call: &Invocation) -> String {
     let options = GREP.parse(&call.arguments);
     let narrowed = |entry: &str| match entry.strip_suffix('*') {

@@ -8,13 +8,13 @@ use crate::braces::{self, masked};
 
 const DEEPEST_SUBSTITUTION: usize = 48;
 
-/// The parser's own limit needs more stack than a guest has.
+/// The parser's default depth limit needs more stack than a guest has.
 const DEEPEST_COMMAND: usize = 32;
-/// The parser's steps. It bounds the syntax tree's memory, to which a heredoc's lines add nothing.
+/// The parser's step limit, which bounds the syntax tree's memory. Heredoc lines are free.
 const FUEL: usize = 100_000;
 
 pub struct Parsed<'a> {
-    /// Those before any error.
+    /// The statements before the first error.
     pub statements: Vec<Stmt>,
     /// The text from the first error on.
     pub unparsed: Option<&'a str>,
@@ -35,16 +35,16 @@ pub fn parse(script: &str) -> Parsed<'_> {
     }
     let first_error = parsed.diagnostics.iter().map(|found| found.span.start.offset()).min();
     let sound_end = first_error.unwrap_or(within_limits.len());
-    // What no separator follows may be the start of the statement that is wrong.
+    // A statement with no separator after it may be the start of the invalid one.
     let is_sound = |statement: &Stmt| {
         let end = statement.span.end.offset();
-        // A statement's span can take in the blanks and the newline after it.
+        // A statement's span can include the blanks and the newline after it.
         let text_end = within_limits.get(..end).unwrap_or_default().trim_end().len();
         let rest = within_limits[text_end..].trim_start_matches([' ', '\t', '\r']);
         text_end <= sound_end && (statement.terminator.is_some() || rest.starts_with(['\n', '#']))
     };
     statements.truncate(statements.iter().take_while(|statement| is_sound(statement)).count());
-    // After `a;` and a newline the parser goes on with the same list, and loses all of it.
+    // After `a;` and a newline the parser continues the same list, and an error discards it all.
     let lines_end = tamed.get(..sound_end).and_then(|text| text.rfind('\n')).unwrap_or(0);
     if statements.last().is_none_or(|last| last.span.end.offset() < lines_end) {
         let whole_lines = parse_as_bash(&tamed[..lines_end]);
@@ -61,8 +61,8 @@ fn parse_as_bash(script: &str) -> ParseResult {
     Parser::with_limits_and_profile(script, DEEPEST_COMMAND, FUEL, bash).parse()
 }
 
-/// Parses one word again with its braces masked, and returns it with its new source. Otherwise the
-/// quotes in `{"my docs",src}` are taken for text.
+/// Reparses one word with its braces masked, and returns it with its new source. Otherwise the
+/// quotes in `{"my docs",src}` are read as literal text.
 pub fn word_with_braces(written: &str) -> Option<(Word, String)> {
     let pairs = Some(braces::in_word(written).0).filter(|pairs| !pairs.is_empty())?;
     let tamed = masked(written, &[pairs, braces::runaway(written)].concat());

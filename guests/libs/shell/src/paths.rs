@@ -4,7 +4,7 @@ use glob::{MatchOptions, Pattern};
 
 use crate::{DOWNLOADED, UNKNOWN};
 
-/// `path` as seen from `cwd`. `..` stays, since only the file system knows where it leads.
+/// Joins `path` to `cwd`. `..` is kept, since only the file system can resolve it.
 pub fn join(cwd: &str, path: &str) -> String {
     if path.starts_with(['/', UNKNOWN, DOWNLOADED]) {
         path.to_owned()
@@ -39,7 +39,7 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
-/// What is left of `path` beneath `folder`: empty for the folder itself.
+/// The part of `path` below `folder`, which is empty for the folder itself.
 pub fn beneath<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/')).filter(|_| !folder.is_empty())?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
@@ -55,7 +55,7 @@ pub fn matches(glob: &str, path: &str) -> bool {
     glob == path || Pattern::new(glob).is_ok_and(|pattern| pattern.matches_with(path, options))
 }
 
-/// Whether the shell would expand one step of a glob to `name`: `*` passes over dotfiles.
+/// Whether the shell would expand one glob component to `name`. `*` skips dotfiles.
 pub fn expands_to(glob: &str, name: &str) -> bool {
     (glob.starts_with('.') || !name.starts_with('.')) && matches(&glob.replace("[^", "[!"), name)
 }

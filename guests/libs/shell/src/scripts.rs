@@ -11,9 +11,9 @@ use crate::{
 
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"];
 
-/// Whether a script starts with `set -e` in force. `None` if it is not for a shell.
+/// Whether a script starts with `set -e` in force. `None` if it is not a shell script.
 pub fn starts_with_set_e(script: &str) -> Option<bool> {
-    // A shell runs a file that has no `#!` line itself.
+    // A file with no `#!` line is run as a shell script.
     let first_line = script.lines().next().and_then(|line| line.strip_prefix("#!"));
     let mut words = first_line.unwrap_or("sh").split_whitespace();
     let is_for_a_shell = words.any(|word| is_one_of(paths::name(word), SHELLS));
@@ -155,7 +155,7 @@ impl Interpreter {
         let code = options
             .value(&["-c"])
             .map_or_else(|| self.script_file(options.operand(0), call), Into::into);
-        // Such as `python manage.py flush`: the runners take it from here.
+        // Without visible code, as in `python manage.py flush`, the runner table handles the call.
         (code != UNKNOWN.to_string() && !options.has(&["-V", "--version"]))
             .then(|| self.interpret(call, Language::Python, &code))
     }

@@ -40,7 +40,7 @@ static TOOLS: &[Tool] = &[
     Tool { programs: &["mysql", "mariadb"], valued: &[
         &["-h", "--host"], &["-P", "--port"], &["-u", "--user"], &["-D", "--database"], &["-e", "--execute"],
     ] },
-    // Whether one of these takes a value depends on the subcommand.
+    // For git, the subcommand's grammar decides whether these options take a value.
     Tool { programs: &["git"], valued: &[&["-m", "--message"], &["-F", "--file"]] },
 ];
 

@@ -10,7 +10,7 @@ use crate::interpreter::Interpreter;
 use crate::secrets::{is_secret_variable, marks_in};
 use crate::{UNKNOWN, is_known, parse, paths};
 
-// These stand for unquoted characters until their turn comes.
+// Placeholders for unquoted white space and braces, until splitting and brace expansion.
 const SPLIT: char = '\u{e002}';
 const OPEN: char = '\u{e003}';
 const COMMA: char = '\u{e004}';
@@ -28,7 +28,7 @@ enum Quoting {
 }
 
 impl Interpreter {
-    /// The arguments that words become. Each possible value of a variable is an argument.
+    /// Expands words into arguments. Each possible value of a variable becomes an argument.
     pub fn arguments<'w>(
         &mut self,
         words: impl IntoIterator<Item = &'w Word>,
@@ -95,7 +95,7 @@ impl Interpreter {
         })
     }
 
-    /// Every way to put together one value of each piece.
+    /// Every concatenation of one possible value from each piece.
     fn joined<T>(
         &mut self,
         pieces: &[T],
@@ -183,7 +183,7 @@ impl Interpreter {
 
     fn substitute(&mut self, body: &StmtSeq, source: &str) -> String {
         let printed = self.subshell(|this| {
-            // Bash does not hand `set -e` on to a substitution.
+            // Command substitutions do not inherit `set -e` in bash.
             this.scope.exits_on_error = false;
             this.sequence(body, source, "")
         });
@@ -211,7 +211,7 @@ impl Interpreter {
             ("OLDPWD", _) => self.scope.previous_folder.clone().map(|folder| vec![folder]),
             ("@" | "*", _) => Some(self.scope.positional.clone()),
             (_, Ok(position @ 1..)) => {
-                // A script's arguments are all in sight, so one that is not there is empty.
+                // All of a script's arguments are known, so a missing one is empty.
                 let value = self.scope.positional.get(position - 1).cloned();
                 value.or_else(|| self.is_in_script().then(String::new)).map(|value| vec![value])
             }
@@ -223,7 +223,7 @@ impl Interpreter {
         self.lookup(name).unwrap_or_else(|| vec![UNKNOWN.into()])
     }
 
-    /// As [`Self::variable`], where the value becomes a part of a word and so could be printed.
+    /// Like [`Self::variable`], but marks secrets, since the value could be printed.
     pub fn expanded(&mut self, name: &str) -> Vec<String> {
         self.lookup(name).unwrap_or_else(|| vec![self.ambient(name)])
     }
@@ -287,7 +287,7 @@ impl Interpreter {
     }
 
     fn expand_tilde(&self, text: &str) -> String {
-        // As in `of=~/disk.img`.
+        // A tilde also expands after `=`, as in `of=~/disk.img`.
         let name_length = text
             .find("=~")
             .filter(|&at| text[..at].chars().all(char::is_alphanumeric))
@@ -325,7 +325,7 @@ impl Interpreter {
                         _ if inside.contains(COMMA) => {
                             inside.split(COMMA).map(Into::into).collect()
                         }
-                        // The ends of a range stand for all of it.
+                        // A range is approximated by its two ends.
                         Some(_) if self.is_exact => vec![UNKNOWN.into()],
                         Some((first, last)) => vec![first.into(), last.into()],
                         None => vec![format!("{{{inside}}}")],
@@ -341,7 +341,7 @@ impl Interpreter {
     }
 }
 
-/// Whether all that a statement is seen to print is really printed.
+/// Whether a statement has no branches, so that all of its predicted output is really printed.
 fn has_no_branch(statement: &Stmt) -> bool {
     match &statement.command {
         Command::Binary(pipe) if pipe.op == BinaryOp::Pipe => has_no_branch(&pipe.right),

@@ -1,4 +1,4 @@
-//! What the line itself puts into files, for the later commands that read or run them.
+//! Tracks the content that the line writes to files, for later commands that read or run them.
 
 use crate::interpreter::Interpreter;
 use crate::{Entry, UNKNOWN, paths};
@@ -9,9 +9,9 @@ impl Interpreter {
         paths::normalize(&paths::join(&self.scope.cwd, path))
     }
 
-    /// `file` is a key.
+    /// Records text written to `file`, which must come from [`Self::file_key`].
     pub fn remember(&mut self, file: String, text: &str, appends: bool) {
-        // After a write that may not happen, what the file held is still a possibility.
+        // After a write that may not happen, the old content is still possible.
         let spares_disk = appends || self.is_ruled_out;
         if !spares_disk && !self.is_conditional {
             self.partly_written.remove(&file);
@@ -25,17 +25,17 @@ impl Interpreter {
         self.written.entry(file).or_default().push_str(text);
     }
 
-    /// Whether nothing is left of what the file has on the disk.
+    /// Whether the line has replaced all of the file's content on disk.
     pub fn is_replaced(&self, file: &str) -> bool {
         self.written.contains_key(file) && !self.partly_written.contains(file)
     }
 
-    /// What the line has put into a file.
+    /// The text that the line has written to a file.
     pub fn written_to(&self, path: &str) -> String {
         self.written.get(&self.file_key(path)).cloned().unwrap_or(UNKNOWN.into())
     }
 
-    /// All that a file holds.
+    /// A file's whole content, with an unknown part for any content kept from the disk.
     pub fn content_of(&self, path: &str) -> String {
         match self.partly_written.contains(&self.file_key(path)) {
             true => format!("{UNKNOWN}\n{}", self.written_to(path)),

@@ -1,5 +1,5 @@
-//! Names what a snapshot should hold: before a tool call, what the call would destroy, and on any
-//! other event, all of the project's unsaved work. It never objects to anything.
+//! Selects the contents of snapshots: before a tool call, the work that the call would destroy; on
+//! any other event, all of the project's unsaved work. This guest never denies or asks.
 
 use hookhost_guard_core::{Sight, Surroundings, analyze_call};
 use hookhost_loss::{Kind, Loss, Losses, Manner, Purpose, Survey, Work, Worth};
@@ -17,13 +17,13 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         keep_everything(&surroundings)?;
         return Ok(Vec::new());
     }
-    // A call that cannot be read is the guards' to report.
+    // The guards, not this guest, report a call that cannot be analysed.
     let analysis = analyze_call(&surroundings, Sight::Scripts).unwrap_or_default();
     let losses_of = |part: &Analysis| Losses::of(part, &surroundings, Purpose::Rescue);
     let parts: Vec<Losses> = analysis.with_guesses().map(losses_of).collect();
     let losses = || parts.iter().flat_map(Losses::all);
     losses().try_for_each(keep)?;
-    // A write to an unknown path is mostly a log, and an unknown path in a script a temp file.
+    // Skip unknown paths in writes (usually logs) and in scripts (usually temp files).
     let is_unseen = |loss: &Loss| {
         loss.is_unsure
             && loss.step.origin == Origin::Line
@@ -42,7 +42,7 @@ fn keep(loss: &Loss) -> Result<()> {
             && Purpose::Verdict.takes_in(loss.step)
             && matches!(work.worth, Worth::Users | Worth::SessionsEdit)
     };
-    // A repository's history is beyond a snapshot, so the guard asks about it.
+    // A snapshot cannot hold a repository's history, so the guard asks instead.
     let files = loss.files.iter().filter(|work| work.kind != Kind::History);
     let (told, untold): (Vec<&Work>, Vec<&Work>) = files.partition(|work| is_told(work));
     for (files, announce) in [(told, true), (untold, false)] {
@@ -74,7 +74,7 @@ fn keep_everything(surroundings: &Surroundings) -> Result<()> {
             snapshots::keep_references(project, &names, &Vec::from_iter(head))?;
         }
     }
-    // Each batch is named at once, so that a folder that takes too long costs only itself.
+    // Each batch is submitted immediately, so a timeout in one folder loses only that folder.
     loop {
         snapshots::keep(&Vec::from_iter(survey.take_files()), false)?;
         if !survey.step() {

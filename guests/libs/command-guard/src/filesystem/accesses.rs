@@ -1,4 +1,4 @@
-//! Judges what would be done to a path, whichever program does it.
+//! Judges an access to a path, whichever program makes it.
 
 use hookhost_guard_core::{Finding, Rule, Surroundings, Target, Zone, disposable};
 use hookhost_loss::Loss;
@@ -9,7 +9,7 @@ use hookhost_shell::{Access, Action, Machine, is_known, is_one_of};
 use super::rules::*;
 use crate::stakes::Stakes;
 
-/// The parts of a git folder that git cannot make again, in lower case.
+/// The parts of a git folder that git cannot regenerate, in lower case.
 const GIT_HISTORY: &[&str] = &["objects", "refs", "logs", "head", "packed-refs", "modules"];
 const VITAL_DOT_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".config"];
 const SYSTEM_FOLDERS: &[&str] = &["etc", "bin", "sbin", "lib", "lib64", "boot", "sys", "System"];
@@ -25,7 +25,7 @@ pub fn check_access(
         ..Finding::on_path(rule, &surroundings.locate(access).path())
     };
     let by_words = broken_rule(access, surroundings);
-    // No snapshot makes up for a system folder or a device.
+    // A snapshot cannot restore a system folder or a device.
     let is_absolute = by_words.is_some_and(|rule| [DELETE_SYSTEM.id, DEVICE.id].contains(&rule.id));
     match loss.filter(|_| !is_absolute) {
         Some(loss) => stakes.judge(loss, by_words, &LOSE_WORK, finding),
@@ -47,7 +47,7 @@ fn broken_rule(access: &Access, surroundings: &Surroundings) -> Option<&'static 
     let rule = match access.action {
         Action::Write | Action::Delete if target.zone == Zone::Device => &DEVICE,
         Action::Delete => deletion_rule(access, &target, surroundings)?,
-        // Moving loses nothing, unless what moves is too big to be meant.
+        // A move loses nothing, so it counts only for git history or a whole project or home.
         Action::Move => deletion_rule(access, &target, surroundings).filter(|rule| {
             rule.id == DELETE_GIT.id
                 || (access.is_recursive
@@ -94,13 +94,13 @@ fn deletion_rule(
     }
 }
 
-/// Another machine's files cannot be looked at, so only the name tells build output from data.
+/// Remote files cannot be inspected, so build output is recognised by name alone.
 fn is_remote_output(path: &str) -> bool {
     disposable::is_within_project(paths::name(path.trim_end_matches('*')))
         && !path.starts_with("/var/")
 }
 
-/// Whether a path within a git folder is all of it, or a part that git cannot make again.
+/// Whether a path inside a git folder is the whole folder, or a part that cannot be regenerated.
 fn is_history(within_git: &str, is_sweeping: bool) -> bool {
     match within_git.split('/').next().unwrap_or_default() {
         "" => is_sweeping,
@@ -109,7 +109,7 @@ fn is_history(within_git: &str, is_sweeping: bool) -> bool {
     }
 }
 
-/// A path that is not there, or a single file, is no bulk deletion.
+/// Deleting a missing path, a single file or a tagged cache is not a bulk deletion of work.
 fn holds_work(target: &Target) -> bool {
     let is_cache = || files::stat(&format!("{}/CACHEDIR.TAG", target.fixed)).is_ok();
     match files::stat(&target.fixed) {
@@ -118,8 +118,8 @@ fn holds_work(target: &Target) -> bool {
     }
 }
 
-/// Whether the target is the root, a folder right in it or in the home folder, or a part of the
-/// operating system.
+/// Whether the target is the root, a top-level folder of the root or of the home folder, or a part
+/// of the operating system.
 fn is_vital(target: &Target, surroundings: &Surroundings) -> bool {
     let (path, in_home) = (&target.fixed, beneath(&target.fixed, &surroundings.home));
     let top = path.split('/').nth(1).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! The programs that harm a disk, a volume or the machine, beyond what they do to any one path.
+//! Programs that harm a disk, a volume or the machine in ways that no path access captures.
 
 use hookhost_guard_core::{Finding, Rule, Surroundings, Zone};
 use hookhost_shell::options::{Grammar, Options};
@@ -7,7 +7,7 @@ use hookhost_shell::{Access, Action, Invocation, Machine, is_known, is_one_of, p
 use self::Programs::{Named, StartingWith};
 use super::rules::{DEVICE, PERMISSIONS_PROJECT, SYSTEM, VOLUME};
 
-/// One way to do harm.
+/// A destructive use of a program, and the rule that it breaks.
 struct Harm {
     programs: Programs,
     rule: &'static Rule,
@@ -30,7 +30,7 @@ impl Programs {
     }
 }
 
-/// What a row is told about one run of its program.
+/// The input to a row's `applies` test.
 struct Run<'a> {
     call: &'a Invocation,
     surroundings: &'a Surroundings,
@@ -45,7 +45,7 @@ impl Run<'_> {
     }
 }
 
-/// Only the first row that names a program is asked whether it applies.
+/// Only the first row that names a program is tested.
 static HARMS: &[Harm] = &[
     Harm {
         programs: StartingWith(&["mkfs", "newfs"]),
@@ -184,7 +184,7 @@ static HARMS: &[Harm] = &[
 const SGDISK_CHANGES: &[&str] =
     &["-Z", "--zap-all", "-z", "--zap", "-o", "--clear", "-d", "--delete", "-n", "--new"];
 const PARTED_CHANGES: &[&str] = &["mklabel", "mktable", "mkpart", "rm", "resizepart"];
-/// How the verbs of `diskutil` that lose data start, in lower case.
+/// Prefixes of the `diskutil` verbs that destroy data, in lower case.
 const DISKUTIL_ERASURES: &[&str] =
     &["erase", "zero", "random", "secureerase", "partitiondisk", "reformat", "delete"];
 /// The modes that let everyone write, or nobody read.

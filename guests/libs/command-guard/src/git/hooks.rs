@@ -16,7 +16,7 @@ pub fn are_skipped(call: &Invocation, git: &Git, options: &Options) -> bool {
     if !is_one_of(&git.subcommand, SUBCOMMANDS_WITH_HOOKS) || options.has(&["--dry-run"]) {
         return false;
     }
-    // To the other subcommands, `-n` means something else.
+    // For subcommands other than `commit`, `-n` does not mean `--no-verify`.
     let no_verify: &[&str] =
         if git.subcommand == "commit" { &["-n", "--no-verify"] } else { &["--no-verify"] };
     options.has_unless(no_verify, "--verify")

@@ -1,4 +1,4 @@
-//! The git commands whose words say that they can lose work in the local repository.
+//! Git commands that can lose work in the local repository, judged by their arguments alone.
 
 use hookhost_guard_core::{Rule, disposable};
 use hookhost_loss::checks_out_paths;
@@ -11,10 +11,10 @@ use hookhost_shell::options::Options;
 
 use super::rules::*;
 
-/// One way to lose work.
+/// A git command that can lose work, and the rule that it breaks.
 struct Harm {
     subcommands: &'static [&'static str],
-    /// What the first operand must be, as `drop` in `git stash drop`. If empty, it can be anything.
+    /// The allowed first operands, such as `drop` in `git stash drop`. Empty allows any.
     first_operands: &'static [&'static str],
     rule: &'static Rule,
     applies: fn(&Git, &Options) -> bool,
@@ -22,7 +22,7 @@ struct Harm {
     example: &'static str,
 }
 
-/// Only the first row that names a command is asked whether it applies.
+/// Only the first row that names a command is tested.
 static HARMS: &[Harm] = &[
     Harm {
         subcommands: &["reset"],

@@ -1,12 +1,12 @@
-//! Commands that the words before them make harmless, whatever the repository holds.
+//! Git commands that earlier commands on the line make harmless, in any repository state.
 
 use hookhost_shell::git::{Git, stash_takes_all_changes, stash_takes_untracked};
 use hookhost_shell::{Invocation, is_one_of};
 
-/// How many of the commands before it are looked at.
+/// How many preceding commands are examined.
 const MOST_EARLIER: usize = 16;
 
-/// Only what must have succeeded for `call` to run counts, with nothing but git in between.
+/// Considers only the unbroken run of git commands that must succeed for `call` to run.
 pub fn by(earlier: &[Invocation], call: &Invocation, git: &Git) -> bool {
     let Some(first) = call.step.needs_success_from else { return false };
     let chain = earlier

@@ -43,7 +43,7 @@ pub fn check(
         return;
     }
     let cwd = paths::normalize(&git.cwd);
-    // A clone in a temp folder is there to be tried things on.
+    // A clone in a temp folder exists for experiments.
     let is_scratch = || {
         let real = files::resolve(&cwd).unwrap_or(cwd.clone());
         call.machine == Machine::Local && !git.is_redirected && surroundings.is_scratch(&real)
@@ -84,7 +84,7 @@ pub fn check(
     }
 }
 
-/// For a command whose words look harmless, such as `git checkout -B`.
+/// The rule for a command that looks harmless but loses work, such as `git checkout -B`.
 fn rule_for_loss_by(subcommand: &str, loss: &Loss) -> &'static Rule {
     match subcommand {
         "clean" => &rules::CLEAN,

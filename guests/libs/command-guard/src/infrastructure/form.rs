@@ -10,7 +10,7 @@ const SKIP_LIMIT: usize = 8;
 
 pub struct Form {
     pub tool: &'static Tool,
-    /// What the operands start with.
+    /// The pattern that the leading operands must match.
     steps: &'static [Step],
     when_any: &'static [Condition],
     unless: &'static [Condition],
@@ -51,12 +51,12 @@ impl Form {
         Self { unless, ..self }
     }
 
-    /// A command that this form is the first to fit. A test fails without one.
+    /// A command whose first matching form is this one. A test fails if it is missing.
     pub const fn example(self, example: &'static str) -> Self {
         Self { example, ..self }
     }
 
-    /// `operands` is one reading of those in `options`.
+    /// `operands` is one of the candidate operand lists from `options.readings()`.
     pub fn fits(&self, operands: &[&str], options: &Options) -> bool {
         let holds = |condition: &Condition| condition.holds(options);
         starts_with(operands, self.steps)

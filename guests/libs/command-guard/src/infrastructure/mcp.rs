@@ -16,7 +16,7 @@ const DESTROYING_VERBS: &[&str] = &[
     "uninstall",
     "flush",
 ];
-/// These can follow the noun, and do not change what goes.
+/// Words that can follow the noun without changing what is destroyed.
 const FILLERS: &[&str] =
     &["tool", "by", "id", "name", "all", "force", "permanently", "many", "data"];
 
@@ -70,7 +70,7 @@ fn rule_id(call: &McpCall) -> Option<&'static str> {
     {
         return has_no_filter().then_some("database.every-row");
     }
-    // The last noun is what goes: `delete_project_item` leaves the project.
+    // The last noun names the thing destroyed: `delete_project_item` leaves the project.
     let is_a_noun =
         |word: &&String| !is_one_of(word, DESTROYING_VERBS) && !is_one_of(word, FILLERS);
     let noun = call.words.iter().rfind(is_a_noun)?;

@@ -1,4 +1,4 @@
-//! The `infrastructure` pack: what a tool's subcommand, or a database statement, would destroy.
+//! The `infrastructure` pack: destructive subcommands of tools, and database statements.
 
 mod commands;
 mod form;
@@ -70,7 +70,7 @@ mod tests {
         }
     }
 
-    /// One example cannot reach every alternative, and a malformed one would never match.
+    /// An example covers only one alternative of a form, and a malformed one would never match.
     #[test]
     fn each_form_is_well_formed() {
         forms().for_each(|(_, form)| form.assert_well_formed());

@@ -54,7 +54,7 @@ const HARMLESS_DROPS: &[&str] =
 const QUOTED_WORDS: usize = 3;
 
 struct MongoCall {
-    /// The call as it reads without white space.
+    /// The call's text, without white space.
     code: &'static str,
     rule: &'static Rule,
     #[cfg_attr(not(test), expect(dead_code))]
@@ -107,9 +107,9 @@ fn check_redis(call: &Invocation, found: &mut impl FnMut(&'static Rule, String))
     }
 }
 
-/// Each argument, and then stdin.
+/// The texts that may hold a statement: each argument, and then stdin.
 fn possible_statements(call: &Invocation) -> impl Iterator<Item = &str> {
-    // `--command=SQL` and `-eSQL` hold a statement as much as a separate word does.
+    // A statement can be attached to its option, as in `--command=SQL` and `-eSQL`.
     let texts = call.arguments.iter().map(|word| match word.split_once('=') {
         Some((option, value)) if option.starts_with("--") => value,
         _ if word.starts_with('-') => {

@@ -5,7 +5,7 @@ use hookhost_shell::options::Grammar;
 /// Programs whose subcommands are enough alike to share their forms.
 pub struct Tool {
     pub programs: &'static [&'static str],
-    /// It needs only the valued options that can come before a subcommand, or that a form tests.
+    /// Only valued options that can precede a subcommand, or that a form tests, need listing.
     pub grammar: Grammar,
     /// The options with which the tool changes nothing.
     pub dry_runs: &'static [&'static str],

@@ -1,4 +1,4 @@
-//! What each git command would throw away, going by its words.
+//! The work that each git command would discard, judged by its arguments.
 
 use hookhost_sdk::files;
 use hookhost_shell::git::{
@@ -8,34 +8,34 @@ use hookhost_shell::git::{
 use hookhost_shell::options::Options;
 use hookhost_shell::{is_one_of, paths};
 
-/// A name with one of these extensions is taken for a file, even if there is none.
+/// A name with one of these extensions is treated as a file, even if it does not exist.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "rs", "ts", "tsx", "js", "jsx", "py", "go", "rb", "java", "c", "h", "cpp", "md", "json",
     "toml", "yaml", "yml", "lock", "txt", "css", "html", "sh",
 ];
 
-/// One thing that a command does.
+/// One destructive effect of a git command.
 pub enum Discard {
-    /// It puts tracked files back. With no pathspecs, that is the whole checkout.
+    /// Restores tracked files. With no pathspecs, it restores the whole checkout.
     Changes {
         pathspecs: Vec<String>,
-        /// Where the files come from. From the index, staged changes stay.
+        /// The source of the files. `None` means the index, so staged changes survive.
         revision: Option<String>,
     },
     Clean(Clean),
-    /// It deletes or moves references. `onto` is where a moved one goes.
+    /// Deletes or moves refs. `onto` is the new target of a moved ref.
     References {
         names: Vec<String>,
         onto: Option<String>,
     },
-    /// It moves the current branch to this revision.
+    /// Moves the current branch to this revision.
     Reset(String),
     AllStashes,
     Worktree {
         name: String,
         is_forced: bool,
     },
-    /// It can lose work, and its words do not say which.
+    /// May lose work that the arguments do not identify.
     Unseen,
 }
 
@@ -58,7 +58,7 @@ pub fn discards(git: &Git, options: &Options) -> Vec<Discard> {
     match git.subcommand.as_str() {
         _ if options.has(&["-h", "--help"]) => Vec::new(),
         "checkout" | "restore" if options.has(&["-p", "--patch"]) => vec![Discard::Unseen],
-        // The list can name any file, which is what no pathspec stands for.
+        // The pathspec file can name any path, so assume the whole checkout.
         "checkout" if options.has(&["--pathspec-from-file"]) => vec![whole(verb)],
         "reset" if options.has(&["--hard"]) => vec![whole(verb), Discard::Reset(or_head(verb))],
         "checkout" if checks_out_paths(git, options) => vec![checkout_of_paths(git, options)],

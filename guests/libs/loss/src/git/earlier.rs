@@ -1,5 +1,5 @@
-//! What the earlier git commands on a line have done by the time a later one runs. Git is asked
-//! how things stand before the line starts, so its answers need this correction.
+//! Tracks the effects of earlier git commands on a line. Git reports the state before the line
+//! starts, so its answers must be corrected for later commands.
 
 use hookhost_sdk::{files, repo};
 use hookhost_shell::git::{
@@ -12,7 +12,7 @@ use super::commands::{checks_out_paths, stash_name};
 
 /// With these, `add` and `commit` take only some of the changes.
 const SELECTING: &[&str] = &["-p", "--patch", "-i", "--interactive", "--pathspec-from-file"];
-/// With these, `commit` only says what it would do.
+/// With these options, `commit` is a dry run.
 const COMMIT_PREVIEWS: &[&str] = &["--dry-run", "--short", "--porcelain", "--long"];
 
 #[derive(Default)]
@@ -20,12 +20,12 @@ pub struct Earlier {
     /// Changes, or untracked files, have been stashed or committed.
     pub has_saved_changes: bool,
     pub has_saved_untracked: bool,
-    /// Files have entered or left the index, so that any unsaved one can be in any state.
+    /// Files have entered or left the index, so any unsaved file can be in any state.
     pub has_staged: bool,
     /// The index holds every change, or every untracked file.
     pub has_added_changes: bool,
     pub has_added_untracked: bool,
-    /// There are changes that were not there before the line.
+    /// The line has created uncommitted changes.
     pub has_new_changes: bool,
     /// HEAD is at another commit, or there is another stash on top.
     pub has_moved_head: bool,
@@ -55,7 +55,7 @@ impl Earlier {
                 self.has_staged |= !options.has(&["--hard"]);
                 (self.has_added_changes, self.has_added_untracked) = (false, false);
             }
-            // A tracked file that leaves the index is one more for `git clean` to take.
+            // A file removed from the index becomes untracked, so `git clean` would delete it.
             "rm" if options.has(&["--cached"]) && !is_dry(options) => self.has_new_changes = true,
             "checkout" | "switch" if !checks_out_paths(git, options) => {
                 self.branch = Some(
@@ -96,7 +96,7 @@ impl Earlier {
 
     fn note_commit(&mut self, options: &Options) {
         self.has_moved_head = true;
-        // With paths, it leaves the rest of the index out.
+        // A commit with paths leaves out the rest of the index.
         if options.operands.is_empty() && !options.has(SELECTING) && !options.has(&["-o", "--only"])
         {
             self.has_saved_changes |= self.has_added_changes || options.has(&["-a", "--all"]);
@@ -110,7 +110,7 @@ fn is_top_of_checkout(folder: &str) -> bool {
     matches!(repo::checkout_of(&folder), Ok(Some(checkout)) if checkout.root == folder)
 }
 
-/// Whether a command turns what git had saved into unsaved work.
+/// Whether a command turns committed or stashed content into uncommitted changes.
 pub fn brings_in_changes(call: &Invocation) -> bool {
     call.program == "git" && {
         let git = Git::of(call);

@@ -1,4 +1,4 @@
-//! What git commands would lose, going by what git says of the real repository.
+//! The work that git commands would lose, based on the state of the real repository.
 
 mod commands;
 pub mod earlier;
@@ -18,7 +18,7 @@ use crate::disk;
 use crate::survey::{Survey, ancestors};
 use crate::work::{Dropped, Kind, Loss, Worth};
 
-/// An answer, or none where git does not know.
+/// `None` means that git could not answer.
 type Known<T = ()> = Option<T>;
 
 pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss> {
@@ -45,7 +45,7 @@ pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss>
                 Ok(folder) if is_plain && disk::is_folder(&folder) => {
                     look_up(&discards, folder, earlier, survey, &mut loss)
                 }
-                // Git would refuse to start there, or would find a fresh clone.
+                // The folder does not exist and the line does not create it, so git would fail.
                 Ok(_)
                     if is_plain && !follows_any(call, analysis, &[Action::Write, Action::Move]) =>
                 {
@@ -137,7 +137,7 @@ impl Lookup<'_, '_> {
         if revision.is_some() || self.earlier.has_staged {
             states.push(FileState::Staged);
         }
-        // Another commit can have a file where an untracked one stands, and git overwrites it.
+        // Git overwrites an untracked file if the other commit has a file at the same path.
         let other = revision.filter(|revision| *revision != "HEAD");
         if other.is_some() || self.earlier.has_staged {
             states.push(FileState::Untracked);
@@ -164,7 +164,7 @@ impl Lookup<'_, '_> {
 
     fn add_clean(&mut self, clean: &Clean) -> Known {
         let mut states = Vec::new();
-        // With `-X`, an exclusion names more to remove.
+        // With `-X`, an `--exclude` pattern adds files to remove.
         if clean.takes_untracked || clean.exclusions.iter().any(|pattern| !pattern.starts_with('!'))
         {
             states.push(FileState::Untracked);
@@ -216,7 +216,7 @@ impl Lookup<'_, '_> {
         if self.earlier.has_stashed && names.iter().any(is_stash) {
             return None;
         }
-        // Forcing a branch that does not exist yet only makes it.
+        // Forcing a branch that does not exist only creates it.
         if onto.is_some() && repo::resolve(&self.folder, &names[0]).ok()?.is_none() {
             return Some(());
         }
@@ -236,7 +236,7 @@ impl Lookup<'_, '_> {
         Some(())
     }
 
-    /// Without `--force` git refuses to lose changed or untracked files, and still deletes ignored ones.
+    /// Without `--force`, git refuses to lose changed or untracked files, but deletes ignored ones.
     fn add_worktree(&mut self, name: &str, is_forced: bool) -> Known {
         let mut worktrees = disk::expand("/", &paths::normalize(&paths::join(&self.folder, name)))?;
         worktrees.retain(|path| disk::exists(&format!("{path}/.git")));
@@ -253,8 +253,8 @@ impl Lookup<'_, '_> {
         Some(())
     }
 
-    /// Moves what the survey has found into the loss. Returns the checkouts that it has looked at.
-    /// `spares_index` is for a command that leaves what has been added in the index.
+    /// Moves the survey's results into the loss, and returns the checkouts that were examined.
+    /// `spares_index` is true for a command that leaves staged content in the index.
     fn collect(&mut self, spares_index: bool) -> BTreeSet<String> {
         let (found, earlier) = (self.survey.finish(), &self.earlier);
         for mut work in found.files.into_values() {
@@ -288,8 +288,8 @@ impl Lookup<'_, '_> {
     }
 }
 
-/// An unknown path can be any. What `find` and `git ls-files` would print stands as `**/NAME`,
-/// which to git means something narrower.
+/// Converts pathspecs for git. An unknown path can be any path. The output of `find` and `git
+/// ls-files` is modelled as `**/NAME`, which git reads more narrowly, so it is widened.
 fn as_git_takes(pathspecs: &[String]) -> Vec<String> {
     if !pathspecs.iter().all(|spec| is_known(spec)) {
         return Vec::new();
@@ -301,7 +301,7 @@ fn as_git_takes(pathspecs: &[String]) -> Vec<String> {
     pathspecs.iter().flat_map(widened).collect()
 }
 
-/// Whether a pattern in the form of `.gitignore` takes in a path within the checkout.
+/// Whether a `.gitignore`-style pattern covers a path within the checkout.
 fn excludes(pattern: &str, within: &str) -> bool {
     let pattern = pattern.trim_end_matches('/');
     ancestors(within).any(|path| match pattern.contains('/') {

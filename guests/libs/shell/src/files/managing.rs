@@ -85,14 +85,14 @@ pub fn copy(shell: &mut Interpreter, call: &Invocation) {
     }
 }
 
-/// A later command on the line may go through the link, before it exists on disk.
+/// A later command on the line may use the link, which is not on disk yet.
 fn remember_link(shell: &mut Interpreter, link: &str, target: &str) {
     let link = shell.file_key(link);
     let target = paths::join(paths::parent(&link), target);
     shell.links.insert(link, target);
 }
 
-/// A script that the line wrote or fetched is the same script under its new name.
+/// A copy of a script that the line wrote or fetched has the same content.
 fn carry_content(shell: &mut Interpreter, source: &str, destination: &str) {
     if let Some(content) = shell.written.get(&shell.file_key(source)).cloned()
         && shell.afford(content.len())

@@ -62,7 +62,7 @@ pub fn wget(shell: &mut Interpreter, call: &Invocation) {
 /// `rsync` and `scp`.
 pub fn transfer(shell: &mut Interpreter, call: &Invocation) {
     let options = if call.program == "rsync" { RSYNC } else { SCP }.parse(&call.arguments);
-    // A number after an option that is not listed is its value, and no folder.
+    // A number after an unlisted option is that option's value, not a folder.
     let is_value = |index: usize| {
         options.may_be_value(index)
             && options.operand(index).starts_with(|c: char| c.is_ascii_digit())
@@ -94,7 +94,7 @@ fn read_remote(shell: &mut Interpreter, path: &str, destination: &str) {
     shell.scope.machine = own_machine;
 }
 
-/// The files that `gh` would put into a gist, a release, an issue or a pull request.
+/// Records the files that `gh` would upload to a gist, a release, an issue or a pull request.
 pub fn publish(shell: &mut Interpreter, call: &Invocation) {
     #[rustfmt::skip]
     let options = Grammar::exact(&[
@@ -113,7 +113,7 @@ pub fn publish(shell: &mut Interpreter, call: &Invocation) {
     shell.access_each(Read, &files, false);
 }
 
-/// A copy to a bucket, or out of a container.
+/// Records a copy to a bucket, or out of a container.
 pub fn copy_by_tool(shell: &mut Interpreter, call: &Invocation) {
     let operands = Grammar::exact(&["--exclude", "--include"]).parse(&call.arguments).operands;
     let is_verb = |word: &&str| matches!(*word, "cp" | "mv" | "copy" | "copyto" | "put");

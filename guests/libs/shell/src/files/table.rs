@@ -10,7 +10,7 @@ use crate::{Invocation, OldContent};
 pub struct FileProgram {
     pub programs: &'static [&'static str],
     pub paths: Paths,
-    /// A command, and all that this row finds in it.
+    /// A command, and every access that this row finds in it.
     #[cfg_attr(not(test), expect(dead_code))]
     pub example: (&'static str, &'static [(Action, &'static str)]),
 }
@@ -19,7 +19,7 @@ pub struct FileProgram {
 pub enum Paths {
     /// The program does one thing to all of its operands.
     Operands(Action, Grammar),
-    /// It writes all of its operands, and does this to what they held.
+    /// The program writes all of its operands, with this effect on their old content.
     Overwrites(OldContent, Grammar),
     NotedBy(fn(&mut Interpreter, &Invocation)),
 }

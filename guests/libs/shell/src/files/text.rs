@@ -18,7 +18,7 @@ pub const QUIET_SEARCH: &[&str] = &[
     "-q", "--quiet", "-l", "--files-with-matches", "--files-without-match", "-c", "--count",
     "--files",
 ];
-/// The options of `tee` and `sponge` that keep what a file holds.
+/// The options that make `tee` and `sponge` append.
 pub const APPENDING: Spellings = &["-a", "--append"];
 const JQ: Grammar = Grammar::exact(&["--arg", "--argjson", "--indent", "-f", "-o", "-p"]);
 
@@ -49,7 +49,7 @@ pub fn diff(shell: &mut Interpreter, call: &Invocation) {
 pub fn sed(shell: &mut Interpreter, call: &Invocation) {
     const SCRIPT: Spellings = &["-e", "--expression", "-f", "--file"];
     let options = Grammar::gnu(SCRIPT).with_attached(&["-i", "-I"]).parse(&call.arguments);
-    // On macOS, `-i ''` has a value.
+    // On macOS, `-i` takes a separate value, as in `-i ''`.
     let operands = options.operands.iter().copied().filter(|word| !word.is_empty());
     let first_is_script = !options.has(SCRIPT);
     let files: Vec<&str> = operands.skip(usize::from(first_is_script)).collect();
@@ -75,7 +75,7 @@ pub fn tee(shell: &mut Interpreter, call: &Invocation) {
 
 pub fn awk(shell: &mut Interpreter, call: &Invocation) {
     let options = Grammar::exact(&["-F", "-v", "-f", "-i"]).parse(&call.arguments);
-    // awk calls `system` as Python does.
+    // awk's `system(...)` looks like Python's, so the Python reader handles it.
     if options.operand(0).contains("system") && !options.has(&["-f"]) {
         shell.one_liner(Language::Python, options.operand(0), call);
     }
@@ -109,7 +109,7 @@ pub fn patch(shell: &mut Interpreter, call: &Invocation) {
 /// For a program that writes to the file that `-o` names.
 pub fn output_option(shell: &mut Interpreter, call: &Invocation) {
     const OUTPUT: Spellings = &["-o", "--output"];
-    // A compiler's output is made again at will, whatever its name.
+    // Overwriting a compiler's output loses nothing, since it can be rebuilt.
     let is_data = matches!(call.program.as_str(), "sort" | "pandoc");
     // To a compiler, `-count` and `-fno-common` are single options.
     let grammar = if is_data { Grammar::exact(OUTPUT) } else { Grammar::single_dash(OUTPUT) };

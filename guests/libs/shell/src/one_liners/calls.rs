@@ -1,4 +1,4 @@
-//! What a function call in a one-liner does, going by the function's name.
+//! Infers the effect of a function call in a one-liner from the function's name.
 
 use super::Language;
 use super::program::Program;
@@ -27,14 +27,14 @@ const SHELLS_OUT: &[&str] = &[
     "system", "popen", "execSync", "getoutput", "getstatusoutput", "spawn", "spawnSync", "execFile",
     "execFileSync", "check_call", "check_output", "Popen", "capture2", "capture3", "exec",
 ];
-/// The modules on which a common word such as `remove` or `write` means a file.
+/// The modules in which a generic name such as `remove` or `write` is a file operation.
 const FILE_MODULES: &[&str] = &["os", "shutil", "File", "IO", "FileUtils", "Deno", "Bun", "fs"];
 #[rustfmt::skip]
 const READS: &[&str] = &[
     "read_text", "read_bytes", "readFile", "readFileSync", "createReadStream", "readTextFile",
     "readTextFileSync",
 ];
-/// The length of `"w+b"`. A longer string is not taken for a mode of `open`.
+/// The length of `"w+b"`. A longer string is not treated as a mode of `open`.
 const LONGEST_MODE: usize = 3;
 
 /// `receiver.name(arguments)`, where the receiver may be missing.
@@ -59,7 +59,7 @@ impl<'a> FunctionCall<'a> {
         self.arguments.iter().any(|tokens| tokens.contains(&Name(name)))
     }
 
-    /// `Path("x").unlink()` has its path in front.
+    /// Whether the path is the receiver, as in `Path("x").unlink()`.
     fn is_method_of_path(&self) -> bool {
         self.program.language == Language::Python
             && !self.receiver.is_empty()
@@ -70,7 +70,7 @@ impl<'a> FunctionCall<'a> {
         if self.is_method_of_path() { self.program.value(self.receiver) } else { self.argument(0) }
     }
 
-    /// What it deletes, and whether with all that is inside. None for any other function.
+    /// The path that the call deletes, and whether recursively. `None` for other functions.
     fn deletion(&self) -> Option<(&[Token<'a>], bool)> {
         let first = self.arguments.first().copied().unwrap_or_default();
         if is_one_of(self.name, DELETES_TREE) {
@@ -91,13 +91,13 @@ impl<'a> FunctionCall<'a> {
         mode.is_some_and(|tokens| tokens.iter().any(is_write_mode))
     }
 
-    /// Whether it runs text as code of its own language.
+    /// Whether the call evaluates text as code in the same language.
     fn evaluates(&self) -> bool {
         self.name == "eval" || (self.name == "exec" && self.program.language == Language::Python)
     }
 
     fn shells_out(&self) -> bool {
-        // A regex has an `exec` too, and its literal is not seen as a receiver.
+        // A regex also has `exec`, and a regex literal is not recognised as a receiver.
         let is_on_regex = (self.receiver.is_empty() && self.follows_dot)
             || self.is_on(&["re", "regex", "pattern", "RegExp"]);
         match self.name {
@@ -134,7 +134,7 @@ impl Interpreter {
                 _ => self.subshell(|this| this.call(words, "")),
             };
         } else if let Some((path, is_recursive)) = function.deletion() {
-            // Only a deletion is followed round a loop. A loop that edits tends to skip most files.
+            // Only deletions expand loop variables. A loop that edits tends to skip most files.
             for path in program.values(path) {
                 self.access(Delete, &path, is_recursive, None);
             }
@@ -155,7 +155,7 @@ impl Interpreter {
                 does(Read, function.argument(0), false)
             }
             _ if is_one_of(name, ADDS) => does(Write, function.path(), false),
-            // A one-liner that writes a file has mostly read it first.
+            // A one-liner that writes a file has usually read it first, so this counts as an edit.
             _ if is_one_of(name, REPLACES) || (is_on_files && name.starts_with("write")) => {
                 self.overwrite(&function.path(), OldContent::Edited, None)
             }

@@ -1,4 +1,4 @@
-//! What the variable of a loop stands for, where the loop is over a list or a glob.
+//! The values of a loop variable, for loops over a list or a glob.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,10 @@ use super::program::{MOST_LIST_ITEMS, Program, list};
 use super::tokens::Token::{self, Mark, Name, Text};
 use crate::UNKNOWN;
 
-/// For each loop variable, where the expressions start that its loops run over.
+/// For each loop variable, the token index of the iterable of each of its loops.
 pub type Loops<'a> = BTreeMap<&'a str, Vec<usize>>;
 
-/// Loops are found beforehand, since a comprehension uses its variable before it names it.
+/// Loops are found up front, since a comprehension uses its variable before declaring it.
 pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {
     let mut loops = Loops::new();
     for at in 0..program.tokens.len() {
@@ -28,7 +28,7 @@ pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// The strings that an expression stands for: one for each round, if it has a loop's variable.
+    /// The values of an expression: one per iteration, if it contains a loop variable.
     pub fn values(&self, tokens: &[Token<'a>]) -> Vec<String> {
         let variable = tokens.iter().find_map(|token| match token {
             Name(name) if self.loops.contains_key(name) => Some(*name),
@@ -44,8 +44,8 @@ impl<'a> Program<'a> {
         self.rounds(variable).into_iter().map(in_round).collect()
     }
 
-    /// Scopes are not told apart, so every loop with a variable of this name counts, and so does
-    /// an assignment to it.
+    /// Scopes are not tracked, so the values come from every loop over a variable of this name, and
+    /// from an assignment to it.
     fn rounds(&self, variable: &str) -> Vec<String> {
         let mut values = Vec::from_iter(self.variables.get(variable).cloned());
         for &start in &self.loops[variable] {
@@ -57,7 +57,7 @@ impl<'a> Program<'a> {
         values
     }
 
-    /// What a loop runs over, which starts at the token `start`.
+    /// The tokens of a loop's iterable, which starts at the token `start`.
     pub fn iterable(&self, start: usize) -> &[Token<'a>] {
         let tokens = self.expression(start);
         let end =
@@ -84,7 +84,7 @@ impl<'a> Program<'a> {
         let (receiver, rest) = call.split_at(call.iter().rposition(is_finder)?);
         let [Name(finder), Mark('('), arguments @ .., Mark(')')] = rest else { return None };
         let pattern = self.value(list(arguments).first()?);
-        // A loop over everything picks its files in its body, which is not followed.
+        // A loop over `*` selects its files in its body, which is not followed.
         if pattern.rsplit('/').next()?.chars().all(|c| c == '*') {
             return None;
         }

@@ -23,7 +23,7 @@ pub enum Language {
 }
 
 impl Interpreter {
-    /// Returns the marks of the secrets that it prints.
+    /// Follows a one-liner, and returns the taint marks of the secrets that it prints.
     pub fn one_liner(&mut self, language: Language, code: &str, call: &Invocation) -> String {
         let mut marks = String::new();
         let (home, cwd) = (self.variable("HOME").concat(), self.scope.cwd.clone());

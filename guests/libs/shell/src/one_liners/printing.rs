@@ -1,4 +1,4 @@
-//! The environment variables that a one-liner prints as they are.
+//! Finds the environment variables whose values a one-liner prints.
 
 use super::program::Program;
 use super::tokens::Token::{self, Mark, Name, Text};
@@ -7,12 +7,12 @@ use crate::is_one_of;
 use crate::secrets::{hints_at_a_secret, marks_in};
 
 const PRINTS: &[&str] = &["print", "pprint", "log", "puts", "p", "pp", "say"];
-/// These hand on what they are given. Any other function, such as `len` or `bool`, may not.
+/// These names preserve their argument's value. Others, such as `len` or `bool`, may not.
 const WRAPPERS: &[&str] =
     &["dict", "str", "repr", "json", "dumps", "JSON", "stringify", "os", "process"];
 
-/// Whether it prints the values in a loop over `os.environ.items()`. With a condition, that counts
-/// only if it looks for secrets.
+/// Whether the program prints the values in a loop over `os.environ.items()`. A loop with a
+/// condition counts only if the condition selects secrets.
 pub fn lists_environment(program: &Program) -> bool {
     let tokens = &program.tokens;
     let value_of_loop = |at: usize| match tokens[at..] {
@@ -40,7 +40,7 @@ pub fn lists_environment(program: &Program) -> bool {
 }
 
 impl Interpreter {
-    /// Their marks, if the token at `at` calls a function that prints.
+    /// The taint marks of the printed variables, if the token at `at` calls a print function.
     pub(super) fn variables_printed(
         &mut self,
         program: &Program,

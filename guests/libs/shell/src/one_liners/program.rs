@@ -1,4 +1,4 @@
-//! A one-liner's tokens, read as expressions and as the strings that those stand for.
+//! Splits a one-liner's tokens into expressions, and evaluates those as strings.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use super::loops::Loops;
 use super::tokens::Token::{self, Mark, Name, Text};
 use crate::{FRESH_TEMP, UNKNOWN, is_one_of};
 
-/// How far an expression is followed.
+/// The most tokens that are read for one expression.
 const LONGEST_EXPRESSION: usize = 200;
 /// A variable that would make a value this long counts as unknown.
 const LONGEST_VALUE: usize = 4096;
@@ -40,7 +40,7 @@ impl<'a> Program<'a> {
         Some(list(&self.tokens[start..]))
     }
 
-    /// What stands before the dot in front of the name at `at`.
+    /// The tokens before the dot that precedes the name at `at`.
     pub fn receiver(&self, at: usize) -> &[Token<'a>] {
         let Some((Mark('.'), before)) =
             self.tokens[at.saturating_sub(LONGEST_EXPRESSION)..at].split_last()
@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
         items.map(|tokens| self.value(tokens)).collect()
     }
 
-    /// The string that an expression stands for, as far as that is plain to see.
+    /// The string value of an expression, as far as simple rules can determine it.
     pub fn value(&self, tokens: &[Token<'a>]) -> String {
         let mut value = String::new();
         for (at, token) in tokens.iter().enumerate() {
@@ -100,7 +100,7 @@ impl<'a> Program<'a> {
                 Name("parent") => value += "/..",
                 Name(name) => match (self.variables.get(name), tokens.get(at + 1)) {
                     (Some(known), _) if value.len() + known.len() < LONGEST_VALUE => value += known,
-                    // A module or a function on the way, such as `os.path.expanduser`.
+                    // Skip module and function names, such as `os.path.expanduser`.
                     (None, Some(Mark('.' | '(' | '[' | '{')))
                         if !is_one_of(name, &["argv", "args"]) => {}
                     _ => value.push(UNKNOWN),

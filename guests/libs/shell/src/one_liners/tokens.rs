@@ -5,7 +5,7 @@ use super::Language;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     Name(&'a str),
-    /// `interpolates` for f-strings, template literals, and double quotes in Perl and Ruby.
+    /// `interpolates` is true for f-strings, template literals, and Perl and Ruby double quotes.
     Text {
         text: String,
         interpolates: bool,

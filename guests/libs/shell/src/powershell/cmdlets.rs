@@ -1,4 +1,4 @@
-//! The programs that do what PowerShell's cmdlets do.
+//! Translates PowerShell cmdlets into equivalent Unix commands.
 
 use super::syntax::{ITEM, Word};
 use crate::is_one_of;
@@ -8,7 +8,7 @@ const KEYWORDS: &[&str] = &[
     "if", "elseif", "else", "foreach", "for", "while", "do", "try", "catch", "finally", "switch", "function",
     "invoke-command", "start-job", "measure-command",
 ];
-/// The parameters that take no value. Any start of a name will do for it.
+/// The parameters that take no value. Any prefix of a name is accepted.
 #[rustfmt::skip]
 const SWITCHES: &[&str] = &[
     "recurse", "force", "whatif", "confirm", "append", "raw", "file", "directory", "hidden", "verbose", "debug",
@@ -66,7 +66,7 @@ impl<'a> Arguments<'a> {
         self.get(&[switch]).is_some_and(|values| values.iter().all(|value| value.text != "false"))
     }
 
-    /// A parameter by its name, or else the next one that has none.
+    /// Takes a parameter by name, or else the next positional argument.
     fn take(&mut self, names: &[&str]) -> Vec<Word> {
         match self.get(names).filter(|values| !values.is_empty()) {
             Some(values) => values.to_vec(),
@@ -83,7 +83,7 @@ impl<'a> Arguments<'a> {
         self.get(&["filter", "include"]).filter(|filters| !filters.is_empty())
     }
 
-    /// Each path, or what the filters pick out in it.
+    /// The paths, or globs for the files in them that the filters select.
     fn filtered_paths(&mut self) -> String {
         let (paths, between) = (self.paths(), if self.has("recurse") { "/**/" } else { "/" });
         let Some(filters) = self.filters() else { return spelled(&paths) };
@@ -105,7 +105,7 @@ fn spelled(words: &[Word]) -> String {
     words.iter().map(Word::bash).collect::<Vec<_>>().join(" ")
 }
 
-/// One command of a pipeline. `is_called` is for one that follows `&`.
+/// Translates one command of a pipeline. `is_called` is true after the call operator `&`.
 pub fn as_bash(words: &[Word], is_called: bool, is_piped: bool) -> String {
     let Some((first, rest)) = words.split_first() else { return ":".into() };
     let name = first.text.to_lowercase();
@@ -324,7 +324,7 @@ fn on_the_system(name: &str, arguments: &mut Arguments) -> Option<String> {
             None => format!("kill {}", spelled(&arguments.take(&["id"]))),
         },
         "cmd" | "cmd.exe" => {
-            // Of what `cmd` has, only its deletions differ much from PowerShell's aliases.
+            // `cmd` is read as PowerShell, since only its deletion switches differ much.
             let words = arguments.words.iter().skip(1).flat_map(|word| word.text.split(' '));
             let words = words.map(|word| match word.to_lowercase().as_str() {
                 "/s" => "-Recurse",
@@ -340,7 +340,7 @@ fn on_the_system(name: &str, arguments: &mut Arguments) -> Option<String> {
     })
 }
 
-/// Such as `[IO.File]::Delete(PATH)`, whose word ends in its arguments.
+/// Translates a .NET call such as `[IO.File]::Delete(PATH)`. `call` includes the arguments.
 fn dotnet_call(name: &str, call: &Word) -> Option<String> {
     let (class, method) =
         name.strip_prefix('[')?.trim_start_matches("system.").split_once("]::")?;

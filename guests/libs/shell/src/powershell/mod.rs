@@ -1,4 +1,4 @@
-//! PowerShell, by way of the bash line that would do the same to files and programs.
+//! Analyses PowerShell by translating it into an equivalent bash line.
 
 mod cmdlets;
 mod syntax;

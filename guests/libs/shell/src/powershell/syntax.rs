@@ -3,22 +3,22 @@
 use super::cmdlets;
 
 const DEEPEST: usize = 16;
-/// What bash calls `$_`.
+/// The bash variable that stands for PowerShell's `$_`.
 pub const ITEM: &str = "PS_ITEM";
 
 #[derive(Clone, Default)]
 pub struct Word {
-    /// As bash would have it between double quotes.
+    /// The word, escaped for use between double quotes in bash.
     escaped: String,
-    /// Its literal parts.
+    /// The word's literal parts.
     pub text: String,
-    /// It starts with a quote, a variable or a bracket, so it names no command or parameter.
+    /// The word starts with a quote, a variable or a bracket, so it is not a command or parameter.
     pub is_value: bool,
-    /// It follows a comma, and so belongs to the same list as the word before it.
+    /// The word follows a comma, and so continues the previous word's list.
     pub continues_list: bool,
     /// The statements in `{ }`.
     pub block: Option<String>,
-    /// The statements in its last `( )`.
+    /// The statements in the word's last `( )`.
     pub group: Option<String>,
 }
 
@@ -27,7 +27,7 @@ impl Word {
         format!("\"{}\"", self.escaped)
     }
 
-    /// What follows the first `:` of a word such as `-Path:src`.
+    /// The part after the first `:` of a word such as `-Path:src`.
     pub fn after_colon(&self) -> Option<Self> {
         let (escaped, text) = (self.escaped.split_once(':')?.1, self.text.split_once(':')?.1);
         Some(Self { escaped: escaped.into(), text: text.into(), is_value: true, ..Self::default() })
@@ -45,7 +45,7 @@ impl Word {
     }
 }
 
-/// None if it is nested too deeply.
+/// `None` if the code is nested too deeply.
 pub fn as_bash(code: &str) -> Option<String> {
     let code = code.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace("\r\n", "\n");
     Reader { rest: &code, depth: 0, last_quoted: String::new() }.statements(None)
@@ -81,7 +81,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Up to `closer`, or else to the end.
+    /// Translates statements up to `closer`, or else to the end.
     fn statements(&mut self, closer: Option<char>) -> Option<String> {
         self.depth = Some(self.depth + 1).filter(|depth| *depth <= DEEPEST)?;
         let (mut bash, mut is_piped) = (String::new(), false);
@@ -143,7 +143,7 @@ impl Reader<'_> {
         Some((bash_name(name), name.to_lowercase().starts_with("env:")))
     }
 
-    /// The outer None is for a target that is nested too deeply.
+    /// `Some(None)` if no redirection is next, and `None` if its target is nested too deeply.
     fn redirection(&mut self) -> Option<Option<String>> {
         let stream = if self.rest.starts_with(['2', '3', '4', '5', '6']) { "2" } else { "" };
         let after_stream =
@@ -218,7 +218,7 @@ impl Reader<'_> {
         Some(())
     }
 
-    /// What follows a `$`.
+    /// Reads the variable or subexpression that follows a `$`.
     fn variable(&mut self, word: &mut Word) -> Option<()> {
         if self.eat("(") {
             return self.group(word);
@@ -246,7 +246,7 @@ fn name_length(text: &str) -> usize {
             .count()
 }
 
-/// PowerShell ignores the case of a name. Its own variables are kept apart from the environment's.
+/// PowerShell names ignore case. A `ps_` prefix keeps its variables apart from the environment.
 fn bash_name(name: &str) -> String {
     match name.to_uppercase().as_str() {
         "_" | "PSITEM" => ITEM.into(),

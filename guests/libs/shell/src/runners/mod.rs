@@ -1,4 +1,4 @@
-//! Programs that run another one: `sudo`, `npx`, `ssh`, `docker exec` and their kin.
+//! Programs that run another program, such as `sudo`, `npx`, `ssh` and `docker exec`.
 
 mod row;
 mod table;
@@ -9,7 +9,7 @@ use crate::interpreter::Interpreter;
 use crate::options::{Grammar, Options};
 use crate::{Invocation, Machine, UNKNOWN, is_one_of, paths};
 
-/// When an unknown option leaves doubt about where the command starts, one of these settles it.
+/// If an unknown option obscures where the command starts, one of these programs marks the start.
 #[rustfmt::skip]
 const WEIGHTY_PROGRAMS: &[&str] = &[
     "rm", "git", "sh", "bash", "find", "dd", "cat", "env", "printenv", "psql", "mysql", "dropdb", "redis-cli",
@@ -17,7 +17,7 @@ const WEIGHTY_PROGRAMS: &[&str] = &[
 ];
 
 impl Interpreter {
-    /// Follows what `call` runs, and returns what that prints. `None` if it runs nothing else.
+    /// Follows the command that `call` wraps, and returns its output. `None` if there is none.
     pub fn run_wrapped(&mut self, call: &Invocation) -> Option<String> {
         match call.program.as_str() {
             "xargs" | "parallel" => return Some(self.xargs(call)),
@@ -89,7 +89,7 @@ impl Interpreter {
         {
             command.drain(..=dashes);
         }
-        // In `npx prisma@5`, the version is no part of the program's name.
+        // In `npx prisma@5`, the version is not part of the program's name.
         if let Some(package) = command.first_mut().filter(|first| paths::name(first).contains('@'))
         {
             package.truncate(package.rfind('@').unwrap_or_default());
@@ -132,7 +132,7 @@ fn find_command(runner: &Runner, arguments: &[String]) -> Option<(Subcommand, Ve
             }
             rest = options.rest(1);
         }
-        // Options can stand before and after each of its own operands.
+        // Options can come before and after each of the runner's own operands.
         for _ in 0..runner.own_operands {
             let options = grammar.parse(&rest);
             is_in_doubt |= follows_long_option(&options, &rest);
@@ -159,7 +159,7 @@ fn follows_long_option(options: &Options, arguments: &[String]) -> bool {
         && arguments[arguments.len() - options.operands.len() - 1].starts_with("--")
 }
 
-/// Whether a word is a program to which the name of another one is an ordinary argument.
+/// Whether `word` is a program that can take another program's name as an ordinary argument.
 fn takes_words_as_text(word: &str) -> bool {
     is_one_of(
         word,
@@ -168,7 +168,7 @@ fn takes_words_as_text(word: &str) -> bool {
         || RUNNERS.iter().any(|runner| is_one_of(word, runner.programs))
 }
 
-/// Whether the command runs in a new container that can reach nobody's data.
+/// Whether the command runs in a new container with no access to existing data.
 fn is_throwaway_container(program: &str, subcommand: Subcommand, options: &Options) -> bool {
     is_one_of(program, &["docker", "podman", "nerdctl"])
         && matches!(subcommand, ["run"] | ["container", "run"])

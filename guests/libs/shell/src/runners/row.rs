@@ -6,7 +6,7 @@ use crate::options::Spellings;
 /// The words of a subcommand: `&["compose", "run"]`.
 pub type Subcommand = &'static [&'static str];
 
-/// A program whose operands, from some point on, are a command. Its methods explain its fields.
+/// A program that runs its later operands as a command. The builder methods document the fields.
 pub struct Runner {
     pub programs: &'static [&'static str],
     pub valued: Spellings,
@@ -42,12 +42,12 @@ impl Runner {
         Self { valued, ..self }
     }
 
-    /// The first of these that fits leads to the command. An empty one always fits.
+    /// The subcommands that lead to the command. The first match wins; an empty one always matches.
     pub const fn via(self, subcommands: &'static [Subcommand]) -> Self {
         Self { subcommands, ..self }
     }
 
-    /// It has operands of its own before the command, such as a duration or a container.
+    /// The number of operands before the command, such as a duration or a container.
     pub const fn after_operands(self, own_operands: usize) -> Self {
         Self { own_operands, ..self }
     }
@@ -62,12 +62,12 @@ impl Runner {
         Self { folder_options, ..self }
     }
 
-    /// With these options, it runs nothing.
+    /// With these options, the runner runs nothing.
     pub const fn inert_with(self, inert_options: Spellings) -> Self {
         Self { inert_options, ..self }
     }
 
-    /// It joins its operands, and gives them to a shell.
+    /// The runner joins its operands and passes them to a shell.
     pub const fn joining(self) -> Self {
         Self { joins: true, ..self }
     }
@@ -77,7 +77,7 @@ impl Runner {
         Self { machine: Machine::Remote, ..self }
     }
 
-    /// A command line in which it runs `app`. A test fails without one.
+    /// A command line in which the runner runs `app`. A test fails if it is missing.
     pub const fn example(self, example: &'static str) -> Self {
         Self { example, ..self }
     }

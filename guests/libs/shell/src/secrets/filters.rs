@@ -6,7 +6,7 @@ use crate::files::{GREP, QUIET_SEARCH};
 use crate::options::Grammar;
 use crate::{Invocation, is_one_of};
 
-/// So few characters tell which key it is, and do not give it away.
+/// A prefix this short identifies a key without revealing it.
 const LONGEST_HARMLESS_START: usize = 12;
 #[rustfmt::skip]
 const PASS_ALL: &[&str] = &[
@@ -21,13 +21,13 @@ pub enum View {
     All,
     /// The lines that one of these patterns matches.
     Lines(Vec<String>),
-    /// What stands before the `=` on each line.
+    /// Only the text before the `=` on each line.
     Names,
     Nothing,
 }
 
 impl View {
-    /// None for a program that is no filter.
+    /// `None` for a program that is not a filter.
     pub fn of(call: &Invocation) -> Option<Self> {
         Some(match call.program.as_str() {
             program if is_one_of(program, PASS_ALL) => Self::All,
@@ -160,7 +160,7 @@ fn sed(call: &Invocation) -> View {
     }
 }
 
-/// Whether a command such as `s/=.*/=set/` takes the value off every line that it will see.
+/// Whether a command such as `s/=.*/=set/` removes the value from every input line.
 fn replaces_values(command: &str, reads_a_pipe: bool) -> bool {
     let Some(rest) = command.strip_prefix('s') else { return false };
     let Some(delimiter) = rest.chars().next() else { return false };
@@ -170,12 +170,12 @@ fn replaces_values(command: &str, reads_a_pipe: bool) -> bool {
     let Some((name, value)) = pattern.rsplit_once('=') else { return false };
     let is_replaced =
         is_one_of(value.trim_start_matches(')').trim_end_matches('$'), &[".*", ".+", "..*"]);
-    // A pattern that names some settings leaves the others, unless a search has picked those out.
+    // A pattern that names some settings misses the rest, unless a pipe has filtered them out.
     let takes_every_line = Sought::all_in(name).all(|sought| sought.is_empty());
     is_replaced && !replacement.contains('&') && (takes_every_line || reads_a_pipe)
 }
 
-/// `jq -n env` and its like.
+/// Whether the call prints the environment, as `jq -n env` does.
 pub fn queries_environment(call: &Invocation) -> bool {
     is_one_of(&call.program, &["jq", "yq"]) && {
         let filter = Grammar::exact(&[]).parse(&call.arguments).operand(0);

@@ -1,7 +1,7 @@
-//! Where a secret would end up: on the screen, with another program, or nowhere.
+//! Tracks where a secret would end up: on the screen, in another program, or nowhere.
 //!
-//! Each thing that may be a secret gets a mark, a private character that travels beside
-//! [`UNKNOWN`] through variables, pipes and files. What is marked in the line's own output is shown.
+//! Each possible secret gets a taint mark, a private-use character that travels beside [`UNKNOWN`]
+//! through variables, pipes and files. A mark in the line's output means that the secret is shown.
 
 mod filters;
 mod names;
@@ -16,7 +16,7 @@ use crate::{Action, Disclosure, Invocation, Machine, Reading, UNKNOWN, is_one_of
 
 const FIRST_MARK: u32 = 0x10_0000;
 const MOST_MARKS: u32 = 0xf000;
-/// What these are given leaves the machine, or enters the history.
+/// Programs that send their input off the machine, or into git history.
 const SENDERS: &[&str] =
     &["curl", "wget", "http", "https", "xh", "nc", "gh", "glab", "git", "mail"];
 const SCREEN: &[&str] = &["/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"];
@@ -25,13 +25,13 @@ const SCREEN: &[&str] = &["/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1",
 enum Shape {
     /// `NAME=value` lines, of which most are harmless.
     Environment,
-    /// The same, of which most are not.
+    /// `NAME=value` lines, of which most are secret.
     Dotenv,
     Opaque,
 }
 
 enum Source {
-    /// By its place among the accesses. The guards know whether the file is a secret one.
+    /// The index of the read in `accesses`. The guards decide whether the file is secret.
     File(usize),
     Printed(Disclosure),
 }
@@ -39,7 +39,7 @@ enum Source {
 struct Trace {
     source: Source,
     shape: Shape,
-    /// It was captured, counted, or cut down to names. It may be shown later all the same.
+    /// The secret was captured, counted, or reduced to names. It may still be shown later.
     is_absorbed: bool,
     is_shown: bool,
     is_sent: bool,
@@ -55,7 +55,7 @@ pub fn is_mark(c: char) -> bool {
     (FIRST_MARK..FIRST_MARK + MOST_MARKS).contains(&u32::from(c))
 }
 
-/// Every mark starts with this byte, which a search finds far faster than it decodes characters.
+/// Every mark starts with the byte 0xf4, and a byte search is far faster than decoding.
 fn may_have_marks(text: &str) -> bool {
     text.as_bytes().contains(&0xf4)
 }
@@ -68,13 +68,13 @@ pub fn without_marks(text: &str) -> String {
     if may_have_marks(text) { text.replace(is_mark, "") } else { text.into() }
 }
 
-/// Text that is known in full holds no secret, and takes no mark.
+/// Puts `marks` after the first unknown part. Fully known text holds no secret and gets none.
 pub fn with_marks(text: &str, marks: &str) -> String {
     text.replacen(UNKNOWN, &format!("{UNKNOWN}{marks}"), 1)
 }
 
 impl Traces {
-    /// Returns its mark, or nothing once there are too many.
+    /// Returns the new trace's mark, or an empty string once the marks run out.
     fn add(&mut self, source: Source, shape: Shape) -> String {
         let mark = char::from_u32(FIRST_MARK + self.all.len() as u32).filter(|mark| is_mark(*mark));
         self.all.extend(mark.map(|_| Trace {
@@ -109,7 +109,7 @@ impl Traces {
         self.update(text, |trace| trace.is_shown = true);
     }
 
-    /// Forgets the files among the accesses from this one on, which have been taken away.
+    /// Detaches the traces of accesses from index `first` on, which have left the analysis.
     pub fn forget_files_from(&mut self, first: usize) {
         for trace in &mut self.all {
             if matches!(trace.source, Source::File(index) if index >= first) {
@@ -129,12 +129,12 @@ impl Interpreter {
         format!("{UNKNOWN}{}", self.traces.of_variables.get(name).map_or("", String::as_str))
     }
 
-    /// What a listing of all variables prints.
+    /// The output of a command that lists all variables.
     pub fn environment(&mut self) -> String {
         let exported: String =
             self.scope.exported.iter().map(|(_, value)| marks_in(value)).collect();
         self.traces.update(&exported, |trace| {
-            // What was absorbed as a part of a dotenv file is listed as that again.
+            // Marked values are now `NAME=value` lines. Dotenv values keep their own shape.
             trace.shape =
                 if trace.shape == Shape::Opaque { Shape::Environment } else { trace.shape };
         });
@@ -152,7 +152,7 @@ impl Interpreter {
         self.traces.add(Source::Printed(Disclosure { what, is_one_secret }), shape)
     }
 
-    /// The marks for the files that have been read from this access on.
+    /// The marks for the files read by the accesses from `first_access` on.
     pub fn trace_files(&mut self, first_access: usize) -> String {
         let mut marks = String::new();
         for index in first_access..self.analysis.accesses.len() {
@@ -174,7 +174,7 @@ impl Interpreter {
         marks
     }
 
-    /// Corrects what a program prints by the secrets that it fetches, passes on or holds back.
+    /// Adjusts a program's output for the secrets that it fetches, passes on or filters out.
     pub fn trace_output(
         &mut self,
         call: &Invocation,
@@ -217,7 +217,7 @@ impl Interpreter {
         with_marks(&without_marks(&printed), &String::from_iter(passed))
     }
 
-    /// A header or a login is how a secret is meant to be used. A body is not.
+    /// A secret in a header or a login is normal use. In any other argument it counts as sent.
     pub fn trace_arguments(&mut self, call: &Invocation) {
         if is_one_of(&call.program, SENDERS) && !printers::takes_a_secret(call) {
             let mut previous = "";
@@ -242,7 +242,7 @@ impl Interpreter {
         }
     }
 
-    /// Puts into the analysis what has become of each secret, given what the whole line prints.
+    /// Records in the analysis where each secret ended up, given the output of the whole line.
     pub fn settle_secrets(&mut self, printed: &str) {
         self.traces.show(printed);
         for trace in std::mem::take(&mut self.traces.all) {

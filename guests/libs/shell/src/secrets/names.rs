@@ -1,4 +1,4 @@
-//! What the name of a variable, or a part of one, says about its value.
+//! Judges from a variable's name, or a part of it, whether the value is secret.
 
 use crate::is_one_of;
 
@@ -23,10 +23,10 @@ const SECRET_ENDINGS: &[&str] = &[
     "CONNECTION_STRING",
     "WEBHOOK_URL",
 ];
-/// With one of these words, a key is no secret.
+/// With one of these words in its name, a `_KEY` variable is not secret.
 const PUBLIC_WORDS: &[&str] =
     &["PUBLIC", "PUB", "PUBLISHABLE", "CACHE", "SORT", "PRIMARY", "PARTITION", "ISSUE", "PROJECT"];
-/// The address of one of these mostly has a password in it.
+/// The URL of one of these services usually contains a password.
 #[rustfmt::skip]
 const DATABASES: &[&str] = &[
     "DATABASE", "DB", "POSTGRES", "POSTGRESQL", "PG", "MYSQL", "MONGO", "MONGODB", "REDIS", "AMQP", "RABBITMQ",
@@ -67,15 +67,15 @@ pub fn is_secret_variable(name: &str) -> bool {
         || (is_address && has(DATABASES))
 }
 
-/// Whether names that hold this text are likely to be those of secrets.
+/// Whether variable names that contain this text are likely to be secret.
 pub fn hints_at_a_secret(text: &str) -> bool {
     Sought::all_in(text).any(|sought| !sought.is_empty() && sought.hints_at_a_secret())
 }
 
-/// What a search looks for: one alternative of its pattern, in upper case and without its syntax.
+/// One alternative of a search pattern, in upper case and without regex syntax.
 pub struct Sought {
     text: String,
-    /// It is followed by `=`, and has no wildcard.
+    /// The pattern ends in `=`, and has no wildcard.
     is_whole_name: bool,
 }
 
@@ -84,7 +84,7 @@ impl Sought {
         let is_whole_name =
             pattern.trim_end_matches([')', '\\']).ends_with('=') && !pattern.contains(['.', '[']);
         pattern.split('|').map(move |alternative| {
-            // What stands in brackets is a class, and no name.
+            // Text in brackets is a character class, not part of a name.
             let outside = alternative
                 .split('[')
                 .map(|part| part.split_once(']').map_or(part, |(_, rest)| rest));

@@ -5,7 +5,7 @@ use crate::{Invocation, is_one_of, paths};
 
 /// How many operands a finding quotes.
 const QUOTED_OPERANDS: usize = 8;
-/// Any other option's value counts as an operand, so that it can hide none.
+/// The values of other options count as operands, so that no option can swallow a subcommand.
 const GRAMMAR: Grammar = Grammar::exact(&["-o", "--output", "--query", "--format", "--template"]);
 
 struct Printer {
@@ -194,7 +194,7 @@ pub fn secret_printed_by(call: &Invocation) -> Option<String> {
     Some(words.join(" "))
 }
 
-/// Whether the command logs in with what it is given, or puts it into a store for secrets.
+/// Whether the command logs in with its input, or saves its input in a secret store.
 pub fn takes_a_secret(call: &Invocation) -> bool {
     let is_telling = |word: &String| {
         is_one_of(word, &["login", "secret", "secrets", "--password-stdin", "--with-token"])

@@ -1,4 +1,4 @@
-//! `make TARGET`, for plain rules and variables. Functions, includes and pattern rules go unseen.
+//! Follows `make TARGET` for plain rules and variables, not functions, includes or pattern rules.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ const MAKE: Grammar = Grammar::gnu(&[
     "-C", "--directory", "-f", "--file", "--makefile", "-I", "-o", "-W",
 ]).with_attached(&["-j", "-l"]);
 const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
-/// How many variables one expansion looks up, and how deep prerequisites go.
+/// The most variables that one expansion looks up.
 const MOST_LOOKUPS: usize = 256;
 const DEEPEST_PREREQUISITE: usize = 16;
 /// An expansion that grows past this is unknown.
@@ -20,7 +20,7 @@ const LONGEST_EXPANSION: usize = 16 << 10;
 #[derive(Default)]
 struct Makefile {
     variables: BTreeMap<String, String>,
-    /// Those from the command line, which win.
+    /// Variables from the command line, which override the file's.
     given: BTreeMap<String, String>,
     rules: BTreeMap<String, Rule>,
     first_target: Option<String>,
@@ -29,7 +29,7 @@ struct Makefile {
 #[derive(Clone, Default)]
 struct Rule {
     prerequisites: Vec<String>,
-    /// Each line, with whether it stands in a conditional.
+    /// Each recipe line, and whether it is inside a conditional.
     recipe: Vec<(String, bool)>,
 }
 
@@ -194,7 +194,7 @@ impl Makefile {
         Some(targets)
     }
 
-    /// `left` is all before the `=`, such as `export NAME ?`.
+    /// `left` is the text before the `=`, such as `export NAME ?`.
     fn assign(&mut self, left: &str, value: &str, is_conditional: bool) {
         let bare = left.trim_end_matches([':', '?', '+', '!']);
         let name = bare.split_whitespace().last().unwrap_or_default().to_owned();
@@ -246,7 +246,7 @@ impl Makefile {
     }
 }
 
-/// What a `$` refers to, and the text after that.
+/// Splits the text after a `$` into the variable's name and the remainder.
 fn reference_in(text: &str) -> (&str, &str) {
     if !text.starts_with(['(', '{']) {
         return text.split_at(text.chars().next().map_or(0, char::len_utf8));

@@ -1,5 +1,5 @@
-//! Sight into what a line runs from the disk: shell scripts, a package's scripts and recipes.
-//! Nothing is run to find out, and what is past a limit simply goes unseen.
+//! Follows the code that a line runs from disk: shell scripts, package scripts and make recipes.
+//! Nothing is executed, and code past a limit is silently skipped.
 
 mod make;
 mod package;
@@ -10,17 +10,17 @@ use crate::scripts::starts_with_set_e;
 use crate::{Invocation, Machine, Origin, is_known};
 
 const LARGEST_SCRIPT: u64 = 64 << 10;
-/// A script that runs a script has a depth of two.
+/// The limit on script nesting. A script that runs a script has a depth of two.
 const DEEPEST: usize = 4;
 const MOST_FILES: usize = 32;
-/// What following one script may cost, with all that it runs.
+/// The budget for one script, including everything that it runs.
 const STEPS: usize = 5_000;
 const BYTES: usize = 4 << 20;
-/// The programs there are the system's, and are known by their names if at all.
+/// Programs in these folders are recognised by name only, and never read as scripts.
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr", "/bin", "/sbin", "/opt/homebrew"];
 
 impl Interpreter {
-    /// `command` is the first word of the call, as it was typed.
+    /// Follows the script or recipe that `call` runs. `command` is its first word, as typed.
     pub fn look_into(&mut self, command: &str, call: &Invocation) {
         match call.program.as_str() {
             "npm" | "pnpm" | "yarn" | "bun" => self.package_script(call),
@@ -46,7 +46,7 @@ impl Interpreter {
     /// `source FILE`
     pub fn source_from_disk(&mut self, file: &str, call: &Invocation) {
         let Some(code) = self.read_from_disk(file) else { return };
-        // What a script defines is not followed on the line, where it could hide a command.
+        // A script's functions are dropped, since they could shadow commands on the line.
         let functions = (!self.is_in_script()).then(|| self.scope.functions.clone());
         self.in_script(|this| {
             this.set("BASH_SOURCE", vec![file.into()]);
@@ -85,7 +85,7 @@ impl Interpreter {
         });
     }
 
-    /// What the line itself writes into a file is followed as a part of the line.
+    /// Skips a file that the line has replaced, whose content is followed as part of the line.
     fn read_from_disk(&mut self, file: &str) -> Option<String> {
         let path = self.file_key(file);
         let is_in_sight = self.scope.machine == Machine::Local
@@ -104,7 +104,7 @@ impl Interpreter {
         if origin == Origin::Line {
             self.origin = Origin::Script;
             self.on_allowance(STEPS, BYTES, work);
-            // These carry no origin, and a project's own installer may well fetch what it needs.
+            // Drop the script's download runners: they have no origin, and installers often fetch.
             self.analysis.download_runners.truncate(runners);
         } else {
             work(self);

@@ -1,4 +1,4 @@
-//! `npm run NAME` and its kin.
+//! Follows `npm run NAME`, and its equivalents in pnpm, yarn and bun.
 
 use crate::interpreter::Interpreter;
 use crate::options::{Grammar, Spellings};
@@ -7,12 +7,12 @@ use crate::{Entry, Invocation, is_one_of, paths};
 const FOLDER_OPTIONS: Spellings = &["--prefix", "-C", "--dir", "--cwd"];
 #[rustfmt::skip]
 const VALUED: Spellings = &["--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "-F", "--filter"];
-/// With these, the script is another package's, or nothing is run.
+/// With these options, the script belongs to another package, or nothing runs.
 const ELSEWHERE: Spellings =
     &["-w", "--workspace", "--workspaces", "-F", "--filter", "-r", "--recursive", "--help"];
-/// npm takes only these without `run`.
+/// The only scripts that npm runs without `run`.
 const NPM_SHORTCUTS: &[&str] = &["test", "start", "stop", "restart"];
-/// The others take any name without `run`, unless it is a command of their own.
+/// pnpm, yarn and bun run any script without `run`, unless its name is a built-in command.
 const OWN_COMMANDS: &[&str] =
     &["install", "add", "remove", "update", "publish", "pack", "link", "init", "exec"];
 
