@@ -312,7 +312,7 @@ impl Reach {
             files.extend(under(folder).filter(is_found));
         }
         if let Some((source, destination)) = &self.copy {
-            // A copy replaces the files that its source has, and `rsync --delete` removes the others.
+            // A copy replaces files that its source has. `rsync --delete` removes the rest.
             files.retain(|work| match beneath(&work.path, destination) {
                 Some(within) if work.kind != Kind::Unlisted => {
                     let original = paths::join(source, within);
