@@ -4,17 +4,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hookhost_clients as clients;
+use hookhost_policy::Policies;
+use hookhost_policy::builtin::ARCHIVER;
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_store::projects;
 use serde_json::{Value, json};
 
-use super::guest_command::{Job, run_in};
-use super::output;
-use super::print::println;
-use crate::clients;
-use crate::places::Places;
-use crate::policy::Policies;
-use crate::policy::builtin::ARCHIVER;
-use crate::runners::wasm::Sandbox;
-use crate::store::projects;
+use crate::guest_command::{Job, run_in};
+use crate::output;
+use crate::print::println;
 
 const FLAG: &str = "--all";
 
@@ -86,7 +86,7 @@ fn run_in_each(
     for ((path, _), places) in &mut by_path {
         let mut printed = Vec::new();
         if !wants_json {
-            println!("{}", output::bold(crate::text::one_line(&path.to_string_lossy())));
+            println!("{}", output::bold(hookhost_base::text::one_line(&path.to_string_lossy())));
         }
         let ran = projects::settle(places, false, None)
             .and_then(|()| run_in(job, places, sandbox, None, wants_json.then_some(&mut printed)));

@@ -3,18 +3,18 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
+use hookhost_base::limits::PASS_TIME;
+use hookhost_base::text::{commas, one_line};
+use hookhost_clients as clients;
+use hookhost_event::LiftedBy;
+use hookhost_repo::Places;
+use hookhost_setup::exception::Exception;
+use hookhost_store::approvals::Approvals;
+use hookhost_store::logs::Logs;
+use hookhost_store::stops::{Fate, Stop, Stops};
 
-use super::output;
-use super::print::println;
-use crate::clients;
-use crate::event::subject::LiftedBy;
-use crate::limits::PASS_TIME;
-use crate::places::Places;
-use crate::setup::exception::Exception;
-use crate::store::approvals::Approvals;
-use crate::store::logs::Logs;
-use crate::store::stops::{Fate, Stop, Stops};
-use crate::text::{commas, one_line};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

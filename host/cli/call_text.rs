@@ -1,10 +1,10 @@
 //! `explain --call`: a call's JSON, as lines for a person.
 
+use hookhost_base::text::one_line;
 use serde_json::Value;
 
-use super::output;
-use super::print::println;
-use crate::text::one_line;
+use crate::output;
+use crate::print::println;
 
 pub fn show(call: &Value) {
     let items = |key: &str| call[key].as_array().into_iter().flatten();

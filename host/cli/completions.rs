@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command, CommandFactory};
+use hookhost_base::Source;
+use hookhost_policy::{Policy, Scope};
+use hookhost_repo::Places;
+use hookhost_sandbox::{RunContext, Sandbox};
 use serde::Deserialize;
 
-use super::print;
-use crate::diagnostic::Source;
-use crate::places::Places;
-use crate::policy::{Policy, Scope};
-use crate::runners::wasm::{RunContext, Sandbox};
+use crate::print;
 
 /// A command's grammar, as the SDK describes it.
 #[derive(Deserialize)]

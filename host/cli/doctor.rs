@@ -2,15 +2,15 @@
 
 use std::process::ExitCode;
 
+use hookhost_base::text::one_line;
+use hookhost_checks::doctor::{self, Check, Status};
+use hookhost_policy::Policies;
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
 use serde_json::{Value, json};
 
-use super::output::{self, Format};
-use super::print::println;
-use crate::checks::doctor::{self, Check, Status};
-use crate::places::Places;
-use crate::policy::Policies;
-use crate::runners::wasm::Sandbox;
-use crate::text::one_line;
+use crate::output::{self, Format};
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

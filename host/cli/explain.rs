@@ -7,23 +7,24 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
+use hookhost_base::limits::PAYLOAD_BYTES;
+use hookhost_base::text::{closest, commas, one_line, printable};
+use hookhost_clients as clients;
+use hookhost_clients::claude::samples;
+use hookhost_dispatch as dispatch;
+use hookhost_dispatch::{Mode, Report};
+use hookhost_event::{Effect, Event, Kind, Payload};
+use hookhost_policy::edit::toml_value;
+use hookhost_policy::{Guest, Place, Policies, Policy, Scope};
+use hookhost_repo::Places;
+use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_setup::approve;
+use hookhost_store::session::Session;
 use serde_json::{Value, json};
 
-use super::call_text;
-use super::output::{self, Format};
-use super::print::println;
-use crate::clients::{self, claude::samples};
-use crate::dispatch::{self, Mode, Report};
-use crate::event::effect::{Effect, Kind};
-use crate::event::{Event, Payload};
-use crate::limits::PAYLOAD_BYTES;
-use crate::places::Places;
-use crate::policy::edit::toml_value;
-use crate::policy::{Guest, Place, Policies, Policy, Scope};
-use crate::runners::wasm::{RunContext, Sandbox};
-use crate::setup::approve;
-use crate::store::session::Session;
-use crate::text::{closest, commas, one_line, printable};
+use crate::call_text;
+use crate::output::{self, Format};
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,20 +6,21 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::CommandFactory;
+use hookhost_base::{disk, text};
+use hookhost_clients as clients;
+use hookhost_policy::grants::{Grant, Pattern, Variables};
+use hookhost_policy::trust::Trust;
+use hookhost_policy::{Hook, Policies};
+use hookhost_repo::Places;
+use hookhost_repo::places::ERROR_LOG;
+use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_store::logs::{self, Logs};
+use hookhost_store::projects::{self, Project};
+use hookhost_store::safeguards::Safeguards;
+use hookhost_store::session;
+use hookhost_store::stops::Stops;
 
-use super::all_projects;
-use crate::clients;
-use crate::places::Places;
-use crate::policy::grants::{Grant, Pattern, Variables};
-use crate::policy::trust::Trust;
-use crate::policy::{Hook, Policies};
-use crate::runners::wasm::{RunContext, Sandbox};
-use crate::store::logs::{self, Logs};
-use crate::store::projects::{self, Project};
-use crate::store::safeguards::Safeguards;
-use crate::store::session;
-use crate::store::stops::Stops;
-use crate::{disk, text};
+use crate::all_projects;
 
 /// The guest parses these, `--help` included.
 #[derive(clap::Args)]
@@ -121,7 +122,7 @@ pub fn run_in(
         command.rights.through.as_ref().filter(|_| job == ["archive", "resanitize"])
     {
         // Of these logs, only two hold what hooks printed or the agent typed.
-        for log in [logs::path_of(&places.state(), logs::ERRORS), Stops::of(places).path] {
+        for log in [logs::path_of(&places.state(), ERROR_LOG), Stops::of(places).path] {
             logs::rewrite(log.clone(), |text| Ok(sandbox.filter_text(filter, &context, text)?))
                 .with_context(|| format!("cannot redact {}", places.show(&log)))?;
         }

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::bail;
+use hookhost_base::text::{commas, counted, one_line};
+use hookhost_checks::lint;
+use hookhost_clients as clients;
+use hookhost_policy::Policies;
+use hookhost_repo::Places;
+use hookhost_setup::edit::Edit;
+use hookhost_setup::import::{Options, Plan};
 
-use super::output;
-use super::print::println;
-use crate::checks::lint;
-use crate::clients;
-use crate::places::Places;
-use crate::policy::Policies;
-use crate::setup::edit::Edit;
-use crate::setup::import::{Options, Plan};
-use crate::text::{commas, counted, one_line};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,24 +4,27 @@ use std::process::ExitCode;
 
 use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
+use hookhost_base::disk::{self, weak_link};
+use hookhost_base::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
+use hookhost_base::platform;
+use hookhost_base::text::{commas, counted, one_line};
+use hookhost_checks::doctor::how_to_put_on_path;
+use hookhost_checks::validate::registration::{clients_in_use, shortfalls};
+use hookhost_clients as clients;
+use hookhost_clients::Client;
+use hookhost_policy::builtin::PRESETS;
+use hookhost_policy::{Policies, Policy, Scope};
+use hookhost_repo::Places;
+use hookhost_repo::places::{StateHome, USER_STATES};
+use hookhost_sandbox::Sandbox;
+use hookhost_setup::init::{Origin, Plan, Stored};
+use hookhost_setup::managed::Managed;
+use hookhost_setup::target::preset_value;
+use hookhost_setup::{approve, standby};
 
-use super::output;
-use super::print::println;
-use super::target::TargetArgs;
-use crate::checks::doctor::how_to_put_on_path;
-use crate::checks::validate::registration::{clients_in_use, shortfalls};
-use crate::clients::Client;
-use crate::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
-use crate::places::{Places, StateHome, USER_STATES};
-use crate::policy::builtin::PRESETS;
-use crate::policy::{Policies, Policy, Scope};
-use crate::runners::wasm::Sandbox;
-use crate::setup::init::{Origin, Plan, Stored};
-use crate::setup::managed::{Managed, weak_link};
-use crate::setup::target::preset_value;
-use crate::setup::{approve, standby};
-use crate::text::{commas, counted, one_line};
-use crate::{clients, disk, platform};
+use crate::output;
+use crate::print::println;
+use crate::target::TargetArgs;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,16 +6,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use hookhost_base::limits::OUTPUT_BYTES;
+use hookhost_base::text::{self, counted};
+use hookhost_base::{Diagnostic, Source};
+use hookhost_checks::lint::{self, answers, sample_run};
+use hookhost_event::Event;
+use hookhost_repo::Places;
 use serde_json::{Value, json};
 
-use super::output;
-use super::print::println;
-use crate::checks::lint::{self, answers, sample_run};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::event::Event;
-use crate::limits::OUTPUT_BYTES;
-use crate::places::Places;
-use crate::text::{self, counted};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,15 +3,15 @@
 use std::process::ExitCode;
 
 use chrono::{DateTime, Utc};
+use hookhost_base::text::{clip, commas};
+use hookhost_repo::Places;
+use hookhost_store::journal::{self, Entry, HookEntry};
+use hookhost_store::projects::{self, Project};
+use hookhost_store::stops::{Stop, Stops};
 use serde_json::{Value, json};
 
-use super::print::println;
-use super::{otlp, output};
-use crate::places::Places;
-use crate::store::journal::{self, Entry, HookEntry};
-use crate::store::projects::{self, Project};
-use crate::store::stops::{Stop, Stops};
-use crate::text::{clip, commas};
+use crate::print::println;
+use crate::{otlp, output};
 
 pub const NOT_LOGGED: &str = "(not logged, since it could not be redacted)";
 const COMMAND_CHARS_IN_A_TABLE: usize = 100;
@@ -62,7 +62,7 @@ enum Format {
 }
 
 fn moment(text: &str) -> Result<DateTime<Utc>, String> {
-    crate::moment::parse(text, Utc::now())
+    hookhost_common::moment::parse(text, Utc::now())
 }
 
 /// What the filters look at, in a decision or in a stop.

@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
+use hookhost_base::platform;
+use hookhost_dispatch::Redactor;
+use hookhost_policy::Policies;
+use hookhost_repo::Places;
+use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_store::projects::Project;
 use serde_json::{Map, Value, json};
 
-use super::print::println;
-use crate::dispatch::Redactor;
-use crate::places::Places;
-use crate::platform;
-use crate::policy::Policies;
-use crate::runners::wasm::{RunContext, Sandbox};
-use crate::store::projects::Project;
+use crate::print::println;
 
 /// Few enough for the filter to finish within a hook's timeout.
 const TEXTS_PER_REDACTION: usize = 200;

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::bail;
+use hookhost_base::Diagnostic;
+use hookhost_base::text::{counted, one_line, printable};
+use hookhost_common::columns;
+use hookhost_policy::{Hook, Policies};
+use hookhost_repo::Places;
 use indicatif::ProgressBar;
 
-use super::print::{self, eprintln, println};
-use crate::columns;
-use crate::diagnostic::Diagnostic;
-use crate::places::Places;
-use crate::policy::{Hook, Policies};
-use crate::text::{counted, one_line, printable};
+use crate::print::{self, eprintln, println};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

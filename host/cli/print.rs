@@ -25,12 +25,12 @@ pub fn to_stderr(text: Arguments) {
 }
 
 macro_rules! out_line {
-    () => { $crate::cli::print::to_stdout(format_args!("\n")) };
-    ($($text:tt)*) => { $crate::cli::print::to_stdout(format_args!("{}\n", format_args!($($text)*))) };
+    () => { $crate::print::to_stdout(format_args!("\n")) };
+    ($($text:tt)*) => { $crate::print::to_stdout(format_args!("{}\n", format_args!($($text)*))) };
 }
 
 macro_rules! error_line {
-    ($($text:tt)*) => { $crate::cli::print::to_stderr(format_args!("{}\n", format_args!($($text)*))) };
+    ($($text:tt)*) => { $crate::print::to_stderr(format_args!("{}\n", format_args!($($text)*))) };
 }
 
 pub(crate) use {error_line as eprintln, out_line as println};

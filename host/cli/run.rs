@@ -8,21 +8,22 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, LazyLock};
 
-use crate::clients::{self, Client, Unreadable};
-use crate::dispatch::{self, Mode};
-use crate::event::Payload;
-use crate::event::answer::Answer;
-use crate::event::catalog::SESSION_START;
-use crate::limits::{MOVE_TIME, PAYLOAD_BYTES};
-use crate::places::Places;
-use crate::policy::Policies;
-use crate::runners::wasm::RunContext;
-use crate::setup::{approve, standby};
-use crate::store::logs::{Level, Logs};
-use crate::store::projects;
-use crate::store::repeats::{self, Arrival, Route};
-use crate::store::session::{self, Session};
-use crate::store::snapshots::{self, Store};
+use hookhost_base::limits::{MOVE_TIME, PAYLOAD_BYTES};
+use hookhost_clients as clients;
+use hookhost_clients::{Client, Unreadable};
+use hookhost_dispatch as dispatch;
+use hookhost_dispatch::Mode;
+use hookhost_event::catalog::SESSION_START;
+use hookhost_event::{Answer, Payload};
+use hookhost_policy::Policies;
+use hookhost_repo::Places;
+use hookhost_sandbox::RunContext;
+use hookhost_setup::{approve, standby};
+use hookhost_store::logs::{Level, Logs};
+use hookhost_store::projects;
+use hookhost_store::repeats::{self, Arrival, Route};
+use hookhost_store::session::{self, Session};
+use hookhost_store::snapshots::{self, Store};
 
 #[derive(Default, clap::Args)]
 pub struct Args {

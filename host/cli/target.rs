@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::clients;
-use crate::setup::managed::Managed;
-use crate::setup::target::Choice;
+use hookhost_clients as clients;
+use hookhost_setup::managed::Managed;
+use hookhost_setup::target::Choice;
 
 #[derive(clap::Args)]
 pub struct TargetArgs {

@@ -2,20 +2,20 @@
 
 use std::process::ExitCode;
 
+use hookhost_base::text::{capitalised, counted, one_line, printable};
+use hookhost_policy::folders::AddedFolders;
+use hookhost_policy::trust::Trust;
+use hookhost_policy::{Change, Code, Hook, Policies, Policy, Proposal, approved, branch_choice};
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_setup::approve;
+use hookhost_setup::target::sound;
+use hookhost_store::logs::Logs;
+use hookhost_store::safeguards::Safeguards;
 use serde_json::Value;
 
-use super::output;
-use super::print::println;
-use crate::places::Places;
-use crate::policy::folders::AddedFolders;
-use crate::policy::trust::Trust;
-use crate::policy::{Change, Code, Hook, Policies, Policy, Proposal, approved, branch_choice};
-use crate::runners::wasm::Sandbox;
-use crate::setup::approve;
-use crate::setup::target::sound;
-use crate::store::logs::Logs;
-use crate::store::safeguards::Safeguards;
-use crate::text::{capitalised, counted, one_line, printable};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

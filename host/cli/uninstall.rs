@@ -3,16 +3,16 @@
 use std::process::ExitCode;
 
 use bytesize::ByteSize;
+use hookhost_base::text::{commas, counted};
+use hookhost_clients as clients;
+use hookhost_repo::Places;
+use hookhost_setup::target::{Choice, Target};
+use hookhost_setup::uninstall::{self, Caveat};
+use hookhost_store::snapshots::Store;
 
-use super::output;
-use super::print::println;
-use super::target::TargetArgs;
-use crate::clients;
-use crate::places::Places;
-use crate::setup::target::{Choice, Target};
-use crate::setup::uninstall::{self, Caveat};
-use crate::store::snapshots::Store;
-use crate::text::{commas, counted};
+use crate::output;
+use crate::print::println;
+use crate::target::TargetArgs;
 
 #[derive(clap::Args)]
 pub struct Args {

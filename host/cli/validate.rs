@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use hookhost_base::Diagnostic;
+use hookhost_base::text::{commas, one_line};
+use hookhost_checks::validate::clients::Gap;
+use hookhost_checks::validate::{self, expanded, review};
+use hookhost_clients as clients;
+use hookhost_clients::Client;
+use hookhost_policy::{Place, Policy, Scope, schema};
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
 use serde_json::{Value, json};
 
-use super::output::{self, Format};
-use super::print::{eprintln, println};
-use crate::checks::validate::clients::Gap;
-use crate::checks::validate::{self, expanded, review};
-use crate::clients::{self, Client};
-use crate::diagnostic::Diagnostic;
-use crate::places::Places;
-use crate::policy::{Place, Policy, Scope, schema};
-use crate::runners::wasm::Sandbox;
-use crate::text::{commas, one_line};
+use crate::output::{self, Format};
+use crate::print::{eprintln, println};
 
 #[derive(clap::Args)]
 pub struct Args {

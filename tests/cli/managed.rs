@@ -64,7 +64,7 @@ fn no_user_or_project_weakens_it() {
         let call = project.payload("PreToolUse", json!({"tool_name": tool, "tool_input": input}));
         let run = project
             .pipe(&["run", "--managed", "--policy", policy.to_str().unwrap()], call.to_string());
-        verdict(&protocol::accepted("PreToolUse", &run.stdout)).to_owned()
+        verdict(&claude_protocol::accepted("PreToolUse", &run.stdout)).to_owned()
     };
     let lenient = "version = 1\nguest.command-guard.config.allow = ['git.force-push-shared']";
     project.write("~/.claude/hookhost.toml", lenient);

@@ -44,8 +44,10 @@ fn input_that_is_no_payload_exits_0() {
         r#", "tool_name": 5}"#,
         r#", "tool_name": "Bash", "tool_input": {"command": 5}}"#,
     ] {
-        let answer =
-            protocol::accepted("PreToolUse", &project.pipe(&["run"], call(rest)).exits(0).stdout);
+        let answer = claude_protocol::accepted(
+            "PreToolUse",
+            &project.pipe(&["run"], call(rest)).exits(0).stdout,
+        );
         assert_eq!(verdict(&answer), "ask", "{rest}");
     }
 }

@@ -126,7 +126,7 @@ fn a_teammate_without_hookhost_gets_one_hint() {
     };
     assert_eq!(printed(&entries[0]), "");
     holds(
-        protocol::accepted("SessionStart", &printed(&entries[1]))["systemMessage"]
+        claude_protocol::accepted("SessionStart", &printed(&entries[1]))["systemMessage"]
             .as_str()
             .unwrap(),
         "not on the PATH that this client started with",

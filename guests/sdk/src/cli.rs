@@ -1,6 +1,6 @@
 //! For guests that provide a command: arguments in, text out.
 
-#[path = "../../../host/columns.rs"]
+#[path = "../../../host/common/src/columns.rs"]
 mod columns;
 
 use serde::Serialize;

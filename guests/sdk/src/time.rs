@@ -1,6 +1,6 @@
 //! Time, always in UTC.
 
-#[path = "../../../host/moment.rs"]
+#[path = "../../../host/common/src/moment.rs"]
 mod moment;
 
 use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use hookhost_base::Diagnostic;
+use hookhost_policy::edit::Keys;
+use hookhost_policy::{Guest, Policies};
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_setup::guests::add::Addition;
+use hookhost_setup::guests::oci::{self, Download, Reference};
+use hookhost_setup::target::Target;
 use serde::Serialize;
 
-use crate::cli::print::println;
-use crate::cli::target::TargetArgs;
-use crate::cli::{built_in_commands, init, output, reserved_commands};
-use crate::diagnostic::Diagnostic;
-use crate::places::Places;
-use crate::policy::edit::Keys;
-use crate::policy::{Guest, Policies};
-use crate::runners::wasm::Sandbox;
-use crate::setup::guests::add::Addition;
-use crate::setup::guests::oci::{self, Download, Reference};
-use crate::setup::target::Target;
+use crate::print::println;
+use crate::target::TargetArgs;
+use crate::{built_in_commands, init, output, reserved_commands};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use hookhost_base::text::{commas, one_line};
+use hookhost_policy::{Code, Guest, builtin, keys};
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_sandbox::surface::{Role, Surface};
+use hookhost_setup::guests::manifest::Manifest;
 use serde_json::json;
 
-use crate::cli::output::{self, Format};
-use crate::cli::print::println;
-use crate::places::Places;
-use crate::policy::{Code, Guest, builtin, keys};
-use crate::runners::wasm::Sandbox;
-use crate::runners::wasm::surface::{Role, Surface};
-use crate::setup::guests::manifest::Manifest;
-use crate::text::{commas, one_line};
+use crate::output::{self, Format};
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use hookhost_base::text::one_line;
+use hookhost_policy::trust::Trust;
+use hookhost_policy::{Code, Hook, Policies};
+use hookhost_repo::Places;
 use serde_json::{Value, json};
 
-use crate::cli::output::{self, Format};
-use crate::cli::print::println;
-use crate::places::Places;
-use crate::policy::trust::Trust;
-use crate::policy::{Code, Hook, Policies};
-use crate::text::one_line;
+use crate::output::{self, Format};
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +51,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         println!(
             "{} ({})",
             output::bold(&guest.name),
-            one_line(&crate::text::commas(notes.into_iter().flatten()))
+            one_line(&hookhost_base::text::commas(notes.into_iter().flatten()))
         );
         hooks.iter().for_each(|hook| output::rights(hook));
     }

@@ -11,12 +11,12 @@ mod test;
 use std::process::ExitCode;
 
 use anyhow::anyhow;
+use hookhost_policy::Guest;
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_sandbox::surface::Surface;
 
-use super::output;
-use crate::places::Places;
-use crate::policy::Guest;
-use crate::runners::wasm::Sandbox;
-use crate::runners::wasm::surface::Surface;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::cli::print::println;
-use crate::setup::guests::template;
+use hookhost_setup::guests::template;
+
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

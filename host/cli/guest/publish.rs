@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use hookhost_policy::Guest;
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_setup::guests::manifest::Manifest;
+use hookhost_setup::guests::oci;
 
-use crate::cli::output;
-use crate::cli::print::println;
-use crate::places::Places;
-use crate::policy::Guest;
-use crate::runners::wasm::Sandbox;
-use crate::setup::guests::manifest::Manifest;
-use crate::setup::guests::oci;
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

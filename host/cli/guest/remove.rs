@@ -1,10 +1,11 @@
 //! `hookhost guest remove`
 
-use crate::cli::print::println;
-use crate::cli::target::TargetArgs;
-use crate::places::Places;
-use crate::setup::guests::remove::remove;
-use crate::setup::target::Target;
+use hookhost_repo::Places;
+use hookhost_setup::guests::remove::remove;
+use hookhost_setup::target::Target;
+
+use crate::print::println;
+use crate::target::TargetArgs;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use hookhost_base::text::{commas, counted, one_line, printable};
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+use hookhost_setup::guests::test::{run_case, suites};
 
-use crate::cli::output;
-use crate::cli::print::println;
-use crate::places::Places;
-use crate::runners::wasm::Sandbox;
-use crate::setup::guests::test::{run_case, suites};
-use crate::text::{commas, counted, one_line, printable};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use hookhost_base::disk;
+use hookhost_base::text::{commas, counted};
+use hookhost_repo::Places;
+use hookhost_store::projects;
+use hookhost_store::snapshots::{Listed, Occasion, Plan, Snapshot, Store};
 
-use crate::cli::output;
-use crate::cli::print::println;
-use crate::disk;
-use crate::places::Places;
-use crate::store::projects;
-use crate::store::snapshots::{Listed, Occasion, Plan, Snapshot, Store};
-use crate::text::{commas, counted};
+use crate::output;
+use crate::print::println;
 
 const SHORTEST_ID: usize = 4;
 const SEE_LIST: &str = "`hookhost undo list` shows the snapshots";

@@ -1,14 +1,14 @@
 //! `hookhost undo list`
 
+use hookhost_base::path_text;
+use hookhost_base::text::clip;
+use hookhost_repo::Places;
+use hookhost_store::snapshots::{Plan, Snapshot, Store};
 use serde_json::{Value, json};
 
 use super::choose::readable;
-use crate::cli::output::{self, Format};
-use crate::cli::print::println;
-use crate::path_text;
-use crate::places::Places;
-use crate::store::snapshots::{Plan, Snapshot, Store};
-use crate::text::clip;
+use crate::output::{self, Format};
+use crate::print::println;
 
 #[derive(clap::Args)]
 pub struct Args {

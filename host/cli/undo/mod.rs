@@ -9,12 +9,12 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use bytesize::ByteSize;
+use hookhost_base::text::{counted, one_line};
+use hookhost_repo::Places;
+use hookhost_store::snapshots::{self, Difference, Store};
 
-use super::output;
-use super::print::println;
-use crate::places::Places;
-use crate::store::snapshots::{self, Difference, Store};
-use crate::text::{counted, one_line};
+use crate::output;
+use crate::print::println;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]

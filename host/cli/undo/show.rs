@@ -1,16 +1,16 @@
 //! How a snapshot, and what restoring it would do, are shown.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
-use crate::cli::output;
-use crate::cli::print::println;
-use crate::disk;
-use crate::limits::MIB;
-use crate::places::Places;
-use crate::store::snapshots::{Content, Difference, Occasion, Plan, SavedFile, Snapshot, Store};
-use crate::text::one_line;
+use hookhost_base::disk;
+use hookhost_base::limits::MIB;
+use hookhost_base::text::one_line;
+use hookhost_repo::Places;
+use hookhost_store::snapshots::{Content, Difference, Occasion, Plan, SavedFile, Snapshot, Store};
+
+use crate::output;
+use crate::print::println;
 
 /// Larger files are only named.
 const LARGEST_DIFF: u64 = MIB;

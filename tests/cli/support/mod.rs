@@ -3,7 +3,6 @@
 pub mod clients;
 mod clock;
 pub mod native;
-pub mod protocol;
 pub mod records;
 pub mod work;
 
@@ -342,10 +341,10 @@ impl Project {
             return native::event(self, &payload).unwrap();
         }
         let run = self.pipe(&["run"], payload.to_string());
-        if run.status == 2 && protocol::BLOCKED_BY_EXIT_STATUS.contains(&event) {
+        if run.status == 2 && claude_protocol::BLOCKED_BY_EXIT_STATUS.contains(&event) {
             return json!({"decision": "block", "reason": run.stderr});
         }
-        protocol::accepted(event, &run.exits(0).stdout)
+        claude_protocol::accepted(event, &run.exits(0).stdout)
     }
 
     #[track_caller]

@@ -114,7 +114,7 @@ impl Project {
         );
         let mut hook = self.command(super::BINARY);
         hook.arg("run").env("PATH", self.path("~/bin"));
-        super::protocol::accepted("PreToolUse", &super::finish(hook, payload.to_string()).stdout)
+        claude_protocol::accepted("PreToolUse", &super::finish(hook, payload.to_string()).stdout)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The call in the last event that [`event`](super::event) made, as Claude Code would mean it.
 #![allow(missing_docs)]
 
-#[path = "../../../../host/clients/claude/tools.rs"]
+#[path = "../../../../host/clients/src/claude/tools.rs"]
 mod claude;
 
 pub use crate::bindings::hookhost::guest::call::{

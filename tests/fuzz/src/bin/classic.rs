@@ -1,13 +1,10 @@
 //! Whatever a script prints, the client accepts the answer, and no repair makes it an approval.
 #![no_main]
 
-#[path = "../../../cli/support/protocol.rs"]
-mod protocol;
-
-use hookhost::clients;
-use hookhost::event::Event;
-use hookhost::event::answer::{self, Answer};
-use hookhost::runners::script_output::{self, Output, VOIDS_THE_ANSWER};
+use hookhost_clients as clients;
+use hookhost_event::Event;
+use hookhost_event::answer::{self, Answer};
+use hookhost_sandbox::script_output::{self, Output, VOIDS_THE_ANSWER};
 
 libfuzzer_sys::fuzz_target!(|stdout: &[u8]| {
     let client = clients::DEFAULT;
@@ -23,6 +20,9 @@ libfuzzer_sys::fuzz_target!(|stdout: &[u8]| {
         if merged.verdict_name() == "allow" {
             assert!(!reading.repairs.iter().any(|repair| VOIDS_THE_ANSWER.contains(&repair.id)));
         }
-        protocol::accepted(event, &client.encode(&merged, &payload).stdout.unwrap_or_default());
+        claude_protocol::accepted(
+            event,
+            &client.encode(&merged, &payload).stdout.unwrap_or_default(),
+        );
     }
 });

@@ -1,12 +1,12 @@
 //! Each client reads any payload or says why not, and can answer what it has read.
 #![no_main]
 
-use hookhost::clients;
-use hookhost::event::answer::Answer;
+use hookhost_clients as clients;
+use hookhost_event::answer::Answer;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let home = std::path::Path::new("/nonexistent");
-    let places = hookhost::fuzzing::Places::new(
+    let places = hookhost_repo::Places::new(
         home.into(),
         home.join(".claude"),
         home.into(),

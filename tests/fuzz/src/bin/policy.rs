@@ -3,7 +3,10 @@
 
 use std::path::Path;
 
-use hookhost::fuzzing::{Places, Policy, Reference, Scope, Source};
+use hookhost_base::Source;
+use hookhost_policy::{Policy, Scope};
+use hookhost_repo::Places;
+use hookhost_setup::guests::oci::Reference;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // No file is there, and `extends` reads nothing but what it names.

@@ -1,0 +1,223 @@
+//! The host's own careful reads and writes.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Context;
+use bytesize::ByteSize;
+
+use crate::platform;
+
+/// Linux's own limit on symlinks in one path.
+const MOST_SYMLINKS: usize = 40;
+
+pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
+    let file = platform::open_without_waiting(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((file, metadata))
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, metadata) = open_regular(path)?;
+    if metadata.len() > limit {
+        let message = format!("it is larger than the limit of {}", ByteSize(limit));
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Replaces a user's file in one step. It keeps its permissions, and stays a symlink if it is one.
+pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let write = || -> io::Result<()> {
+        let target = real_path(&std::path::absolute(path)?)?;
+        let folder = target.parent().unwrap_or(Path::new("/"));
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new()
+            .permissions(platform::shared_permissions())
+            .tempfile_in(folder)?;
+        if let Ok(existing) = fs::metadata(&target) {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Adds a line to a private log in one write, so that racing events need no lock. Returns the file,
+/// and its metadata from before the write.
+pub fn append_line(path: &Path, line: &str) -> io::Result<(File, Metadata)> {
+    let mut file = platform::private_options().read(true).append(true).create(true).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    platform::finish_creating(&file, &metadata)?;
+    // A full disk can leave half a line, which must not spoil this one.
+    let mut last_byte = *b"\n";
+    if let Some(end) = metadata.len().checked_sub(1) {
+        platform::read_exact_at(&file, &mut last_byte, end)?;
+    }
+    let start = if last_byte == *b"\n" { "" } else { "\n" };
+    file.write_all(format!("{start}{line}\n").as_bytes())?;
+    Ok((file, metadata))
+}
+
+/// A private file to take a lock on. It is never removed, since another process may be waiting on it.
+pub fn open_lock(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), create_private_folders)?;
+    let file = platform::private_options().write(true).create(true).open(path)?;
+    platform::finish_creating(&file, &file.metadata()?)?;
+    Ok(file)
+}
+
+/// Replaces one of the host's own files in one step. Its folder must exist.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = private_draft(path.parent().unwrap_or(path), bytes)?;
+    draft.as_file().sync_data()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// [`replace_private`], for a file that a power cut may take.
+pub fn replace_private_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    private_draft(path.parent().unwrap_or(path), bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// A private file in `folder` that goes again unless it is persisted. Its name starts with a dot.
+pub fn private_draft(folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
+    draft.write_all(bytes)?;
+    Ok(draft)
+}
+
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    missing.into_iter().rev().try_for_each(platform::create_private_folder)
+}
+
+/// Where an absolute path leads once `..` and every symlink are followed. Unlike
+/// [`fs::canonicalize`], it need not exist, and a dangling symlink still counts.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    real_path_from(Path::new("/"), path)
+}
+
+/// [`real_path`], with no look at the steps that `path` shares with a folder known to be real.
+pub fn real_path_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
+    fn steps(path: &Path) -> impl Iterator<Item = OsString> {
+        let named = path.components().filter(|step| *step != Component::CurDir);
+        named.rev().map(|step| step.as_os_str().to_owned())
+    }
+    let shared = known.components().zip(path.components()).take_while(|(a, b)| a == b);
+    let mut real: PathBuf = shared.map(|(step, _)| step).collect();
+    let mut pending: Vec<OsString> = steps(path.strip_prefix(&real).unwrap_or(path)).collect();
+    let mut symlinks = 0;
+    while let Some(step) = pending.pop() {
+        if step == ".." {
+            real.pop();
+            continue;
+        }
+        real.push(step);
+        let target = match fs::read_link(&real) {
+            Ok(target) => target,
+            // It may well be a symlink, which a shorter, relative path would follow.
+            Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
+            Err(_) => continue,
+        };
+        symlinks += 1;
+        if symlinks > MOST_SYMLINKS {
+            return Err(io::Error::other("too many levels of symbolic links"));
+        }
+        real.pop();
+        pending.extend(steps(&target));
+    }
+    Ok(real)
+}
+
+/// [`real_path`] from the working directory, or the path as given if it cannot be followed.
+pub fn real_path_or_given(path: &Path) -> PathBuf {
+    std::path::absolute(path).and_then(|path| real_path(&path)).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Whether someone else could put a file into a folder, or swap the folder for another.
+pub fn is_exposed(folder: &Path) -> bool {
+    let can_be_swapped = |parent: &Path| {
+        fs::metadata(parent).is_ok_and(|found| platform::anyone_can_replace_entries(&found))
+    };
+    fs::metadata(folder).is_ok_and(|found| platform::others_can_write(&found))
+        || folder.parent().is_some_and(can_be_swapped)
+}
+
+/// Looks a program up on `PATH`.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    programs_named(name).next()
+}
+
+/// Every program of this name on `PATH`, in order.
+pub fn programs_named(name: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<PathBuf> =
+        std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
+    let candidates = folders.into_iter().map(move |folder| folder.join(name));
+    candidates.filter(|path| fs::metadata(path).is_ok_and(|found| platform::is_executable(&found)))
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest;
+    hex::encode(sha2::Sha256::digest(bytes))
+}
+
+/// Whether it has the form of a [`sha256`], in either case.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// [`sha256`] of the path itself, for use as a file's name.
+pub fn sha256_of_path(path: &Path) -> String {
+    sha256(path.as_os_str().as_encoded_bytes())
+}
+
+/// [`sha256`] of a regular file of any size.
+pub fn sha256_of_file(path: &Path) -> io::Result<String> {
+    use sha2::Digest;
+    let (file, metadata) = open_regular(path)?;
+    let capacity = metadata.len().clamp(1, 1 << 18) as usize;
+    let (mut reader, mut hash) =
+        (io::BufReader::with_capacity(capacity, file), sha2::Sha256::new());
+    loop {
+        let chunk = reader.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(hex::encode(hash.finalize()));
+        }
+        hash.update(chunk);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+}
+
+/// [`real_path_from`] for the folder that `path` is in, so that a last symlink stays itself.
+pub fn real_entry_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => Ok(real_path_from(known, folder)?.join(name)),
+        None => real_path_from(known, path),
+    }
+}
+
+/// The first step of `path` that someone other than root could replace.
+pub fn weak_link(path: &Path) -> Option<PathBuf> {
+    let real = real_path_or_given(path);
+    let is_weak =
+        |step: &&Path| fs::metadata(step).is_ok_and(|found| !platform::is_roots_alone(&found));
+    real.ancestors().chain(path.ancestors()).find(is_weak).map(Path::to_owned)
+}

@@ -1,0 +1,15 @@
+//! What every other crate of the host builds on: files, processes, text, limits and errors.
+
+mod deadline;
+mod diagnostic;
+pub mod disk;
+mod failure;
+pub mod limits;
+pub mod path_text;
+pub mod platform;
+pub mod process;
+pub mod text;
+
+pub use deadline::Deadline;
+pub use diagnostic::{Consequence, Diagnostic, Severity, Source, Span};
+pub use failure::{Failure, FailureKind};

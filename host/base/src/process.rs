@@ -1,0 +1,94 @@
+//! Runs a program within limits on its time and its output.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use crate::deadline::Deadline;
+use crate::failure::{Failure, FailureKind};
+use crate::platform;
+
+pub struct Output {
+    /// None when a signal ended it.
+    pub status: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// Feeds `input` to a command and collects up to `most_bytes` of each stream. At the deadline, its
+/// whole process group is ended.
+pub fn run(
+    mut command: Command,
+    input: &[u8],
+    most_bytes: usize,
+    deadline: &Deadline,
+) -> Result<Output, Failure> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = platform::in_own_process_group(&mut command).spawn().map_err(|error| {
+        Failure::unusable(format!("cannot start {}: {error}", command.get_program().display()))
+    })?;
+    converse(&mut child, input, most_bytes, deadline).map_err(|error| {
+        if matches!(child.try_wait(), Ok(None)) {
+            platform::kill_process_group(&child);
+            let _ = child.wait();
+        }
+        match error.kind() {
+            ErrorKind::TimedOut => Failure::timeout(deadline.timeout()),
+            _ => Failure::new(FailureKind::Error, error),
+        }
+    })
+}
+
+fn converse(
+    child: &mut Child,
+    mut input: &[u8],
+    most_bytes: usize,
+    deadline: &Deadline,
+) -> io::Result<Output> {
+    let mut stdin = child.stdin.take();
+    let mut streams = platform::take_output_pipes(child).map(|pipe| (pipe, Vec::new()));
+    stdin.iter().try_for_each(platform::set_nonblocking)?;
+    streams.iter().flat_map(|(pipe, _)| pipe).try_for_each(platform::set_nonblocking)?;
+
+    let mut pause = Duration::from_micros(50);
+    loop {
+        // Asked before reading, so that all it printed is read. A process that it left running
+        // may hold the pipes open for long after.
+        let status = child.try_wait()?;
+        match stdin.as_mut().map(|pipe| pipe.write(input)) {
+            Some(Ok(written)) if written < input.len() => input = &input[written..],
+            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+            // All is written, or the script does not care to read it.
+            _ => stdin = None,
+        }
+        for (pipe, data) in &mut streams {
+            let room = (most_bytes + 1 - data.len()) as u64;
+            match pipe.as_mut().map(|pipe| pipe.take(room).read_to_end(data)) {
+                _ if data.len() > most_bytes => {
+                    let limit = bytesize::ByteSize(most_bytes as u64);
+                    return Err(io::Error::other(format!(
+                        "it printed more than the limit of {limit}"
+                    )));
+                }
+                Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
+                _ => *pipe = None,
+            }
+        }
+        if let Some(status) = status {
+            let [(_, stdout), (_, stderr)] = streams;
+            return Ok(Output { status: status.code(), stdout, stderr });
+        }
+        if deadline.has_passed() {
+            return Err(ErrorKind::TimedOut.into());
+        }
+        let open: Vec<_> = streams.iter().flat_map(|(pipe, _)| pipe).collect();
+        // With its pipes closed, it is about to exit.
+        pause = if open.is_empty() {
+            (pause * 2).min(Duration::from_millis(10))
+        } else {
+            Duration::from_micros(50)
+        };
+        let wait = if open.is_empty() { pause } else { Duration::from_millis(20) };
+        platform::wait_for_pipes(&open, stdin.as_ref(), wait);
+    }
+}

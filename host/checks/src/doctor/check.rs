@@ -1,0 +1,67 @@
+//! One line of `doctor`'s report. Unlike a diagnostic, it can say that all is well.
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Healthy,
+    Warning,
+    Failed,
+    Repaired,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Healthy => "ok",
+            Self::Warning => "warning",
+            Self::Failed => "failed",
+            Self::Repaired => "fixed",
+        }
+    }
+}
+
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+    pub cure: Option<String>,
+}
+
+impl Check {
+    pub fn healthy(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Healthy, detail: detail.into(), cure: None }
+    }
+
+    pub fn repaired(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Repaired, detail: detail.into(), cure: None }
+    }
+
+    pub fn warning(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: Status::Warning,
+            detail: detail.into(),
+            cure: Some(cure.into()),
+        }
+    }
+
+    pub fn failed(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: Status::Failed,
+            detail: detail.into(),
+            cure: Some(cure.into()),
+        }
+    }
+}
+
+impl From<hookhost_sandbox::Check> for Check {
+    fn from(check: hookhost_sandbox::Check) -> Self {
+        let status = match check.status {
+            hookhost_sandbox::Status::Healthy => Status::Healthy,
+            hookhost_sandbox::Status::Warning => Status::Warning,
+            hookhost_sandbox::Status::Failed => Status::Failed,
+            hookhost_sandbox::Status::Repaired => Status::Repaired,
+        };
+        Self { name: check.name, status, detail: check.detail, cure: check.cure }
+    }
+}

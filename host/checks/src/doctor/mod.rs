@@ -1,0 +1,44 @@
+//! `doctor`'s checks. The host checks the installation; guests check their own data.
+
+mod check;
+mod guests;
+mod installation;
+mod storage;
+
+use std::sync::Arc;
+
+use hookhost_policy::Policies;
+use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
+
+pub use self::check::{Check, Status};
+pub use self::installation::how_to_put_on_path;
+
+/// Runs every check. With `fix`, it applies the cures that cannot lose anything.
+/// `reserved` is as for [`review`](super::validate::review).
+pub fn examine(
+    policies: &Policies,
+    sandbox: &Arc<Sandbox>,
+    places: &Places,
+    reserved: &[String],
+    fix: bool,
+) -> Vec<Check> {
+    let mut checks = vec![installation::on_path()];
+    checks.extend(installation::clients(policies, places));
+    checks.extend([
+        // Reviewing a policy fills the cache, so the cache is looked at first.
+        storage::cache(policies, sandbox, places, fix),
+        installation::valid(&Policies::as_written(places), sandbox, places, reserved),
+        installation::trusted(policies, places),
+        storage::folders(places, fix),
+        storage::safeguards(policies, places),
+        storage::snapshots(policies, places, fix),
+        storage::approvals(places, fix),
+    ]);
+    checks.extend(installation::standby(places));
+    checks.extend(installation::mods(places));
+    checks.extend(installation::managed(sandbox, places));
+    checks.extend(guests::health(policies, sandbox, places, fix));
+    checks.push(storage::recent_errors(places));
+    checks
+}

@@ -1,0 +1,232 @@
+//! A hook's command, and the script that it runs.
+
+use std::path::{Path, PathBuf};
+
+use hookhost_policy::Script;
+use hookhost_repo::Places;
+
+use super::discover::{HookFile, Origin};
+use super::tree::Node;
+
+#[rustfmt::skip]
+const RUNNERS: [&str; 17] = [
+    "sh", "bash", "zsh", "node", "bun", "deno", "npx", "tsx", "python", "python3", "uv", "ruby", "perl",
+    "php", "env", "exec", "timeout",
+];
+pub const PATH_VARIABLES: [&str; 4] =
+    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR"];
+
+pub struct CommandLine {
+    pub script: Script,
+    /// The script of its first command.
+    pub file: Option<ScriptFile>,
+    /// The scripts after a pipe or a `cd`, which are as sure to run.
+    later_files: Vec<ScriptFile>,
+}
+
+pub struct ScriptFile {
+    pub written: String,
+    /// None if it depends on where the hook is installed or run.
+    pub path: Option<PathBuf>,
+    /// The interpreter that it is given to. Empty if it is started itself.
+    pub runner: String,
+    pub is_relative: bool,
+    /// It has to be in the project or the plugin, on every machine.
+    pub must_exist: bool,
+}
+
+impl CommandLine {
+    pub fn of(handler: &Node, file: &HookFile, places: &Places) -> Option<Self> {
+        let is_command = handler.get("type").is_none_or(|kind| kind.text() == Some("command"));
+        let command =
+            handler.get("command")?.text().filter(|text| is_command && !text.trim().is_empty())?;
+        let script = match handler.get("args").and_then(Node::items) {
+            Some(args) => Script::Exec(
+                [command]
+                    .into_iter()
+                    .chain(args.iter().filter_map(Node::text))
+                    .map(Into::into)
+                    .collect(),
+            ),
+            None => Script::Shell(command.into()),
+        };
+        let commands = match &script {
+            Script::Exec(words) => vec![words.clone()],
+            Script::Shell(line) => commands_sure_to_run(line),
+        };
+        let (mut files, mut folder) = (Vec::new(), None::<&str>);
+        for words in &commands {
+            files.push(script_among(words).map(|(word, runner)| {
+                let word = match folder {
+                    Some(folder) if is_relative(word) => format!("{folder}/{word}"),
+                    _ => word.to_owned(),
+                };
+                ScriptFile::locate(&word, &runner, command.contains("||"), file, places)
+            }));
+            if let [program, target] = &words[..]
+                && program == "cd"
+            {
+                folder = Some(target);
+            }
+        }
+        let mut files = files.into_iter();
+        Some(Self { script, file: files.next().flatten(), later_files: files.flatten().collect() })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &ScriptFile> {
+        self.file.iter().chain(&self.later_files)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files().filter_map(|file| file.path.as_deref())
+    }
+
+    /// The script whose output is the hook's answer.
+    pub fn answering_path(&self) -> Option<&Path> {
+        self.files().last()?.path.as_deref()
+    }
+
+    /// Whether all that it does is print JSON with no fields.
+    pub fn only_echoes_empty_object(&self) -> bool {
+        let Script::Shell(line) = &self.script else { return false };
+        let words = shlex::split(line).unwrap_or_default();
+        matches!(&words[..], [echo, text] if ["echo", "printf"].contains(&echo.as_str()) && text == "{}")
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_ref()?.path.as_deref()
+    }
+
+    pub fn text(&self) -> String {
+        match &self.script {
+            Script::Shell(line) => line.clone(),
+            Script::Exec(words) => words.join(" "),
+        }
+    }
+
+    /// Whether all that it does is print fixed text.
+    pub fn only_echoes_text(&self) -> bool {
+        let Script::Shell(line) = &self.script else { return false };
+        let words = shlex::split(line).unwrap_or_default();
+        matches!(&words[..], [echo, text] if echo == "echo" && !text.starts_with(['{', '$']) && !text.is_empty())
+    }
+
+    /// The same for two spellings of one command.
+    pub fn normalised(&self) -> String {
+        let mut text = self.text().replace(['"', '\'', '{', '}'], "");
+        if let Some((file, path)) = self.file.as_ref().zip(self.path()) {
+            text = text.replace(&file.written.replace(['{', '}'], ""), &path.to_string_lossy());
+        }
+        let words = text.split_whitespace();
+        words
+            .skip_while(|word| self.file.is_some() && RUNNERS.contains(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    pub fn uses(&self, variable: &str) -> bool {
+        [format!("${variable}"), format!("${{{variable}}}")]
+            .iter()
+            .any(|form| self.text().contains(form))
+    }
+
+    /// A variable that holds a path and stands outside quotes.
+    pub fn unquoted_variable(&self) -> Option<&'static str> {
+        let Script::Shell(line) = &self.script else { return None };
+        let (mut quote, mut is_escaped) = (None, false);
+        // Inside `$(...)` the quoting starts afresh, which this does not follow.
+        let line = line.split("$(").next().unwrap_or_default();
+        for (offset, c) in line.char_indices() {
+            match c {
+                _ if std::mem::take(&mut is_escaped) => {}
+                '\\' => is_escaped = quote != Some('\''),
+                '"' | '\'' if quote.is_none_or(|open| open == c) => quote = quote.xor(Some(c)),
+                '$' if quote.is_none() && !line[..offset].ends_with('=') => {
+                    let name = line[offset + 1..].trim_start_matches('{');
+                    if let Some(variable) =
+                        PATH_VARIABLES.into_iter().chain(["HOME"]).find(|v| name.starts_with(v))
+                    {
+                        return Some(variable);
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+fn is_relative(word: &str) -> bool {
+    !word.starts_with(['/', '$', '~', '{'])
+}
+
+/// The script file that a command runs, and the interpreter that it is given to, if any.
+fn script_among(words: &[String]) -> Option<(&str, String)> {
+    let program = Path::new(words.first()?).file_name().unwrap_or_default().to_string_lossy();
+    if !RUNNERS.contains(&&*program) {
+        return words[0].contains('/').then(|| (words[0].as_str(), String::new()));
+    }
+    let has_one_of = |options: &[&str]| words.iter().any(|word| options.contains(&word.as_str()));
+    let is_inline = has_one_of(&["-c", "-e", "-m"]);
+    let moves = has_one_of(&["--directory", "--project", "--cwd"]);
+    let is_the_script = |word: &&String| {
+        Script::has_usual_extension(Path::new(word)) && !is_inline && (!moves || word.contains('$'))
+    };
+    Some((words[1..].iter().find(is_the_script)?, program.into_owned()))
+}
+
+/// The words of the first command, and of each that follows a pipe or a `cd`.
+fn commands_sure_to_run(line: &str) -> Vec<Vec<String>> {
+    let (mut commands, mut words) = (Vec::new(), Vec::<String>::new());
+    let mut is_past_arguments = false;
+    for word in shlex::Shlex::new(line.lines().next().unwrap_or_default()) {
+        let is_separator = ["&&", "||", "|", "&", ";"].contains(&word.as_str());
+        is_past_arguments |= word.starts_with(['&', '|', ';', '<', '>']) || word.starts_with("2>");
+        let is_assignment = words.is_empty() && word.contains('=');
+        if !is_past_arguments && !is_assignment {
+            words.push(word.trim_end_matches(';').to_owned());
+        }
+        if is_separator || word.ends_with(';') {
+            let is_cd = words.first().is_some_and(|program| program == "cd");
+            if word != "|" && (!is_cd || word == "||") {
+                break;
+            }
+            commands.push(std::mem::take(&mut words));
+            is_past_arguments = false;
+        }
+    }
+    commands.push(words);
+    commands
+}
+
+impl ScriptFile {
+    fn locate(
+        word: &str,
+        runner: &str,
+        may_be_absent: bool,
+        file: &HookFile,
+        places: &Places,
+    ) -> Self {
+        let (start, rest) = word.split_once('/').unwrap_or(("", word));
+        let is_relative = is_relative(word);
+        let skill = matches!(file.origin, Origin::Skill(_)).then(|| file.folder());
+        let (base, rest) = match start.trim_start_matches('$').trim_matches(['{', '}']) {
+            _ if is_relative => (file.project(places), word),
+            "policy" => (Some(file.folder()), rest),
+            "CLAUDE_PROJECT_DIR" | "project" => (file.project(places), rest),
+            "CLAUDE_PLUGIN_ROOT" => (file.plugin_root(), rest),
+            "CLAUDE_SKILL_DIR" => (skill, rest),
+            "HOME" | "~" | "home" => (Some(places.home.as_path()), rest),
+            "" => (Some(Path::new("/")), rest),
+            _ => (None, rest),
+        };
+        let is_installed = ["node_modules/", ".venv/"].iter().any(|folder| word.contains(folder));
+        let must_exist = (is_relative || start.contains("CLAUDE_") || start.starts_with('{'))
+            && !is_installed
+            && !may_be_absent;
+        let path = base
+            .filter(|_| !rest.contains(['$', '*', '`']))
+            .map(|base| base.join(rest).components().collect());
+        Self { written: word.into(), path, runner: runner.into(), is_relative, must_exist }
+    }
+}

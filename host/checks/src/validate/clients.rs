@@ -1,0 +1,36 @@
+//! What each hook loses under a client that lacks its event, or has no place for its effects.
+
+use hookhost_clients::Client;
+use hookhost_event::{Event, Kind};
+use hookhost_policy::Hook;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Gap<'a> {
+    pub hook: &'a str,
+    pub event: &'a str,
+    /// False if the client has no such event, so that the hook never runs on it.
+    pub runs: bool,
+    pub dropped: Vec<&'static str>,
+    /// The hook has asked for one of those by name, and not just got it by default.
+    #[serde(skip)]
+    pub is_deliberate: bool,
+}
+
+pub fn gaps<'a>(client: &dyn Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<Gap<'a>> {
+    let gap = |hook: &'a Hook, event: &'a String| {
+        let is_lost = |kind: &&Kind| {
+            Event::named(event).carries(**kind)
+                && !client.carries(event, **kind, None)
+                && !hook.is_relayed(**kind)
+        };
+        let dropped: Vec<Kind> = hook.may.iter().filter(is_lost).copied().collect();
+        let is_deliberate =
+            !hook.is_from_preset && hook.may != Kind::DEFAULT && !dropped.is_empty();
+        let (runs, dropped) =
+            (client.sends(event), dropped.iter().map(|kind| kind.name()).collect());
+        Gap { hook: &hook.name, event, runs, dropped, is_deliberate }
+    };
+    let all = hooks.flat_map(|hook| hook.on.iter().map(move |event| gap(hook, event)));
+    all.filter(|gap| !gap.runs || !gap.dropped.is_empty()).collect()
+}

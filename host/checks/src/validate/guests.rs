@@ -1,0 +1,133 @@
+//! Whether each guest can do what the policy asks of it. No guest gets a grant for this.
+
+use std::sync::Arc;
+
+use hookhost_base::Diagnostic;
+use hookhost_event::catalog::GATES;
+use hookhost_policy::{Code, Guest, Hook, Policy, builtin};
+use hookhost_repo::Places;
+use hookhost_sandbox::surface::{Role, Surface};
+use hookhost_sandbox::{RunContext, Sandbox, preopen_obstacle};
+use serde_json::Value;
+
+pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
+    let context = Arc::new(RunContext::detached(places, Vec::new()));
+    let mut problems = Vec::new();
+    for guest in policy.guests_in_use() {
+        let place = guest.place.clone().unwrap_or_default();
+        let fitting = sandbox.surface(guest).and_then(|surface| {
+            surface.roles.iter().try_for_each(|role| sandbox.check_fit(guest, &context, *role))?;
+            Ok(surface)
+        });
+        let surface = match fitting {
+            Ok(surface) => surface,
+            Err(failure) => {
+                let (cause, fix) = failure.cause_and_fix();
+                let fix = fix.unwrap_or("build the guest, or correct `source`");
+                let message = format!("the guest `{}` cannot be used: {cause}", guest.name);
+                problems.push(policy.error("bad-guest", place, message).fix(fix));
+                continue;
+            }
+        };
+        if surface.has(Role::Checker) {
+            problems.extend(sandbox.config_faults(policy, guest, &context));
+        }
+        if guest.is_builtin("rules") {
+            problems.extend(branches_without_repo(policy, guest));
+        }
+        if surface.imports("shell") {
+            // A failure shows when the guest asks.
+            let _ = sandbox.compile(&Guest::new("shell", Code::Builtin(&builtin::GUARDS)));
+        }
+        let own_hooks = policy.hooks_and_commands().filter(|hook| !hook.is_from_preset);
+        problems.extend(own_hooks.flat_map(|hook| misuses(policy, hook, guest, &surface)));
+        let is_used = policy
+            .hooks_and_commands()
+            .flat_map(|hook| hook.guests())
+            .any(|used| used.name == guest.name);
+        if !is_used && guest.builtin().is_none() {
+            let problem =
+                policy.warning("unused-guest", place, format!("no hook runs `{}`", guest.name));
+            problems
+                .push(problem.fix(format!("add a `[[hook]]` with `guest = \"{}\"`", guest.name)));
+        }
+    }
+    problems
+}
+
+/// A checker is not told of rights, so `rules` cannot find this itself.
+fn branches_without_repo(policy: &Policy, guest: &Guest) -> Vec<Diagnostic> {
+    let rules = guest.config.get("rule").and_then(Value::as_array).into_iter().flatten();
+    let problem = |(index, rule): (usize, &Value)| {
+        let key = ["branch", "unless/branch"]
+            .into_iter()
+            .find(|key| rule.pointer(&format!("/{key}")).is_some())?;
+        let is_on = |event: &String| match &rule["on"] {
+            Value::Null => GATES.contains(&event.as_str()),
+            Value::Array(events) => events.iter().any(|on| on == event),
+            on => on == event,
+        };
+        policy.hooks.iter().find(|hook| {
+            hook.runs_guest(&guest.name) && !hook.rights.repo && hook.on.iter().any(is_on)
+        })?;
+        let path: Vec<String> = format!("rule/{index}/{key}").split('/').map(Into::into).collect();
+        let message =
+            "`branch` needs to ask git, and the hook that runs `rules` may not".to_owned();
+        Some(
+            policy
+                .error("no-repo", guest.config_place(&path), message)
+                .fix("add `repo = true` to that `[[hook]]`"),
+        )
+    };
+    rules.enumerate().filter_map(problem).collect()
+}
+
+fn misuses(policy: &Policy, hook: &Hook, guest: &Guest, surface: &Surface) -> Vec<Diagnostic> {
+    let name = &guest.name;
+    let mut problems = Vec::new();
+    if hook.rights.through.as_ref().is_some_and(|filter| filter.name == *name)
+        && !surface.has(Role::Filter)
+    {
+        let problem =
+            policy.error("not-a-filter", hook.place("through"), format!("`{name}` is no filter"));
+        problems.push(problem.fix("name a guest that exports `filter`, such as `sanitizer`"));
+    }
+    if !hook.runs_guest(name) {
+        return problems;
+    }
+    let role = if hook.is_command() { Role::Command } else { Role::Handler };
+    if !surface.has(role) {
+        let message = format!("`{name}` does not export `{}`", role.interface());
+        problems.push(
+            policy
+                .error("bad-guest", hook.place("guest"), message)
+                .fix("`hookhost guest inspect` shows what it exports"),
+        );
+    }
+    // These two import files for work that not every hook gives them.
+    let files_are_optional =
+        guest.builtin().is_some_and(|builtin| builtin.is_filter || builtin.name == "rules");
+    if surface.imports("files") && hook.rights.files.is_empty() && !files_are_optional {
+        let message = format!("`{name}` imports files, and this hook grants none");
+        let fix = "if it needs any, add a grant such as `read = [\"{project}/src/**\"]`";
+        problems.push(policy.warning("no-grant", hook.place("guest"), message).fix(fix));
+    }
+    for (grant, pattern) in hook.rights.files.iter().filter(|_| !surface.imports("files")) {
+        let (message, fix) = match preopen_obstacle(&hook.rights, *grant, pattern) {
+            _ if !surface.imports_wasi_files() => {
+                (format!("`{name}` cannot use files at all"), "remove the grant")
+            }
+            Some(obstacle) => (
+                format!("`{}` is not preopened for `{name}`: {obstacle}", pattern.text),
+                "grant `read` on a whole folder, or use hookhost's own `files` import",
+            ),
+            None => continue,
+        };
+        problems.push(
+            policy
+                .warning("unused-grant", hook.item_place(grant.name(), &pattern.text), message)
+                .fix(fix),
+        );
+    }
+    problems
+}

@@ -1,0 +1,69 @@
+//! Where Copilot keeps a session's events, and when that file is whole.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use hookhost_base::disk;
+use hookhost_event::Payload;
+use hookhost_event::catalog::{SESSION_END, STOP};
+use hookhost_repo::Places;
+use serde_json::Value;
+
+use crate::dialect::{self, plain_session_id};
+
+pub const FOLDER: &str = "session-state";
+const FILE: &str = "events.jsonl";
+/// The client writes its file up to a tenth of a second late.
+const LONGEST_WAIT: Duration = Duration::from_millis(1_000);
+const TAIL_BYTES: u64 = 64 << 10;
+
+/// Adds the path, which most events lack, and at the end of a turn waits for the last reply.
+pub fn complete(payload: Payload, places: &Places) -> Payload {
+    let by_id = plain_session_id(&payload)
+        .map(|id| super::user_folder(places).join(FOLDER).join(id).join(FILE));
+    let Some(path) = payload.transcript_path().map(PathBuf::from).or(by_id) else { return payload };
+    let sent = payload
+        .field::<DateTime<Utc>>("timestamp")
+        .filter(|sent| (Utc::now() - *sent).abs() < TimeDelta::seconds(30));
+    if let Some(sent) = sent.filter(|_| {
+        [STOP, SESSION_END].contains(&payload.event.as_str())
+            && path.parent().is_some_and(Path::exists)
+    }) {
+        let start = Instant::now();
+        while !has_caught_up(&path, sent) && start.elapsed() < LONGEST_WAIT {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+    payload.with_field("transcript_path", &path.to_string_lossy().into())
+}
+
+/// The client notes the start of each hook, so this very event's note follows all that came before.
+fn has_caught_up(path: &Path, sent: DateTime<Utc>) -> bool {
+    let mut tail = Vec::new();
+    let read = disk::open_regular(path).and_then(|(mut file, metadata)| {
+        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES)))?;
+        file.read_to_end(&mut tail)
+    });
+    let last = tail
+        .split(|&byte| byte == b'\n')
+        .rev()
+        .find_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let time = last.and_then(|record| record["timestamp"].as_str()?.parse::<DateTime<Utc>>().ok());
+    read.is_ok() && time >= Some(sent)
+}
+
+pub fn of_project(sessions: &Path, places: &Places) -> Vec<PathBuf> {
+    let roots = places.session_roots();
+    let own = with_folders(sessions).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
+    own.map(|(file, _)| file).collect()
+}
+
+/// Each transcript, and the folder in which its session started.
+pub fn with_folders(sessions: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    dialect::files_at_depth(sessions, 1).filter(|file| file.ends_with(FILE)).filter_map(|file| {
+        let folder = dialect::header_of(&file)?["data"]["context"]["cwd"].as_str()?.into();
+        Some((file, folder))
+    })
+}

@@ -1,0 +1,43 @@
+//! The reasons for which Copilot skips a hook without a word.
+
+use hookhost_base::Diagnostic;
+use hookhost_repo::Places;
+
+use super::{COPILOT, settings_file, user_folder};
+use crate::settings::json_in;
+
+pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
+    let mut obstacles = Vec::new();
+    let in_project = [
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+    ];
+    let own = ["settings.json", "config.json"].map(|name| user_folder(places).join(name));
+    let hook_files = [true, false].map(|is_users| settings_file(places, is_users));
+    for file in
+        in_project.map(|name| places.project.join(name)).iter().chain(&own).chain(&hook_files)
+    {
+        if json_in(file)["disableAllHooks"] == true {
+            let message = format!("{} switches Copilot's hooks off", places.show(file));
+            obstacles
+                .push(Diagnostic::error("hooks-disabled", message).fix("remove `disableAllHooks`"));
+        }
+    }
+    let config = json_in(&user_folder(places).join("config.json"));
+    let mut trusted = ["trustedFolders", "trusted_folders"]
+        .iter()
+        .flat_map(|key| config[key].as_array())
+        .flatten();
+    let is_trusted = trusted
+        .any(|folder| folder.as_str().is_some_and(|folder| places.project.starts_with(folder)));
+    // The user's own hooks need no trust.
+    if !is_trusted && !hook_files[0].exists() && COPILOT.standby_in_use(places).is_none() {
+        let message =
+            "Copilot runs a project's hooks only once you trust the folder, even with --yolo";
+        let fix = "start `copilot` here and have it remember the folder, or pass --trust-folder";
+        obstacles.push(Diagnostic::error("untrusted-folder", message).fix(fix));
+    }
+    obstacles
+}

@@ -1,0 +1,104 @@
+//! The plugin file that `init` writes. Only one line of it differs between set-ups.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hookhost_base::{Diagnostic, Source};
+use hookhost_repo::Places;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
+use serde::{Deserialize, Serialize};
+
+use crate::dialect::registration::Timeouts;
+use crate::{Registration, STANDBY_FLAG};
+
+const TEMPLATE: &str = include_str!("plugin.js");
+const FIRST_WORDS: &str = "// Written by `hookhost init";
+const SETTINGS_LINE: &str = "const SETTINGS = ";
+const ARGUMENTS: &str = r#""run", "--client", "opencode""#;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    fail_closed: bool,
+    timeouts_ms: BTreeMap<String, u64>,
+}
+
+impl Settings {
+    /// A project's formatter may have spread them over several lines, or changed their quotes.
+    fn within(text: &str) -> Self {
+        let read = || {
+            let (_, rest) = text.split_once(SETTINGS_LINE)?;
+            let lines: Vec<&str> =
+                rest.lines().take_while(|line| !line.trim().is_empty()).collect();
+            let object = lines.join("\n");
+            let root = CstRootNode::parse(object.trim_end_matches(';'), &ParseOptions::default());
+            serde_json::from_value(root.ok()?.to_serde_value()?).ok()
+        };
+        read().unwrap_or_default()
+    }
+
+    fn as_plugin(&self) -> String {
+        let settings = format!("{SETTINGS_LINE}{};", serde_json::json!(self));
+        TEMPLATE
+            .lines()
+            .flat_map(|line| [if line.starts_with(SETTINGS_LINE) { &settings } else { line }, "\n"])
+            .collect()
+    }
+}
+
+pub fn write(
+    source: &Arc<Source>,
+    timeouts: &Timeouts,
+    how: &Registration,
+) -> Result<String, Diagnostic> {
+    if !source.text.trim().is_empty() && !source.text.starts_with(FIRST_WORDS) {
+        let message = "hookhost did not write this file, and leaves it as it is".into();
+        return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
+    }
+    let old = Settings::within(&source.text);
+    // A longer timeout is the user's choice.
+    let longer = |(&hook, timeout): (&&str, &Duration)| {
+        let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
+        (hook.into(), chosen.max(timeout.as_millis() as u64))
+    };
+    let mut timeouts_ms = if how.only_adds { old.timeouts_ms.clone() } else { BTreeMap::new() };
+    timeouts_ms.extend(timeouts.iter().map(longer));
+    let fail_closed = how.fail_closed || old.fail_closed;
+    let settings = Settings { fail_closed, timeouts_ms };
+    Ok(match settings.as_plugin() {
+        _ if settings.timeouts_ms.is_empty() => String::new(),
+        plugin if how.is_standby => {
+            plugin.replace(ARGUMENTS, &format!("{ARGUMENTS}, {STANDBY_FLAG:?}"))
+        }
+        plugin => plugin,
+    })
+}
+
+pub fn read(text: &str) -> BTreeMap<String, Duration> {
+    Settings::within(text)
+        .timeouts_ms
+        .into_iter()
+        .map(|(hook, ms)| (hook, Duration::from_millis(ms)))
+        .collect()
+}
+
+/// The client skips a plugin that does not load, and says nothing.
+pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
+    let sources = [true, false]
+        .into_iter()
+        .filter_map(|is_users| Source::read(&super::settings_file(places, is_users)).ok());
+    let is_changed = |source: &Arc<Source>| {
+        !source.text.lines().eq(Settings::within(&source.text).as_plugin().lines())
+    };
+    let obstacle = |source: Arc<Source>| {
+        let message = format!(
+            "{} is not what this hookhost writes, and OpenCode skips a plugin that fails to load",
+            places.show(&source.path)
+        );
+        Diagnostic::error("changed-plugin", message)
+            .fix("run `hookhost init --client opencode` again")
+    };
+    sources.filter(is_changed).map(obstacle).collect()
+}

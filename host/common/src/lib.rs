@@ -1,0 +1,4 @@
+//! The code that the host and the guests both compile, so that the two cannot disagree.
+
+pub mod columns;
+pub mod moment;

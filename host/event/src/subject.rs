@@ -1,0 +1,43 @@
+//! What an objection is about. The interface `approvals` in `wit/guest.wit` documents these types.
+
+use serde::{Deserialize, Serialize};
+
+use crate::effect::{Effect, Kind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LiftedBy {
+    Prompt,
+    Command,
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub kind: Kind,
+    pub rule: Option<String>,
+    pub target: Option<String>,
+    pub state: String,
+    pub lifted_by: LiftedBy,
+    pub exception: Option<String>,
+    pub is_approved: bool,
+}
+
+impl Subject {
+    /// For an objection whose hook has named no subject.
+    pub fn exact_call(effect: &Effect) -> Self {
+        Self {
+            kind: effect.kind,
+            rule: effect.rule.clone(),
+            target: None,
+            state: String::new(),
+            lifted_by: LiftedBy::Command,
+            exception: None,
+            is_approved: false,
+        }
+    }
+
+    pub fn is_behind(&self, effect: &Effect) -> bool {
+        !self.is_approved && self.kind == effect.kind && self.rule == effect.rule
+    }
+}

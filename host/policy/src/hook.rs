@@ -1,0 +1,263 @@
+//! One checked `[[hook]]` or `[command.NAME]`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
+use hookhost_base::{Source, Span};
+use hookhost_event::{Kind, LiftedBy, Matcher, Subject};
+
+use crate::grants::{Grant, Pattern};
+use crate::guest::Guest;
+use crate::{Place, Scope};
+
+#[derive(Clone, Debug)]
+pub struct Hook {
+    /// What logs and messages call it.
+    pub name: String,
+    /// The events on which it runs. A command has none.
+    pub on: Vec<String>,
+    pub matcher: Matcher,
+    pub when: Option<Condition>,
+    pub once: bool,
+    pub program: Program,
+    pub rights: Rights,
+    pub may: Vec<Kind>,
+    /// The answer if it fails: `ask`, `deny`, or none.
+    pub on_error: Option<Kind>,
+    /// A command has no timeout.
+    pub timeout: Option<Duration>,
+    pub scope: Scope,
+    /// The folder of the file that holds it, which `{policy}` stands for.
+    pub folder: PathBuf,
+    pub is_from_preset: bool,
+    /// The file that holds it or names its preset, if the policy has that by `extends`.
+    pub inherited_from: Option<Arc<Source>>,
+    /// For each file of its script that the checkout has lost, the copy that was approved.
+    pub stand_ins: Vec<(PathBuf, PathBuf)>,
+    /// Where each key's value is in the policy. The empty key is the hook's header.
+    pub spans: Vec<(&'static str, Span)>,
+    /// Where each string in a key's list is.
+    pub item_spans: Vec<(&'static str, String, Span)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    Guest(Arc<Guest>),
+    Script(Script),
+}
+
+/// A program that runs as the client's own hooks do, outside the sandbox.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Script {
+    Shell(String),
+    Exec(Vec<String>),
+}
+
+/// What a hook's guest is given. Each field has a row in [the table of keys](super::keys).
+#[derive(Clone, Debug)]
+pub struct Rights {
+    pub files: Vec<(Grant, Pattern)>,
+    pub except: Vec<Pattern>,
+    pub env: Vec<String>,
+    pub repo: bool,
+    pub keep: Vec<Pattern>,
+    pub through: Option<Arc<Guest>>,
+    pub memory: u64,
+    pub quota: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Condition {
+    pub skills: Vec<String>,
+    pub agents: Vec<String>,
+    /// Whether a skill counts until the session ends, and not just until the next prompt.
+    pub whole_session: bool,
+}
+
+impl Default for Rights {
+    fn default() -> Self {
+        Self {
+            files: Vec::new(),
+            except: Vec::new(),
+            env: Vec::new(),
+            repo: false,
+            keep: Vec::new(),
+            through: None,
+            memory: DEFAULT_MEMORY_BYTES,
+            quota: DEFAULT_QUOTA_BYTES,
+        }
+    }
+}
+
+impl Rights {
+    /// A command may write without limit, unless it has a `quota`.
+    pub const COMMAND_QUOTA: u64 = u64::MAX;
+
+    pub fn grant(&mut self, grant: Grant, patterns: Vec<Pattern>) {
+        self.files.extend(patterns.into_iter().map(|pattern| (grant, pattern)));
+    }
+
+    pub fn takes_snapshots(&self) -> bool {
+        !self.keep.is_empty()
+    }
+
+    pub fn writes(&self) -> bool {
+        self.files.iter().any(|(grant, _)| grant.writes())
+    }
+}
+
+impl Script {
+    /// What `{NAME}` can stand for in its command line. Each means what it does in a grant.
+    pub const VARIABLES: [&str; 4] = ["policy", "project", "state", "home"];
+
+    pub fn has_usual_extension(file: &Path) -> bool {
+        let usual =
+            ["sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php", "cmd"];
+        file.extension().is_some_and(|extension| usual.iter().any(|known| extension == *known))
+    }
+}
+
+impl Hook {
+    /// A longer name is clipped.
+    pub const NAME_CHARS: usize = 64;
+
+    /// A hook on no event, with no grants and the default effects.
+    pub fn new(name: &str, program: Program, scope: Scope, folder: &Path) -> Self {
+        Self {
+            name: name.to_owned(),
+            on: Vec::new(),
+            matcher: Matcher::default(),
+            when: None,
+            once: false,
+            program,
+            rights: Rights::default(),
+            may: Kind::DEFAULT.to_vec(),
+            on_error: None,
+            timeout: Some(DEFAULT_TIMEOUT),
+            scope,
+            folder: folder.to_owned(),
+            is_from_preset: false,
+            inherited_from: None,
+            stand_ins: Vec::new(),
+            spans: Vec::new(),
+            item_spans: Vec::new(),
+        }
+    }
+
+    /// A hook with no name and an empty script, for the parser to fill in.
+    pub(super) fn blank(scope: Scope, folder: &Path) -> Self {
+        Self::new("", Program::Script(Script::Exec(Vec::new())), scope, folder)
+    }
+
+    /// A hook that runs `guest` with nothing granted.
+    pub fn bare(guest: &Arc<Guest>, folder: &Path) -> Self {
+        Self::new(&guest.name, Program::Guest(Arc::clone(guest)), Scope::Given, folder)
+    }
+
+    pub fn guest(&self) -> Option<&Arc<Guest>> {
+        match &self.program {
+            Program::Guest(guest) => Some(guest),
+            Program::Script(_) => None,
+        }
+    }
+
+    pub fn runs_guest(&self, name: &str) -> bool {
+        self.guest().is_some_and(|guest| guest.name == name)
+    }
+
+    pub fn runs_a_builtin(&self) -> bool {
+        self.guest().is_some_and(|guest| guest.builtin().is_some())
+    }
+
+    /// Whether its guest has `stat` on every path without a grant.
+    pub fn follows_symlinks(&self) -> bool {
+        self.guest()
+            .and_then(|guest| guest.builtin())
+            .is_some_and(|builtin| builtin.follows_symlinks)
+    }
+
+    /// Whether it is given a call on several files at once, and not one file at a time.
+    pub fn sees_whole_calls(&self) -> bool {
+        self.guest()
+            .and_then(|guest| guest.builtin())
+            .is_some_and(|builtin| builtin.sees_whole_calls)
+    }
+
+    /// Its guest and its filter.
+    pub fn guests(&self) -> impl Iterator<Item = &Arc<Guest>> {
+        self.guest().into_iter().chain(&self.rights.through)
+    }
+
+    /// The same hook, with each of its guests as `change` gives it.
+    pub fn with_guests(&self, change: impl Fn(&Arc<Guest>) -> Arc<Guest>) -> Self {
+        let mut hook = self.clone();
+        hook.rights.through = hook.rights.through.as_ref().map(&change);
+        if let Some(guest) = hook.guest() {
+            hook.program = Program::Guest(change(guest));
+        }
+        hook
+    }
+
+    /// A policy that is named on the command line may be an administrator's, so its denials stand.
+    pub fn can_be_lifted(&self, subject: &Subject) -> bool {
+        subject.lifted_by != LiftedBy::Nothing
+            && !(self.scope == Scope::Given && subject.kind == Kind::Deny)
+    }
+
+    /// A preset's hook runs without its config while that awaits approval, unless it could approve.
+    pub fn runs_before_approval(&self) -> bool {
+        self.is_from_preset && !self.may.contains(&Kind::Allow)
+    }
+
+    /// A preset's messages are hookhost's own words, so the model may pass them on where the client
+    /// shows none. Another hook's would gain `context` that way.
+    pub fn is_relayed(&self, kind: Kind) -> bool {
+        self.is_from_preset && kind == Kind::Message
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.guest().is_none()
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.on.is_empty()
+    }
+
+    pub fn runs_on(&self, event: &str) -> bool {
+        self.on.iter().any(|name| name == event)
+    }
+
+    /// The item `text` in the list that is the value of `key`.
+    pub fn item_place(&self, key: &str, text: &str) -> Place {
+        let item = self.item_spans.iter().find(|(name, item, _)| *name == key && item == text);
+        item.map_or_else(
+            || self.place(key),
+            |(.., span)| Place { base: self.inherited_from.clone(), span: span.clone() },
+        )
+    }
+
+    /// The value of `key`, or the header if the hook has no such key.
+    pub fn place(&self, key: &str) -> Place {
+        let find = |key: &str| self.spans.iter().find(|(name, _)| *name == key);
+        let span = find(key).or_else(|| find("")).map(|(_, span)| span.clone()).unwrap_or_default();
+        Place { base: self.inherited_from.clone(), span }
+    }
+}
+
+impl Condition {
+    /// What satisfies it, in words.
+    pub fn met_by(&self, skills: &[String], agent: Option<&str>) -> Option<String> {
+        let skill = skills.iter().find(|active| self.skills.iter().any(|s| same_name(s, active)));
+        let agent = agent.filter(|active| self.agents.iter().any(|name| same_name(name, active)));
+        skill.map(|name| format!("skill {name}")).or(agent.map(|name| format!("agent {name}")))
+    }
+}
+
+/// The client reports a plugin's skill with or without its `plugin:` prefix, as it was called.
+fn same_name(wanted: &str, active: &str) -> bool {
+    let is_short_for =
+        |short: &str, long: &str| long.split_once(':').is_some_and(|(_, n)| n == short);
+    wanted == active || is_short_for(wanted, active) || is_short_for(active, wanted)
+}

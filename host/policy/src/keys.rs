@@ -1,0 +1,411 @@
+//! The one table of a hook's keys and rights. The parser, the schema, the descriptions, `guest
+//! inspect` and trust all read it.
+//!
+//! The table takes [`Hook`] and [`Rights`] apart field by field, so a field that has no row does
+//! not compile. No column has a default, so every row says whether it needs approval.
+
+#![deny(unused_variables)]
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
+use hookhost_base::text;
+use hookhost_event::Kind;
+
+use crate::Scope;
+use crate::grants::{Grant, Pattern};
+use crate::hook::{Condition, Hook, Program, Rights, Script};
+use crate::reader::Item;
+use crate::values::ValueReader;
+
+/// One key of a `[[hook]]` or `[command.NAME]`, with the value that one hook gives it.
+pub struct Key<'a> {
+    pub name: &'static str,
+    /// What an editor shows, through the schema.
+    pub help: &'static str,
+    pub group: Group,
+    pub setting: Setting<'a>,
+    pub approval: Approval,
+    /// What the key lets a guest do with its imports.
+    pub unlocks: &'static [Ability],
+    /// Stores the key's value in a hook. A bad value is reported, and leaves the default.
+    pub read: fn(&mut ValueReader, &Item, &mut Hook),
+}
+
+/// What a key is about. A hook is written out in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    /// When the hook runs.
+    Occasion,
+    /// What it runs.
+    Program,
+    /// What its guest can reach. The user sees each of these before approving the hook.
+    Access,
+    /// What its guest's input passes through.
+    Filter,
+    /// What it can answer, and how soon it must.
+    Answer,
+    /// How much its guest can use.
+    Budget,
+}
+
+/// A key's type and value. An empty list, `None` and `false` stand for the key's default.
+#[derive(Clone, Copy)]
+pub enum Setting<'a> {
+    Flag(bool),
+    Text(Option<&'a str>),
+    Names(&'a [String]),
+    Patterns(&'a [Pattern]),
+    /// The patterns that have this grant, out of all of a hook's.
+    Files(Grant, &'a [(Grant, Pattern)]),
+    Size {
+        bytes: u64,
+        default: u64,
+    },
+    Duration(Option<Duration>),
+    Events(&'a [String]),
+    Condition(Option<&'a Condition>),
+    Script(Option<&'a Script>),
+    Effects(Option<&'a [Kind]>),
+    OnError(Option<Kind>),
+}
+
+/// How a key in a project's policy bears on the user's approval.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Approval {
+    /// If true, the hook waits for approval. A change to the key ends an approval.
+    NeededIf(bool),
+    /// The key needs no approval by itself. A change to it still ends an approval.
+    NotNeeded,
+    /// The key needs no approval, and can change without ending one.
+    Exempt,
+}
+
+/// Something that a guest could do, as `guest inspect` words it.
+pub struct Ability {
+    pub words: &'static str,
+    /// Whether importing this function of this interface gives the ability. hookhost's own
+    /// interfaces come without their package. The first ability that matches counts.
+    pub comes_with: fn(interface: &str, function: &str) -> bool,
+}
+
+impl Key<'_> {
+    /// Whether a `[command.NAME]` takes the key. A script takes none of these.
+    pub fn is_for_guests(&self) -> bool {
+        match self.group {
+            Group::Access | Group::Filter | Group::Budget => true,
+            Group::Program => self.name == "guest",
+            Group::Occasion | Group::Answer => false,
+        }
+    }
+}
+
+/// The table, for a reader that has no hook at hand and so ignores the values.
+pub fn all() -> impl Iterator<Item = &'static Key<'static>> + Clone {
+    static BLANK: LazyLock<Hook> = LazyLock::new(|| Hook::blank(Scope::Default, Path::new("")));
+    static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| of(&BLANK).collect());
+    KEYS.iter()
+}
+
+/// The table, with the values of `hook`.
+pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
+    let Hook {
+        name: _,
+        on,
+        matcher,
+        when,
+        once,
+        program,
+        rights,
+        may,
+        on_error,
+        timeout,
+        // These say where the hook came from. No key sets them.
+        scope: _,
+        folder: _,
+        is_from_preset: _,
+        inherited_from: _,
+        stand_ins: _,
+        spans: _,
+        item_spans: _,
+    } = hook;
+    let (guest, script) = match program {
+        Program::Guest(guest) => (Some(guest.name.as_str()), None),
+        Program::Script(script) => (None, Some(script)),
+    };
+    let has_default_effects = *may == Kind::DEFAULT || hook.is_command();
+    let keys = [
+        Key {
+            name: "on",
+            help: "The events on which it runs.",
+            group: Group::Occasion,
+            setting: Setting::Events(on),
+            // A command is on no event, and has the user's terminal.
+            approval: Approval::NeededIf(hook.is_command()),
+            unlocks: &[],
+            read: |values, item, hook| hook.on = values.events(item),
+        },
+        Key {
+            name: "matcher",
+            help: "Names or a regex, as in the client's settings.",
+            group: Group::Occasion,
+            setting: Setting::Text((!matcher.matches_everything()).then_some(&matcher.text)),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| hook.matcher = values.matcher(item).unwrap_or_default(),
+        },
+        Key {
+            name: "guest",
+            help: "The guest to run.",
+            group: Group::Program,
+            setting: Setting::Text(guest),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: left_to_the_parser,
+        },
+        Key {
+            name: "command",
+            help: "A script to run instead, not sandboxed.",
+            group: Group::Program,
+            setting: Setting::Script(script),
+            approval: Approval::NeededIf(script.is_some()),
+            unlocks: &[],
+            read: left_to_the_parser,
+        },
+        Key {
+            name: "name",
+            help: "What logs call it.",
+            group: Group::Program,
+            // The name is never written out: hooks that differ only in name are the same hook.
+            setting: Setting::Text(None),
+            approval: Approval::Exempt,
+            unlocks: &[],
+            read: |values, item, hook| {
+                hook.name =
+                    text::clip(values.reader.string(item).unwrap_or_default(), Hook::NAME_CHARS);
+            },
+        },
+        Key {
+            name: "when",
+            help: "Runs it only while a skill or agent is active.",
+            group: Group::Occasion,
+            setting: Setting::Condition(when.as_ref()),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| hook.when = values.condition(item),
+        },
+        Key {
+            name: "once",
+            help: "Runs it once per session.",
+            group: Group::Occasion,
+            setting: Setting::Flag(*once),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| hook.once = values.reader.flag(item).unwrap_or_default(),
+        },
+        Key {
+            name: "may",
+            help: "The effects it can have.",
+            group: Group::Answer,
+            setting: Setting::Effects((!has_default_effects).then_some(may)),
+            approval: Approval::NeededIf(may.iter().any(|kind| !Kind::DEFAULT.contains(kind))),
+            unlocks: &[],
+            read: |values, item, hook| hook.may = values.effects(item),
+        },
+        Key {
+            name: "on_error",
+            help: "The answer if it fails.",
+            group: Group::Answer,
+            setting: Setting::OnError(*on_error),
+            approval: Approval::Exempt,
+            unlocks: &[],
+            read: |values, item, hook| hook.on_error = values.on_error(item),
+        },
+        Key {
+            name: "timeout",
+            help: "Such as 500ms. The default is 2s.",
+            group: Group::Answer,
+            setting: Setting::Duration(timeout.filter(|timeout| *timeout != DEFAULT_TIMEOUT)),
+            approval: Approval::Exempt,
+            unlocks: &[],
+            read: |values, item, hook| hook.timeout = values.reader.duration(item).or(hook.timeout),
+        },
+    ];
+    keys.into_iter().chain(of_rights(rights, hook.is_command()))
+}
+
+fn of_rights(rights: &Rights, is_command: bool) -> impl Iterator<Item = Key<'_>> {
+    let Rights { files, except, env, repo, keep, through, memory, quota } = rights;
+    let grants = |grant| files.iter().any(|(given, _)| *given == grant);
+    let default_quota = if is_command { Rights::COMMAND_QUOTA } else { DEFAULT_QUOTA_BYTES };
+    [
+        Key {
+            name: Grant::Stat.name(),
+            help: "Paths whose existence, kind and size it may see.",
+            group: Group::Access,
+            setting: Setting::Files(Grant::Stat, files),
+            approval: Approval::NeededIf(grants(Grant::Stat)),
+            unlocks: &[SEE_FILES],
+            read: |values, item, hook| hook.rights.grant(Grant::Stat, values.patterns(item)),
+        },
+        Key {
+            name: Grant::Read.name(),
+            help: "Paths that it may list and read.",
+            group: Group::Access,
+            setting: Setting::Files(Grant::Read, files),
+            approval: Approval::NeededIf(grants(Grant::Read)),
+            unlocks: &[READ_FILES, READ_WASI_FOLDERS],
+            read: |values, item, hook| hook.rights.grant(Grant::Read, values.patterns(item)),
+        },
+        Key {
+            name: Grant::Append.name(),
+            help: "Files that it may create and add to.",
+            group: Group::Access,
+            setting: Setting::Files(Grant::Append, files),
+            approval: Approval::NeededIf(grants(Grant::Append)),
+            unlocks: &[APPEND_TO_FILES],
+            read: |values, item, hook| hook.rights.grant(Grant::Append, values.patterns(item)),
+        },
+        Key {
+            name: Grant::Write.name(),
+            help: "Files that it may read, change and remove.",
+            group: Group::Access,
+            setting: Setting::Files(Grant::Write, files),
+            approval: Approval::NeededIf(grants(Grant::Write)),
+            unlocks: &[CHANGE_FILES],
+            read: |values, item, hook| hook.rights.grant(Grant::Write, values.patterns(item)),
+        },
+        Key {
+            name: "except",
+            help: "Paths taken out of all its grants.",
+            group: Group::Access,
+            setting: Setting::Patterns(except),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| hook.rights.except = values.patterns(item),
+        },
+        Key {
+            name: "env",
+            help: "Environment variables that it may see.",
+            group: Group::Access,
+            setting: Setting::Names(env),
+            approval: Approval::NeededIf(!env.is_empty()),
+            unlocks: &[READ_ENV],
+            read: |values, item, hook| hook.rights.env = values.names(Some(item)),
+        },
+        Key {
+            name: "repo",
+            help: "Lets it ask git about branches and files.",
+            group: Group::Access,
+            setting: Setting::Flag(*repo),
+            approval: Approval::NeededIf(*repo),
+            unlocks: &[ASK_GIT],
+            read: |values, item, hook| {
+                hook.rights.repo = values.reader.flag(item).unwrap_or_default()
+            },
+        },
+        Key {
+            name: "keep",
+            help: "Paths that it may have saved in a snapshot.",
+            group: Group::Access,
+            setting: Setting::Patterns(keep),
+            approval: Approval::NeededIf(!keep.is_empty()),
+            unlocks: &[KEEP_FILES],
+            read: |values, item, hook| hook.rights.keep = values.patterns(item),
+        },
+        Key {
+            name: "through",
+            help: "A filter guest that sees its input first.",
+            group: Group::Filter,
+            setting: Setting::Text(through.as_ref().map(|filter| filter.name.as_str())),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| hook.rights.through = values.guest(item),
+        },
+        Key {
+            name: "memory",
+            help: "Such as 64MiB. The default is 256MiB.",
+            group: Group::Budget,
+            setting: Setting::Size { bytes: *memory, default: DEFAULT_MEMORY_BYTES },
+            approval: Approval::NeededIf(*memory > DEFAULT_MEMORY_BYTES),
+            unlocks: &[],
+            read: |values, item, hook| {
+                hook.rights.memory = values.reader.size(item).unwrap_or(DEFAULT_MEMORY_BYTES);
+            },
+        },
+        Key {
+            name: "quota",
+            help: "What it may write per event. The default is 128MiB.",
+            group: Group::Budget,
+            setting: Setting::Size { bytes: *quota, default: default_quota },
+            // A quota is of use only with a grant to write, and that needs approval.
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| {
+                hook.rights.quota = values.reader.size(item).unwrap_or(DEFAULT_QUOTA_BYTES);
+            },
+        },
+    ]
+    .into_iter()
+}
+
+/// A hook has exactly one of `guest` and `command`, so the parser reads the two together.
+fn left_to_the_parser(_: &mut ValueReader, _: &Item, _: &mut Hook) {}
+
+const SEE_FILES: Ability = Ability {
+    words: "see whether files exist, if granted `stat`",
+    comes_with: |interface, function| {
+        matches!(
+            (interface, function),
+            ("files", "stat" | "resolve")
+                | ("session", "authorship-of" | "work-moved-to")
+                | ("snapshots", "would-fit" | "rely-on")
+        )
+    },
+};
+
+const READ_FILES: Ability = Ability {
+    words: "read files, if granted `read`",
+    comes_with: |interface, function| {
+        interface == "files" && (function.starts_with("read") || function == "list-folder")
+    },
+};
+
+const READ_WASI_FOLDERS: Ability = Ability {
+    words: "read whole folders, if granted `read` on `DIR/**`",
+    comes_with: |interface, function| {
+        interface.starts_with("wasi:filesystem") || function.starts_with("path_")
+    },
+};
+
+const APPEND_TO_FILES: Ability = Ability {
+    words: "add to files, if granted `append`",
+    comes_with: |interface, function| (interface, function) == ("files", "append"),
+};
+
+const CHANGE_FILES: Ability = Ability {
+    words: "change and remove files, if granted `write`",
+    comes_with: |interface, _| interface == "files",
+};
+
+const ASK_GIT: Ability = Ability {
+    words: "see branches, and the names and states of a repository's files, if granted `repo`",
+    comes_with: |interface, _| interface == "repo",
+};
+
+const KEEP_FILES: Ability = Ability {
+    words: "have files saved in a snapshot that it cannot read, if granted `keep`",
+    comes_with: |interface, _| interface == "snapshots",
+};
+
+const READ_ENV: Ability = Ability {
+    words: "read environment variables, if `env` names them",
+    comes_with: |interface, function| {
+        matches!(
+            (interface, function),
+            ("host", "env") | ("wasi:cli/environment", _) | (_, "environ_get")
+        )
+    },
+};

@@ -1,0 +1,186 @@
+//! Which policies apply, and which of their hooks.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hookhost_base::Diagnostic;
+use hookhost_repo::Places;
+use serde_json::Value;
+
+use crate::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
+use crate::guest::{Code, Guest};
+use crate::hook::Hook;
+use crate::in_force::Proposal;
+use crate::trust::Trust;
+use crate::{Policy, Scope, scripts};
+
+/// The user's policy first.
+pub struct Policies(pub Vec<Policy>);
+
+impl Policies {
+    /// Those that are in force. Nothing is written.
+    pub fn load(places: &Places, given: Option<&Path>) -> Self {
+        match given {
+            Some(path) => Self(vec![Policy::read(path, Scope::Given, places)]),
+            None => Self::beside(Policy::in_force(places), places),
+        }
+    }
+
+    /// The files as they are now, approved or not.
+    pub fn as_written(places: &Places) -> Self {
+        Self::beside(Policy::as_written(places), places)
+    }
+
+    /// The user's policy, and this one as the project's.
+    pub fn beside(mut project: Option<Policy>, places: &Places) -> Self {
+        let path = places.user_policy();
+        let mut user =
+            fs::symlink_metadata(&path).ok().map(|_| Policy::read(&path, Scope::User, places));
+        if let Some((user, project)) = user.as_mut().zip(project.as_mut()) {
+            user.exceptions.apply_to(project);
+            user.hooks.retain(|hook| !(user.is_fallback && hook.is_from_preset));
+        }
+        let mut policies: Vec<Policy> = user.into_iter().chain(project).collect();
+        if policies.is_empty() {
+            policies.push(Policy::default_preset(&path, Scope::Default, places));
+        }
+        Self(policies)
+    }
+
+    pub fn of_project(&self) -> Option<&Policy> {
+        self.0.iter().find(|policy| policy.scope == Scope::Project)
+    }
+
+    /// The checkout's policy, where it is not the approved version.
+    pub fn proposal(&self) -> Option<&Proposal> {
+        self.0.iter().find_map(|policy| policy.proposal.as_deref())
+    }
+
+    /// The same, where only the user can settle it.
+    pub fn pending(&self) -> Option<&Proposal> {
+        self.proposal().filter(|proposal| proposal.is_pending())
+    }
+
+    /// Their own files, and the components and scripts that they run.
+    pub fn files(&self, places: &Places) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        let written = self.proposal().and_then(|proposal| proposal.written.as_ref());
+        for policy in self.0.iter().chain(written) {
+            files.extend(policy.files().cloned());
+            files.extend(policy.guests.iter().filter_map(|guest| match &guest.code {
+                Code::File { path, .. } => Some(path.clone()),
+                Code::Builtin(_) => None,
+            }));
+            files.extend(policy.hooks.iter().flat_map(|hook| scripts::files_run_by(hook, places)));
+        }
+        files
+    }
+
+    /// The file that `--policy` names.
+    pub fn given(&self) -> Option<&Path> {
+        self.0.iter().find(|policy| policy.scope == Scope::Given).map(|policy| &*policy.source.path)
+    }
+
+    pub fn holding(&self, hook: &Hook) -> Option<&Policy> {
+        self.0.iter().find(|policy| policy.scope == hook.scope)
+    }
+
+    pub fn sound(&self) -> impl Iterator<Item = &Policy> {
+        self.0.iter().filter(|policy| policy.first_error().is_none())
+    }
+
+    pub fn require_sound(&self) -> Result<(), Diagnostic> {
+        self.0.iter().find_map(Policy::first_error).cloned().map_or(Ok(()), Err)
+    }
+
+    /// The hooks of the sound policies, trusted or not.
+    pub fn hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
+        self.sound().flat_map(|policy| &policy.hooks).filter(|hook| !self.is_superseded(hook))
+    }
+
+    /// A built-in guest that writes runs as the user's policy has it, if it has it. Otherwise two
+    /// configs would work on the same files.
+    pub fn is_superseded(&self, hook: &Hook) -> bool {
+        let builtin = hook.guest().filter(|guest| guest.builtin().is_some());
+        hook.scope == Scope::Project
+            && hook.rights.writes()
+            && builtin.is_some_and(|guest| {
+                self.sound()
+                    .any(|policy| policy.scope == Scope::User && writes(policy, &guest.name))
+            })
+    }
+
+    /// The hooks that would do more, or keep more, once the user approves them.
+    pub fn awaiting_trust(&self, trust: &Trust) -> Vec<&Arc<Hook>> {
+        let gives_safeguards = |hook: &Hook| {
+            hook.guests().any(|guest| guest.config.keys().any(|key| is_remembered(guest, key)))
+        };
+        let hooks = self.sound().flat_map(|policy| &policy.hooks);
+        let in_effect = hooks.filter(|hook| !self.is_superseded(hook) || gives_safeguards(hook));
+        in_effect.filter(|hook| !trust.permits(hook)).collect()
+    }
+
+    /// The project's config that its superseded hooks would have used, and the user's lacks.
+    pub fn idle_config(&self) -> Vec<Diagnostic> {
+        let mut problems = Vec::new();
+        let is_idle = |guest: &&Arc<Guest>| {
+            let users = self.0.first().and_then(|policy| policy.guest(&guest.name));
+            let is_covered =
+                |(key, value)| users.is_some_and(|users| covers(users.config.get(key), value));
+            !guest.config.iter().filter(|(key, _)| !is_remembered(guest, key)).all(is_covered)
+        };
+        for policy in self.sound() {
+            let superseded = policy.hooks.iter().filter(|hook| self.is_superseded(hook));
+            for guest in superseded.flat_map(|hook| hook.guests()).filter(is_idle) {
+                let message = format!(
+                    "your own policy runs the guests that store data, so what they store ignores this config of `{}`",
+                    guest.name
+                );
+                let problem = policy.warning("idle-config", guest.config_place(&[]), message);
+                problems.push(
+                    problem.fix("copy it to ~/.claude/hookhost.toml, under `[project.\"PATH\"]`"),
+                );
+            }
+        }
+        Diagnostic::sort(&mut problems);
+        problems.dedup_by(|a, b| a.repeats(b));
+        problems
+    }
+
+    /// The command `name`, from a policy's own table or else built in.
+    pub fn command(&self, name: &str) -> Option<Arc<Hook>> {
+        let own = self.sound().flat_map(|policy| &policy.commands).find(|hook| hook.name == name);
+        own.cloned().or_else(|| {
+            let candidates = self.sound().filter_map(|policy| {
+                let command =
+                    policy.builtin_commands().into_iter().find(|hook| hook.name == name)?;
+                let guest = command.guest()?;
+                // It must agree with the hooks that keep the same files.
+                let keeps_files = writes(policy, &guest.name);
+                let rank = (!keeps_files, !keeps_files && guest.config.is_empty());
+                Some((rank, command))
+            });
+            candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| Arc::new(command))
+        })
+    }
+}
+
+/// Whether a key of config reaches the store whichever policy runs the guest.
+fn is_remembered(guest: &Guest, key: &str) -> bool {
+    (guest.is_builtin(ARCHIVER) && key == RETENTION_KEY)
+        || (guest.is_builtin(SANITIZER) && key == PATTERNS_KEY)
+}
+
+fn writes(policy: &Policy, guest: &str) -> bool {
+    policy.hooks.iter().any(|hook| hook.runs_guest(guest) && hook.rights.writes())
+}
+
+fn covers(given: Option<&Value>, wanted: &Value) -> bool {
+    match (given, wanted) {
+        (Some(Value::Array(given)), Value::Array(wanted)) => {
+            wanted.iter().all(|v| given.contains(v))
+        }
+        _ => given == Some(wanted),
+    }
+}

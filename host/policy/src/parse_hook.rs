@@ -1,0 +1,194 @@
+//! From a `[[hook]]` or `[command.NAME]` table to a [`Hook`].
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hookhost_base::limits::{HOOKS_PER_POLICY, LOOK_AROUND_CHARS_PER_POLICY};
+use hookhost_base::text;
+use hookhost_event::Matcher;
+use toml::de::DeTable;
+
+use crate::Scope;
+use crate::chain::Layer;
+use crate::guest::Guest;
+use crate::hook::{Hook, Program, Rights, Script};
+use crate::keys::{self, Key};
+use crate::reader::{Item, Reader};
+use crate::values::ValueReader;
+
+pub struct HookParser<'a> {
+    pub reader: &'a mut Reader,
+    pub scope: Scope,
+    /// That of the file which is being read.
+    pub folder: &'a Path,
+    /// Those that a hook can name.
+    pub guests: &'a [Arc<Guest>],
+    pub is_preset: bool,
+}
+
+impl HookParser<'_> {
+    pub fn hooks(&mut self, policy: &DeTable) -> Vec<Hook> {
+        let Some(item) = policy.get("hook") else { return Vec::new() };
+        let Some(hooks) = item.get_ref().as_array() else {
+            let message = "`hook` is a list of tables".into();
+            self.reader.error(
+                "wrong-type",
+                item.span(),
+                message,
+                "write `[[hook]]`, with two brackets",
+            );
+            return Vec::new();
+        };
+        hooks.iter().filter_map(|item| self.hook(item)).collect()
+    }
+
+    pub fn commands(&mut self, policy: &DeTable) -> Vec<Hook> {
+        let commands = policy.get("command").and_then(|item| self.reader.table(item));
+        let named = commands.into_iter().flatten();
+        named.filter_map(|(name, item)| self.command(name.get_ref(), item)).collect()
+    }
+
+    fn command(&mut self, name: &str, item: &Item) -> Option<Hook> {
+        let table = self.reader.table(item)?;
+        let mut command = self.blank_hook(item);
+        command.name = name.to_owned();
+        command.may.clear();
+        command.timeout = None;
+        command.rights.quota = Rights::COMMAND_QUOTA;
+        self.read_keys(table, keys::all().filter(|key| key.is_for_guests()), &mut command);
+        let guest = self.required(item, "guest", "add `guest = \"NAME\"`")?;
+        command.program = Program::Guest(self.values().guest(guest)?);
+        Some(command)
+    }
+
+    fn hook(&mut self, item: &Item) -> Option<Hook> {
+        let table = self.reader.table(item)?;
+        let mut hook = self.blank_hook(item);
+        // Everything is read before anything gives up, so that all problems are reported.
+        self.read_keys(table, keys::all(), &mut hook);
+        self.required(item, "on", "add `on = \"PreToolUse\"`");
+        hook.program = self.program(item, table)?;
+        if hook.on.is_empty() {
+            return None;
+        }
+        if !table.get("name").is_some_and(|name| name.get_ref().is_str()) {
+            hook.name = default_name(&hook.program);
+        }
+        Some(hook)
+    }
+
+    /// A hook that knows where it is written, and has none of its keys yet.
+    fn blank_hook(&self, item: &Item) -> Hook {
+        let mut hook = Hook::blank(self.scope, self.folder);
+        hook.inherited_from = self.reader.inherited_from();
+        hook.is_from_preset = self.is_preset;
+        if !self.is_preset {
+            note_spans(item, &mut hook);
+        }
+        hook
+    }
+
+    fn read_keys(
+        &mut self,
+        table: &DeTable,
+        known: impl Iterator<Item = &'static Key<'static>> + Clone,
+        hook: &mut Hook,
+    ) {
+        self.reader.only_keys(table, known.clone().map(|key| key.name));
+        for key in known {
+            if let Some(item) = table.get(key.name) {
+                (key.read)(&mut self.values(), item, hook);
+            }
+        }
+    }
+
+    fn values(&mut self) -> ValueReader<'_> {
+        ValueReader { reader: self.reader, guests: self.guests }
+    }
+
+    fn required<'t, 'a>(
+        &mut self,
+        table: &'t Item<'a>,
+        key: &str,
+        fix: &str,
+    ) -> Option<&'t Item<'a>> {
+        let item = table.get_ref().get(key);
+        if item.is_none() {
+            self.reader.error("missing-key", table.span(), format!("`{key}` is missing"), fix);
+        }
+        item
+    }
+
+    fn program(&mut self, item: &Item, table: &DeTable) -> Option<Program> {
+        let Some(command) = table.get("command") else {
+            let fix = "add `guest = \"NAME\"`, or `command = [...]` for a script";
+            let guest = self.required(item, "guest", fix)?;
+            return self.values().guest(guest).map(Program::Guest);
+        };
+        for key in keys::all().filter(|key| key.is_for_guests()).map(|key| key.name) {
+            if let Some(item) = table.get(key) {
+                let message =
+                    format!("`{key}` cannot go with `command`: a script is not sandboxed");
+                self.reader.error("misplaced-key", item.span(), message, "remove one of the two");
+            }
+        }
+        self.values().script(command).map(Program::Script)
+    }
+}
+
+/// Every event pays for all hooks of a policy, and before the watchdog has started.
+pub fn is_within_limits(layers: &mut [Layer]) -> bool {
+    let (mut count, mut chars) = (0, 0);
+    for Layer { table, reader } in layers {
+        for hook in
+            table.get("hook").and_then(|item| item.get_ref().as_array()).into_iter().flatten()
+        {
+            count += 1;
+            if count > HOOKS_PER_POLICY {
+                let message = format!("this is past the limit of {HOOKS_PER_POLICY} hooks");
+                reader.error("too-large", hook.span(), message, "merge hooks, or remove some");
+                return false;
+            }
+            let Some(matcher) = hook.get_ref().get("matcher") else { continue };
+            let text = matcher.get_ref().as_str().filter(|text| Matcher::looks_around(text));
+            chars += text.map_or(0, |text| text.chars().count());
+            if chars > LOOK_AROUND_CHARS_PER_POLICY {
+                let message = format!(
+                    "the matchers with look-around pass their limit of {LOOK_AROUND_CHARS_PER_POLICY} characters together"
+                );
+                reader.error("too-large", matcher.span(), message, "list the names instead");
+                return false;
+            }
+        }
+    }
+    true
+}
+
+/// Notes where the hook, its values and the strings in its lists are, for later warnings.
+fn note_spans(item: &Item, hook: &mut Hook) {
+    for key in keys::all() {
+        let Some(value) = item.get_ref().get(key.name) else { continue };
+        hook.spans.push((key.name, value.span()));
+        for listed in value.get_ref().as_array().into_iter().flatten() {
+            if let Some(text) = listed.get_ref().as_str() {
+                hook.item_spans.push((key.name, text.to_owned(), listed.span()));
+            }
+        }
+    }
+    hook.spans.push(("", item.span()));
+}
+
+/// A script goes by the name of its file, since the rest of its command line could hold a secret.
+fn default_name(program: &Program) -> String {
+    let words: Vec<&str> = match program {
+        Program::Guest(guest) => return guest.name.clone(),
+        Program::Script(Script::Shell(line)) => line.split_whitespace().collect(),
+        Program::Script(Script::Exec(words)) => words.iter().map(String::as_str).collect(),
+    };
+    let mut paths = (words.iter().filter(|word| !word.contains(['=', '>', ':'])))
+        .map(|word| Path::new(word.trim_matches(['"', '\'', ';'])));
+    let file =
+        paths.clone().find(|path| Script::has_usual_extension(path)).or_else(|| paths.next());
+    file.and_then(Path::file_name)
+        .map_or("script".into(), |name| text::clip(&name.to_string_lossy(), Hook::NAME_CHARS))
+}

@@ -1,0 +1,329 @@
+//! What a line's git commands would do to one file, as far as git can tell beforehand.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use hookhost_base::Failure;
+
+use crate::git::Git;
+use crate::status::{self, FileState};
+use crate::{contents, references};
+
+/// Those that can change a file in the checkout.
+#[rustfmt::skip]
+pub const SUBCOMMANDS: [&str; 15] = [
+    "stash", "clean", "checkout", "switch", "reset", "restore", "rm", "mv", "merge", "pull", "rebase", "revert",
+    "cherry-pick", "sparse-checkout", "bisect",
+];
+/// Stands for the index, where a revision could stand.
+const INDEX: &str = "";
+
+pub struct GitCommand {
+    pub folder: PathBuf,
+    pub subcommand: String,
+    pub options: Vec<(String, Option<String>)>,
+    /// Those after the subcommand.
+    pub operands: Vec<String>,
+    /// How many of them follow `--`.
+    pub after_dashes: Option<usize>,
+}
+
+enum Fate {
+    Kept,
+    Removed,
+    /// It becomes what this revision has, or goes if that has no such file.
+    ResetTo(String),
+    /// git passes through commits as old as these, and may stop at one.
+    Visits(Vec<String>),
+    /// It gets the change from one revision to another.
+    Patched {
+        from: String,
+        to: String,
+    },
+}
+
+struct File<'a> {
+    git: Git<'a>,
+    path: &'a Path,
+    /// An earlier command on the line has added it, and has committed it.
+    is_added: bool,
+    is_committed: bool,
+}
+
+/// git takes the start of a long option for the whole.
+fn is_one_of(given: &str, names: &[&str]) -> bool {
+    let is_long = given.len() > 2 && given.starts_with("--");
+    names.iter().any(|name| *name == given || (is_long && name.starts_with(given)))
+}
+
+impl GitCommand {
+    fn has(&self, names: &[&str]) -> bool {
+        self.options.iter().any(|(name, _)| is_one_of(name, names))
+    }
+
+    /// git takes no abbreviation for `--help`, and `--d` is a dry run only where there is one.
+    fn does_nothing(&self) -> bool {
+        const WITH_DRY_RUN: [&str; 6] = ["add", "clean", "commit", "mv", "pull", "rm"];
+        self.options.iter().any(|(name, _)| name == "-h" || name == "--help")
+            || (WITH_DRY_RUN.contains(&self.subcommand.as_str()) && self.has(&["--dry-run"]))
+    }
+
+    fn values(&self, names: &'static [&str]) -> impl Iterator<Item = &String> {
+        let named = self.options.iter().filter(|(name, _)| is_one_of(name, names));
+        named.filter_map(|(_, value)| value.as_ref())
+    }
+
+    fn operand_or(&self, otherwise: &str) -> String {
+        self.operands.first().map_or(otherwise, String::as_str).to_owned()
+    }
+}
+
+/// Whether `path`, whose text `is_sound` now, would be gone or no longer sound afterwards.
+pub fn spoils(
+    git: Git,
+    commands: &[&GitCommand],
+    path: &Path,
+    is_sound: &dyn Fn(&str) -> bool,
+) -> Result<bool, Failure> {
+    let mut file = File { git, path, is_added: false, is_committed: false };
+    for command in commands.iter().filter(|command| !command.does_nothing()) {
+        file.git.folder = &command.folder;
+        let is_sound_in = |revision: &str| -> Result<Option<bool>, Failure> {
+            if (revision == INDEX && file.is_added) || (revision == "HEAD" && file.is_committed) {
+                return Ok(Some(true));
+            }
+            let Some(commit) = file.commit_named(revision) else { return Ok(None) };
+            Ok(Some(contents::text_in(git, &commit, path)?.is_some_and(|text| is_sound(&text))))
+        };
+        let is_spoilt = match file.fate(command)? {
+            Fate::Kept => false,
+            Fate::Removed => true,
+            Fate::ResetTo(revision) => is_sound_in(&revision)? == Some(false),
+            Fate::Visits(revisions) => {
+                let found = revisions.iter().map(|revision| is_sound_in(revision));
+                is_sound_in("HEAD")? == Some(true)
+                    && found.collect::<Result<Vec<_>, _>>()?.contains(&Some(false))
+            }
+            Fate::Patched { from, to } => {
+                is_sound_in(&from)? == Some(true) && is_sound_in(&to)? == Some(false)
+            }
+        };
+        if is_spoilt {
+            return Ok(true);
+        }
+        file.note_saving(command)?;
+    }
+    Ok(false)
+}
+
+impl File<'_> {
+    fn fate(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        let operands = &command.operands[..];
+        match command.subcommand.as_str() {
+            "stash" => self.stashing(command),
+            "clean" => self.cleaning(command),
+            "switch" => self.switching(command),
+            "checkout" => self.checking_out(command),
+            "reset" if command.has(&["--hard", "--keep", "--merge"]) => {
+                self.overwriting(&[], command.operand_or("HEAD"))
+            }
+            "restore"
+                if command.has(&["-W", "--worktree"]) || !command.has(&["-S", "--staged"]) =>
+            {
+                let usual = if command.has(&["-S", "--staged"]) { "HEAD" } else { INDEX };
+                let source = command.values(&["-s", "--source"]).last().map_or(usual, |it| it);
+                self.overwriting(operands, source.into())
+            }
+            "rm" if !command.has(&["--cached", "-n"]) => self.removing(operands),
+            "mv" if !command.has(&["-n"]) => {
+                self.removing(&operands[..operands.len().saturating_sub(1)])
+            }
+            "merge" | "rebase" | "pull" => self.merging(command),
+            "bisect" if !["reset", "log", "view"].contains(&&*command.operand_or("log")) => {
+                Ok(Fate::Visits(operands[1..].to_vec()))
+            }
+            "revert" | "cherry-pick" if !operands.is_empty() => {
+                let (before, after) = match operands[0].split_once("..") {
+                    Some((first, last)) => (first.to_owned(), last.to_owned()),
+                    None => (format!("{}^", operands[0]), operands[0].clone()),
+                };
+                Ok(match command.subcommand == "revert" {
+                    true => Fate::Patched { from: after, to: before },
+                    false => Fate::Patched { from: before, to: after },
+                })
+            }
+            "sparse-checkout" if ["set", "init"].contains(&&*command.operand_or("")) => {
+                let is_kept = |folder: &String| self.path.starts_with(self.git.root.join(folder));
+                if operands[1..].iter().any(is_kept) {
+                    Ok(Fate::Kept)
+                } else {
+                    self.removing(&[":/".into()])
+                }
+            }
+            _ => Ok(Fate::Kept),
+        }
+    }
+
+    fn stashing(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        let pathspecs = match (command.operand_or("push").as_str(), command.after_dashes) {
+            (_, Some(count)) if count == command.operands.len() => &command.operands[..],
+            ("push", _) => command.operands.get(1..).unwrap_or_default(),
+            ("save", _) => &[],
+            _ => return Ok(Fate::Kept),
+        };
+        let takes_all = command.has(&["-a", "--all"]);
+        Ok(match self.state(pathspecs)? {
+            Some(FileState::Ignored) if takes_all => Fate::Removed,
+            Some(FileState::Untracked)
+                if takes_all || command.has(&["-u", "--include-untracked"]) =>
+            {
+                Fate::Removed
+            }
+            Some(FileState::Staged | FileState::Changed)
+                if command.has(&["-k", "--keep-index"]) =>
+            {
+                Fate::ResetTo(INDEX.into())
+            }
+            Some(FileState::Staged | FileState::Changed) => Fate::ResetTo("HEAD".into()),
+            _ => Fate::Kept,
+        })
+    }
+
+    fn cleaning(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        let switches = ["-d", "-x", "-X"].into_iter().filter(|switch| command.has(&[switch]));
+        let exclusions = command.values(&["-e", "--exclude"]).map(|it| format!("--exclude={it}"));
+        let arguments = switches.map(String::from).chain(exclusions).chain(["--".into()]);
+        let arguments: Vec<String> = arguments.chain(command.operands.iter().cloned()).collect();
+        let is_removed = !command.has(&["-n"])
+            && !self.is_added
+            && status::would_clean(self.git, &arguments, self.path)?;
+        Ok(if is_removed { Fate::Removed } else { Fate::Kept })
+    }
+
+    fn checking_out(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        let operands = &command.operands[..];
+        let revisions = match (command.after_dashes, operands.first()) {
+            (Some(paths), _) => operands.len().saturating_sub(paths),
+            (None, Some(first)) => usize::from(self.commit_named(first).is_some()),
+            (None, None) => 0,
+        };
+        match operands.split_at(revisions) {
+            (_, []) => self.switching(command),
+            ([], pathspecs) => self.overwriting(pathspecs, INDEX.into()),
+            // This form removes no file.
+            ([revision, ..], pathspecs) => match self.text_in(revision)? {
+                Some(_) => self.overwriting(pathspecs, revision.clone()),
+                None => Ok(Fate::Kept),
+            },
+        }
+    }
+
+    fn switching(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        if command.subcommand == "switch" && command.has(&["--orphan"]) {
+            return self.removing(&[":/".into()]);
+        }
+        let target = command.operand_or("HEAD");
+        // git carries a change along where both commits have the same file.
+        let is_carried = !command.has(&["-f", "--force", "--discard-changes"])
+            && !self.is_committed
+            && self.text_in("HEAD")? == self.text_in(&target)?;
+        if is_carried { Ok(Fate::Kept) } else { self.overwriting(&[], target) }
+    }
+
+    /// What has not been fetched yet cannot be seen.
+    fn merging(&self, command: &GitCommand) -> Result<Fate, Failure> {
+        let other = match (command.subcommand.as_str(), &command.operands[..]) {
+            _ if command.has(&["--abort", "--continue", "--skip", "--quit"]) => {
+                return Ok(Fate::Kept);
+            }
+            ("pull", [remote, branch, ..]) => format!("{remote}/{branch}"),
+            ("pull", _) => "@{upstream}".into(),
+            _ => command.operand_or("@{upstream}"),
+        };
+        let Some(commit) = self.commit_named(&other) else { return Ok(Fate::Kept) };
+        let Some(base) = contents::merge_base(self.git, "HEAD", &commit)? else {
+            return Ok(Fate::Kept);
+        };
+        let onto = command.values(&["--onto"]).last().cloned();
+        let rebases = command.subcommand == "rebase" || command.has(&["-r", "--rebase"]);
+        let has_work = base != commit || onto.is_some() || command.has(&["-i", "--interactive"]);
+        Ok(match rebases && has_work {
+            true => Fate::Visits(vec![onto.unwrap_or(commit)]),
+            false => Fate::Patched { from: base, to: commit },
+        })
+    }
+
+    /// git removes a tracked file that the revision lacks, and replaces any that it has.
+    fn overwriting(&self, pathspecs: &[String], revision: String) -> Result<Fate, Failure> {
+        Ok(match self.state(pathspecs)? {
+            None => Fate::Kept,
+            Some(FileState::Untracked | FileState::Ignored)
+                if self.text_in(&revision)?.is_none() =>
+            {
+                Fate::Kept
+            }
+            Some(_) => Fate::ResetTo(revision),
+        })
+    }
+
+    fn removing(&self, pathspecs: &[String]) -> Result<Fate, Failure> {
+        Ok(match self.state(pathspecs)?.filter(|_| !pathspecs.is_empty()) {
+            None | Some(FileState::Untracked | FileState::Ignored) => Fate::Kept,
+            Some(_) => Fate::Removed,
+        })
+    }
+
+    fn note_saving(&mut self, command: &GitCommand) -> Result<(), Failure> {
+        match command.subcommand.as_str() {
+            "add"
+                if !command.operands.is_empty()
+                    || command.has(&["-A", "--all", "-u", "--update"]) =>
+            {
+                self.is_added |= match self.state(&command.operands)? {
+                    None | Some(FileState::Ignored) => false,
+                    Some(FileState::Untracked) => !command.has(&["-u", "--update"]),
+                    Some(_) => true,
+                };
+            }
+            "commit" => {
+                self.is_committed |= match self.state(&command.operands)? {
+                    Some(FileState::Staged) => true,
+                    Some(FileState::Changed) => command.has(&["-a", "--all"]),
+                    _ => false,
+                };
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// None if the pathspecs do not take it in.
+    fn state(&self, pathspecs: &[String]) -> Result<Option<FileState>, Failure> {
+        let own = [OsString::from(self.path)];
+        let given: Vec<OsString> = pathspecs.iter().map(OsString::from).collect();
+        use FileState::{Changed, Clean, Ignored, Staged, Untracked};
+        let states = [Clean, Staged, Changed, Untracked, Ignored];
+        let files = status::files(self.git, if given.is_empty() { &own } else { &given }, &states)?;
+        let found = files.iter().find(|file| self.path.starts_with(&file.path));
+        Ok(found.map(|file| match file.state {
+            _ if self.is_committed => Clean,
+            _ if self.is_added => Staged,
+            state => state,
+        }))
+    }
+
+    fn text_in(&self, revision: &str) -> Result<Option<String>, Failure> {
+        let Some(commit) = self.commit_named(revision) else { return Ok(None) };
+        contents::text_in(self.git, &commit, self.path)
+    }
+
+    /// A switch also finds a branch that only the remote has.
+    fn commit_named(&self, revision: &str) -> Option<String> {
+        let resolve = |name: &str| references::resolve(self.git, name).ok().flatten();
+        match revision {
+            INDEX => Some(INDEX.into()),
+            "-" => resolve("@{-1}"),
+            _ => resolve(revision).or_else(|| resolve(&format!("origin/{revision}"))),
+        }
+    }
+}

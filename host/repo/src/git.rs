@@ -1,0 +1,152 @@
+//! Runs git so that a repository cannot make it run anything else.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use hookhost_base::limits::{GIT_OUTPUT_BYTES, GIT_TIME};
+use hookhost_base::process::{self, Output};
+use hookhost_base::{Deadline, Failure, FailureKind, disk, platform, text};
+
+/// Each of these keys can name a program. Filters and hooks have keys of their own choosing.
+const NO_PROGRAMS: [&str; 3] =
+    ["core.fsmonitor=", "core.hooksPath=/dev/null", "log.showSignature=false"];
+/// The others would point git at another repository or index, or change what a pathspec means.
+const INHERITED: [&str; 4] =
+    ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
+
+type Question = (PathBuf, Vec<OsString>);
+
+/// What git has said during one event, so that two guests with one question wait once.
+#[derive(Default)]
+pub struct Answers(Mutex<HashMap<Question, Arc<Output>>>);
+
+/// Git, in one folder of one checkout.
+#[derive(Clone, Copy)]
+pub struct Git<'a> {
+    pub root: &'a Path,
+    pub folder: &'a Path,
+    pub deadline: &'a Deadline,
+    pub answers: &'a Answers,
+}
+
+/// Puts the host's own question to git, in the checkout at `root`.
+pub fn ask_in<T>(
+    root: &Path,
+    question: impl FnOnce(Git) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (deadline, answers) = (Deadline::after(GIT_TIME), Answers::default());
+    question(Git { root, folder: root, deadline: &deadline, answers: &answers })
+}
+
+impl Git<'_> {
+    /// What a command that changes nothing prints.
+    pub(super) fn ask(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Arc<Output>, Failure> {
+        self.remembered(arguments).and_then(require_success)
+    }
+
+    /// The line that a command prints, or none where it exits 1 to say that there is no such thing.
+    pub(super) fn look_up(&self, arguments: &[&str]) -> Result<Option<String>, Failure> {
+        let output = self.remembered(arguments)?;
+        if output.status == Some(1) {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&require_success(output)?.stdout).trim_end().to_owned()))
+    }
+
+    /// For a command that takes input or changes something.
+    pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Arc<Output>, Failure> {
+        let mut all = self.without_hooks()?;
+        all.extend(arguments.iter().map(OsString::from));
+        require_success(self.start(&all, input)?.into())
+    }
+
+    /// Since git 2.54 the config can define hooks, which `core.hooksPath` does not stop. An empty
+    /// `event` takes such a hook off all of its events.
+    fn without_hooks(&self) -> Result<Vec<OsString>, Failure> {
+        self.emptying(r"^hook\..*\.event$")
+    }
+
+    /// The options that switch off every filter, which git would run to compare a file's content.
+    pub(super) fn without_filters(&self) -> Result<Vec<OsString>, Failure> {
+        // An empty command is none, and an empty `required` is false.
+        self.emptying(r"^filter\.")
+    }
+
+    /// The options that give an empty value to each key of the config that `pattern` matches.
+    fn emptying(&self, pattern: &str) -> Result<Vec<OsString>, Failure> {
+        let keys = self.remembered(&["config", "-z", "--name-only", "--get-regexp", pattern])?;
+        if keys.status == Some(1) {
+            return Ok(Vec::new());
+        }
+        let mut options = Vec::new();
+        for key in
+            require_success(keys)?.stdout.split(|&byte| byte == 0).filter(|key| !key.is_empty())
+        {
+            if key.contains(&b'=') {
+                return Err(Failure::unusable(
+                    "a filter or a hook has `=` in its name, and cannot be switched off",
+                ));
+            }
+            let mut setting = platform::path_from_bytes(key).as_os_str().to_owned();
+            setting.push("=");
+            options.extend(["-c".into(), setting]);
+        }
+        Ok(options)
+    }
+
+    fn remembered(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Arc<Output>, Failure> {
+        let answers = || self.answers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let words = arguments.iter().map(|word| word.as_ref().to_owned());
+        let question = (self.folder.to_owned(), words.collect());
+        if let Some(known) = answers().get(&question) {
+            return Ok(Arc::clone(known));
+        }
+        let output = Arc::new(self.start(arguments, &[])?);
+        answers().insert(question, Arc::clone(&output));
+        Ok(output)
+    }
+
+    fn start(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output, Failure> {
+        // A relative entry of PATH would find a program that the repository has brought along.
+        let program = disk::programs_named("git").find(|path| path.is_absolute());
+        let mut command =
+            Command::new(program.ok_or_else(|| Failure::unusable("git is not on PATH"))?);
+        for (name, _) in std::env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"GIT_")
+                && !INHERITED.iter().any(|kept| name == *kept)
+            {
+                command.env_remove(name);
+            }
+        }
+        // With no protocol allowed, a partial clone cannot fetch what it lacks.
+        command.envs([
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_ALLOW_PROTOCOL", ""),
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("LC_MESSAGES", "C"),
+            ("LANGUAGE", "C"),
+        ]);
+        command.arg("-C").arg(self.folder).arg("--work-tree").arg(self.root);
+        command.args(NO_PROGRAMS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        process::run(command, input, GIT_OUTPUT_BYTES, self.deadline).map_err(|failure| {
+            match failure.kind {
+                FailureKind::Timeout => {
+                    Failure::new(FailureKind::Timeout, "git gave no answer in time")
+                }
+                _ => failure,
+            }
+        })
+    }
+}
+
+fn require_success(output: Arc<Output>) -> Result<Arc<Output>, Failure> {
+    if output.status == Some(0) {
+        return Ok(output);
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let complaint = text::clip(complaint.lines().next().unwrap_or_default(), 300);
+    Err(Failure::new(FailureKind::Error, format!("git failed: {complaint}")))
+}

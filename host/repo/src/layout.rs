@@ -1,0 +1,154 @@
+//! The git repository around a folder, in any layout: plain, bare, with a separate git folder, a
+//! submodule, or a worktree of any of those.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gix_discover::upwards::Options;
+use hookhost_base::disk::{self, real_path_or_given};
+
+#[derive(Clone, Debug)]
+pub struct Repository {
+    /// The root of the checkout. Inside a bare repository, its own folder.
+    pub work_tree: PathBuf,
+    /// The git folder that all worktrees share.
+    pub git_folder: PathBuf,
+    /// The git folder with this checkout's own index and HEAD.
+    own_folder: PathBuf,
+    pub family: Family,
+}
+
+/// How a checkout stands to the others of its repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// The main checkout is known. It may be this one.
+    Main(PathBuf),
+    /// The repository is bare, or its main checkout has not been seen yet.
+    NoMain,
+    /// The repository does not point back at this checkout. It has been moved or copied, or its
+    /// `.git` file is forged, and so it shares nothing.
+    Disowned,
+}
+
+impl Repository {
+    /// `notes` is where to keep what git does not: the checkout of a separate git folder.
+    pub fn around(start: &Path, notes: &Path) -> Option<Self> {
+        let existing = start.ancestors().find(|folder| folder.is_dir())?;
+        // The process's own working directory may have been deleted.
+        let options = Options { cross_fs: true, current_dir: Some(existing), ..Options::default() };
+        let (found, _) = gix_discover::upwards_opts(existing, options).ok()?;
+        let (own_folder, work_tree) = found.into_repository_and_work_tree_directories();
+        if let Some(work_tree) = work_tree.as_ref().filter(|tree| own_folder == tree.join(".git"))
+            && own_folder.is_dir()
+        {
+            let (git_folder, family) =
+                (real_path_or_given(&own_folder), Family::Main(work_tree.clone()));
+            return Some(Self { work_tree: work_tree.clone(), git_folder, own_folder, family });
+        }
+        let own_folder = real_path_or_given(&own_folder);
+        let shared = pointer(&own_folder.join("commondir"));
+        let is_linked = shared.is_some();
+        let git_folder = shared.unwrap_or_else(|| own_folder.clone());
+        let main = main_checkout_of(&git_folder, notes);
+        let Some(work_tree) = work_tree.map(|tree| real_path_or_given(&tree)) else {
+            let work_tree = main.clone().unwrap_or_else(|| git_folder.clone());
+            return Some(Self {
+                work_tree,
+                git_folder,
+                own_folder,
+                family: main.map_or(Family::NoMain, Family::Main),
+            });
+        };
+        let is_recorded = || {
+            own_folder.parent() == Some(&git_folder.join("worktrees"))
+                && worktree_of(&own_folder).as_ref() == Some(&work_tree)
+        };
+        let family = match main {
+            _ if is_linked && !is_recorded() => Family::Disowned,
+            Some(main) if is_linked || main == work_tree => Family::Main(main),
+            None if is_linked => Family::NoMain,
+            None if !is_bare(&git_folder) => {
+                note_main_checkout(&git_folder, &work_tree, notes);
+                Family::Main(work_tree.clone())
+            }
+            _ => Family::Disowned,
+        };
+        Some(Self { work_tree, git_folder, own_folder, family })
+    }
+
+    /// Whether the index is locked, or an operation has stopped half way.
+    pub fn is_busy(&self) -> bool {
+        const SIGNS: [&str; 6] = [
+            "index.lock",
+            "rebase-merge",
+            "rebase-apply",
+            "MERGE_HEAD",
+            "CHERRY_PICK_HEAD",
+            "REVERT_HEAD",
+        ];
+        SIGNS.iter().any(|name| self.own_folder.join(name).exists())
+    }
+
+    /// The worktrees that `git worktree add` made, and that are still there.
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        if self.family == Family::Disowned {
+            return Vec::new();
+        }
+        let records =
+            fs::read_dir(self.git_folder.join("worktrees")).into_iter().flatten().flatten();
+        records.filter_map(|record| worktree_of(&record.path())).collect()
+    }
+}
+
+/// The checkout that a record under `worktrees` is for, if that still points back at the record.
+fn worktree_of(record: &Path) -> Option<PathBuf> {
+    let work_tree = pointer(&record.join("gitdir"))?.parent()?.to_owned();
+    (git_folder_named_in(&work_tree)? == record).then_some(work_tree)
+}
+
+fn main_checkout_of(git_folder: &Path, notes: &Path) -> Option<PathBuf> {
+    if git_folder.ends_with(".git") {
+        return git_folder.parent().map(Path::to_owned);
+    }
+    let of_submodule = config_value(git_folder, |config| config.string("core.worktree"))
+        .map(|path| real_path_or_given(&git_folder.join(path.to_string())));
+    let beside = git_folder.parent().map(Path::to_owned);
+    let noted = || pointer(&note_for(git_folder, notes));
+    let is_its = |checkout: &PathBuf| git_folder_named_in(checkout).as_deref() == Some(git_folder);
+    of_submodule.filter(is_its).or(beside.filter(is_its)).or_else(|| noted().filter(is_its))
+}
+
+fn is_bare(git_folder: &Path) -> bool {
+    config_value(git_folder, |config| config.boolean("core.bare").ok()?) == Some(true)
+}
+
+/// With per-worktree config switched on, the main checkout's settings move to a file of their own.
+fn config_value<T>(git_folder: &Path, read: impl Fn(&gix_config::File) -> Option<T>) -> Option<T> {
+    ["config.worktree", "config"].iter().find_map(|name| {
+        let path = Some(git_folder.join(name)).filter(|path| path.is_file())?;
+        read(&gix_config::File::from_path_no_includes(path, gix_config::Source::Local).ok()?)
+    })
+}
+
+fn note_for(git_folder: &Path, notes: &Path) -> PathBuf {
+    notes.join(disk::sha256_of_path(git_folder))
+}
+
+/// Without the note, linked worktrees keep their state apart until a later event has written it.
+fn note_main_checkout(git_folder: &Path, checkout: &Path, notes: &Path) {
+    let _ = disk::create_private_folders(notes).and_then(|()| {
+        disk::replace_private(&note_for(git_folder, notes), checkout.as_os_str().as_encoded_bytes())
+    });
+}
+
+/// Where a checkout's `.git` file leads.
+fn git_folder_named_in(checkout: &Path) -> Option<PathBuf> {
+    let file = Some(checkout.join(".git")).filter(|file| file.is_file())?;
+    disk::real_path(&gix_discover::path::from_gitdir_file(&file).ok()?).ok()
+}
+
+/// Where a file that holds a single path leads.
+fn pointer(file: &Path) -> Option<PathBuf> {
+    let file = Some(file).filter(|file| file.is_file())?;
+    disk::real_path(&gix_discover::path::from_plain_file_relative_to_file(file)?.ok()?).ok()
+}

@@ -1,0 +1,155 @@
+//! Which files of a checkout are clean, changed, untracked or ignored.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hookhost_base::Failure;
+use hookhost_base::disk::real_path_or_given;
+use hookhost_base::platform::{path_from_bytes, without_case};
+use hookhost_base::process::Output;
+
+use crate::git::{Git, ask_in};
+
+/// The interface `repo` in `wit/guest.wit` documents each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileState {
+    Clean,
+    Staged,
+    Changed,
+    Deleted,
+    Unchecked,
+    Untracked,
+    Ignored,
+}
+
+pub struct FileStatus {
+    pub path: PathBuf,
+    pub state: FileState,
+    pub is_folder: bool,
+}
+
+pub fn files(
+    git: Git,
+    pathspecs: &[OsString],
+    states: &[FileState],
+) -> Result<Vec<FileStatus>, Failure> {
+    let needs_index = states.contains(&FileState::Clean) || states.contains(&FileState::Unchecked);
+    let (differing, index) = std::thread::scope(|scope| {
+        let index = needs_index.then(|| scope.spawn(|| list_index(git, pathspecs)));
+        let differing = differing(git, pathspecs, states);
+        (differing, index.and_then(|listing| listing.join().ok()))
+    });
+    let mut files = differing?;
+    if let Some(index) = index.transpose()? {
+        let listed: HashSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
+        let entries = records(&index).filter_map(|record| index_entry(git.root, record, states));
+        let others: Vec<FileStatus> =
+            entries.filter(|file| !listed.contains(&*file.path)).collect();
+        files.extend(others);
+    }
+    files.retain(|file| states.contains(&file.state));
+    Ok(files)
+}
+
+pub fn is_ignored(git: Git, path: &Path) -> Result<bool, Failure> {
+    // A relative path could start with a colon, which git would read as magic.
+    let path = path.to_str().ok_or_else(|| Failure::unusable("the path is not UTF-8"))?;
+    Ok(git.look_up(&["check-ignore", "--quiet", "--", path])?.is_some())
+}
+
+/// Whether a clone can have brought `path` along: git tracks it, a file in it, or a symlink or a
+/// submodule on the way to it.
+pub fn is_tracked(root: &Path, path: &Path) -> Result<bool, Failure> {
+    let within = path.strip_prefix(root).map_err(Failure::unusable)?;
+    let mut top = OsString::from(":(literal,icase)");
+    top.push(within.iter().next().unwrap_or_default());
+    let arguments = [OsString::from("ls-files"), "-z".into(), "--".into(), top];
+    let (listing, within) = (ask_in(root, |git| git.ask(&arguments))?, without_case(within));
+    let mut tracked = records(&listing).map(|name| without_case(path_from_bytes(name)));
+    Ok(tracked.any(|name| name.starts_with(&within) || within.starts_with(&name)))
+}
+
+/// Whether `git clean` with these options and pathspecs would remove `file`.
+pub fn would_clean(git: Git, arguments: &[String], file: &Path) -> Result<bool, Failure> {
+    let dry_run = ["-c", "core.quotePath=false", "clean", "--dry-run"].map(String::from);
+    let listing = git.ask(&[&dry_run[..], arguments].concat())?;
+    let lines = listing.stdout.split(|&byte| byte == b'\n');
+    let mut doomed = lines.filter_map(|line| line.strip_prefix(b"Would remove "));
+    Ok(doomed
+        .any(|path| file.starts_with(real_path_or_given(&git.folder.join(path_from_bytes(path))))))
+}
+
+/// The files that a commit has beneath git's folder.
+pub fn files_in(git: Git, commit: &str) -> Result<Vec<PathBuf>, Failure> {
+    let listing = git.ask(&["ls-tree", "-r", "-z", "--name-only", "--full-name", commit])?;
+    Ok(records(&listing).map(|path| git.root.join(path_from_bytes(path))).collect())
+}
+
+fn differing(
+    git: Git,
+    pathspecs: &[OsString],
+    states: &[FileState],
+) -> Result<Vec<FileStatus>, Failure> {
+    let others: &[&str] = if states.contains(&FileState::Ignored) {
+        &["--untracked-files=all", "--ignored=matching"]
+    } else if states.contains(&FileState::Untracked) {
+        &["--untracked-files=all"]
+    } else {
+        &["--untracked-files=no"]
+    };
+    // Looking into a submodule would start another git, under that repository's filters.
+    let status =
+        ["status", "--porcelain", "-z", "--no-branch", "--no-renames", "--ignore-submodules=all"];
+    let mut arguments = git.without_filters()?;
+    arguments.extend(status.iter().chain(others).chain(&["--"]).map(OsString::from));
+    arguments.extend_from_slice(pathspecs);
+    let listing = git.ask(&arguments)?;
+    Ok(records(&listing).filter_map(|record| status_entry(git.root, record)).collect())
+}
+
+/// `XY PATH`, where X is about the index and Y about the disk.
+fn status_entry(root: &Path, record: &[u8]) -> Option<FileStatus> {
+    let (&[in_index, on_disk, _], path) = record.split_first_chunk()?;
+    let state = match (in_index, on_disk) {
+        (b'?', _) => FileState::Untracked,
+        (b'!', _) => FileState::Ignored,
+        (b'U', _) | (_, b'U') => FileState::Changed,
+        (b'D', _) | (_, b'D') => FileState::Deleted,
+        (_, b' ') => FileState::Staged,
+        _ => FileState::Changed,
+    };
+    let name = path.strip_suffix(b"/");
+    let path = root.join(path_from_bytes(name.unwrap_or(path)));
+    Some(FileStatus { path, state, is_folder: name.is_some() })
+}
+
+fn list_index(git: Git, pathspecs: &[OsString]) -> Result<Arc<Output>, Failure> {
+    let mut arguments =
+        ["ls-files", "-z", "-v", "--stage", "--full-name", "--"].map(OsString::from).to_vec();
+    arguments.extend_from_slice(pathspecs);
+    // Unlike `status`, it would stop at the folder that it starts in.
+    if pathspecs.is_empty() { Git { folder: git.root, ..git } } else { git }.ask(&arguments)
+}
+
+/// `TAG MODE OBJECT STAGE<tab>PATH`. The tag is `H` for a file that git looks at.
+fn index_entry(root: &Path, record: &[u8], states: &[FileState]) -> Option<FileStatus> {
+    let is_folder = record.get(2..)?.starts_with(b"160000");
+    let state = if record.starts_with(b"H") && !is_folder {
+        FileState::Clean
+    } else {
+        FileState::Unchecked
+    };
+    if !states.contains(&state) {
+        return None;
+    }
+    let path = root.join(path_from_bytes(&record[memchr::memchr(b'\t', record)? + 1..]));
+    // A sparse checkout marks all that it leaves out.
+    let is_there = state == FileState::Clean || path.symlink_metadata().is_ok();
+    is_there.then_some(FileStatus { path, state, is_folder })
+}
+
+fn records(listing: &Output) -> impl Iterator<Item = &[u8]> {
+    listing.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}

@@ -1,0 +1,126 @@
+//! The one place that decides whether a guest may touch a path.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::Dir;
+use hookhost_base::platform::without_case;
+use hookhost_policy::Hook;
+use hookhost_policy::grants::{Area, Grant, Pattern, Variables};
+
+pub struct Access {
+    granted: Vec<(Grant, Area)>,
+    /// The places in `granted` of the areas that start at each path. `--all` makes thousands.
+    by_base: HashMap<PathBuf, Vec<usize>>,
+    kept: Vec<Area>,
+    except: Vec<Area>,
+    /// The snapshots hold raw secrets, and no grant reaches into them.
+    closed: PathBuf,
+}
+
+/// The permission to use one path.
+pub struct Permit {
+    /// Free of `..` and symlinks.
+    pub real: PathBuf,
+    /// The folder that the grant starts at.
+    pub root: PathBuf,
+    /// Whether the hook could have written the file itself, so that filtering it is pointless.
+    pub is_own: bool,
+}
+
+impl Access {
+    pub fn new(hook: &Hook, variables: &Variables) -> Self {
+        let rights = &hook.rights;
+        let everywhere = Pattern::parse("/**").ok().filter(|_| hook.follows_symlinks());
+        let implied = everywhere.map(|pattern| (Grant::Stat, pattern));
+        let granted = rights.files.iter().chain(&implied).flat_map(|(grant, pattern)| {
+            pattern.areas(variables).into_iter().map(|area| (*grant, area))
+        });
+        let granted: Vec<(Grant, Area)> = granted.collect();
+        let mut by_base: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+        for (place, (_, area)) in granted.iter().enumerate() {
+            by_base.entry(area.base.clone()).or_default().push(place);
+        }
+        let mut except: Vec<Area> = rights.except.iter().flat_map(|p| p.areas(variables)).collect();
+        // What is left out by name stays out when that name is a symlink to somewhere granted.
+        for mut area in except.clone() {
+            area.base = hookhost_base::disk::real_path_or_given(&area.base);
+            except.push(area);
+        }
+        Self {
+            granted,
+            by_base,
+            kept: rights.keep.iter().flat_map(|pattern| pattern.areas(variables)).collect(),
+            closed: without_case(&variables.snapshots()),
+            except: except.into_iter().map(Area::without_case).collect(),
+        }
+    }
+
+    /// `real` must be free of `..` and symlinks.
+    pub fn permit(&self, real: &Path, needed: Grant) -> Option<Permit> {
+        self.find(real, needed, Area::contains)
+    }
+
+    /// A folder may be listed if a `read` grant covers it or could cover something in it.
+    pub fn permit_listing(&self, real: &Path) -> Option<Permit> {
+        self.find(real, Grant::Read, |area, real| area.contains(real) || area.reaches_into(real))
+    }
+
+    /// Whether `real` is among the snapshots, and the hook could see it if it were not.
+    pub fn may_resolve_to_snapshots(&self, real: &Path) -> bool {
+        without_case(real).starts_with(&self.closed)
+            && self
+                .granted
+                .iter()
+                .any(|(grant, area)| grant.includes(Grant::Stat) && area.contains(real))
+    }
+
+    pub fn may_keep(&self, real: &Path) -> bool {
+        self.kept.iter().any(|area| area.contains(real)) && !self.is_left_out(real)
+    }
+
+    /// Leaving out a folder leaves out what is in it.
+    pub fn is_left_out(&self, real: &Path) -> bool {
+        let folded = without_case(real);
+        folded.starts_with(&self.closed)
+            || self.except.iter().any(|area| folded.ancestors().any(|path| area.contains(path)))
+    }
+
+    fn find(
+        &self,
+        real: &Path,
+        needed: Grant,
+        covers: impl Fn(&Area, &Path) -> bool,
+    ) -> Option<Permit> {
+        if self.is_left_out(real) {
+            return None;
+        }
+        let above = real.ancestors().filter_map(|folder| self.by_base.get(folder)).flatten();
+        let covering = above
+            .map(|&place| (place, &self.granted[place]))
+            .filter(|(_, (grant, area))| grant.includes(needed) && covers(area, real));
+        let (_, (grant, area)) = covering.max_by_key(|(place, (grant, _))| (*grant, *place))?;
+        Some(Permit {
+            real: real.to_owned(),
+            root: area.root.clone(),
+            is_own: *grant == Grant::Write,
+        })
+    }
+}
+
+impl Permit {
+    /// The grant's folder, and the path within it. cap-std keeps every step of an open beneath that
+    /// folder, even if a symlink has appeared since the check.
+    pub fn anchor(&self) -> io::Result<(Dir, &Path)> {
+        // A variable can stand for the file itself, as `{args}` does.
+        let root = if self.real == self.root {
+            self.root.parent().unwrap_or(&self.root)
+        } else {
+            &self.root
+        };
+        let within = self.real.strip_prefix(root).map_err(io::Error::other)?;
+        let within = if within.as_os_str().is_empty() { Path::new(".") } else { within };
+        Ok((Dir::open_ambient_dir(root, cap_std::ambient_authority())?, within))
+    }
+}

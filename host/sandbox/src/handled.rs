@@ -1,0 +1,46 @@
+//! What came of running a hook, whatever ran it.
+
+use hookhost_base::{Failure, FailureKind};
+use hookhost_event::{Effect, Subject};
+
+use crate::script_output;
+
+#[derive(Debug, Default)]
+pub struct Handled {
+    pub effects: Vec<Effect>,
+    /// What its objections are about, and what it would have objected to but for an approval.
+    pub subjects: Vec<Subject>,
+    pub failure: Option<Failure>,
+    /// What it printed beside its answer.
+    pub printed: String,
+    pub repairs: Vec<script_output::Repair>,
+}
+
+impl Handled {
+    pub fn failed(failure: Failure) -> Self {
+        Self { failure: Some(failure), ..Self::default() }
+    }
+
+    /// For a hook that has run once for each file of a call.
+    pub fn and(mut self, next: Self) -> Self {
+        for effect in next.effects {
+            if !self.effects.contains(&effect) {
+                self.effects.push(effect);
+            }
+        }
+        self.subjects.extend(next.subjects);
+        self.printed += &next.printed;
+        self.repairs.extend(next.repairs);
+        Self { failure: self.failure.or(next.failure), ..self }
+    }
+
+    pub fn from_script(event: &str, output: &script_output::Output) -> Self {
+        let script_output::Reading { effects, repairs, failure } =
+            script_output::read(event, output);
+        let failure = failure.map(|message| Failure::new(FailureKind::Error, message));
+        let is_the_answer = failure.is_some() || output.status == Some(2);
+        let printed = if is_the_answer { &[][..] } else { &output.stderr };
+        let printed = String::from_utf8_lossy(printed).into_owned();
+        Self { effects, subjects: Vec::new(), failure, printed, repairs }
+    }
+}

@@ -1,0 +1,130 @@
+//! What a guest exports and imports, found without running it.
+
+use std::collections::BTreeMap;
+
+use hookhost_base::Failure;
+use hookhost_policy::Guest;
+use wasmtime::component::Component;
+use wasmtime::component::types::ComponentItem;
+
+use crate::bindings::{PACKAGE, VERSION};
+use crate::cache::Compiled;
+use crate::json_imports;
+use crate::linking::other_version;
+use crate::sandbox::Sandbox;
+
+pub const WASI_RUN: &str = "wasi:cli/run@0.2.0";
+
+/// The interfaces that a guest can export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Handler,
+    Filter,
+    Command,
+    Checker,
+}
+
+impl Role {
+    const ALL: [Self; 4] = [Self::Handler, Self::Filter, Self::Command, Self::Checker];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Handler => "handler",
+            Self::Filter => "filter",
+            Self::Command => "command",
+            Self::Checker => "checker",
+        }
+    }
+
+    pub fn interface(self) -> String {
+        format!("{PACKAGE}/{}@{VERSION}", self.name())
+    }
+}
+
+#[derive(Debug)]
+pub struct Surface {
+    pub roles: Vec<Role>,
+    /// It answers events as a classic hook does, on stdin and stdout.
+    pub is_wasi_command: bool,
+    /// Each interface without its version, and the functions that are used of it.
+    pub imports: Vec<(String, Vec<String>)>,
+}
+
+impl Surface {
+    pub fn has(&self, role: Role) -> bool {
+        self.roles.contains(&role) || (role == Role::Handler && self.is_wasi_command)
+    }
+
+    /// Whether it imports one of hookhost's own interfaces.
+    pub fn imports(&self, interface: &str) -> bool {
+        let name = format!("{PACKAGE}/{interface}");
+        self.imports.iter().any(|(import, functions)| *import == name && !functions.is_empty())
+    }
+
+    pub fn imports_wasi_files(&self) -> bool {
+        self.imports.iter().any(|(name, _)| {
+            name.starts_with("wasi:filesystem") || name.starts_with("wasi_snapshot")
+        })
+    }
+}
+
+impl Sandbox {
+    /// Compiles a guest, and checks that the host has all that it imports.
+    pub fn surface(&self, guest: &Guest) -> Result<Surface, Failure> {
+        self.compile(guest)?;
+        let compiled = self.load(guest)?;
+        let is_wasi_command = is_wasi_command(&compiled);
+        let component = match &compiled {
+            Compiled::Component(component) => component,
+            Compiled::Module(module) => {
+                self.link_module(module)?;
+                let mut imports = BTreeMap::<String, Vec<String>>::new();
+                for import in module.imports() {
+                    let interface = import.module().replace(json_imports::PACKAGE, PACKAGE);
+                    imports.entry(interface).or_default().push(import.name().into());
+                }
+                return Ok(Surface {
+                    roles: Vec::new(),
+                    is_wasi_command,
+                    imports: imports.into_iter().collect(),
+                });
+            }
+        };
+        self.link(component)?;
+        let roles: Vec<Role> =
+            Role::ALL.into_iter().filter(|role| exports(component, &role.interface())).collect();
+        if roles.is_empty() && !is_wasi_command {
+            return Err(other_version(component).unwrap_or_else(|| {
+                Failure::unusable(
+                    "it exports none of hookhost's interfaces, and is no WASI command",
+                )
+                .with_fix("`hookhost guest new` shows a guest that fits")
+            }));
+        }
+        let kind = component.component_type();
+        let imports = kind.imports(&self.engine).map(|(name, import)| {
+            let functions = match &import.ty {
+                ComponentItem::ComponentInstance(instance) => (instance.exports(&self.engine))
+                    .filter(|(_, export)| matches!(export.ty, ComponentItem::ComponentFunc(_)))
+                    .map(|(name, _)| name.to_owned())
+                    .collect(),
+                _ => Vec::new(),
+            };
+            (name.split('@').next().unwrap_or(name).to_owned(), functions)
+        });
+        Ok(Surface { roles, is_wasi_command, imports: imports.collect() })
+    }
+}
+
+fn exports(component: &Component, interface: &str) -> bool {
+    component.get_export_index(None, interface).is_some()
+}
+
+pub(super) fn is_wasi_command(compiled: &Compiled) -> bool {
+    match compiled {
+        Compiled::Module(_) => true,
+        Compiled::Component(component) => {
+            !exports(component, &Role::Handler.interface()) && exports(component, WASI_RUN)
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Runs hooks on other threads, so that this one can always answer in time.
+//!
+//! Guest code is stopped by epochs. A host call, such as a WASI sleep, cannot be stopped: its
+//! thread is abandoned, and a new one takes the remaining jobs.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use hookhost_base::{Deadline, Failure, FailureKind};
+use wasmtime::Engine;
+
+pub const GUEST_STACK_BYTES: usize = 1 << 20;
+/// Room for a guest, its filter inside one of its calls, and the host's own frames.
+pub const THREAD_STACK_BYTES: usize = 4 * GUEST_STACK_BYTES;
+const TICK: Duration = Duration::from_millis(10);
+
+type Work<T> = Box<dyn FnOnce(&Deadline) -> T + Send>;
+type Queue<T> = Arc<Mutex<VecDeque<(usize, Deadline, Work<T>)>>>;
+
+pub struct Job<T> {
+    pub work: Work<T>,
+    /// The others take turns on one thread, since starting one costs more than most guests do.
+    pub in_parallel: bool,
+}
+
+/// Returns each job's result, in the order given. What has not ended by `give_up` is a failure.
+pub fn supervise<T: Send + 'static>(
+    engine: Option<&Engine>,
+    jobs: Vec<Job<T>>,
+    give_up: Instant,
+) -> Vec<Result<T, Failure>> {
+    let (sender, receiver) = mpsc::channel();
+    let shared_queue = Queue::default();
+    let mut watched = Vec::new();
+    for (index, job) in jobs.into_iter().enumerate() {
+        let queue = if job.in_parallel { Queue::default() } else { Arc::clone(&shared_queue) };
+        let deadline = Deadline::default();
+        lock(&queue).push_back((index, deadline.clone(), job.work));
+        if job.in_parallel {
+            start_thread(&queue, &sender);
+        }
+        watched.push((deadline, queue));
+    }
+    start_thread(&shared_queue, &sender);
+
+    let mut results: Vec<Option<Result<T, Failure>>> = watched.iter().map(|_| None).collect();
+    while results.iter().any(Option::is_none) && Instant::now() < give_up {
+        if let Ok((index, result)) = receiver.recv_timeout(TICK) {
+            results[index].get_or_insert(result);
+        }
+        for ((deadline, queue), result) in watched.iter().zip(&mut results) {
+            if result.is_none() && deadline.is_long_past() {
+                *result = Some(Err(Failure::timeout(deadline.timeout())));
+                start_thread(queue, &sender);
+            } else if let (None, true, Some(engine)) = (&result, deadline.has_passed(), engine) {
+                engine.increment_epoch();
+            }
+        }
+    }
+    lock(&shared_queue).clear();
+    let unfinished = || {
+        let message = "the event ran out of time; if a guest was still being compiled, \
+                       `hookhost validate` does that ahead of time";
+        Err(Failure::new(FailureKind::Timeout, message))
+    };
+    results.into_iter().map(|result| result.unwrap_or_else(unfinished)).collect()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn start_thread<T: Send + 'static>(
+    queue: &Queue<T>,
+    results: &Sender<(usize, Result<T, Failure>)>,
+) {
+    if lock(queue).is_empty() {
+        return;
+    }
+    let (own_queue, own_results) = (Arc::clone(queue), results.clone());
+    let started = thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(move || {
+        let next = || lock(&own_queue).pop_front();
+        while let Some((index, deadline, work)) = next() {
+            let result = catch_unwind(AssertUnwindSafe(|| work(&deadline))).map_err(|_| {
+                Failure::new(FailureKind::Trap, "hookhost panicked; please report this")
+            });
+            let _ = own_results.send((index, result));
+        }
+    });
+    if let Err(error) = started {
+        for (index, ..) in lock(queue).drain(..) {
+            let failure =
+                Failure::new(FailureKind::Memory, format!("cannot start a thread: {error}"));
+            let _ = results.send((index, Err(failure)));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The second registration of a project, which git does not take away: Claude Code's personal
+//! settings file, or a file of hookhost's own in another client's config folder.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+use hookhost_base::{Source, disk};
+use hookhost_clients as clients;
+use hookhost_clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH, Settings};
+use hookhost_clients::{Client, Needs, Registration, is_empty_object};
+use hookhost_policy::{Policies, registration};
+use hookhost_repo as repo;
+use hookhost_repo::{Family, Places, contents, exclude, status};
+
+use crate::edit::Edit;
+
+/// What the marker of a set-up holds if its registration fails closed.
+const FAILS_CLOSED: &[u8] = b"fail-closed\n";
+
+/// The changes after which `client` sends these events whatever git does. `shared` is the text of
+/// the project's own settings.
+pub fn plan(
+    client: &dyn Client,
+    needs: &Needs,
+    shared: &Arc<Source>,
+    places: &Places,
+) -> anyhow::Result<Vec<Edit>> {
+    let Some(standby) = client.standby(places) else { return Ok(Vec::new()) };
+    let source = Source::read_or(&standby.file, "")?;
+    if clients::is_claude_code(client) {
+        return Ok(Vec::from_iter(personal_file(source, needs, shared, places)?));
+    }
+    // It serves other projects too, and must not block them if hookhost is missing.
+    let how = Registration { only_adds: true, is_standby: true, ..Registration::default() };
+    let mut edits = vec![Edit { text: client.register(&source, needs, &how)?, source }];
+    if let Some((path, text)) = standby.manifest.filter(|_| !edits[0].text.is_empty()) {
+        edits.push(Edit { source: Source::read_or(&path, "")?, text: text.into() });
+    }
+    Ok(edits)
+}
+
+/// The client runs a command once if both files spell it alike, and twice if not.
+fn personal_file(
+    source: Arc<Source>,
+    needs: &Needs,
+    shared: &Arc<Source>,
+    places: &Places,
+) -> anyhow::Result<Option<Edit>> {
+    let client = clients::DEFAULT;
+    let by_hand = client.unregister(shared).map(|rest| client.events_in(&Source::new("", &rest)));
+    let mut needs = needs.clone();
+    needs.retain(|event, _| !by_hand.as_ref().is_ok_and(|events| events.contains_key(event)));
+    if needs.is_empty() {
+        return Ok(None);
+    }
+    let marker = disk::read(&places.set_up_marker(client.name()), 64).unwrap_or_default();
+    let fail_closed = marker == FAILS_CLOSED
+        || Settings::parse(Arc::clone(shared)).is_ok_and(|settings| settings.fails_closed());
+    // Another worktree or subfolder may need the events that this one does not.
+    let only_adds =
+        source.path.parent() != Some(&places.project_config()) || places.worktrees().len() > 1;
+    let personal = Settings::parse(Arc::clone(&source))?;
+    personal
+        .register(&needs, &Registration { fail_closed, only_adds, ..Registration::default() })?;
+    let is_switched_off =
+        |file: &_| Settings::open(file).is_ok_and(|it| it.value(OFF_SWITCH) == true);
+    if !settings::files_at_start(places).iter().any(|file| is_switched_off(file.as_path())) {
+        personal.keep_hooks_on();
+    }
+    Ok(Some(Edit { source, text: personal.text() }))
+}
+
+/// Records that hookhost is set up with `client` here, and makes the changes of [`plan`].
+pub fn save(client: &dyn Client, edits: &[Edit], places: &Places) -> anyhow::Result<()> {
+    let mut content: &[u8] = b"";
+    if let Some(personal) = edits.first().filter(|_| clients::is_claude_code(client)) {
+        if let Some(git_folder) = places.git_folder() {
+            exclude::add(&git_folder, &format!("**/.claude/{LOCAL_FILE}"))?;
+        }
+        let settings = Settings::parse(Source::new("", &personal.text))?;
+        content = if settings.fails_closed() { FAILS_CLOSED } else { content };
+    }
+    let marker = places.set_up_marker(client.name());
+    if disk::read(&marker, 64).ok().as_deref() != Some(content) {
+        disk::create_private_folders(marker.parent().unwrap_or(&marker))
+            .and_then(|()| disk::replace_private(&marker, content))
+            .with_context(|| format!("cannot write {}", marker.display()))?;
+    }
+    edits.iter().try_for_each(Edit::save)
+}
+
+/// Brings the standby up to the project's policy in force.
+pub fn refresh(client: &dyn Client, policies: &Policies, places: &Places) -> anyhow::Result<()> {
+    save(client, &plan_for_policy(client, policies, places)?, places)
+}
+
+fn plan_for_policy(
+    client: &dyn Client,
+    policies: &Policies,
+    places: &Places,
+) -> anyhow::Result<Vec<Edit>> {
+    let Some(policy) = policies.of_project() else {
+        return Ok(Vec::new());
+    };
+    let mut needs = registration::needs(&policy.hooks.iter().collect::<Vec<_>>());
+    needs.retain(|event, _| client.sends(event));
+    let path = client.settings_file(places, false);
+    let shared = Source::read(&path).unwrap_or_else(|_| Source::new(path, ""));
+    plan(client, &needs, &shared, places)
+}
+
+/// Writes Claude Code's personal file again after `git clean -x`. At a session's start, it also
+/// adds the events that the policy has come to need.
+pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::Result<()> {
+    let client = clients::DEFAULT;
+    let Some(file) = settings::personal_file(places).filter(|file| is_start || !file.exists())
+    else {
+        return Ok(());
+    };
+    if !places.set_up_marker(client.name()).exists() {
+        return Ok(());
+    }
+    let edits = plan_for_policy(client, policies, places)?;
+    if edits.iter().any(Edit::changes_the_file) && !is_in_gits_hands(&file) {
+        save(client, &edits, places)?;
+    }
+    Ok(())
+}
+
+/// Whether it stays out of git and serves every worktree, as it does unless git tracks it or the
+/// repository has no main checkout.
+pub fn is_out_of_reach(client: &dyn Client, places: &Places) -> bool {
+    let Some(standby) = client.standby(places) else { return false };
+    let has_main = places.repository.as_ref().is_some_and(|found| found.family != Family::NoMain);
+    !clients::is_claude_code(client)
+        || (has_main
+            && status::is_tracked(&places.main_checkout, &standby.file).is_ok_and(|is| !is))
+}
+
+/// Writing a file that a stash holds, or that a branch tracks, would make git's next step fail.
+fn is_in_gits_hands(file: &Path) -> bool {
+    let root = file.ancestors().nth(2).unwrap_or(file);
+    match file.exists() {
+        true => status::is_tracked(root, file),
+        false => repo::ask_in(root, |git| contents::is_stashed(git, file)),
+    }
+    .unwrap_or(true)
+}
+
+/// The changes that take the standby out. One that serves other projects too stays for them.
+pub fn plan_removal(client: &dyn Client, places: &Places) -> anyhow::Result<Vec<Edit>> {
+    let marker = places.set_up_marker(client.name());
+    let markers = fs::read_dir(marker.parent().unwrap_or(&marker)).into_iter().flatten().flatten();
+    let serves_others =
+        !clients::is_claude_code(client) && markers.into_iter().any(|it| it.path() != marker);
+    let Some(standby) = client.standby(places).filter(|_| !serves_others) else {
+        return Ok(Vec::new());
+    };
+    let source = Source::read_or(&standby.file, "")?;
+    if clients::is_claude_code(client) {
+        let text = client.unregister(&source)?;
+        let is_bare = text != source.text && is_empty_object(&text);
+        return Ok(vec![Edit { source, text: if is_bare { String::new() } else { text } }]);
+    }
+    let manifest = standby.manifest.and_then(|(path, _)| Source::read(&path).ok());
+    let files = [source].into_iter().chain(manifest);
+    Ok(files.map(|source| Edit { source, text: String::new() }).collect())
+}
+
+/// Ends the set-up, once the changes of [`plan_removal`] are made.
+pub fn forget(client: &dyn Client, places: &Places) -> anyhow::Result<()> {
+    let marker = places.set_up_marker(client.name());
+    if marker.exists() {
+        fs::remove_file(&marker).with_context(|| format!("cannot remove {}", marker.display()))?;
+    }
+    // Gemini CLI complains of an extension's folder that is empty.
+    if let Some(standby) = client.standby(places).filter(|standby| standby.manifest.is_some()) {
+        for folder in standby.file.ancestors().skip(1).take(2) {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! The projects that hookhost has seen, and where each keeps its state.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hookhost_repo::Places;
+use hookhost_repo::identity::Identity;
+
+use crate::relocate;
+
+/// A project's main checkout, which may have gone, and its state.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub path: PathBuf,
+    pub state: PathBuf,
+    identity: Identity,
+}
+
+/// Brings the project's state to where it now belongs, and records the project if it has any or is
+/// about to. Until a move is complete, `places` points at the old folder.
+pub fn settle(
+    places: &mut Places,
+    will_store: bool,
+    patience: Option<Duration>,
+) -> anyhow::Result<()> {
+    let gathered = relocate::gather(places, patience);
+    let (identity, state) = (places.identity(), places.state());
+    let is_lost = !places.main_checkout.is_dir();
+    let is_worth_a_record = match identity.is_recorded() {
+        true => !is_lost,
+        false => will_store || state.is_dir(),
+    };
+    if is_worth_a_record {
+        // Until a later event saves the record, the checkout's path stands for it.
+        let _ = places.registry().save(identity, &state);
+    }
+    gathered
+}
+
+/// Those that have state, in the order of their paths; and what is wrong with the others.
+pub fn all(places: &Places) -> (Vec<Project>, Vec<String>) {
+    let (mut projects, mut faults) = (Vec::<Project>::new(), Vec::new());
+    for (file, record) in places.registry().records() {
+        let project = record.map(|record| Project::of(Identity::of_record(file.clone(), record)));
+        match project.map(|project| (fs::read_dir(project.state.join("logs")), project)) {
+            Ok((_, project)) if projects.iter().any(|newer| newer.state == project.state) => {}
+            Ok((Ok(_), project)) => projects.push(project),
+            Ok((Err(error), _)) if error.kind() == ErrorKind::NotFound => {}
+            Ok((Err(error), Project { path, state, .. })) => {
+                faults.push(format!(
+                    "the store of {} cannot be read: {}: {error}",
+                    path.display(),
+                    state.display()
+                ));
+            }
+            Err(error) => faults.push(format!(
+                "{} is damaged ({error}); any event in its project writes it again",
+                file.display()
+            )),
+        }
+    }
+    projects.sort_by(|a, b| a.path.cmp(&b.path));
+    (projects, faults)
+}
+
+/// The other repositories that have been at one of this one's paths.
+pub fn namesakes(places: &Places) -> Vec<Project> {
+    let own = &places.identity().record;
+    let paths: Vec<PathBuf> = own.former_paths().chain([places.main_checkout.clone()]).collect();
+    let mut records = places.registry().sound_records();
+    records.retain(|(_, other)| {
+        other.name != own.name && paths.iter().any(|path| other.has_been_at(path))
+    });
+    records
+        .into_iter()
+        .map(|(file, record)| Project::of(Identity::of_record(file, record)))
+        .collect()
+}
+
+impl Project {
+    pub fn here(places: &Places) -> Self {
+        let (path, state) = (places.main_checkout.clone(), places.state());
+        Self { path, state, identity: places.identity().clone() }
+    }
+
+    fn of(identity: Identity) -> Self {
+        let (path, state) = (identity.record.project.clone(), identity.record.state.clone());
+        Self { path, state, identity }
+    }
+
+    /// Whether another repository has taken its path.
+    pub fn is_displaced(&self, user: &Places) -> bool {
+        self.path.is_dir()
+            && places_of(&self.path, user).identity().record.name != self.identity.record.name
+    }
+
+    /// For a command that works on each project in turn.
+    pub fn places(&self, user: &Places) -> Places {
+        if self.path.is_dir() && !self.is_displaced(user) {
+            return places_of(&self.path, user);
+        }
+        // Looking for it would find the project around it, as for a submodule that was removed.
+        self.without_checkout(user)
+    }
+
+    /// For what is kept of it in the user's home.
+    pub fn without_checkout(&self, user: &Places) -> Places {
+        let mut places = user.of_lost(&self.path, Some(self.identity.clone()));
+        places.is_one_of_all = true;
+        places
+    }
+}
+
+/// The project in which a session started, whether or not its folder is still there.
+pub fn places_of(start: &Path, user: &Places) -> Places {
+    let found = user.starting_in(start);
+    let mut places = match found.project.is_dir() {
+        true => user.starting_in(&found.project),
+        false => moved_from(start, user).unwrap_or_else(|| user.of_lost(start, None)),
+    };
+    places.is_one_of_all = true;
+    places
+}
+
+/// The project that has left the place where `start` was.
+fn moved_from(start: &Path, user: &Places) -> Option<Places> {
+    let (file, record) = user.registry().sound_records().into_iter().find(|(_, record)| {
+        record.former_paths().any(|former| start.starts_with(&former) && !former.exists())
+    })?;
+    Some(Project::of(Identity::of_record(file, record)).places(user))
+}

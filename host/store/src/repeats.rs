@@ -1,0 +1,126 @@
+//! Some clients run hookhost once for each file that registers it. The first run of an event answers,
+//! and the others repeat its verdict and do nothing else.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use hookhost_base::{disk, platform};
+use hookhost_event::{Effect, Kind, Payload};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+/// Longer than any hook of another registration takes, and shorter than a user takes to resume.
+const WINDOW: TimeDelta = TimeDelta::seconds(60);
+
+/// What kind of registration started a run.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Route {
+    /// Its command names the client.
+    Own,
+    /// It is Claude Code's, which some other clients run too.
+    Borrowed,
+    Standby,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    event: String,
+    time: DateTime<Utc>,
+    /// How each run so far was started.
+    runs: Vec<Route>,
+    /// The kind of a stop, and its redacted reason.
+    stop: Option<(String, String)>,
+}
+
+/// Held while an event is answered, so that a run at the same time waits for the verdict.
+pub struct Claim {
+    file: File,
+    note: Note,
+}
+
+pub enum Arrival {
+    /// None where no note can be kept. Doing a thing twice is better than never.
+    First(Option<Claim>),
+    Repeat(Option<Effect>),
+}
+
+/// `registrations` counts all but a standby. It is asked only about an event that has just been seen.
+pub fn arrive(
+    session: &Path,
+    payload: &Payload,
+    policy: Option<&Path>,
+    route: Route,
+    registrations: impl FnOnce() -> usize,
+) -> Arrival {
+    let facts = [
+        "timestamp",
+        "tool_use_id",
+        "prompt_id",
+        "agent_id",
+        "source",
+        "tool_name",
+        "tool_input",
+        "stop_hook_active",
+    ];
+    let mut identity = json!([
+        payload.event,
+        policy.map(Path::to_string_lossy),
+        facts.map(|key| payload.field::<serde_json::Value>(key))
+    ]);
+    identity.sort_all_objects();
+    let event = disk::sha256(identity.to_string());
+    // Events share 16 files, which need no clearing up.
+    let Ok((file, earlier)) = lock(session, &format!("event-{}", &event[..1])) else {
+        return Arrival::First(None);
+    };
+    let is_repeated = |earlier: &Note| {
+        let counted = earlier.runs.iter().filter(|&&run| run != Route::Standby).count();
+        let has_more_to_come = || route != Route::Standby && counted < registrations();
+        earlier.event == event
+            && (Utc::now() - earlier.time).abs() < WINDOW
+            && (!earlier.runs.contains(&route) || has_more_to_come())
+    };
+    match earlier.filter(is_repeated) {
+        Some(mut earlier) => {
+            let stop = earlier
+                .stop
+                .clone()
+                .and_then(|(kind, reason)| Some(Effect::new(Kind::named(&kind)?, reason)));
+            earlier.runs.push(route);
+            Claim { file, note: earlier }.save();
+            Arrival::Repeat(stop)
+        }
+        None => Arrival::First(Some(Claim {
+            file,
+            note: Note { event, time: Utc::now(), runs: vec![route], stop: None },
+        })),
+    }
+}
+
+fn lock(session: &Path, name: &str) -> std::io::Result<(File, Option<Note>)> {
+    let open =
+        || platform::private_options().read(true).write(true).create(true).open(session.join(name));
+    let mut file =
+        open().or_else(|_| disk::create_private_folders(session).and_then(|()| open()))?;
+    file.lock()?;
+    let mut text = Vec::new();
+    file.read_to_end(&mut text)?;
+    // What a longer note has left after this one does not count.
+    let note = serde_json::Deserializer::from_slice(&text).into_iter().next().and_then(Result::ok);
+    Ok((file, note))
+}
+
+impl Claim {
+    pub fn settle(mut self, stop: Option<(Kind, String)>) {
+        self.note.stop = stop.map(|(kind, reason)| (kind.name().into(), reason));
+        self.save();
+    }
+
+    /// If this fails, the next run answers for itself.
+    fn save(mut self) {
+        let note = serde_json::to_vec(&self.note).unwrap_or_default();
+        let _ = self.file.rewind().and_then(|()| self.file.write_all(&note));
+    }
+}

@@ -1,0 +1,209 @@
+//! What must be remembered between the events of one session: which skills are active, and what
+//! has been done once already.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io};
+
+use anyhow::Context;
+use hookhost_base::limits::{READ_BYTES, SESSION_TIME};
+use hookhost_base::{disk, platform};
+use hookhost_event::{Payload, SkillEvent};
+use hookhost_repo::Places;
+use serde::{Deserialize, Serialize};
+
+use crate::authorship::Authors;
+use crate::snapshots::Store;
+use crate::stops::Stops;
+
+/// The newest are kept whatever their age, since the clock may be wrong.
+const ALWAYS_KEPT: usize = 100;
+const SKILL_LOG: &str = "skills.jsonl";
+const POSTPONED: &str = "messages.jsonl";
+const CHECKOUT_NOTE: &str = "main-checkout";
+
+pub struct Session {
+    /// None when the payload names no session.
+    folder: Option<PathBuf>,
+    agent_id: Option<String>,
+    authors: OnceLock<Authors>,
+}
+
+/// A line of the skill log. It is only ever appended to, so racing events need no lock.
+#[derive(Serialize, Deserialize)]
+struct Step {
+    event: SkillEvent,
+    prompt_id: Option<String>,
+    agent_id: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Skills {
+    /// Loaded since the user's last prompt.
+    pub active: Vec<String>,
+    /// Loaded at any time in the session.
+    pub ever: Vec<String>,
+}
+
+impl Session {
+    pub fn of(places: &Places, payload: &Payload) -> Self {
+        Self {
+            folder: payload.session_id().map(|id| folder_of(id, places)),
+            agent_id: payload.agent_id().map(Into::into),
+            authors: OnceLock::new(),
+        }
+    }
+
+    pub fn none() -> Self {
+        Self { folder: None, agent_id: None, authors: OnceLock::new() }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// Who made what, as it stood when the event began.
+    pub fn authors(&self) -> &Authors {
+        self.authors.get_or_init(|| self.folder().map(Authors::read).unwrap_or_default())
+    }
+
+    /// True for exactly one caller per session and `key`, and whenever that cannot be recorded:
+    /// doing a thing twice is better than never.
+    pub fn first_time(&self, key: &str) -> bool {
+        let Some(folder) = &self.folder else { return true };
+        let marker = folder.join(&disk::sha256(key)[..32]);
+        let created = disk::create_private_folders(folder)
+            .and_then(|()| platform::private_options().write(true).create_new(true).open(marker));
+        !created.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+
+    /// Keeps a message for the user until an event can carry it.
+    pub fn postpone(&self, message: &str) -> io::Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        disk::create_private_folders(folder)?;
+        disk::append_line(&folder.join(POSTPONED), &serde_json::to_string(message)?).map(drop)
+    }
+
+    /// Of several events that race for the postponed messages, one gets them.
+    pub fn take_postponed(&self) -> Vec<String> {
+        let Some(file) = self.folder.as_ref().map(|folder| folder.join(POSTPONED)) else {
+            return Vec::new();
+        };
+        let taken = file.with_extension(std::process::id().to_string());
+        let Ok(lines) = fs::rename(file, &taken).and_then(|()| disk::read(&taken, READ_BYTES))
+        else {
+            return Vec::new();
+        };
+        let _ = fs::remove_file(taken);
+        lines.split(|&byte| byte == b'\n').filter_map(|l| serde_json::from_slice(l).ok()).collect()
+    }
+
+    /// A worktree can be gone by the time its session ends, and with it the way to its store.
+    pub fn note_main_checkout(&self, places: &Places) -> io::Result<()> {
+        let Some(folder) = self.folder.as_ref().filter(|_| places.project != places.main_checkout)
+        else {
+            return Ok(());
+        };
+        let note = folder.join(CHECKOUT_NOTE);
+        if note.exists() {
+            return Ok(());
+        }
+        disk::create_private_folders(folder)?;
+        disk::replace_private(&note, places.main_checkout.to_string_lossy().as_bytes())
+    }
+
+    pub fn noted_main_checkout(&self) -> Option<PathBuf> {
+        let note = disk::read(&self.folder.as_ref()?.join(CHECKOUT_NOTE), READ_BYTES).ok()?;
+        Some(PathBuf::from(String::from_utf8(note).ok()?)).filter(|checkout| checkout.is_dir())
+    }
+
+    /// Notes what the event means for the active skills.
+    pub fn observe(&self, payload: &Payload) -> io::Result<()> {
+        let (Some(folder), Some(event)) = (&self.folder, payload.skill_event()) else {
+            return Ok(());
+        };
+        let log = folder.join(SKILL_LOG);
+        if matches!(event, SkillEvent::Prompt { .. }) && !log.exists() {
+            return Ok(());
+        }
+        let prompt_id = payload.prompt_id().map(Into::into);
+        let step = Step { event, prompt_id, agent_id: self.agent_id.clone() };
+        disk::create_private_folders(folder)?;
+        disk::append_line(&log, &serde_json::to_string(&step)?).map(drop)
+    }
+
+    pub fn skills(&self) -> Skills {
+        let log =
+            self.folder.as_ref().and_then(|f| disk::read(&f.join(SKILL_LOG), READ_BYTES).ok());
+        let log = log.unwrap_or_default();
+        let steps = log.split(|&byte| byte == b'\n').filter_map(|l| serde_json::from_slice(l).ok());
+        replay(steps, self.agent_id.as_deref())
+    }
+}
+
+fn replay(steps: impl Iterator<Item = Step>, agent_id: Option<&str>) -> Skills {
+    let mut current: Vec<Step> = Vec::new();
+    let mut ever = Vec::new();
+    for step in steps.filter(|step| step.agent_id.is_none() || step.agent_id.as_deref() == agent_id)
+    {
+        if let SkillEvent::Prompt { command } | SkillEvent::Typed { name: command } = &step.event {
+            // A typed skill and its own prompt arrive in either order.
+            let same_prompt = |earlier: &Step| match (&earlier.prompt_id, &step.prompt_id) {
+                (Some(a), Some(b)) => a == b,
+                _ => matches!(&earlier.event, SkillEvent::Typed { name } if name == command),
+            };
+            current.retain(|earlier| earlier.agent_id.is_some() || same_prompt(earlier));
+        }
+        if let SkillEvent::Typed { name } | SkillEvent::Loaded { name } = &step.event {
+            ever.push(name.clone());
+        }
+        current.push(step);
+    }
+    let mut active: Vec<String> = (current.into_iter())
+        .filter_map(|step| match step.event {
+            SkillEvent::Typed { name } | SkillEvent::Loaded { name } => Some(name),
+            // A forked skill runs as a subagent before its call has ended.
+            SkillEvent::Called { name } if agent_id.is_some() && step.agent_id.is_none() => {
+                Some(name)
+            }
+            _ => None,
+        })
+        .collect();
+    active.sort();
+    active.dedup();
+    ever.extend(active.iter().cloned());
+    Skills { active, ever }
+}
+
+pub fn clear_old(places: &Places) {
+    let modified = |path: &PathBuf| fs::metadata(path).and_then(|found| found.modified()).ok();
+    let folders = fs::read_dir(sessions_folder(places)).into_iter().flatten().flatten();
+    let mut sessions: Vec<_> = (folders.map(|entry| entry.path()))
+        .map(|folder| (modified(&folder).max(modified(&folder.join(SKILL_LOG))), folder))
+        .collect();
+    sessions.sort();
+    for (last_used, folder) in sessions.iter().rev().skip(ALWAYS_KEPT) {
+        if last_used.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > SESSION_TIME) {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+}
+
+/// Takes what the host has kept of a session's commands out of one repository's stores.
+pub fn forget(id: &str, places: &Places) -> anyhow::Result<()> {
+    let stops = Stops::of(places);
+    stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.path.display()))?;
+    Store::of(places).forget_commands_of(id).context("cannot rewrite a snapshot")?;
+    match fs::remove_dir_all(folder_of(id, places)) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn folder_of(id: &str, places: &Places) -> PathBuf {
+    sessions_folder(places).join(&disk::sha256(id)[..32])
+}
+
+fn sessions_folder(places: &Places) -> PathBuf {
+    places.user_state().join("sessions")
+}

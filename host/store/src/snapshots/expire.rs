@@ -1,0 +1,136 @@
+//! Keeps the snapshots within their age and their total size.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use hookhost_base::disk;
+use hookhost_base::limits::{MIB, SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Listed, Store};
+
+/// A look at every file is due after this long, or after this much has been added.
+const INTERVAL: Duration = Duration::from_secs(60 * 60);
+const GROWTH_BYTES: u64 = 64 * MIB;
+
+#[derive(Default, Serialize, Deserialize)]
+struct LastExpiry {
+    seconds: u64,
+    bytes_added_since: u64,
+}
+
+/// `added` is what the caller has just stored. A failure only puts expiry off to a later event.
+pub fn expire_if_due(store: &Store, added: u64) {
+    let note = store.folder.join("last-expiry.json");
+    let last = disk::read(&note, 1024).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    let mut last: LastExpiry = last.unwrap_or_default();
+    last.bytes_added_since += added;
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let is_due =
+        now.abs_diff(last.seconds) > INTERVAL.as_secs() || last.bytes_added_since > GROWTH_BYTES;
+    if is_due && store.folder.is_dir() && expire(store, SNAPSHOT_STORE_BYTES).is_ok() {
+        last = LastExpiry { seconds: now, bytes_added_since: 0 };
+    } else if added == 0 {
+        return;
+    }
+    let _ = serde_json::to_vec(&last).map(|json| store.write(&note, &json));
+}
+
+struct Stored {
+    path: PathBuf,
+    last_use: SystemTime,
+    size: u64,
+}
+
+fn expire(store: &Store, most_bytes: u64) -> io::Result<()> {
+    let lock = store.open_lock()?;
+    lock.try_lock()?;
+    let manifests: Vec<Stored> = (store.all_manifests().filter_map(Listed::parse))
+        .filter_map(|listed| {
+            let size = fs::metadata(&listed.path).ok()?.len();
+            Some(Stored { path: listed.path, last_use: listed.time.into(), size })
+        })
+        .collect();
+    let mut objects = Vec::new();
+    for path in store.all_objects() {
+        let found = fs::symlink_metadata(&path)?;
+        // Nobody else is writing, so a draft is what a kill has left.
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            fs::remove_file(path)?;
+        } else {
+            objects.push(Stored { path, last_use: found.modified()?, size: found.len() });
+        }
+    }
+
+    let oldest_kept = oldest_kept(&manifests, &objects, most_bytes);
+    // Some file systems round a time down to an even second.
+    let oldest_object = oldest_kept - Duration::from_secs(2);
+    let expired = (manifests.iter().filter(|manifest| manifest.last_use < oldest_kept))
+        .chain(objects.iter().filter(|object| object.last_use < oldest_object));
+    expired.into_iter().try_for_each(|file| fs::remove_file(&file.path))
+}
+
+/// The time before which everything goes. Size alone never takes the newest snapshot.
+fn oldest_kept(manifests: &[Stored], objects: &[Stored], most_bytes: u64) -> SystemTime {
+    let by_age = SystemTime::now() - Duration::from_secs(SNAPSHOT_DAYS * 24 * 60 * 60);
+    let mut files: Vec<&Stored> = manifests.iter().chain(objects).collect();
+    files.sort_by_key(|file| std::cmp::Reverse(file.last_use));
+    let mut total = 0;
+    let first_too_many = files.iter().find(|file| {
+        total += file.size;
+        total > most_bytes
+    });
+    let by_size = first_too_many.map(|file| {
+        let times = || manifests.iter().map(|manifest| manifest.last_use);
+        let next = times().filter(|time| *time > file.last_use).min();
+        next.or_else(|| times().max()).unwrap_or(file.last_use)
+    });
+    by_size.map_or(by_age, |by_size| by_size.max(by_age))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::snapshots::manifest::Occasion;
+    use hookhost_repo::places::Places;
+
+    #[test]
+    fn the_oldest_go_until_the_rest_fit_and_shared_content_stays() {
+        let home = tempfile::tempdir().unwrap();
+        let places = Places::new(
+            home.path().into(),
+            home.path().into(),
+            home.path().into(),
+            Path::new("/app"),
+        );
+        let store = Store::of(&places);
+        drop(store.open_for_writing().unwrap());
+        let mut digests = Vec::new();
+        for (hours, contents) in [(3, [1, 2]), (2, [3, 4]), (1, [1, 5])] {
+            let mut snapshot = store.new_snapshot(Occasion::Call, hours.to_string());
+            snapshot.time -= TimeDelta::hours(hours);
+            for byte in contents {
+                let digest = store.add_bytes(&[byte; 10_000], snapshot.time.into()).unwrap();
+                let object = fs::File::open(store.sound_object(&digest).unwrap()).unwrap();
+                object.set_modified(snapshot.time.into()).unwrap();
+                digests.push(digest);
+            }
+            store.add_manifest(&snapshot).unwrap();
+        }
+        let left = |most_bytes| {
+            expire(&store, most_bytes).unwrap();
+            (
+                store.list().len(),
+                digests.iter().map(|digest| store.sound_object(digest).is_ok()).collect::<Vec<_>>(),
+            )
+        };
+        assert_eq!(left(60_000), (3, vec![true; 6]));
+        assert_eq!(left(45_000), (2, vec![true, false, true, true, true, true]));
+        assert_eq!(left(1), (1, vec![true, false, false, false, true, true]));
+    }
+}

@@ -1,0 +1,155 @@
+//! What one snapshot says of itself. Later releases must be able to read every field.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, SubsecRound, Utc};
+use hookhost_base::{disk, path_text};
+use hookhost_repo::references::Reference;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Snapshot {
+    pub schema_version: String,
+    pub id: String,
+    pub time: DateTime<Utc>,
+    pub occasion: Occasion,
+    /// The checkout in which it was taken.
+    #[serde(with = "path_text")]
+    pub project: PathBuf,
+    /// Where the main checkout was. Release 1.1 left it out, and named the folder after it.
+    #[serde(default, with = "path_text")]
+    pub main_checkout: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The command or the tool that was about to run.
+    pub before: String,
+    pub files: Vec<SavedFile>,
+    /// Those around the files whose permissions are not the usual ones.
+    pub folders: Vec<SavedFolder>,
+    pub repositories: Vec<SavedRepository>,
+    pub left_out: Vec<LeftOut>,
+    /// All of it has been restored once, so what differs now is no longer that call's doing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undone: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Occasion {
+    Prompt,
+    Call,
+    /// `hookhost undo` was about to overwrite the files.
+    Undo,
+    /// Any other event.
+    Event,
+}
+
+impl Occasion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::Call => "call",
+            Self::Undo => "undo",
+            Self::Event => "event",
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedFile {
+    /// No folder on it was a symlink.
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Content {
+    File {
+        sha256: String,
+        size: u64,
+        mode: u32,
+        /// While the file has this [stamp](hookhost_base::platform::change_stamp), it need not be read again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stamp: Option<String>,
+    },
+    Symlink {
+        #[serde(with = "path_text")]
+        target: PathBuf,
+    },
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct SavedFolder {
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    pub mode: u32,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedRepository {
+    #[serde(with = "path_text")]
+    pub root: PathBuf,
+    pub references: Vec<Reference>,
+    /// The commits that were on no other reference, as a git pack, which `git gc` cannot reach.
+    pub pack: Option<String>,
+    /// While the references end in the commits that have this digest, the pack is not made again.
+    pub tips: String,
+    /// Why there is no pack, where there should have been one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    #[serde(with = "path_text")]
+    pub path: PathBuf,
+    pub why: String,
+}
+
+impl Snapshot {
+    pub(super) fn new(occasion: Occasion, project: &Path, before: String) -> Self {
+        let now = Utc::now();
+        Self {
+            schema_version: "1.0".into(),
+            id: disk::sha256(format!("{now:?} {}", std::process::id()))[..8].to_owned(),
+            time: now.trunc_subsecs(6),
+            occasion,
+            project: project.to_owned(),
+            main_checkout: PathBuf::new(),
+            session: None,
+            before,
+            files: Vec::new(),
+            folders: Vec::new(),
+            repositories: Vec::new(),
+            left_out: Vec::new(),
+            is_undone: false,
+        }
+    }
+
+    /// Points what was in the main checkout at where that is now.
+    pub(super) fn follow_move(&mut self, to: &Path) {
+        let from = std::mem::replace(&mut self.main_checkout, to.to_owned());
+        let paths = (self.files.iter_mut().map(|file| &mut file.path))
+            .chain(self.folders.iter_mut().map(|folder| &mut folder.path))
+            .chain(self.repositories.iter_mut().map(|repository| &mut repository.root))
+            .chain(self.left_out.iter_mut().map(|file| &mut file.path))
+            .chain([&mut self.project]);
+        for path in paths.filter(|_| from != to) {
+            if let Ok(within) = path.strip_prefix(&from) {
+                *path = to.components().chain(within.components()).collect();
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.repositories.is_empty() && self.left_out.is_empty()
+    }
+
+    pub fn holds_the_same_as(&self, other: &Self) -> bool {
+        (&self.files, &self.folders, &self.repositories, &self.left_out)
+            == (&other.files, &other.folders, &other.repositories, &other.left_out)
+    }
+}
