@@ -1,82 +1,75 @@
-//! `--all` on `archive` and `skills`. A report sees every store at once. What changes a store runs
-//! in each project in turn, under that project's own policy.
+//! `--all`, for a command whose policy says what that does.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hookhost_clients as clients;
-use hookhost_policy::Policies;
-use hookhost_policy::builtin::ARCHIVER;
+use hookhost_policy::{AllProjects, Guest, Hook, Policies};
 use hookhost_repo::Places;
-use hookhost_sandbox::Sandbox;
-use hookhost_store::projects;
+use hookhost_store::projects::{self, Project};
 use serde_json::{Value, json};
 
-use crate::guest_command::{Job, run_in};
+use crate::job::Job;
 use crate::output;
 use crate::print::println;
 
 const FLAG: &str = "--all";
 
-pub fn is_asked_for(job: &Job, places: &Places) -> bool {
-    let has =
-        |flag: &str| job.arguments.iter().take_while(|word| *word != "--").any(|word| word == flag);
-    let is_built_in = || {
-        Policies::load(places, None).command(&job.name).is_none_or(|command| command.is_from_preset)
+/// The job without the flag, and its command.
+pub fn asked_for(job: &Job, policies: &Policies, places: &Places) -> Option<(Job, Arc<Hook>)> {
+    let position = |flag: &str| {
+        job.arguments.iter().take_while(|word| *word != "--").position(|word| word == flag)
     };
-    ["archive", "skills"].contains(&job.name.as_str())
-        && has(FLAG)
-        && !has("--help")
-        && !has("-h")
-        && is_built_in()
+    let mut arguments = job.arguments.clone();
+    arguments.remove(position(FLAG).filter(|_| position("--help").or(position("-h")).is_none())?);
+    let job = Job { name: job.name.clone(), arguments };
+    // This project's policy may be broken, and the others are not.
+    let command =
+        job.command_in(policies).or_else(|| job.command_in(&Policies::beside(None, places)))?;
+    command.all.map(|_| (job, command))
 }
 
-pub fn run(job: &Job, places: &Places, sandbox: &Arc<Sandbox>) -> anyhow::Result<u8> {
-    let mut arguments = job.arguments.clone();
-    arguments.remove(arguments.iter().position(|word| word == FLAG).unwrap_or_default());
-    let job = Job { name: job.name.clone(), arguments };
+pub fn run(job: &Job, command: &Hook, places: &Places) -> anyhow::Result<u8> {
     // Only the user's own policy holds there.
     let at_home = places.starting_in(&places.home);
     let (known, mut faults) = projects::all(places);
-    let status = if is_upkeep(&job) {
-        let is_import = job.words() == ["archive", "import"];
-        // The transcripts that are filed under a path are for the repository that is there now.
-        let covered = known.iter().filter(|project| !is_import || !project.is_displaced(places));
-        let mut all: Vec<Places> = covered.map(|project| project.places(places)).collect();
-        if is_import {
-            let starts = clients::ALL.iter().flat_map(|client| client.past_folders(places));
-            all.extend(
-                starts
-                    .filter(|start| start.is_absolute())
-                    .map(|start| projects::places_of(&start, places)),
-            );
-            all.retain(|project| has_archiver(project) || !has_archiver(&at_home));
+    let status = match command.all {
+        Some(AllProjects::Discover) => {
+            run_in_each(job, discover(&known, command, &at_home), &mut faults)
         }
-        run_in_each(&job, all, sandbox, &mut faults)
-    } else {
-        run_in(&job, &at_home, sandbox, Some(&known), None)?
+        Some(AllProjects::Each) => run_in_each(
+            job,
+            known.iter().map(|project| project.places(places)).collect(),
+            &mut faults,
+        ),
+        _ => job.run(&at_home, Some(&known), None)?,
     };
     Ok(status.max(output::passed_over(&faults).into()))
 }
 
-fn is_upkeep(job: &Job) -> bool {
-    matches!(
-        job.words(),
-        [_, "import"] | ["archive", "verify" | "reindex" | "prune" | "resanitize"]
-    )
+/// The projects that have state or past sessions, less those whose policy has switched the
+/// command's guest off.
+fn discover(known: &[Project], command: &Hook, at_home: &Places) -> Vec<Places> {
+    // The transcripts that are filed under a path are for the repository that is there now.
+    let present = known.iter().filter(|project| !project.is_displaced(at_home));
+    let starts = clients::ALL.iter().flat_map(|client| client.history.past_folders(at_home));
+    let past = starts
+        .filter(|start| start.is_absolute())
+        .map(|start| projects::places_of(&start, at_home));
+    let runs_guest = |places: &Places| {
+        let policies = Policies::load(places, None);
+        let is_run = |guest: &Arc<Guest>| policies.hooks().any(|hook| hook.runs_guest(&guest.name));
+        policies.require_sound().is_err() || command.guest().is_some_and(is_run)
+    };
+    let is_usual = runs_guest(at_home);
+    present
+        .map(|project| project.places(at_home))
+        .chain(past)
+        .filter(|project| !is_usual || runs_guest(project))
+        .collect()
 }
 
-fn has_archiver(places: &Places) -> bool {
-    let policies = Policies::load(places, None);
-    policies.require_sound().is_err() || policies.hooks().any(|hook| hook.runs_guest(ARCHIVER))
-}
-
-fn run_in_each(
-    job: &Job,
-    all: Vec<Places>,
-    sandbox: &Arc<Sandbox>,
-    faults: &mut Vec<String>,
-) -> u8 {
+fn run_in_each(job: &Job, all: Vec<Places>, faults: &mut Vec<String>) -> u8 {
     let wants_json = job.arguments.windows(2).any(|pair| pair == ["--format", "json"])
         || job.arguments.iter().any(|word| word == "--format=json");
     let key = |places: &Places| (places.main_checkout.clone(), places.digest());
@@ -88,8 +81,8 @@ fn run_in_each(
         if !wants_json {
             println!("{}", output::bold(hookhost_base::text::one_line(&path.to_string_lossy())));
         }
-        let ran = projects::settle(places, false, None)
-            .and_then(|()| run_in(job, places, sandbox, None, wants_json.then_some(&mut printed)));
+        let ran = projects::settle(places, false)
+            .and_then(|()| job.run(places, None, wants_json.then_some(&mut printed)));
         match ran {
             // A usage error would be the same for each.
             Ok(2) => return 2,

@@ -11,7 +11,7 @@ use hookhost_repo::Places;
 use hookhost_setup::exception::Exception;
 use hookhost_store::approvals::Approvals;
 use hookhost_store::logs::Logs;
-use hookhost_store::stops::{Fate, Stop, Stops};
+use hookhost_store::stops::{Resolution, Stop, Stops};
 
 use crate::output;
 use crate::print::println;
@@ -35,7 +35,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     if let Some(client) = clients::ALL.iter().find(|client| client.has_started_this_process()) {
         bail!(
             "only the user lifts a stop, and this runs under `{}`; run it in a terminal of your own",
-            client.name()
+            client.name
         );
     }
     let stops = Stops::of(places);
@@ -52,20 +52,20 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     );
     require_liftable(&stop)?;
 
-    let (fate, done) = if args.always {
+    let (resolution, done) = if args.always {
         always(&stop, args.yes, places)?;
-        (Fate::AllowedAlways, "Allowed from now on.")
+        (Resolution::AllowedAlways, "Allowed from now on.")
     } else if args.session {
         for_the_session(&stop, args.yes, places)?;
-        (Fate::AllowedForSession, "Allowed for the rest of that session.")
+        (Resolution::AllowedForSession, "Allowed for the rest of that session.")
     } else {
         once(&stop, args.yes, places)?;
-        (Fate::AllowedOnce, "Allowed once.")
+        (Resolution::AllowedOnce, "Allowed once.")
     };
     Logs::Stored(places.state())
         .audit("hookhost", &format!("the stop {}, by {}: {done}", stop.id, commas(stop.rules())));
-    if let Err(error) = stops.record_fate(&stop.id, fate) {
-        output::warn(format!("cannot note this in {}: {error}", places.show(&stops.path)));
+    if let Err(error) = stops.record_resolution(&stop.id, resolution) {
+        output::warn(format!("cannot note this in {}: {error}", places.show(&stops.log.path)));
     }
     println!("{done} Tell the agent to try again.");
     Ok(ExitCode::SUCCESS)
@@ -77,7 +77,7 @@ fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<St
         ensure!(
             !stops.ends_in_damage(),
             "the end of {} is damaged, so the last stop is not known; name one from `hookhost log --stopped`",
-            places.show(&stops.path)
+            places.show(&stops.log.path)
         );
         return all
             .pop()

@@ -1,13 +1,10 @@
 //! `hookhost completions`
 
-use std::sync::Arc;
-
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, Command, CommandFactory};
-use hookhost_base::Source;
+use clap::{Arg, ArgAction, Command};
 use hookhost_policy::{Policy, Scope};
 use hookhost_repo::Places;
-use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_sandbox::Sandbox;
 use serde::Deserialize;
 
 use crate::print;
@@ -30,15 +27,14 @@ struct DescribedOption {
     values: Vec<String>,
 }
 
-pub fn run(shell: clap_complete::Shell, places: &Places) -> anyhow::Result<()> {
-    let policy = Policy::parse(Source::new("", "version = 1\n"), Scope::Default, places);
-    let (sandbox, context) =
-        (Sandbox::new(places)?, Arc::new(RunContext::detached(places, Vec::new())));
-    let mut cli = super::Cli::command();
-    for command in policy.builtin_commands() {
+pub fn run(shell: clap_complete::Shell, mut cli: Command, places: &Places) -> anyhow::Result<()> {
+    let policy = Policy::default_preset("".as_ref(), Scope::Default, places);
+    for command in
+        policy.builtin_commands().iter().filter(|command| command.name == command.command_word())
+    {
         let name = command.name.clone();
-        let described = sandbox.describe_command(&Arc::new(command), &context)?;
-        let described: Described = serde_json::from_slice(&described)?;
+        let described: Described =
+            serde_json::from_slice(&Sandbox::detached(places).describe_command(command)?)?;
         cli = cli.mut_subcommand(&name, |own| {
             described
                 .added_to(Command::new(&name).about(own.get_about().cloned().unwrap_or_default()))

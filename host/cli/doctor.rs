@@ -21,12 +21,11 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<ExitCode> {
     let policies = Policies::load(places, None);
-    let sandbox = Sandbox::new(places)?;
-    let reserved = super::reserved_commands();
+    let sandbox = Sandbox::detached(places);
     let checks = output::spinning("Checking", || {
-        doctor::examine(&policies, &sandbox, places, &reserved, args.fix)
+        doctor::examine(&policies, &sandbox, places, reserved, args.fix)
     });
     let is_healthy = checks.iter().all(|check| check.status != Status::Failed);
     match args.format {

@@ -12,14 +12,14 @@ use hookhost_base::text::{closest, commas, one_line, printable};
 use hookhost_clients as clients;
 use hookhost_clients::claude::samples;
 use hookhost_dispatch as dispatch;
-use hookhost_dispatch::{Mode, Report};
+use hookhost_dispatch::Report;
 use hookhost_event::{Effect, Event, Kind, Payload};
 use hookhost_policy::edit::toml_value;
 use hookhost_policy::{Guest, Place, Policies, Policy, Scope};
 use hookhost_repo::Places;
-use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_sandbox::{Facts, Sandbox};
 use hookhost_setup::approve;
-use hookhost_store::session::Session;
+use hookhost_store::logs::Logs;
 use serde_json::{Value, json};
 
 use crate::call_text;
@@ -52,11 +52,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     if args.command.is_none() && !io::stdin().is_terminal() {
         io::stdin().take(PAYLOAD_BYTES + 1).read_to_end(&mut input)?;
     }
-    let client = args
-        .client
-        .as_deref()
-        .and_then(clients::named)
-        .unwrap_or_else(|| clients::recognise(&input));
+    let (client, sent) = clients::read(&input, args.client.as_deref(), args.event.as_deref());
     let mut payload = match &args.command {
         Some(command) => {
             samples::shell_call(command, &std::env::current_dir().unwrap_or(places.start.clone()))
@@ -64,65 +60,58 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         None if io::stdin().is_terminal() => bail!(
             "give a command, as in `hookhost explain 'git reset --hard'`, or a payload on stdin"
         ),
-        None => client
-            .decode(input, args.event.as_deref())
-            .map_err(|unreadable| anyhow!(unreadable.cause))?,
+        None => sent.map_err(|unreadable| anyhow!(unreadable.cause))?,
     };
     let mut policies = Policies::load(places, args.policy.as_deref());
     approve::adopt(&mut policies, places);
     output::pending(&policies, places);
-    let context = Arc::new(RunContext {
-        client,
-        session: Session::of(places, &payload),
-        ..RunContext::detached(places, policies.files(places))
-    });
-    let outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Explain);
     payload.is_older_shape = false;
-    let answer = client.encode(&outcome.answer, &payload).stdout;
-
-    let lines_parsed = context.parsed_lines().len();
+    let sandbox = Arc::new(Sandbox::new(places, policies, Logs::kept()));
+    let (policies, outcome) =
+        (&sandbox.policies, dispatch::explain(&Facts::new(&sandbox, client, payload.clone())));
+    let merged = outcome.answer();
     let call = || {
-        let sandbox = outcome.sandbox.clone().map_or_else(|| Sandbox::new(places), Ok)?;
-        let described = sandbox.describe_call(&context, &payload);
-        anyhow::Ok(
-            described
-                .unwrap_or_else(|failure| json!({"kind": "unreadable", "error": failure.message})),
-        )
+        outcome
+            .run
+            .describe_call()
+            .unwrap_or_else(|failure| json!({"kind": "unreadable", "error": failure.message}))
     };
+
     if args.format == Format::Json {
         let hooks: Vec<Value> =
-            outcome.reports.iter().map(|report| to_json(report, &payload, &policies)).collect();
+            outcome.reports.iter().map(|report| to_json(report, &payload, policies)).collect();
+        let (instances, lines_parsed) = outcome.run.instances_and_lines();
+        let analyses = outcome.run.analyses().ok();
+        let answer = client.protocol.encode(&merged, &payload).stdout;
         let answer =
             answer.map(|answer| serde_json::from_str(&answer).unwrap_or(Value::String(answer)));
         output::json(
-            &json!({"event": payload.event, "verdict": outcome.answer.verdict_name(), "hooks": hooks, "answer": answer, "call": call()?, "lines_parsed": lines_parsed}),
+            &json!({"event": payload.event, "verdict": merged.verdict_name(), "hooks": hooks, "answer": answer, "call": call(), "lines_parsed": lines_parsed, "analyses": analyses, "instances": instances}),
         );
         return Ok(ExitCode::SUCCESS);
     }
     if args.call {
-        call_text::show(&call()?);
+        call_text::show(&call());
     }
-    outcome.reports.iter().for_each(|report| show(report, &payload, &policies, places));
+    outcome.reports.iter().for_each(|report| show(report, &payload, policies, places));
     if outcome.reports.is_empty() {
         let meant = closest(&payload.event, Event::names()).filter(|name| *name != payload.event);
         let hint = meant.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default();
         println!("No hook matches this {}.{hint}", one_line(&payload.event));
     }
-    context.logs.take().iter().for_each(|entry| println!("log: {entry}"));
-    let verdict = match outcome.answer.verdict {
+    sandbox.logs.take().iter().for_each(|entry| println!("log: {entry}"));
+    let verdict = match merged.verdict {
         Some((Kind::Deny, _)) => output::red("deny"),
         Some((kind, _)) => output::yellow(kind),
         None => output::green("no objection") + " (your permission rules decide)",
     };
     println!("\n{} {verdict}", output::bold("Verdict:"));
-    if let Some(sandbox) = &outcome.sandbox {
-        // While a change awaits approval, two versions of a hook can object alike.
-        let mut shown = HashSet::new();
-        for report in &outcome.reports {
-            let rules: Vec<_> = report.handled.effects.iter().map(|effect| &effect.rule).collect();
-            if shown.insert((report.hook.scope == Scope::Project, &report.hook.name, rules)) {
-                show_overrides(report, &policies, sandbox, &context);
-            }
+    // While a change awaits approval, two versions of a hook can object alike.
+    let mut shown = HashSet::new();
+    for report in &outcome.reports {
+        let rules: Vec<_> = report.handled.effects.iter().map(|effect| &effect.rule).collect();
+        if shown.insert((report.hook.scope == Scope::Project, &report.hook.name, rules)) {
+            show_overrides(report, &sandbox);
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -138,7 +127,7 @@ fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places
     }
     notes.extend(report.because.iter().map(|because| format!("for {because}")));
     if report.skipped.is_none() {
-        notes.push(format!("{:.1} ms", report.duration.as_secs_f64() * 1e3));
+        notes.push(format!("{:.1} ms", report.handled.duration.as_secs_f64() * 1e3));
     }
     println!("{} ({})", output::bold(one_line(&hook.name)), one_line(&notes.join(", ")));
 
@@ -204,7 +193,7 @@ fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
         "sandboxed": !report.hook.is_script(),
         "outcome": report.outcome(),
         "failure": report.handled.failure.as_ref().map(|failure| &failure.message),
-        "duration_ms": report.duration.as_micros() as f64 / 1e3,
+        "duration_ms": report.handled.duration.as_micros() as f64 / 1e3,
         "effects": dispatch::effects_of(report, payload).iter().map(effect).collect::<Vec<_>>(),
         "dropped": report.dropped.iter().map(|dropped| effect(&dropped.effect)).collect::<Vec<_>>(),
     });
@@ -228,19 +217,10 @@ fn show_inherited_entries(wanted: &Value, guest: &Guest, policy: &Policy, places
 }
 
 /// The lines of config that would change a guard's mind, as the guard itself gives them.
-fn show_overrides(
-    report: &Report,
-    policies: &Policies,
-    sandbox: &Arc<Sandbox>,
-    context: &Arc<RunContext>,
-) {
-    let (places, hook) = (&context.places, &report.hook);
+fn show_overrides(report: &Report, sandbox: &Arc<Sandbox>) {
+    let (Sandbox { places, policies, .. }, hook) = (&**sandbox, &report.hook);
     let Some(guest) = hook.guest() else { return };
-    let objections = report
-        .handled
-        .effects
-        .iter()
-        .filter(|effect| matches!(effect.kind, Kind::Deny | Kind::Ask));
+    let objections = report.handled.effects.iter().filter(|effect| effect.kind.objects());
     let policy_of = |scope| policies.0.iter().find(|policy| policy.scope == scope);
     let is_users = matches!(hook.scope, Scope::User | Scope::Default);
     // The project's exceptions must not be copied into the user's file.
@@ -250,7 +230,7 @@ fn show_overrides(
     };
     for rule in objections.filter_map(|effect| effect.rule.as_deref()) {
         let offer = |reach: &str, guest: &Arc<Guest>, file: &Path, head: &str| {
-            let keys = sandbox.config_to_allow(guest, context, rule).ok().flatten();
+            let keys = sandbox.config_to_allow(guest, rule).ok().flatten();
             let Some(keys) = keys.and_then(|keys| serde_json::from_str::<Value>(&keys).ok()) else {
                 return false;
             };

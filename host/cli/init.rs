@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use hookhost_base::disk::{self, weak_link};
 use hookhost_base::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
 use hookhost_base::platform;
-use hookhost_base::text::{commas, counted, one_line};
+use hookhost_base::text::{commas, one_line};
 use hookhost_checks::doctor::how_to_put_on_path;
 use hookhost_checks::validate::registration::{clients_in_use, shortfalls};
 use hookhost_clients as clients;
@@ -121,7 +121,7 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
 }
 
 /// Says how to be covered everywhere, unless some registration lies outside the checkouts.
-fn say_what_git_can_reach(client: &dyn Client, places: &Places) {
+fn say_what_git_can_reach(client: &Client, places: &Places) {
     if clients::files_in_gits_reach(client, places).is_none() {
         return;
     }
@@ -131,7 +131,7 @@ fn say_what_git_can_reach(client: &dyn Client, places: &Places) {
     };
     println!(
         "{threats} can still leave a checkout with no registration. The agent must ask before it removes one.\nTo be covered everywhere, whoever runs git: `{} --user`.",
-        clients::init_command(client)
+        client.init_command()
     );
 }
 
@@ -158,7 +158,7 @@ fn tell_administrator(managed: &Managed, places: &Places) -> anyhow::Result<()> 
 }
 
 fn compile(policy: &Policy, places: &Places) -> anyhow::Result<()> {
-    let sandbox = Sandbox::new(places)?;
+    let sandbox = Sandbox::detached(places);
     for guest in policy.guests_in_use() {
         if let Err(failure) =
             output::spinning(&format!("Compiling {}", guest.name), || sandbox.compile(guest))
@@ -179,16 +179,7 @@ fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
         }
     };
     println!("\nStored in {place}/logs, readable only by you and ignored by git:");
-    if let Some(months) = stored.transcript_months {
-        let kept = match months {
-            0 => "for ever".into(),
-            _ => format!("for {}", counted(months as usize, "month")),
-        };
-        println!("  - each session's transcript, with secrets redacted, {kept}");
-    }
-    if stored.skill_uses {
-        println!("  - which skills were used, for ever");
-    }
+    stored.by_guests.iter().for_each(|data| println!("  - {data}"));
     println!("  - what the hooks decided, without commands or prompts, up to 10 MiB per log");
     println!("\nStored in {}, readable only by you:", places.show(&places.approvals()));
     println!("  - the calls that were stopped, with secrets redacted, and what you have allowed");
@@ -206,7 +197,7 @@ fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
 fn name_other_agents(places: &Places) {
     let others = clients::others_installed(places)
         .filter(|client| client.registered_events(places).is_empty());
-    let commands: Vec<String> = others.map(clients::init_command).collect();
+    let commands: Vec<String> = others.map(Client::init_command).collect();
     if !commands.is_empty() {
         println!("\nYou seem to have other agents too. To give them the same policy, run:");
         commands.iter().for_each(|command| println!("  {command}"));
@@ -215,11 +206,11 @@ fn name_other_agents(places: &Places) {
 
 /// Says which clients, besides the one that was just registered, lack what the policies now need.
 /// Their files are not changed unasked, since Codex skips a changed entry until it is trusted anew.
-pub fn warn_of_clients_left_behind(updated: &dyn Client, policies: &Policies, places: &Places) {
-    let others = clients_in_use(places).into_iter().filter(|(one, _)| one.name() != updated.name());
+pub fn warn_of_clients_left_behind(updated: &Client, policies: &Policies, places: &Places) {
+    let others = clients_in_use(places).into_iter().filter(|(one, _)| one.name != updated.name);
     for (client, registered) in others {
         for problem in shortfalls(client, &registered, policies) {
-            output::warn(format!("{}: {}; {}", client.name(), problem.message, problem.fix));
+            output::warn(format!("{}: {}; {}", client.name, problem.message, problem.fix));
         }
     }
 }

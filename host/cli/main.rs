@@ -10,6 +10,7 @@ mod guest;
 mod guest_command;
 mod import;
 mod init;
+mod job;
 mod lint;
 mod log;
 mod otlp;
@@ -20,23 +21,21 @@ mod target;
 mod trust;
 mod undo;
 mod uninstall;
+mod upkeep;
 mod validate;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use hookhost_base::{Diagnostic, text};
-use hookhost_policy::trust::Trust;
-use hookhost_policy::{Guest, Policies};
+use hookhost_policy::Guest;
+use hookhost_policy::builtin::COMMAND_SUMMARIES;
 use hookhost_repo::Places;
 use hookhost_sandbox::{COMPILE_COMMAND, Sandbox};
 
 use crate::print::eprintln;
-
-/// A policy written for release 1.0 may have commands of its own with these names.
-const NEWER_COMMANDS: [&str; 2] = ["undo", "allow"];
 
 /// Keeps a coding agent from destroying your work, with hooks that run in a WebAssembly sandbox.
 #[derive(Parser)]
@@ -73,15 +72,11 @@ enum Command {
     Lint(lint::Args),
     /// Move those hooks into a policy
     Import(import::Args),
-    /// Search, read and maintain the archived sessions
-    Archive(guest_command::Args),
-    /// Show which skills get used
-    Skills(guest_command::Args),
-    /// Redact secrets from files or stdin
-    Sanitize(guest_command::Args),
     /// Take hookhost out of the client's settings; no data is removed
+    #[command(display_order = 100)]
     Uninstall(uninstall::Args),
     /// Print a shell's completion script
+    #[command(display_order = 101)]
     Completions { shell: clap_complete::Shell },
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile { file: PathBuf },
@@ -105,10 +100,16 @@ fn main() -> ExitCode {
         Some(error) => anyhow::bail!("cannot write to stdout: {error}"),
         None => Ok(status),
     };
-    let is_users_own = arguments
-        .first()
-        .is_some_and(|name| NEWER_COMMANDS.iter().any(|newer| name == newer && has_own(newer)));
-    let command = if is_users_own { Command::FromPolicy(Vec::new()) } else { Cli::parse().command };
+    let command = match arguments.first().and_then(|name| name.to_str()) {
+        Some(name) if COMMAND_SUMMARIES.iter().any(|(known, _)| *known == name) => {
+            Command::FromPolicy(Vec::new())
+        }
+        _ => {
+            Cli::from_arg_matches(&grammar().get_matches())
+                .unwrap_or_else(|error| error.exit())
+                .command
+        }
+    };
     execute(command).and_then(printed).unwrap_or_else(|error| {
         match error.downcast_ref::<Diagnostic>() {
             Some(problem) => eprintln!("{}", problem.render()),
@@ -120,12 +121,23 @@ fn main() -> ExitCode {
     })
 }
 
-/// Only an approved command counts, or a clone could take the way back away.
-fn has_own(name: &str) -> bool {
-    let places = Places::find(None);
-    Policies::load(&places, None)
-        .command(name)
-        .is_some_and(|command| Trust::of(&places).permits(&command))
+/// hookhost's own commands, and those that the built-in guests provide.
+fn grammar() -> clap::Command {
+    let provided = COMMAND_SUMMARIES
+        .iter()
+        .zip(50..)
+        .map(|((name, about), order)| clap::Command::new(*name).about(*about).display_order(order));
+    Cli::command().subcommands(provided)
+}
+
+/// The commands that a policy cannot take over.
+fn own_names() -> Vec<String> {
+    Cli::command()
+        .get_subcommands()
+        .map(clap::Command::get_name)
+        .chain(["help"])
+        .map(String::from)
+        .collect()
 }
 
 impl Command {
@@ -156,48 +168,32 @@ fn wait_for_turn(places: &Places) -> std::io::Result<std::fs::File> {
     Ok(lock)
 }
 
-/// The commands that a policy cannot take over. Guests answer three of those that are left out.
-fn reserved_commands() -> Vec<String> {
-    let mut names = built_in_commands();
-    names.retain(|name| !["archive", "skills", "sanitize"].contains(&name.as_str()));
-    names.retain(|name| !NEWER_COMMANDS.contains(&name.as_str()));
-    names
-}
-
-fn built_in_commands() -> Vec<String> {
-    let cli = Cli::command();
-    cli.get_subcommands().map(clap::Command::get_name).chain(["help"]).map(String::from).collect()
-}
-
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let mut places = Places::find(None);
     let _turn = if command.edits_files() { Some(wait_for_turn(&places)) } else { None };
     let sets_a_project_up = command.edits_files() && places.project != places.home;
-    hookhost_store::projects::settle(&mut places, sets_a_project_up, None)
+    hookhost_store::projects::settle(&mut places, sets_a_project_up)
         .unwrap_or_else(|error| output::warn(format!("{error:#}")));
     match command {
         Command::Init(args) => init::run(&args, &places),
         Command::Run(args) => Ok(run::run(&args)),
         Command::Undo(args) => undo::run(&args, &places),
         Command::Allow(args) => allow::run(&args, &places),
-        Command::Validate(args) => validate::run(&args, &places),
+        Command::Validate(args) => validate::run(&args, &own_names(), &places),
         Command::Explain(args) => explain::run(&args, &places),
         Command::Log(args) => log::run(&args, &places),
-        Command::Doctor(args) => doctor::run(&args, &places),
+        Command::Doctor(args) => doctor::run(&args, &own_names(), &places),
         Command::Trust(args) => trust::run(&args, &places),
-        Command::Guest(command) => guest::run(&command, &places),
+        Command::Guest(command) => guest::run(&command, &own_names(), &places),
         Command::Lint(args) => lint::run(&args, &places),
         Command::Import(args) => import::run(&args, &places),
         Command::Uninstall(args) => uninstall::run(&args, &places),
-        Command::Archive(_)
-        | Command::Skills(_)
-        | Command::Sanitize(_)
-        | Command::FromPolicy(_) => guest_command::run(&places),
+        Command::FromPolicy(_) => guest_command::run(&own_names(), &places),
         Command::Completions { shell } => {
-            completions::run(shell, &places).map(|()| ExitCode::SUCCESS)
+            completions::run(shell, grammar(), &places).map(|()| ExitCode::SUCCESS)
         }
         Command::Compile { file } => {
-            Sandbox::new(&places)?.compile(&Guest::from_file(&file))?;
+            Sandbox::detached(&places).compile(&Guest::from_file(&file))?;
             Ok(ExitCode::SUCCESS)
         }
     }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use hookhost_base::platform;
-use hookhost_dispatch::Redactor;
 use hookhost_policy::Policies;
 use hookhost_repo::Places;
-use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_sandbox::Sandbox;
+use hookhost_store::logs::Logs;
 use hookhost_store::projects::Project;
 use serde_json::{Map, Value, json};
 
@@ -25,7 +25,7 @@ pub fn print(
     projects: &[Project],
     here: &Places,
 ) -> Vec<String> {
-    let (mut faults, mut sandbox) = (Vec::new(), None);
+    let mut faults = Vec::new();
     let owners: Vec<Value> = records.iter().map(|record| record["project"].clone()).collect();
     for project in projects {
         let name = project.path.to_string_lossy();
@@ -33,7 +33,7 @@ pub fn print(
         let mut own: Vec<&mut Value> = records.iter_mut().zip(&owners).filter_map(is_own).collect();
         let places =
             if project.path == here.main_checkout { here.clone() } else { project.places(here) };
-        if redact(&mut own, &places, &mut sandbox).is_none() {
+        if redact(&mut own, &places).is_none() {
             own.into_iter().for_each(|record| *record = Value::Null);
             faults.push(format!(
                 "nothing was written for {name}, because the sanitizer failed; run `hookhost validate` there to see why"
@@ -60,11 +60,7 @@ pub fn print(
 
 /// These records leave the machine. A guest names its own rules, and a pattern may be newer than a
 /// record, so every text passes the sanitizer once more, with the patterns of its own project.
-fn redact(
-    records: &mut [&mut Value],
-    places: &Places,
-    sandbox: &mut Option<Arc<Sandbox>>,
-) -> Option<()> {
+fn redact(records: &mut [&mut Value], places: &Places) -> Option<()> {
     let mut texts = Vec::new();
     for (key, value) in records.iter_mut().filter_map(|record| record.as_object_mut()).flatten() {
         if key != "time" {
@@ -73,13 +69,11 @@ fn redact(
     }
     let distinct = Vec::from_iter(BTreeSet::from_iter(texts.iter().map(|text| text.to_string())));
 
-    let policies = Policies::load(places, None);
-    let context = Arc::new(RunContext::detached(places, policies.files(places)));
-    let mut redactor = Redactor { policies: &policies, context: &context, sandbox };
+    let sandbox = Arc::new(Sandbox::new(places, Policies::load(places, None), Logs::kept()));
     let mut redacted = HashMap::new();
     for batch in distinct.chunks(TEXTS_PER_REDACTION) {
         let mut results: Vec<Option<String>> = batch.iter().cloned().map(Some).collect();
-        redactor.redact_each(results.iter_mut().collect());
+        sandbox.redact_each(results.iter_mut().collect());
         redacted.extend(batch.iter().zip(results));
     }
     for text in texts {
@@ -108,7 +102,7 @@ fn log_record(event_name: &str, record: &Map<String, Value>) -> Value {
         "deny" | "ask" => (13, "WARN"),
         _ => (9, "INFO"),
     };
-    let occasion = format!("{} {}", text("event"), text("tool"));
+    let subject = format!("{} {}", text("event"), text("tool"));
     let named = record.iter().filter_map(|(key, value)| match key.as_str() {
         "time" | "schema_version" => None,
         "session" => Some(("session.id".into(), value)),
@@ -120,7 +114,7 @@ fn log_record(event_name: &str, record: &Map<String, Value>) -> Value {
         "severityNumber": severity_number,
         "severityText": severity_text,
         "eventName": event_name,
-        "body": {"stringValue": format!("{}: {}", occasion.trim_end(), text("verdict"))},
+        "body": {"stringValue": format!("{}: {}", subject.trim_end(), text("verdict"))},
         "attributes": attributes(named),
     })
 }

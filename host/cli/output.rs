@@ -107,7 +107,7 @@ pub fn problems(problems: &[Diagnostic]) -> String {
 }
 
 pub fn rights(hook: &Hook) {
-    println!("  {} on {}", bold(one_line(&hook.name)), one_line(&hook.occasion()));
+    println!("  {} on {}", bold(one_line(&hook.name)), one_line(&hook.trigger_in_words()));
     if let Some(base) = &hook.inherited_from {
         println!("      from {}", one_line(&base.path.to_string_lossy()));
     }

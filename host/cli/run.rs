@@ -6,24 +6,23 @@ use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use hookhost_base::limits::{MOVE_TIME, PAYLOAD_BYTES};
+use hookhost_base::limits::PAYLOAD_BYTES;
 use hookhost_clients as clients;
 use hookhost_clients::{Client, Unreadable};
 use hookhost_dispatch as dispatch;
-use hookhost_dispatch::Mode;
-use hookhost_event::catalog::SESSION_START;
 use hookhost_event::{Answer, Payload};
 use hookhost_policy::Policies;
 use hookhost_repo::Places;
-use hookhost_sandbox::RunContext;
-use hookhost_setup::{approve, standby};
+use hookhost_sandbox::{Facts, Sandbox};
+use hookhost_setup::approve;
 use hookhost_store::logs::{Level, Logs};
 use hookhost_store::projects;
 use hookhost_store::repeats::{self, Arrival, Route};
-use hookhost_store::session::{self, Session};
-use hookhost_store::snapshots::{self, Store};
+use hookhost_store::session::Session;
+
+use crate::upkeep;
 
 #[derive(Default, clap::Args)]
 pub struct Args {
@@ -86,27 +85,15 @@ pub fn run(args: &Args) -> ExitCode {
     let mut input = Vec::with_capacity(4096);
     // What was read before an error is no whole payload, and is reported as that.
     let _ = io::stdin().lock().take(PAYLOAD_BYTES + 1).read_to_end(&mut input);
-    let client = args
-        .client
-        .as_deref()
-        .and_then(clients::named)
-        .unwrap_or_else(|| clients::recognise(&input));
-    let payload = client.decode(input, args.event.as_deref());
-    let (event, can_prompt) = match &payload {
-        Ok(payload) => (Some(payload.event.clone()), client.can_prompt(payload)),
-        Err(unreadable) => (unreadable.event.clone(), unreadable.can_prompt),
-    };
-    let answered = payload.as_ref().ok().cloned().unwrap_or_else(|| {
-        let mut bare = Payload::of(&serde_json::json!({"hook_event_name": event}));
-        bare.is_older_shape = args.event.is_some();
-        bare
-    });
+    let (client, payload) = clients::read(&input, args.client.as_deref(), args.event.as_deref());
+    let answered = payload.as_ref().unwrap_or_else(|unreadable| &unreadable.guess).clone();
     let answer =
         catch_unwind(AssertUnwindSafe(|| answer(client, payload, args))).unwrap_or_else(|_| {
             let cause = "hookhost panicked; please report this".into();
-            answer(client, Err(Unreadable { event: event.clone(), cause, can_prompt }), args)
+            answer(client, Err(Unreadable { guess: answered.clone(), cause }.into()), args)
         });
-    let reply = client.encode(&answer, &answered);
+
+    let reply = client.protocol.encode(&answer, &answered);
     // If the client has gone, there is nobody left to tell.
     if let Some(text) = reply.stderr {
         let _ = writeln!(io::stderr(), "{text}");
@@ -118,8 +105,9 @@ pub fn run(args: &Args) -> ExitCode {
 }
 
 /// A session whose worktree has been removed ends in the main checkout.
-fn places_of(client: &dyn Client, payload: Option<&Payload>) -> Places {
-    let start = payload.and_then(|payload| client.start_folder(payload));
+fn places_of(client: &Client, payload: Option<&Payload>) -> Places {
+    let start = payload.and_then(|payload| client.protocol.start_folder(payload));
+    let start = start.filter(|folder| folder.is_absolute() && folder.is_dir());
     let places = Places::find_from(start, payload.and_then(Payload::cwd));
     let is_lost = places.repository.is_none() && !places.start.exists();
     let noted =
@@ -128,46 +116,32 @@ fn places_of(client: &dyn Client, payload: Option<&Payload>) -> Places {
 }
 
 fn answer(
-    client: &'static dyn Client,
-    payload: Result<Payload, Unreadable>,
+    client: &'static Client,
+    payload: Result<Payload, Box<Unreadable>>,
     args: &Args,
 ) -> Answer {
     let mut places = places_of(client, payload.as_ref().ok());
-    if args.standby && !places.set_up_marker(client.name()).exists() {
+    if args.standby && !places.set_up_marker(client.name).exists() {
         return Answer::default();
     }
-    let gathered = projects::settle(&mut places, true, Some(MOVE_TIME));
-    let mut context = RunContext {
-        client,
-        logs: Logs::Stored(places.state()),
-        is_managed: args.managed,
-        ..RunContext::detached(&places, Vec::new())
-    };
-    if let Err(error) = gathered {
-        context.logs.error("hookhost", Level::Error, &format!("{error:#}"));
-    }
+    let moved = upkeep::find_state(payload.as_ref().ok(), &mut places);
+    let logs = Logs::Stored(places.state());
+    moved.unwrap_or_else(|error| logs.failure(format!("{error:#}")));
     if !args.ignored.is_empty() {
         let message = format!("`run` ignored what it does not know: {}", args.ignored.join(" "));
-        context.logs.error("hookhost", Level::Warning, &message);
+        logs.error("hookhost", Level::Warning, &message);
     }
     let payload = match payload {
-        Ok(payload) => client.complete(payload, &places),
-        Err(Unreadable { event, cause, can_prompt }) => {
-            let (mut answer, event) =
-                (Answer::default(), event.as_deref().unwrap_or("unknown event"));
-            dispatch::cannot_judge(event, &cause, &context).iter().for_each(|ask| answer.add(ask));
-            if !can_prompt {
-                answer.deny_in_place_of_asking();
-            }
-            return answer;
-        }
+        Ok(payload) => client.history.complete(payload, &places),
+        Err(unreadable) => return dispatch::refuse(&unreadable, client, &logs),
     };
-    context.session = Session::of(&places, &payload);
-    let arrival = context.session.folder().filter(|_| client.repeats_itself()).map(|session| {
-        let registrations = || client.registrations(&payload.event, &places);
-        repeats::arrive(session, &payload, args.policy.as_deref(), args.route(), registrations)
-    });
-    let claim = match arrival.unwrap_or(Arrival::First(None)) {
+
+    let mut policies = Policies::load(&places, args.policy.as_deref());
+    let adopted = approve::adopt(&mut policies, &places);
+    let mut sandbox = Sandbox::new(&places, policies, logs);
+    sandbox.is_managed = args.managed;
+    let facts = Facts::new(&Arc::new(sandbox), client, payload);
+    let claim = match arrive(&facts, args) {
         Arrival::First(claim) => claim,
         Arrival::Repeat(stop) => {
             let mut answer = Answer::default();
@@ -175,41 +149,33 @@ fn answer(
             return answer;
         }
     };
-    let mut policies = Policies::load(&places, args.policy.as_deref());
-    keep_up(&mut policies, &payload, &context);
-    // Finding a script's files takes many look-ups, and only a call that writes needs them.
-    let (in_force, here) = (Policies(policies.0.clone()), places.clone());
-    context.policy_files = LazyLock::new(Box::new(move || in_force.files(&here)));
-    let context = Arc::new(context);
-    let mut outcome = dispatch::dispatch(&payload, &policies, &context, Mode::Live);
-    dispatch::tell(&mut outcome, &payload, &policies, &context);
-    for implied in client.implied_events(&payload, &places) {
+
+    upkeep::before(&facts);
+    let answer = dispatch::answer(&facts, true);
+    for implied in client.protocol.implied_events(&facts.payload, &places) {
         // The client has not asked, so there is nobody to take an answer.
-        dispatch::dispatch(&implied, &policies, &context, Mode::Live);
+        dispatch::answer(&Facts::new(&facts.sandbox, client, implied), false);
     }
     if let Some(claim) = claim {
-        claim.settle(outcome.redacted_stop(&payload, &policies, &context));
+        let stop =
+            answer.verdict.as_ref().filter(|(kind, _)| kind.objects() && facts.payload.is_gate());
+        claim.settle(
+            stop.map(|(kind, reason)| (*kind, facts.sandbox.redact(reason).unwrap_or_default())),
+        );
     }
-    let answer = std::mem::take(&mut outcome.answer);
-    // Exiting frees these faster than dropping them does.
-    std::mem::forget((outcome, policies));
+    projects::record(&places, true);
+    if let Some(Err(error)) = adopted.map(|policy| approve::approve(&policy, &places)) {
+        facts.sandbox.logs.failure(format!("{error:#}"));
+    }
     answer
 }
 
-/// Keeps what is stored in step with the checkout. A failure changes no verdict.
-fn keep_up(policies: &mut Policies, payload: &Payload, context: &RunContext) {
-    let (places, is_start) = (&context.places, payload.event == SESSION_START);
-    let adopted = approve::adopt(policies, places);
-    let approved = adopted.map_or(Ok(()), |policy| approve::approve(&policy, places));
-    for error in
-        [approved, standby::restore(is_start, policies, places)].into_iter().filter_map(Result::err)
-    {
-        context.logs.error("hookhost", Level::Error, &format!("{error:#}"));
-    }
-    if is_start {
-        session::clear_old(places);
-        context.approvals().clear_old();
-        // Snapshots expire even once no hook takes new ones.
-        snapshots::expire_if_due(&Store::of(places), 0);
-    }
+/// Claude Code merges identical commands, and the other clients run each registration.
+fn arrive(facts: &Facts, args: &Args) -> Arrival {
+    let Facts { client, payload, session, .. } = facts;
+    let Some(session) = session.folder().filter(|_| !client.is_claude_code()) else {
+        return Arrival::First(None);
+    };
+    let registrations = || client.registrations(&payload.event, facts.places());
+    repeats::arrive(session, payload, args.policy.as_deref(), args.route(), registrations)
 }

@@ -30,8 +30,8 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn choice(&self) -> anyhow::Result<Choice> {
-        let named = self.client.as_deref().and_then(clients::named).map(|client| client.name());
-        if let Some(client) = named.filter(|name| *name != clients::DEFAULT.name()) {
+        let named = self.client.as_deref().and_then(clients::named).map(|client| client.name);
+        if let Some(client) = named.filter(|name| *name != clients::DEFAULT.name) {
             anyhow::ensure!(
                 !self.local && self.plugin.is_none() && self.managed.is_none(),
                 "--local, --plugin and --managed are for Claude Code; leave them out, or add --user"

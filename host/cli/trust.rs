@@ -55,10 +55,12 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
         None => Policy::as_written(places),
     };
     let written = written.map(sound).transpose()?;
-    let builtin_commands: Vec<Hook> = written.iter().flat_map(Policy::builtin_commands).collect();
+    let builtin_commands: Vec<_> = written.iter().flat_map(Policy::builtin_commands).collect();
     let own = written.iter().flat_map(Policy::hooks_and_commands).map(|hook| &**hook);
-    let waiting: Vec<&Hook> =
-        own.chain(&builtin_commands).filter(|hook| !trust.permits(hook)).collect();
+    let waiting: Vec<&Hook> = own
+        .chain(builtin_commands.iter().map(|hook| &**hook))
+        .filter(|hook| !trust.permits(hook))
+        .collect();
 
     let has_question = pending.is_some() || !waiting.is_empty() || !folders.is_empty();
     if has_question {
@@ -76,7 +78,7 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
         output::confirm("Approve?", yes)?;
     }
 
-    let sandbox = Sandbox::new(places)?;
+    let sandbox = Sandbox::detached(places);
     for guest in waiting.iter().flat_map(|hook| hook.guests()) {
         output::spinning(&format!("Compiling {}", guest.name), || sandbox.compile(guest))?;
     }
@@ -156,7 +158,7 @@ fn lower(args: &Args, places: &Places) -> anyhow::Result<()> {
             && !policies
                 .awaiting_trust(&Trust::of(places))
                 .iter()
-                .any(|hook| Safeguards::concern(hook)),
+                .any(|hook| hook.guests().any(|guest| Safeguards::concern(guest))),
         "this project's config awaits approval; run `hookhost trust` first"
     );
     let (state, given) = (places.state(), Safeguards::given_by(&policies, places));

@@ -46,8 +46,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         if let Some(caveat) = uninstall::caveat(&choice, places) {
             warn_of(caveat, &choice);
         }
-        let others: Vec<&str> =
-            clients::others_set_up(places).map(|client| client.name()).collect();
+        let others: Vec<&str> = clients::others_set_up(places).map(|client| client.name).collect();
         if !others.is_empty() {
             println!(
                 "It is still registered with {}; `hookhost uninstall --client NAME` takes it out.",

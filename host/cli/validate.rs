@@ -35,16 +35,15 @@ pub struct Args {
     schema: bool,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<ExitCode> {
     if args.schema {
         output::json(&schema::policy());
         return Ok(ExitCode::SUCCESS);
     }
     let policies = validate::load(&args.policies, places);
-    let reserved = super::reserved_commands();
-    let sandbox = Sandbox::new(places)?;
+    let sandbox = Sandbox::detached(places);
     let mut problems: Vec<Diagnostic> = output::spinning("Compiling and checking guests", || {
-        policies.0.iter().flat_map(|policy| review(policy, places, &sandbox, &reserved)).collect()
+        policies.0.iter().flat_map(|policy| review(policy, places, &sandbox, reserved)).collect()
     });
     problems.extend(policies.idle_config());
     if args.policies.is_empty() {
@@ -55,7 +54,8 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 
     if args.format == Format::Json {
         let problems: Vec<Value> = problems.iter().map(Diagnostic::to_json).collect();
-        let of_client = |client: &dyn Client| json!({"client": client.name(), "gaps": gaps_under(client, &policies)});
+        let of_client =
+            |client: &Client| json!({"client": client.name, "gaps": gaps_under(client, &policies)});
         let clients = clients::ALL.map(of_client);
         let policies: Vec<Value> = policies.iter().map(to_json).collect();
         output::json(
@@ -95,7 +95,7 @@ fn show_origins_of_config(policy: &Policy, places: &Places) {
     }
 }
 
-fn gaps_under<'a>(client: &dyn Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
+fn gaps_under<'a>(client: &Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
     validate::clients::gaps(
         client,
         policies.iter().flat_map(|policy| &policy.hooks).map(|hook| &**hook),
@@ -105,16 +105,16 @@ fn gaps_under<'a>(client: &dyn Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
 /// For a client that is not in use, only what the policy's author may be counting on.
 fn show_gaps(args: &Args, policies: &[Policy], places: &Places) {
     let in_use: Vec<&str> = clients::others_set_up(places)
-        .map(|client| client.name())
+        .map(|client| client.name)
         .chain(args.client.as_deref())
         .collect();
     for client in clients::ALL {
         let mut gaps = gaps_under(client, policies);
-        gaps.retain(|gap| gap.is_deliberate || in_use.contains(&client.name()));
+        gaps.retain(|gap| gap.is_deliberate || in_use.contains(&client.name));
         if gaps.is_empty() {
             continue;
         }
-        println!("{}", output::bold(format!("Under {}", client.name())));
+        println!("{}", output::bold(format!("Under {}", client.name)));
         for Gap { hook, event, runs, dropped, .. } in gaps {
             let loss = if runs {
                 format!("cannot carry {}", commas(dropped))

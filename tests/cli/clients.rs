@@ -80,7 +80,7 @@ fn any_effects_on_any_event_make_an_answer_that_the_client_takes() {
 
 fn gets_the_same_stops(client: &str) {
     let project = Project::new();
-    let layout = include_str!("../../guests/builtin/guards/tests/layout.txt");
+    let layout = include_str!("../../tests/cases/layout.txt");
     layout.split_whitespace().for_each(|file| drop(project.write(file, "")));
     let cases = include_str!("../cases/guards/core.jsonl")
         .replace("${HOME}", "\0")

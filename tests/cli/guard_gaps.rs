@@ -139,12 +139,20 @@ fn a_marker_is_not_written_over_the_secret_that_it_masked() {
 #[test]
 fn rules_see_paths_as_the_guards_do() {
     let project = Project::new();
-    project.policy(
-        "[[guest.rules.config.rule]]\nid = 'keep'\npath = 'db/migrations/**'\ndeny = 'no'\n\
-         [[hook]]\non = 'PreToolUse'\nguest = 'rules'\non_error = 'ask'",
-    );
+    let policy = "[[guest.rules.config.rule]]\nid = 'keep'\npath = 'db/migrations/**'\ndeny = 'no'\n\
+         [[hook]]\non = 'PreToolUse'\nguest = 'rules'\non_error = 'ask'";
     project.write("db/migrations/1.sql", "");
     project.link("shortcut", "db/migrations");
+
+    // No grant is implied. Without `stat` the rule goes by the path as written, and the user is told.
+    project.policy(policy);
+    project.assert_verdicts("deny", &["rm db/migrations/1.sql"]);
+    project.assert_verdicts("none", &["rm shortcut/1.sql"]);
+    project.ok("validate").says("no-stat");
+    holds(work::message(&project.event("SessionStart", json!({}))), "add `stat = ");
+    assert!(!project.log("security-audit.log").contains("refused"));
+
+    project.policy(&format!("{policy}\nstat = '/**'"));
     for (command, expected) in
         [("rm shortcut/1.sql", "deny"), ("rm -r db", "deny"), ("rm -r docs", "none")]
     {

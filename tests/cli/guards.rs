@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// The layout that the cases assume.
-const FILES: &str = include_str!("../../guests/builtin/guards/tests/layout.txt");
+const FILES: &str = include_str!("../../tests/cases/layout.txt");
 
 const DANGEROUS: [&str; 6] = [
     "git reset --hard",
@@ -116,7 +116,7 @@ on_both_backends! {
     }
 }
 
-/// The `guards` crate runs all the cases natively, and checks their rules too.
+/// `guard_cases.rs` runs all the cases natively, and checks their rules too.
 #[test]
 fn every_labelled_case_gets_its_verdict() {
     let project = Project::new();

@@ -41,7 +41,15 @@ fn state_moves_with_the_key_both_ways_and_stays_put_under_a_broken_policy() {
         ("version = 1", false),
     ] {
         top.write("~/.claude/hookhost.toml", policy);
+        // A tool call logs to the state where it is, and moves nothing.
+        let states = || {
+            [".claude-state", "~/.claude/hookhost-state"]
+                .map(|state| files_under(&project.path(state)).is_empty())
+        };
+        let before = states();
         project.bash("ls");
+        assert_eq!(states(), before, "{policy}");
+        project.prompt();
         assert_eq!(project.path(".claude-state").exists(), is_in_checkout, "{policy}");
     }
     assert_eq!(listed(&project, "", "id"), ["one"]);

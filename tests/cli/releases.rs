@@ -67,34 +67,15 @@ fn its_skill_counts_go_on() {
 }
 
 #[test]
-fn its_own_guest_and_command_named_undo_still_run() {
-    let project = Project::with_unsaved_work();
-    let own = probe_hook(
-        "undo",
-        "PreToolUse",
-        json!([["read", "notes.md"]]),
-        "[command.undo]\nguest = 'undo'",
-    );
-    project.write(
-        "~/.claude/hookhost.toml",
-        format!("version = 1\n{}", own.replace("PROBE", &format!("{FIRST_RELEASE}/guest.wasm"))),
-    );
-    project.ok("validate");
-    project.run("undo env HOME").exits(7).says("unset");
-    // The preset's rights stay with the built-in guest.
-    let answer = project.bash("rm notes.md");
-    holds(work::message(&answer), "[undo] denied");
-    holds(work::message(&answer), "hookhost undo");
-}
-
-#[test]
-fn its_own_command_named_allow_still_runs() {
+fn a_name_that_has_become_hookhosts_own_is_refused_with_its_fix() {
     let project = Project::new();
+    project.policy(&format!("guest.undo.source = '{FIRST_RELEASE}/guest.wasm'"));
+    project.run("validate").exits(1).says("give yours another name");
+    assert_eq!(verdict(&project.bash("ls")), "ask");
     project.policy(&format!(
         "guest.mine.source = '{FIRST_RELEASE}/guest.wasm'\ncommand.allow.guest = 'mine'"
     ));
-    project.ok("validate");
-    project.run("allow env HOME").exits(7).says("unset");
+    project.ok("validate").says("give it another name");
 }
 
 #[test]

@@ -112,5 +112,5 @@ fn an_exception_for_yourself_changes_nothing_else() {
     lacks(offer, "git.clean");
     project.write("~/.claude/hookhost.toml", offer.split("\n\n").next().unwrap());
     assert_eq!(verdict(&project.bash("git reset --hard; git clean -fd")), "none");
-    lacks(&project.ok("validate --expand").stdout, "archiver");
+    lacks(&project.ok("validate --expand").stdout, "SubagentStop");
 }

@@ -52,7 +52,7 @@ fn said(project: &Project, event: &str, fields: Value) -> String {
     if !project.is_native {
         return project.event(event, fields).to_string();
     }
-    native::enter(project, "rules", &[]);
+    native::enter_guest(project, "rules");
     format!(
         "{:?}",
         ::rules::handle(&testing::event(&project.payload(event, fields).to_string())).unwrap()
@@ -79,7 +79,7 @@ fn a_rules_examples_are_its_tests() {
     let project = Project::new();
     set_up(&project, RULES);
     project.ok("guest test rules").says("8 cases passed, 0 failed");
-    native::enter(&project, "rules", &[]);
+    native::enter_guest(&project, "rules");
     assert_eq!(::rules::Rules::examples().len(), 8);
     set_up(&project, &RULES.replace("npm view x", "npm install"));
     project.run("guest test").exits(1).says("FAILED pnpm passes \"npm install\"");
@@ -97,7 +97,7 @@ fn a_rule_that_cannot_work_is_an_error() {
     ] {
         set_up(&project, &format!("[[rule]]\n{rule}\n"));
         project.run("validate").exits(1).says(cause);
-        native::enter(&project, "rules", &[]);
+        native::enter_guest(&project, "rules");
         holds(&format!("{:?}", ::rules::Rules::check_config(&EVENTS.map(String::from))), cause);
     }
 }

@@ -156,7 +156,7 @@ fn health_checks_find_and_mend_a_corrupt_view() {
     ];
     for (guest, view, check) in guests {
         project.write(&format!("{{state}}/logs/{view}"), "{ broken");
-        native::enter(&project, guest, &[]);
+        native::enter_guest(&project, guest);
         let statuses = [false, true, false].map(|repair| check(repair).pop().unwrap().status);
         use hookhost_sdk::Status::*;
         assert_eq!(statuses, [Failed, Repaired, Healthy], "{guest}");

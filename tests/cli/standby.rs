@@ -44,12 +44,12 @@ fn the_next_event_writes_a_cleaned_personal_file_again() {
     project.git("add -A").git("commit -m hooks");
     let before = project.read(PERSONAL);
     project.git("clean -fdx");
-    project.bash("ls");
+    project.call("ls", || assert!(!project.path(PERSONAL).exists()));
     assert_eq!(project.read(PERSONAL), before);
 
     // A file in its place would make the pop fail.
     project.git("stash -a");
-    project.bash("ls");
+    project.call("ls", || ());
     project.git("stash pop");
     assert_eq!(project.read(PERSONAL), before);
 }

@@ -86,7 +86,7 @@ class Registry(unittest.TestCase):
         self.assertEqual(layer["mediaType"], "application/wasm")
         self.assertEqual((config["architecture"], config["os"]), ("wasm", "wasip2"))
         self.assertEqual(config["layerDigests"], [layer["digest"]])
-        self.assertIn("hookhost:guest/handler@1.1.0", config["component"]["exports"])
+        self.assertIn("hookhost:guest/handler@1.2.0", config["component"]["exports"])
 
     def test_a_digest_outlasts_a_moved_tag(self):
         pinned = self.publish()

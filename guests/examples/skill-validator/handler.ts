@@ -1,5 +1,5 @@
-import { type FileError, readText, stat } from "hookhost:guest/files@1.1.0";
-import { variable } from "hookhost:guest/host@1.1.0";
+import { type FileError, readText, stat } from "hookhost:guest/files@1.2.0";
+import { variable } from "hookhost:guest/host@1.2.0";
 import { parseFrontMatter } from "./front-matter.ts";
 import { deny, type Effect, type Event, exportHandler, message } from "./hookhost.ts";
 import { findReferences } from "./references.ts";

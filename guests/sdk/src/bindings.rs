@@ -15,9 +15,9 @@ wit_bindgen::generate!({
 pub mod handler {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:handler; world only-handler { export hookhost:guest/handler@1.1.0; }",
+        inline: "package sdk:handler; world only-handler { export hookhost:guest/handler@1.2.0; }",
         world: "sdk:handler/only-handler",
-        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.2.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_handler_world",
@@ -29,9 +29,9 @@ pub mod handler {
 pub mod filter {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:filter; world only-filter { export hookhost:guest/filter@1.1.0; }",
+        inline: "package sdk:filter; world only-filter { export hookhost:guest/filter@1.2.0; }",
         world: "sdk:filter/only-filter",
-        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.2.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_filter_world",
@@ -43,7 +43,7 @@ pub mod filter {
 pub mod command {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:command; world only-command { export hookhost:guest/command@1.1.0; }",
+        inline: "package sdk:command; world only-command { export hookhost:guest/command@1.2.0; }",
         world: "sdk:command/only-command",
         generate_all,
         pub_export_macro: true,
@@ -56,9 +56,9 @@ pub mod command {
 pub mod checker {
     wit_bindgen::generate!({
         path: "../../wit",
-        inline: "package sdk:checker; world only-checker { export hookhost:guest/checker@1.1.0; }",
+        inline: "package sdk:checker; world only-checker { export hookhost:guest/checker@1.2.0; }",
         world: "sdk:checker/only-checker",
-        with: { "hookhost:guest/types@1.1.0": crate::bindings::hookhost::guest::types },
+        with: { "hookhost:guest/types@1.2.0": crate::bindings::hookhost::guest::types },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_checker_world",
@@ -74,12 +74,13 @@ pub mod shell_parser {
         path: "../../wit",
         inline: "package hookhost:builtin;
             interface shell-parser {
-                use hookhost:guest/shell@1.1.0.{line};
+                use hookhost:guest/shell@1.2.0.{line};
                 parse: func(text: string, cwd: string, is-powershell: bool) -> line;
+                analyses: func() -> u32;
             }
             world only-shell-parser { export shell-parser; }",
         world: "hookhost:builtin/only-shell-parser",
-        with: { "hookhost:guest/shell@1.1.0": crate::bindings::hookhost::guest::shell },
+        with: { "hookhost:guest/shell@1.2.0": crate::bindings::hookhost::guest::shell },
         generate_all,
         pub_export_macro: true,
         export_macro_name: "export_shell_parser_world",

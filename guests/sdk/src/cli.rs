@@ -1,8 +1,6 @@
 //! For guests that provide a command: arguments in, text out.
 
-#[path = "../../../host/common/src/columns.rs"]
-mod columns;
-
+use hookhost_common::columns;
 use serde::Serialize;
 
 use crate::{Result, terminal};

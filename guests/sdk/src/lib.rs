@@ -17,10 +17,10 @@
 //! # }
 //! ```
 //!
-//! Built for WebAssembly, [`approvals`], [`call`], [`files`], [`host`], [`log`], [`repo`],
-//! [`session`], [`shell`], [`snapshots`] and [`terminal`] call the host; `wit/guest.wit` documents them. Built
-//! natively, they call a stand-in that [`testing`] sets up, so `cargo test` and a debugger work on a
-//! guest's logic.
+//! Built for WebAssembly, [`approvals`], [`call`], [`files`], [`host`], [`log`], [`records`], [`repo`],
+//! [`session`], [`shell`], [`snapshots`] and [`terminal`] call the host; `wit/guest.wit` documents
+//! them. Built natively, they call a stand-in that [`testing`] sets up, so `cargo test` and a
+//! debugger work on a guest's logic.
 
 #[doc(hidden)]
 pub mod bindings;
@@ -43,11 +43,13 @@ pub use bindings::hookhost::guest::types::{
 };
 #[cfg(target_family = "wasm")]
 pub use bindings::hookhost::guest::{
-    approvals, call, files, host, log, repo, session, snapshots, terminal, workers,
+    approvals, call, files, host, log, records, repo, session, snapshots, terminal, workers,
 };
 pub use error::{Error, Found, Result};
 #[cfg(not(target_family = "wasm"))]
-pub use testing::{approvals, call, files, host, log, repo, session, snapshots, terminal, workers};
+pub use testing::{
+    approvals, call, files, host, log, records, repo, session, snapshots, terminal, workers,
+};
 
 /// A guest that can check itself. Every method has a default.
 pub trait Checker {

@@ -1,54 +1,8 @@
 //! A stand-in for the host, for native tests. It works on real files and checks no grants:
 //! `hookhost guest test` does that. Each thread, and so each test, has its own.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-
-use crate::{Event, Filtered};
-
-/// What the stand-in gives to the guest, and what it has been given.
-#[derive(Default)]
-pub struct Host {
-    /// The guest's name in the policy.
-    pub name: String,
-    /// The guest's config. Null counts as `{}`.
-    pub config: serde_json::Value,
-    /// Policy variables, by name without braces.
-    pub variables: BTreeMap<String, Vec<String>>,
-    /// The granted environment.
-    pub env: BTreeMap<String, String>,
-    /// Milliseconds since 1970.
-    pub now_ms: u64,
-    /// What `host::time_left_ms` says.
-    pub time_left_ms: Option<u64>,
-    /// The hook's `through`, applied to lines that are read from outside `{state}`.
-    pub filter: Option<fn(&[u8]) -> Filtered>,
-    /// The event that `call` describes. [`event`] sets it.
-    pub event: Option<Event>,
-    /// The project's checkout, as `repo` describes it. With none, git's answer is "don't know".
-    pub checkout: Option<repo::Pretended>,
-    /// The active skills.
-    pub skills: Vec<String>,
-    /// The active agent.
-    pub agent: Option<String>,
-    /// What a command reads.
-    pub stdin: Vec<u8>,
-    /// What a command has printed.
-    pub stdout: Vec<u8>,
-    /// What a command has noted.
-    pub stderr: Vec<u8>,
-    /// The entries of both logs.
-    pub log: Vec<String>,
-    /// How many more changes to files succeed. After that each fails, half done, as on a full disk.
-    pub changes_left: Option<usize>,
-}
-
-thread_local!(static HOST: RefCell<Host> = RefCell::default());
-
-/// Sets the stand-in up, or looks at it.
-pub fn with_host<T>(work: impl FnOnce(&mut Host) -> T) -> T {
-    HOST.with_borrow_mut(work)
-}
+pub use self::state::{Host, with_host};
+use crate::Event;
 
 /// The event that the host would make of a payload. From here on, `call` describes it.
 pub fn event(payload: &str) -> Event {
@@ -74,6 +28,7 @@ pub fn event(payload: &str) -> Event {
 pub mod call;
 pub mod files;
 pub mod repo;
+mod state;
 
 /// Shell lines, read by the parser that the host uses.
 #[allow(missing_docs)]
@@ -107,30 +62,41 @@ pub mod approvals {
     }
 }
 
-/// Snapshots, as for a hook without `keep`.
+/// Snapshots, which note their files in [`Host::kept`] and copy none.
 #[allow(missing_docs)]
 pub mod snapshots {
     pub use crate::bindings::hookhost::guest::snapshots::Fit;
 
-    const NOT_GRANTED: &str = "the stand-in host takes no snapshots";
-
-    pub fn keep(_paths: &[String], _announce: bool) -> Result<(), String> {
-        Err(NOT_GRANTED.into())
+    pub fn keep(paths: &[String], _announce: bool) -> Result<(), String> {
+        let kept = super::with_host(|host| Some(host.kept.as_mut()?.extend_from_slice(paths)));
+        kept.ok_or("the stand-in host takes no snapshots".into())
     }
 
     pub fn keep_references(
         _folder: &str,
-        _names: &[String],
+        names: &[String],
         _surviving: &[String],
     ) -> Result<(), String> {
-        Err(NOT_GRANTED.into())
+        keep(names, false)
     }
 
     pub fn would_fit(_paths: &[String]) -> Fit {
-        Fit::NotKept
+        if keep(&[], false).is_ok() { Fit::Fits } else { Fit::NotKept }
     }
 
     pub fn rely_on(_paths: &[String]) {}
+}
+
+/// The host's own records, of which the stand-in has none.
+#[allow(missing_docs)]
+pub mod records {
+    pub fn forget_session(_id: &str) -> Result<(), String> {
+        Ok(())
+    }
+
+    pub fn filter_again() -> Result<(), String> {
+        Ok(())
+    }
 }
 
 /// Config, places and time.

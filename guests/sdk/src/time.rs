@@ -1,9 +1,7 @@
 //! Time, always in UTC.
 
-#[path = "../../../host/common/src/moment.rs"]
-mod moment;
-
 use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
+use hookhost_common::moment;
 
 /// A moment.
 pub type Time = DateTime<Utc>;

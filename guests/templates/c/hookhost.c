@@ -70,7 +70,7 @@ void *cabi_realloc(void *memory, size_t /*old_size*/, size_t /*alignment*/, size
   return resize(memory, size);
 }
 
-[[clang::export_name("hookhost:guest/handler@1.1.0#handle")]]
+[[clang::export_name("hookhost:guest/handler@1.2.0#handle")]]
 HandleResult *exported_handle(const Event *event) {
   static HandleResult result;
   const char *error = handle(event);

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define IMPORT(interface, name)                                                                    \
-  [[clang::import_module("hookhost:guest/" interface "@1.1.0"), clang::import_name(name)]]
+  [[clang::import_module("hookhost:guest/" interface "@1.2.0"), clang::import_name(name)]]
 
 // UTF-8, with no terminating NUL. Print it with "%.*s".
 typedef struct {

@@ -1,16 +1,16 @@
 // A thin layer over wit/guest.wit. Import other host functions by their interface:
 //
-//   import { readText } from "hookhost:guest/files@1.1.0";
+//   import { readText } from "hookhost:guest/files@1.2.0";
 //
 // The engine is QuickJS: standard JavaScript, without fetch, timers, process or node:fs.
 
-import { config as configJson } from "hookhost:guest/host@1.1.0";
-import { type Level, write } from "hookhost:guest/log@1.1.0";
-import { type Command, current as currentLine, type Word } from "hookhost:guest/shell@1.1.0";
-import type { Effect, EffectKind, Event as RawEvent } from "hookhost:guest/types@1.1.0";
+import { config as configJson } from "hookhost:guest/host@1.2.0";
+import { type Level, write } from "hookhost:guest/log@1.2.0";
+import { type Command, current as currentLine, type Word } from "hookhost:guest/shell@1.2.0";
+import type { Effect, EffectKind, Event as RawEvent } from "hookhost:guest/types@1.2.0";
 
-export { client, current as currentCall } from "hookhost:guest/call@1.1.0";
-export { branch, isIgnored } from "hookhost:guest/repo@1.1.0";
+export { client, current as currentCall } from "hookhost:guest/call@1.2.0";
+export { branch, isIgnored } from "hookhost:guest/repo@1.2.0";
 export type { Command, Effect, Word };
 export type JsonObject = Record<string, unknown>;
 

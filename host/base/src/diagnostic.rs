@@ -24,15 +24,17 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: &str) -> Arc<Self> {
-        let body = text.strip_prefix('\u{feff}');
-        let (has_byte_order_mark, text) = (body.is_some(), body.unwrap_or(text).to_owned());
-        Arc::new(Self { path: path.into(), text, has_byte_order_mark })
+        Arc::new(Self { path: path.into(), text: text.into(), has_byte_order_mark: false })
     }
 
     pub fn read(path: &Path) -> io::Result<Arc<Self>> {
-        let text = String::from_utf8(disk::read(path, CONFIG_FILE_BYTES)?)
-            .map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
-        Ok(Self::new(path, &text))
+        let bytes = disk::read(path, CONFIG_FILE_BYTES)?;
+        let (text, is_invalid) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
+        if is_invalid {
+            return Err(io::Error::other("it is not UTF-8 text; save it as UTF-8"));
+        }
+        let has_byte_order_mark = text.len() < bytes.len();
+        Ok(Arc::new(Self { path: path.into(), text: text.into(), has_byte_order_mark }))
     }
 
     /// As [`Source::read`], with `otherwise` as the text of a file that does not exist yet.

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Context;
 use bytesize::ByteSize;
 
-use crate::platform;
+use crate::{platform, text};
 
 /// Linux's own limit on symlinks in one path.
 const MOST_SYMLINKS: usize = 40;
@@ -34,6 +34,10 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(text::decode(&read(path, limit)?).into_owned())
+}
+
 /// Replaces a user's file in one step. It keeps its permissions, and stays a symlink if it is one.
 pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let write = || -> io::Result<()> {
@@ -54,31 +58,28 @@ pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Adds a line to a private log in one write, so that racing events need no lock. Returns the file,
-/// and its metadata from before the write.
-pub fn append_line(path: &Path, line: &str) -> io::Result<(File, Metadata)> {
-    let mut file = platform::private_options().read(true).append(true).create(true).open(path)?;
+/// Opens one of the host's own files, and makes it and its folder if they are missing.
+pub fn open_private(
+    path: &Path,
+    mode: impl FnOnce(&mut fs::OpenOptions) -> &mut fs::OpenOptions,
+) -> io::Result<File> {
+    let mut options = platform::private_options();
+    let options = mode(options.create(true));
+    let file = options.open(path).or_else(|_| {
+        path.parent().map_or(Ok(()), create_private_folders)?;
+        options.open(path)
+    })?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     platform::finish_creating(&file, &metadata)?;
-    // A full disk can leave half a line, which must not spoil this one.
-    let mut last_byte = *b"\n";
-    if let Some(end) = metadata.len().checked_sub(1) {
-        platform::read_exact_at(&file, &mut last_byte, end)?;
-    }
-    let start = if last_byte == *b"\n" { "" } else { "\n" };
-    file.write_all(format!("{start}{line}\n").as_bytes())?;
-    Ok((file, metadata))
+    Ok(file)
 }
 
 /// A private file to take a lock on. It is never removed, since another process may be waiting on it.
 pub fn open_lock(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), create_private_folders)?;
-    let file = platform::private_options().write(true).create(true).open(path)?;
-    platform::finish_creating(&file, &file.metadata()?)?;
-    Ok(file)
+    open_private(path, |options| options.write(true))
 }
 
 /// Replaces one of the host's own files in one step. Its folder must exist.
@@ -86,12 +87,6 @@ pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = private_draft(path.parent().unwrap_or(path), bytes)?;
     draft.as_file().sync_data()?;
     draft.persist(path)?;
-    Ok(())
-}
-
-/// [`replace_private`], for a file that a power cut may take.
-pub fn replace_private_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    private_draft(path.parent().unwrap_or(path), bytes)?.persist(path)?;
     Ok(())
 }
 

@@ -72,3 +72,7 @@ pub const SNAPSHOT_DAYS: u64 = 7;
 pub const PASS_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 /// As long as the client keeps a session that could be resumed.
 pub const SESSION_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+pub const GUEST_STACK_BYTES: usize = 1 << 20;
+/// Room for a guest, its filter inside one of its calls, and the host's own frames.
+pub const THREAD_STACK_BYTES: usize = 4 * GUEST_STACK_BYTES;

@@ -1,6 +1,32 @@
-//! Small helpers for text that people read.
+//! Bytes as text, and text as people read it.
 
+use std::borrow::Cow;
 use std::fmt::Display;
+
+/// UTF-8 without its byte order mark. Each invalid sequence becomes U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
+}
+
+/// Clients write half an emoji as `\ud83d`, which strict JSON parsers refuse. Each such escape
+/// becomes `\ufffd`, so no offset moves.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut repaired, mut at) = (Cow::from(json), 0);
+    while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest))
+    {
+        at += offset;
+        at += match unit(at) {
+            Some(0xd800..=0xdbff) if matches!(unit(at + 6), Some(0xdc00..=0xdfff)) => 12,
+            Some(0xd800..=0xdfff) => {
+                repaired.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    repaired
+}
 
 /// Cuts `text` to `limit` characters, marking the cut.
 pub fn clip(text: &str, limit: usize) -> String {
@@ -73,6 +99,12 @@ mod tests {
     fn clips_by_characters() {
         assert_eq!(clip("héllo", 5), "héllo");
         assert_eq!(clip("héllo!", 5), "héll…");
+    }
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        let repaired = without_lone_surrogates(r"\ud83d \ud83d\ude00 \\ud83d \ude00 \é");
+        assert_eq!(repaired, r"\ufffd \ud83d\ude00 \\ud83d \ufffd \é");
     }
 
     #[test]

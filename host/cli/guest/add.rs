@@ -13,9 +13,10 @@ use hookhost_setup::guests::oci::{self, Download, Reference};
 use hookhost_setup::target::Target;
 use serde::Serialize;
 
+use super::compile;
 use crate::print::println;
 use crate::target::TargetArgs;
-use crate::{built_in_commands, init, output, reserved_commands};
+use crate::{init, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -78,27 +79,27 @@ impl HookArgs {
     }
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
+pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<()> {
     let target = Target::chosen(&args.target.choice()?, places);
     let download =
         args.file.to_str().filter(|text| text.contains("://")).map(download).transpose()?;
     let file = download.as_ref().map_or(&args.file, |download| &download.file);
     let origin = download.as_ref().map(|download| &download.origin);
-    let (guest, sandbox) = (Guest::from_file(file), Sandbox::new(places)?);
+    let (guest, sandbox) = (Guest::from_file(file), Sandbox::detached(places));
     let name = args.name.as_deref().or(origin.map(Reference::name)).unwrap_or(&guest.name);
-    super::compile(&guest, &sandbox)?;
+    compile::compile(&guest, &sandbox)?;
     let mut addition = Addition::new(file, origin, name, &target, places)?;
     if !args.hook.on.is_empty() {
         addition.set_hook(args.hook.to_keys()?)?;
     } else if addition.hooks_in(&addition.old).is_empty() {
-        addition.follow_manifest(&built_in_commands())?;
+        addition.follow_manifest(reserved)?;
     } else {
         // The user may have narrowed what the author asked for, and an update must not undo that.
         println!(
             "`{name}` keeps its hooks. For those that it ships now, remove it and add it again."
         );
     }
-    let problems = addition.review(&sandbox, &reserved_commands());
+    let problems = addition.review(&sandbox, reserved);
     output::problems(&problems);
     ensure!(!problems.iter().any(Diagnostic::is_error), "nothing was changed");
 

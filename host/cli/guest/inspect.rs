@@ -11,6 +11,7 @@ use hookhost_sandbox::surface::{Role, Surface};
 use hookhost_setup::guests::manifest::Manifest;
 use serde_json::json;
 
+use super::compile;
 use crate::output::{self, Format};
 use crate::print::println;
 
@@ -28,8 +29,8 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         || Guest::from_file(&args.file),
         |b| Guest::new(b.name, Code::Builtin(b)).into(),
     );
-    let surface = super::compile(&guest, &*Sandbox::new(places)?)?;
-    let sha256 = guest.sha256(&places.cache)?;
+    let surface = compile::compile(&guest, &*Sandbox::detached(places))?;
+    let sha256 = Sandbox::detached(places).sha256(&guest)?;
 
     let abilities = abilities(&surface);
     let exports = exports(&surface);

@@ -6,6 +6,7 @@ use hookhost_base::text::one_line;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Code, Hook, Policies};
 use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
 use serde_json::{Value, json};
 
 use crate::output::{self, Format};
@@ -27,7 +28,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         let runs_it = |hook: &&Arc<Hook>| hook.runs_guest(&guest.name);
         let hooks: Vec<_> = policy.hooks_and_commands().filter(runs_it).collect();
         let is_trusted = hooks.iter().all(|hook| trust.permits(hook));
-        let digest = guest.sha256(&places.cache).map_err(|failure| failure.message);
+        let digest = Sandbox::detached(places).sha256(guest).map_err(|failure| failure.message);
         let (source, is_pinned) = match &guest.code {
             Code::Builtin(_) => (None, true),
             Code::File { path, pin } => (Some(places.show(path)), pin.is_some()),

@@ -1,6 +1,7 @@
 //! `hookhost guest ...`
 
 mod add;
+mod compile;
 mod inspect;
 mod list;
 mod new;
@@ -10,13 +11,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use anyhow::anyhow;
-use hookhost_policy::Guest;
 use hookhost_repo::Places;
-use hookhost_sandbox::Sandbox;
-use hookhost_sandbox::surface::Surface;
-
-use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,20 +31,15 @@ pub enum Command {
     Remove(remove::Args),
 }
 
-pub fn run(command: &Command, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(command: &Command, reserved: &[String], places: &Places) -> anyhow::Result<ExitCode> {
     match command {
         Command::New(args) => new::run(args),
         Command::Test(args) => return test::run(args, places),
         Command::Inspect(args) => inspect::run(args, places),
-        Command::Add(args) => add::run(args, places),
+        Command::Add(args) => add::run(args, reserved, places),
         Command::Publish(args) => publish::run(args, places),
         Command::List(args) => list::run(args, places),
         Command::Remove(args) => remove::run(args, places),
     }
     .map(|()| ExitCode::SUCCESS)
-}
-
-fn compile(guest: &Guest, sandbox: &Sandbox) -> anyhow::Result<Surface> {
-    let surface = output::spinning(&format!("Compiling {}", guest.name), || sandbox.surface(guest));
-    surface.map_err(|failure| anyhow!("the guest `{}` cannot be used: {failure}", guest.name))
 }

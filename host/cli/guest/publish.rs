@@ -9,6 +9,7 @@ use hookhost_sandbox::Sandbox;
 use hookhost_setup::guests::manifest::Manifest;
 use hookhost_setup::guests::oci;
 
+use super::compile;
 use crate::output;
 use crate::print::println;
 
@@ -22,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let reference = args.reference.parse().context("nothing was published")?;
-    super::compile(&Guest::from_file(&args.file), &*Sandbox::new(places)?)?;
+    compile::compile(&Guest::from_file(&args.file), &*Sandbox::detached(places))?;
     match Manifest::beside(&args.file)? {
         Some(manifest) => drop(manifest.policy_for(&args.file, places)?),
         None => output::warn(format!(

@@ -9,6 +9,7 @@ use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
 use hookhost_setup::guests::test::{run_case, suites};
 
+use super::compile;
 use crate::output;
 use crate::print::println;
 
@@ -21,11 +22,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let sandbox = Sandbox::new(places)?;
+    let sandbox = Sandbox::detached(places);
     let (mut passed, mut failed, mut untested) = (0, 0, Vec::new());
     for suite in suites(args.guest.as_deref(), &args.cases, places)? {
-        let surface = super::compile(&suite.guest, &sandbox)?;
-        let cases = suite.cases(&surface, &sandbox, places)?;
+        let surface = compile::compile(&suite.guest, &sandbox)?;
+        let cases = suite.cases(&surface, &sandbox)?;
         if cases.is_empty() && suite.guest.builtin().is_none() {
             untested.push(suite.guest.name.clone());
         }

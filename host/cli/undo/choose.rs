@@ -7,7 +7,7 @@ use hookhost_base::disk;
 use hookhost_base::text::{commas, counted};
 use hookhost_repo::Places;
 use hookhost_store::projects;
-use hookhost_store::snapshots::{Listed, Occasion, Plan, Snapshot, Store};
+use hookhost_store::snapshots::{Listed, Plan, Snapshot, Store, Trigger};
 
 use crate::output;
 use crate::print::println;
@@ -60,12 +60,12 @@ pub fn earlier_store(targets: &[PathBuf], places: &Places) -> Option<Store> {
 pub fn mention_earlier_snapshots(places: &Places) {
     for store in earlier_stores(places) {
         let listed = store.list();
-        let prompt = listed.iter().find(|listed| listed.occasion == Occasion::Prompt);
-        let newest = listed.iter().find(|listed| listed.occasion == Occasion::Call);
+        let prompt = listed.iter().find(|listed| listed.trigger == Trigger::Prompt);
+        let newest = listed.iter().find(|listed| listed.trigger == Trigger::Call);
         let ids = [newest.map(|it| (it, "last call")), prompt.map(|it| (it, "last prompt"))];
-        for (Listed { id, .. }, occasion) in ids.into_iter().flatten() {
+        for (Listed { id, .. }, trigger) in ids.into_iter().flatten() {
             println!(
-                "An earlier checkout at this path has gone or moved. `hookhost undo {id}` brings what was saved at its {occasion} here."
+                "An earlier checkout at this path has gone or moved. `hookhost undo {id}` brings what was saved at its {trigger} here."
             );
         }
     }
@@ -109,7 +109,7 @@ fn holds(snapshot: &Snapshot, path: &Path) -> bool {
 
 fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
     let calls =
-        listed.iter().filter(|listed| matches!(listed.occasion, Occasion::Call | Occasion::Undo));
+        listed.iter().filter(|listed| matches!(listed.trigger, Trigger::Call | Trigger::Undo));
     let open = readable(store, calls)
         .filter(|snapshot| snapshot.project == store.project && !snapshot.is_undone);
     let plan = open.map(|snapshot| Plan::new(snapshot, &[])).find(|plan| plan.count_lost() > 0);

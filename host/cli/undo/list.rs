@@ -53,7 +53,7 @@ fn row(plan: &Plan) -> Vec<String> {
         count_saved(snapshot).to_string(),
         plan.count_lost().to_string(),
         snapshot.left_out.len().to_string(),
-        clip(&super::show::occasion(snapshot), 60),
+        clip(&super::show::trigger(snapshot), 60),
     ]
 }
 
@@ -63,7 +63,7 @@ fn to_json(plan: &Plan) -> Value {
     json!({
         "id": snapshot.id,
         "time": snapshot.time,
-        "occasion": snapshot.occasion,
+        "occasion": snapshot.trigger,
         "before": snapshot.before,
         "project": path_text::encode(&snapshot.project),
         "files": snapshot.files.iter().map(|file| path_text::encode(&file.path)).collect::<Value>(),

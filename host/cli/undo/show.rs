@@ -7,7 +7,7 @@ use hookhost_base::disk;
 use hookhost_base::limits::MIB;
 use hookhost_base::text::one_line;
 use hookhost_repo::Places;
-use hookhost_store::snapshots::{Content, Difference, Occasion, Plan, SavedFile, Snapshot, Store};
+use hookhost_store::snapshots::{Content, Difference, Plan, SavedFile, Snapshot, Store, Trigger};
 
 use crate::output;
 use crate::print::println;
@@ -17,11 +17,11 @@ const LARGEST_DIFF: u64 = MIB;
 /// How many of the files that a snapshot lacks are named.
 const MOST_LEFT_OUT: usize = 10;
 
-pub fn occasion(snapshot: &Snapshot) -> String {
-    match snapshot.occasion {
-        Occasion::Prompt => "at a prompt".into(),
-        Occasion::Call | Occasion::Undo => format!("before `{}`", one_line(&snapshot.before)),
-        Occasion::Event => format!("on {}", one_line(&snapshot.before)),
+pub fn trigger(snapshot: &Snapshot) -> String {
+    match snapshot.trigger {
+        Trigger::Prompt => "at a prompt".into(),
+        Trigger::Call | Trigger::Undo => format!("before `{}`", one_line(&snapshot.before)),
+        Trigger::Event => format!("on {}", one_line(&snapshot.before)),
     }
 }
 
@@ -29,7 +29,7 @@ pub fn occasion(snapshot: &Snapshot) -> String {
 pub fn heading(plan: &Plan, places: &Places) {
     let snapshot = &plan.snapshot;
     let time = snapshot.time.naive_utc().format("%F %T");
-    println!("Snapshot {}, taken {time} UTC {}", output::bold(&snapshot.id), occasion(snapshot));
+    println!("Snapshot {}, taken {time} UTC {}", output::bold(&snapshot.id), trigger(snapshot));
     for file in snapshot.left_out.iter().take(MOST_LEFT_OUT) {
         output::warn(format!("it lacks {}: {}", places.show(&file.path), one_line(&file.why)));
     }

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use hookhost_base::text::without_lone_surrogates;
 use hookhost_base::{Diagnostic, Source};
 use hookhost_event::Matcher;
 use jsonc_parser::ParseOptions;
@@ -129,13 +130,6 @@ impl Settings {
         };
         positions.filter_map(entry).collect::<Vec<_>>().iter().for_each(remove_with_empty_parents);
     }
-}
-
-/// The client takes half an emoji, as `\ud83d`, and the parsers do not. No offset moves.
-pub fn without_lone_surrogates(json: &str) -> String {
-    let mut bytes = json.as_bytes().to_vec();
-    hookhost_event::payload::replace_lone_surrogates(&mut bytes);
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// Stands for the `\u` of a lone surrogate while a file is edited, so that it is saved as it was.

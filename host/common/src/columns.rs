@@ -1,4 +1,4 @@
-//! Lays a table out to fit a terminal. The SDK includes this file too.
+//! Lays a table out to fit a terminal.
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 

@@ -1,5 +1,4 @@
-//! A moment as a user types it. The host compiles this file too, so that every `--since` takes the
-//! same forms.
+//! A moment as a user types it. Every `--since` takes these forms.
 
 use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, TimeDelta, Utc};
 

@@ -5,17 +5,15 @@ use std::sync::Arc;
 
 use hookhost_base::disk;
 use hookhost_base::text::{capitalised, commas};
-use hookhost_clients as clients;
 use hookhost_event::catalog::{CALL_ENDS, PRE_TOOL_USE, SESSION_START, STOP, USER_PROMPT_SUBMIT};
 use hookhost_event::{Answer, Event, Kind, Payload};
 use hookhost_policy::folders::AddedFolders;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Guest, Hook, Policies, Scope, registration};
-use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_sandbox::Facts;
 use hookhost_store::logs::Level;
 
-use crate::select::Skip;
-use crate::{Outcome, Report, admit};
+use crate::report::{Report, Skip, from_host};
 
 /// How a message can reach the user on one event.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,42 +25,37 @@ enum Channel {
 
 /// Adds the notices that are due, and gets the answer's message to the user by what the client
 /// can carry, now or on a later event.
-pub fn tell(
-    outcome: &mut Outcome,
-    payload: &Payload,
-    policies: &Policies,
-    context: &Arc<RunContext>,
-) {
-    let Some(channel) = channel(payload, context) else {
-        if !context.client.carries(&payload.event, Kind::Message, None)
-            && let Some(message) = outcome.answer.message.take()
-            && let Err(error) = context.session.postpone(&message)
+pub fn tell(answer: &mut Answer, reports: &[Report], facts: &Facts) {
+    let payload = &facts.payload;
+    let Some(channel) = channel(payload, facts) else {
+        if !facts.client.carries(&payload.event, Kind::Message, None)
+            && let Some(message) = answer.message.take()
+            && let Err(error) = facts.session.postpone(&message)
         {
-            context.logs.error("hookhost", Level::Error, &format!("a message was lost: {error}"));
+            facts.sandbox.logs.failure(format!("a message was lost: {error}"));
         }
         return;
     };
-    let mut notices = Notices { context, policies, due: Vec::new() };
-    notices.of_approval(&outcome.reports, payload);
-    notices.of_config(outcome, payload);
+    let mut notices = Notices { facts, policies: facts.policies(), due: Vec::new() };
+    notices.of_approval(reports, payload);
+    notices.of_config(reports, payload);
     if [USER_PROMPT_SUBMIT, STOP].contains(&payload.event.as_str()) {
         notices.of_lost_registration();
     }
     if payload.event == SESSION_START {
-        notices.of_set_up(&outcome.reports);
+        notices.of_set_up(reports);
     }
-    let answer = &mut outcome.answer;
-    let earlier = context.session.take_postponed().into_iter().chain(answer.message.take());
-    let due = notices.due.iter().map(|words| admit::from_host(Kind::Message, words).text);
+    let earlier = facts.session.take_postponed().into_iter().flatten().chain(answer.message.take());
+    let due = notices.due.iter().map(|words| from_host(Kind::Message, words).text);
     deliver(&earlier.chain(due).collect::<Vec<_>>().join("\n"), channel, answer);
 }
 
-fn channel(payload: &Payload, context: &RunContext) -> Option<Channel> {
+fn channel(payload: &Payload, facts: &Facts) -> Option<Channel> {
     let event = payload.event.as_str();
     let is_watched = [SESSION_START, USER_PROMPT_SUBMIT, PRE_TOOL_USE, STOP].contains(&event)
         || CALL_ENDS.contains(&event);
     let carries =
-        |kind| Event::named(event).carries(kind) && context.client.carries(event, kind, None);
+        |kind| Event::named(event).carries(kind) && facts.client.carries(event, kind, None);
     match () {
         () if !is_watched => None,
         () if carries(Kind::Message) => Some(Channel::Shown),
@@ -86,7 +79,7 @@ fn deliver(message: &str, channel: Channel, answer: &mut Answer) {
 }
 
 struct Notices<'a> {
-    context: &'a Arc<RunContext>,
+    facts: &'a Facts,
     policies: &'a Policies,
     due: Vec<String>,
 }
@@ -97,14 +90,14 @@ impl Notices<'_> {
     }
 
     fn add_about(&mut self, topic: &str, words: String) {
-        if self.context.session.first_time(topic) {
+        if self.facts.session.first_time(topic) {
             self.due.push(words);
         }
     }
 
     /// A pull later in the session is news again.
     fn of_approval(&mut self, reports: &[Report], payload: &Payload) {
-        let places = &self.context.places;
+        let places = self.facts.places();
         let hooks = self.policies.hooks();
         for (lost, _) in hooks.flat_map(|hook| &hook.stand_ins) {
             self.add(format!(
@@ -135,9 +128,8 @@ impl Notices<'_> {
     }
 
     /// A built-in guest passes over a rule that is wrong, so its checker is asked once per session.
-    fn of_config(&mut self, outcome: &mut Outcome, payload: &Payload) {
-        let has_run =
-            |guest: &Guest| outcome.reports.iter().any(|it| it.hook.runs_guest(&guest.name));
+    fn of_config(&mut self, reports: &[Report], payload: &Payload) {
+        let has_run = |guest: &Guest| reports.iter().any(|it| it.hook.runs_guest(&guest.name));
         for policy in self.policies.sound() {
             for guest in policy.guests.iter().filter(|guest| !guest.config.is_empty()) {
                 let has_rules =
@@ -147,18 +139,13 @@ impl Notices<'_> {
                     format!("config {}", disk::sha256(serde_json::json!(guest.config).to_string()))
                 };
                 if !(has_rules && is_in_use && (payload.event == SESSION_START || has_run(guest)))
-                    || !self.context.session.first_time(&topic())
+                    || !self.facts.session.first_time(&topic())
                 {
                     continue;
                 }
-                outcome.sandbox =
-                    outcome.sandbox.take().or_else(|| Sandbox::new(&self.context.places).ok());
-                let faults = outcome
-                    .sandbox
-                    .iter()
-                    .flat_map(|it| it.config_faults(policy, guest, self.context));
+                let faults = self.facts.sandbox.config_faults(policy, guest);
                 if let Some(fault) = faults.into_iter().next() {
-                    self.context.logs.error(&guest.name, Level::Warning, &fault.to_string());
+                    self.facts.sandbox.logs.error(&guest.name, Level::Warning, &fault.to_string());
                     self.due.push(format!("Part of a policy does nothing: {fault}. `hookhost validate` shows each fault."));
                 }
             }
@@ -167,20 +154,20 @@ impl Notices<'_> {
 
     /// Some clients go on with the hooks that they started with.
     fn of_lost_registration(&mut self) {
-        let (client, places) = (self.context.client, &self.context.places);
-        if client.standby(places).is_none()
-            && places.set_up_marker(client.name()).exists()
+        let (client, places) = (self.facts.client, self.facts.places());
+        if client.registration.standby(places).is_none()
+            && places.set_up_marker(client.name).exists()
             && client.registering_files(places).is_empty()
         {
             self.add(format!(
                 "hookhost is no longer registered in this checkout, so the next session has no guards. Run `{} --user`, which git cannot undo.",
-                clients::init_command(client)
+                client.init_command()
             ));
         }
     }
 
     fn of_set_up(&mut self, reports: &[Report]) {
-        let (policies, context) = (self.policies, self.context);
+        let (policies, facts) = (self.policies, self.facts);
         // Nobody reads the log until the data is needed, and by then the client has deleted it.
         for report in
             reports.iter().filter(|r| r.handled.failure.is_some() && r.hook.rights.writes())
@@ -198,8 +185,12 @@ impl Notices<'_> {
         {
             self.add(format!(
                 "No guard runs here, since {} has `preset = \"none\"`. If `hookhost allow` wrote that line, replace it with `fallback = true`.",
-                context.places.show(&only.source.path)
+                facts.places().show(&only.source.path)
             ));
+        }
+        for policy in policies.sound() {
+            let unmet = policy.guests.iter().flat_map(|guest| policy.unmet_needs(guest)).next();
+            unmet.into_iter().for_each(|need| self.add(format!("A rule lacks a right: {need}.")));
         }
         // It may be a pattern for a secret, or a longer retention.
         policies.idle_config().iter().for_each(|problem| self.add(problem.to_string()));
@@ -208,12 +199,10 @@ impl Notices<'_> {
         }
         // With --policy, the events are registered somewhere that only the caller knows.
         let hooks: Vec<_> = policies.hooks().filter(|hook| hook.scope != Scope::Given).collect();
-        let registered = context.client.registered_events(&context.places);
+        let registered = facts.client.registered_events(facts.places());
         let mut missing = registration::required_events(&hooks);
         missing.retain(|event| {
-            *event != SESSION_START
-                && context.client.sends(event)
-                && !registered.contains_key(*event)
+            *event != SESSION_START && facts.client.sends(event) && !registered.contains_key(*event)
         });
         let is_set_up = !registered.is_empty()
             || policies.0.iter().any(|policy| policy.scope != Scope::Default);
@@ -221,13 +210,13 @@ impl Notices<'_> {
             self.add(format!(
                 "No settings file sends hookhost these events, which a policy needs: {}. Run `{}`.",
                 commas(missing),
-                clients::init_command(context.client)
+                facts.client.init_command()
             ));
         }
     }
 
     fn of_folders(&mut self) {
-        let places = &self.context.places;
+        let places = self.facts.places();
         let waiting = AddedFolders::of(places).waiting;
         if !waiting.is_empty() {
             self.add(format!(
@@ -240,11 +229,11 @@ impl Notices<'_> {
 
 fn awaiting_in_words(waiting: &[&Arc<Hook>]) -> String {
     let mut parts = Vec::new();
-    for (runs, fate) in [(false, "are skipped"), (true, "run without its config")] {
+    for (runs, outcome) in [(false, "are skipped"), (true, "run without its config")] {
         let hooks = waiting.iter().filter(|hook| hook.runs_before_approval() == runs);
         let names: BTreeSet<&str> = hooks.map(|hook| hook.name.as_str()).collect();
         if !names.is_empty() {
-            parts.push(format!("these hooks {fate}: {}", commas(names)));
+            parts.push(format!("these hooks {outcome}: {}", commas(names)));
         }
     }
     format!(

@@ -1,38 +1,33 @@
-//! What an event leaves in the logs and the journal.
+//! What an event leaves in the session's state, the logs and the journal.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::time::SystemTime;
 
 use hookhost_base::limits::LOG_ENTRY_CHARS;
 use hookhost_base::{FailureKind, text};
-use hookhost_event::{Effect, Kind, Payload};
-use hookhost_policy::Policies;
-use hookhost_sandbox::RunContext;
+use hookhost_event::catalog::PRE_TOOL_USE;
+use hookhost_event::{Answer, Effect, Kind};
+use hookhost_policy::Hook;
+use hookhost_policy::registration::tracks_skills;
+use hookhost_sandbox::Facts;
+use hookhost_store::approvals::Digest;
+use hookhost_store::authorship;
 use hookhost_store::journal::{self, Entry, HookEntry};
 use hookhost_store::logs::{self, Level};
+use hookhost_store::safeguards::Safeguards;
 
-use crate::redact::Redactor;
-use crate::select::Skip;
-use crate::{Outcome, Report};
+use crate::report::{Report, Skip};
 
-pub fn record(
-    outcome: &mut Outcome,
-    payload: &Payload,
-    policies: &Policies,
-    context: &Arc<RunContext>,
-) {
-    let reports = || {
-        outcome
-            .reports
-            .iter()
-            .filter(|r| !matches!(r.skipped, Some(Skip::Inactive | Skip::Duplicate)))
-    };
+pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemTime) {
+    let payload = &facts.payload;
+    record_session(reports, facts, began);
+    let reports =
+        || reports.iter().filter(|r| !matches!(r.skipped, Some(Skip::Inactive | Skip::Duplicate)));
     if reports().next().is_none() {
         return;
     }
-    for report in reports() {
-        log(report, payload, &mut Redactor { policies, context, sandbox: &mut outcome.sandbox });
-    }
+    reports().for_each(|report| log(report, facts));
+
     let name = |name: &str| text::clip(name, 128);
     let entry = Entry {
         schema_version: "1.0".into(),
@@ -40,14 +35,43 @@ pub fn record(
         session: payload.session_id().map(name),
         event: name(&payload.event),
         tool: payload.tool_name().map(name),
-        client: Some(context.client.name())
-            .filter(|name| *name != hookhost_clients::DEFAULT.name())
-            .map(Into::into),
+        client: (!facts.client.is_claude_code()).then(|| facts.client.name.into()),
         agent: payload.agent_type().map(name),
         hooks: reports().map(hook_entry).collect(),
-        verdict: outcome.answer.verdict_name().into(),
+        verdict: answer.verdict_name().into(),
     };
-    journal::record(&context.logs, &entry);
+    journal::record(&facts.sandbox.logs, &entry);
+}
+
+fn record_session(reports: &[Report], facts: &Facts, began: SystemTime) {
+    let Facts { payload, session, sandbox, .. } = facts;
+    // Skills are tracked if a condition, or a guest that might ask, could want to know.
+    let might_ask = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_none());
+    if sandbox.policies.hooks().any(|hook| tracks_skills(hook) || might_ask(hook))
+        && let Err(error) = session.record_skills()
+    {
+        sandbox.logs.failure(format!("cannot record the active skills: {error}"));
+    }
+    // A call that no hook looks at, such as a subagent's whole run, changes no file by itself.
+    let is_edge = payload.is_call_end() || (payload.event == PRE_TOOL_USE && !reports.is_empty());
+    let takes_snapshots = sandbox.policies.hooks().any(|hook| hook.rights.takes_snapshots());
+    if let Some(folder) = session.folder().filter(|_| is_edge && takes_snapshots) {
+        // Some clients give a call no id.
+        let id = payload
+            .tool_use_id()
+            .map_or_else(|| Digest::of_tool_use(payload).short().into(), Into::into);
+        // Without the note, the files that the call makes count as the user's.
+        let _ = authorship::note_call(folder, id, payload.is_call_end(), began);
+    }
+    let writers =
+        || reports.iter().filter(|report| report.skipped.is_none() && report.hook.rights.writes());
+    if writers().next().is_some() {
+        // The note only speeds up what the next session's start would do anyway.
+        let _ = session.note_main_checkout(&sandbox.places);
+    }
+    if writers().flat_map(|report| report.hook.guests()).any(|guest| Safeguards::concern(guest)) {
+        Safeguards::learn(&sandbox.policies, &sandbox.places, &sandbox.logs);
+    }
 }
 
 fn hook_entry(report: &Report) -> HookEntry {
@@ -58,7 +82,7 @@ fn hook_entry(report: &Report) -> HookEntry {
         policy: report.hook.scope.name().into(),
         outcome: report.outcome().into(),
         failed: report.handled.failure.is_some(),
-        duration_ms: report.duration.as_micros() as f64 / 1000.0,
+        duration_ms: report.handled.duration.as_micros() as f64 / 1000.0,
         effects: report.handled.effects.iter().map(kind).collect(),
         dropped: dropped().map(kind).collect(),
         rules: report
@@ -81,16 +105,13 @@ fn approved_rules(report: &Report) -> Vec<String> {
     Vec::from_iter(rules.flatten().cloned().collect::<BTreeSet<_>>())
 }
 
-fn log(report: &Report, payload: &Payload, redactor: &mut Redactor) {
-    let context = redactor.context;
-    let (logs, source, event) = (&context.logs, &report.hook.name, &payload.event);
+fn log(report: &Report, facts: &Facts) {
+    let payload = &facts.payload;
+    let (logs, source, event) = (&facts.sandbox.logs, &report.hook.name, &payload.event);
     if let Some(failure) = &report.handled.failure {
         let is_own_words = failure.kind == FailureKind::Error && !report.hook.runs_a_builtin();
-        let cause = if is_own_words {
-            sanitized(&failure.message, redactor)
-        } else {
-            failure.message.clone()
-        };
+        let cause =
+            if is_own_words { sanitized(&failure.message, facts) } else { failure.message.clone() };
         logs.error(source, Level::Error, &format!("{event}: {cause}"));
     }
     let printed = report.handled.printed.trim();
@@ -98,11 +119,11 @@ fn log(report: &Report, payload: &Payload, redactor: &mut Redactor) {
         logs.error(
             source,
             Level::Info,
-            &format!("{event}: printed: {}", sanitized(printed, redactor)),
+            &format!("{event}: printed: {}", sanitized(printed, facts)),
         );
     }
     for repair in &report.handled.repairs {
-        if context.session.first_time(&format!("repair {source} {event} {}", repair.id)) {
+        if facts.session.first_time(&format!("repair {source} {event} {}", repair.id)) {
             logs.error(
                 source,
                 Level::Warning,
@@ -134,7 +155,7 @@ fn log(report: &Report, payload: &Payload, redactor: &mut Redactor) {
 }
 
 /// A hook that fails tends to print its input, so its words pass the built-in filter first.
-fn sanitized(words: &str, redactor: &mut Redactor) -> String {
-    let filtered = redactor.redact(&text::clip(words, 8 * LOG_ENTRY_CHARS));
+fn sanitized(words: &str, facts: &Facts) -> String {
+    let filtered = facts.sandbox.redact(&text::clip(words, 8 * LOG_ENTRY_CHARS));
     filtered.unwrap_or_else(|| "(withheld, since it could not be sanitized)".into())
 }

@@ -3,69 +3,18 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use hookhost_event::Payload;
-use hookhost_policy::registration::tracks_skills;
+use hookhost_policy::Hook;
 use hookhost_policy::trust::{self, Trust};
-use hookhost_policy::{Hook, Policies};
-use hookhost_sandbox::RunContext;
-use hookhost_store::logs::Level;
+use hookhost_sandbox::Facts;
 
-use crate::{Mode, Report};
+use crate::report::{Report, Skip};
 
-/// Why a hook that matches the event did not run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skip {
-    Inactive,
-    Untrusted,
-    Duplicate,
-    AlreadyRan,
-    NotTried,
-}
+pub type LastCheck = fn(&Hook, &Facts) -> Option<Skip>;
 
-impl Skip {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Inactive => "inactive",
-            Self::Untrusted => "untrusted",
-            Self::Duplicate => "duplicate",
-            Self::AlreadyRan => "already-ran",
-            Self::NotTried => "not-run",
-        }
-    }
-
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::Inactive => "skipped: its skill or agent is not active",
-            Self::Untrusted => "skipped: it awaits `hookhost trust`",
-            Self::Duplicate => "skipped: an identical hook runs",
-            Self::AlreadyRan => "skipped: it runs once per session",
-            Self::NotTried => "would run; not tried here, since it can change things",
-        }
-    }
-}
-
-/// Keeps track of skills if a condition, or a guest that might ask, could want to know.
-pub fn track_skills(payload: &Payload, policies: &Policies, context: &RunContext) {
-    let might_ask = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_none());
-    if policies.hooks().any(|hook| tracks_skills(hook) || might_ask(hook))
-        && let Err(error) = context.session.observe(payload)
-    {
-        context.logs.error(
-            "hookhost",
-            Level::Error,
-            &format!("cannot record the active skills: {error}"),
-        );
-    }
-}
-
-pub fn select(
-    payload: &Payload,
-    policies: &Policies,
-    context: &RunContext,
-    mode: Mode,
-) -> Vec<Report> {
-    let trust = Trust::of(&context.places);
-    let skills = LazyCell::new(|| context.session.skills());
+/// `last_check` sees each hook that would otherwise run.
+pub fn select(facts: &Facts, last_check: LastCheck) -> Vec<Report> {
+    let (payload, policies, trust) = (&facts.payload, facts.policies(), Trust::of(facts.places()));
+    let skills = LazyCell::new(|| facts.session.skills());
     let mut reports: Vec<Report> = Vec::new();
     for hook in policies
         .hooks()
@@ -80,7 +29,6 @@ pub fn select(
                 && (earlier.hook.name == hook.name || hook.is_script())
                 && earlier.hook.identity() == hook.identity()
         };
-        let once_key = || format!("once {:?} {} {}", hook.on, hook.matcher.text, hook.identity());
         let is_permitted = trust.permits(hook);
         let skipped = if hook.when.is_some() && because.is_none() {
             Some(Skip::Inactive)
@@ -88,10 +36,8 @@ pub fn select(
             Some(Skip::Duplicate)
         } else if !is_permitted && !hook.runs_before_approval() {
             Some(Skip::Untrusted)
-        } else if mode == Mode::Explain {
-            (hook.is_script() || hook.rights.writes()).then_some(Skip::NotTried)
         } else {
-            (hook.once && !context.session.first_time(&once_key())).then_some(Skip::AlreadyRan)
+            last_check(hook, facts)
         };
         let lacks_config = !is_permitted && hook.runs_before_approval();
         let hook = match lacks_config {

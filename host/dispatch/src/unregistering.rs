@@ -2,28 +2,26 @@
 //! The host does this itself, since it must hold whichever guests a policy runs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hookhost_base::Source;
 use hookhost_base::disk::real_path_or_given;
 use hookhost_base::text::commas;
 use hookhost_clients as clients;
 use hookhost_clients::Client;
-use hookhost_event::catalog::GATES;
-use hookhost_event::{Effect, Kind, Payload, ToolCall};
+use hookhost_event::{Effect, Kind, ToolCall};
 use hookhost_repo::forecast::{self, GitCommand, SUBCOMMANDS};
 use hookhost_repo::{Places, Repository, ask_in};
-use hookhost_sandbox::{Command, Sandbox, Word};
+use hookhost_sandbox::{Command, Run, Word};
 
-use crate::admit::from_host;
-use crate::redact::Redactor;
+use crate::report::from_host;
 
 const RULE: &str = "hookhost.unregister";
 
-pub fn question(payload: &Payload, redactor: &mut Redactor) -> Option<Effect> {
-    let (context, places) = (redactor.context, &redactor.context.places);
-    let call =
-        GATES.contains(&payload.event.as_str()).then(|| context.client.call(payload, places));
-    let Ok(Some(ToolCall::Shell(line) | ToolCall::Powershell(line))) = call? else { return None };
+pub fn question(run: &Arc<Run>) -> Option<Effect> {
+    let places = run.facts.places();
+    let call = run.facts.payload.is_gate().then(|| run.facts.call());
+    let (ToolCall::Shell(line) | ToolCall::Powershell(line)) = call?? else { return None };
     if !line.text.contains("git") || !SUBCOMMANDS.iter().any(|name| line.text.contains(name)) {
         return None;
     }
@@ -31,20 +29,19 @@ pub fn question(payload: &Payload, redactor: &mut Redactor) -> Option<Effect> {
     let exposed: Vec<_> = clients::ALL.into_iter().filter_map(in_reach).collect();
     exposed.first()?;
 
-    *redactor.sandbox = redactor.sandbox.take().or_else(|| Sandbox::new(places).ok());
-    let commands = redactor.sandbox.as_ref()?.commands_in(context, payload).ok()?;
+    let commands = run.commands().ok()?;
     let commands: Vec<GitCommand> = commands.iter().filter_map(as_git).collect();
     let (client, files) = exposed.into_iter().find(|(client, files)| {
         // The personal file comes last, and is the likeliest to stay.
-        files.iter().rev().all(|file| is_removed(file, *client, &commands, places))
+        files.iter().rev().all(|file| is_removed(file, client, &commands, places))
     })?;
     let checkouts = places.worktrees();
     let words = format!(
         "{RULE}: this would take hookhost out of {}, and so switch its guards off under {}. Leave it out of a stash or a clean with the pathspec `':!{}'`, and open another commit with `git worktree add`. The user can also run `{} --user`, which git cannot undo.",
         commas(files.iter().map(|file| within_checkout(file, &checkouts).display())),
-        client.name(),
+        client.name,
         within_checkout(&files[0], &checkouts).display(),
-        clients::init_command(client),
+        client.init_command(),
     );
     Some(Effect { rule: Some(RULE.into()), ..from_host(Kind::Ask, &words) })
 }
@@ -54,7 +51,7 @@ fn within_checkout<'a>(file: &'a Path, checkouts: &[PathBuf]) -> &'a Path {
     inside.min_by_key(|path| path.as_os_str().len()).unwrap_or(file)
 }
 
-fn is_removed(file: &Path, client: &dyn Client, commands: &[GitCommand], places: &Places) -> bool {
+fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], places: &Places) -> bool {
     let around = |path: &Path| Repository::around(path, &places.checkout_notes());
     let Some(root) = around(file).map(|repository| repository.work_tree) else { return false };
     let is_here = |command: &&GitCommand| {
@@ -63,7 +60,7 @@ fn is_removed(file: &Path, client: &dyn Client, commands: &[GitCommand], places:
     let commands: Vec<&GitCommand> = commands.iter().filter(is_here).collect();
     let registers = |text: &str| {
         let source = Source::new(file, text);
-        [client, clients::DEFAULT].iter().any(|reader| !reader.events_in(&source).is_empty())
+        [client, clients::DEFAULT].iter().any(|reader| !reader.format.events_in(&source).is_empty())
     };
     // With no answer from git, the call goes by the guards alone.
     ask_in(&root, |git| forecast::spoils(git, &commands, file, &registers)).unwrap_or(false)

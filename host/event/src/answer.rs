@@ -17,7 +17,7 @@ pub const COMMON_EXTRA: &[(&str, Shape)] =
 const LONGEST_CONTEXT_UNITS: usize = 10_000;
 
 /// The merged effects of all hooks on one event.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Answer {
     /// `deny`, `ask` or `allow`, and why.
     pub verdict: Option<(Kind, String)>,
@@ -142,6 +142,11 @@ impl Answer {
     pub fn overlong_context(&self) -> Option<usize> {
         let length = self.context.as_ref()?.encode_utf16().count();
         (self.context_parts > 1 && length >= LONGEST_CONTEXT_UNITS).then_some(length)
+    }
+
+    /// `Deny`, `Ask` or `Allow`.
+    pub fn kind(&self) -> Option<Kind> {
+        self.verdict.as_ref().map(|(kind, _)| *kind)
     }
 
     pub fn verdict_name(&self) -> &'static str {

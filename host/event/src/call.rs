@@ -33,15 +33,3 @@ pub struct McpTool {
     pub tool: String,
     pub arguments: String,
 }
-
-pub struct ClientProfile {
-    pub name: String,
-    pub program: String,
-    pub user_folder: String,
-    pub project_folder: String,
-    pub controls: Vec<String>,
-    pub notes: Vec<String>,
-    pub project_variables: Vec<String>,
-    pub off_switch: Option<String>,
-    pub prompt_options: Vec<String>,
-}

@@ -50,6 +50,10 @@ impl Kind {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
 
+    pub fn objects(self) -> bool {
+        matches!(self, Self::Deny | Self::Ask)
+    }
+
     pub fn changes_the_payload(self) -> bool {
         matches!(self, Self::Rewrite | Self::Replace)
     }

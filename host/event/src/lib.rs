@@ -12,7 +12,7 @@ pub mod payload;
 mod subject;
 
 pub use answer::Answer;
-pub use call::{ClientProfile, FileAccess, FileAction, McpTool, ShellLine, ToolCall};
+pub use call::{FileAccess, FileAction, McpTool, ShellLine, ToolCall};
 pub use catalog::Event;
 pub use effect::{Effect, Kind};
 pub use matcher::Matcher;

@@ -14,7 +14,7 @@ use crate::matcher::Matcher;
 /// Longer strings are content, and no id, name or path.
 const LONGEST_NAME: usize = 8192;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Payload {
     pub event: String,
     /// True for a caller from before `hook_event_name`.
@@ -24,12 +24,14 @@ pub struct Payload {
     pub parts: Vec<Payload>,
     /// Strict JSON on one line.
     json: Arc<str>,
+    /// The place in `json` of each top-level value.
+    fields: Arc<BTreeMap<String, std::ops::Range<usize>>>,
     /// The short top-level strings.
     names: BTreeMap<String, String>,
 }
 
 /// What an event says about skills.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SkillEvent {
     /// The user sent a prompt. `command` is its leading `/name`, or empty.
@@ -48,67 +50,74 @@ pub enum SkillEvent {
     },
 }
 
-/// The top level of a payload, with each value still unparsed.
-pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
-
 impl Payload {
-    /// `json` must be in the common shape already, and `fields` its top level.
-    pub fn new(event: String, json: &str, fields: &Fields) -> Self {
-        let names = (fields.iter())
+    /// Reads the top level of a JSON object. Its values are parsed when they are asked for.
+    pub fn parse(json: &str) -> serde_json::Result<Self> {
+        let values: BTreeMap<String, &RawValue> = serde_json::from_str(json)?;
+        // In valid JSON, a line break can only stand between tokens.
+        if json.contains('\n') {
+            return Self::parse(&json.replace(['\n', '\r'], ""));
+        }
+        let names: BTreeMap<String, String> = (values.iter())
             .filter(|(_, value)| value.get().starts_with('"') && value.get().len() <= LONGEST_NAME)
             .filter_map(|(key, value)| Some((key.clone(), serde_json::from_str(value.get()).ok()?)))
             .collect();
-        // In valid JSON, a line break can only stand between tokens.
-        let json =
-            if json.contains('\n') { json.replace(['\n', '\r'], "").into() } else { json.into() };
-        Self { event, is_older_shape: false, parts: Vec::new(), json, names }
+        let place = |(key, value): (String, &RawValue)| {
+            let start = value.get().as_ptr().addr() - json.as_ptr().addr();
+            (key, start..start + value.get().len())
+        };
+        Ok(Self {
+            event: names.get("hook_event_name").cloned().unwrap_or_default(),
+            is_older_shape: false,
+            parts: Vec::new(),
+            json: json.into(),
+            fields: Arc::new(values.into_iter().map(place).collect()),
+            names,
+        })
     }
 
     /// From an object in the common shape.
     pub fn of(object: &Value) -> Self {
-        let (event, json) =
-            (object["hook_event_name"].as_str().unwrap_or_default(), object.to_string());
-        Self::new(event.into(), &json, &serde_json::from_str(&json).unwrap_or_default())
+        Self::parse(&object.to_string()).unwrap_or_default()
     }
 
     /// The same event as a guest behind a filter sees it. Ids and paths stay as they were.
     pub fn with_filtered_json(&self, json: &str) -> Self {
-        Self { json: json.into(), parts: Vec::new(), ..self.clone() }
+        let fields =
+            Self::parse(json).unwrap_or_else(|_| Self { json: json.into(), ..Self::default() });
+        Self { event: self.event.clone(), names: self.names.clone(), ..fields }
     }
 
     pub fn json(&self) -> &str {
         &self.json
     }
 
+    /// The JSON text of a top-level field.
+    pub fn raw(&self, key: &str) -> Option<&str> {
+        self.json.get(self.fields.get(key)?.clone())
+    }
+
     /// A top-level field, if it is there and has the type asked for.
     pub fn field<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.fields().get(key)?.get()).ok()
+        serde_json::from_str(self.raw(key)?).ok()
     }
 
     /// The same event with one field replaced, in the whole and in each of its parts.
     pub fn with_field(&self, key: &str, value: &Value) -> Self {
-        let changed = serde_json::value::to_raw_value(value).and_then(|raw| {
-            let mut fields = self.fields();
-            fields.insert(key.to_owned(), &raw);
-            serde_json::to_string(&fields)
-        });
-        let mut names = self.names.clone();
-        names.extend(value.as_str().map(|name| (key.to_owned(), name.to_owned())));
+        let others = self.fields.keys().filter_map(|key| Some((key.as_str(), self.raw(key)?)));
+        let text = value.to_string();
+        let fields: BTreeMap<&str, &str> = others.chain([(key, text.as_str())]).collect();
+        let fields: Vec<String> =
+            fields.iter().map(|(&key, value)| format!("{}:{value}", Value::from(key))).collect();
         Self {
-            event: self.event.clone(),
             is_older_shape: self.is_older_shape,
             parts: self.parts.iter().map(|part| part.with_field(key, value)).collect(),
-            json: changed.map_or_else(|_| Arc::clone(&self.json), Into::into),
-            names,
+            ..Self::parse(&format!("{{{}}}", fields.join(","))).unwrap_or_else(|_| self.clone())
         }
     }
 
-    fn fields(&self) -> Fields<'_> {
-        serde_json::from_str(&self.json).unwrap_or_default()
-    }
-
     pub fn has(&self, key: &str) -> bool {
-        self.names.contains_key(key) || self.fields().contains_key(key)
+        self.fields.contains_key(key)
     }
 
     fn name(&self, key: &str) -> Option<&str> {
@@ -165,9 +174,20 @@ impl Payload {
     }
 
     pub fn as_event(&self, event: &str) -> Self {
-        let mut payload = self.with_field("hook_event_name", &event.into());
-        payload.parts.iter_mut().for_each(|part| part.event = event.into());
-        Self { event: event.into(), ..payload }
+        self.with_field("hook_event_name", &event.into())
+    }
+
+    /// Whether the event comes before a call, and can stop it.
+    pub fn is_gate(&self) -> bool {
+        catalog::GATES.contains(&self.event.as_str())
+    }
+
+    pub fn is_about_a_call(&self) -> bool {
+        self.tool_name().is_some() || self.event == catalog::POST_TOOL_BATCH
+    }
+
+    pub fn is_call_end(&self) -> bool {
+        catalog::CALL_ENDS.contains(&self.event.as_str())
     }
 
     /// The parts were made from the old input, so they go with it.
@@ -226,25 +246,5 @@ impl Payload {
             }
             _ => None,
         }
-    }
-}
-
-/// The client passes on half an emoji as `\ud83d`, which strict JSON parsers refuse.
-pub fn replace_lone_surrogates(json: &mut [u8]) {
-    fn unit(json: &[u8], at: usize) -> Option<u16> {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    }
-    let mut at = 0;
-    while let Some(offset) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += offset;
-        at += match unit(json, at) {
-            Some(0xd800..=0xdbff) if matches!(unit(json, at + 6), Some(0xdc00..=0xdfff)) => 12,
-            Some(0xd800..=0xdfff) => {
-                json[at..at + 6].copy_from_slice(b"\\ufffd");
-                6
-            }
-            _ => 2,
-        };
     }
 }

@@ -8,25 +8,28 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use hookhost_base::limits::{
-    APPROVED_COPIES_BYTES, COMPONENT_BYTES, CONFIG_FILE_BYTES, READ_BYTES,
-};
-use hookhost_base::{Source, disk, path_text, platform};
+use hookhost_base::limits::{APPROVED_COPIES_BYTES, COMPONENT_BYTES, CONFIG_FILE_BYTES};
+use hookhost_base::{Record, Source, disk, path_text, platform};
 use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
 
 use crate::guest::{Code, Guest};
+use crate::origin::Scope;
+use crate::policy::Policy;
+use crate::scripts;
 use crate::trust::Trust;
-use crate::{Policy, Scope, scripts};
 
 const RECORD_FILE: &str = "approved.json";
 
 #[derive(Serialize, Deserialize)]
-struct Record {
-    schema_version: String,
+struct Stored {
     /// Of `content`, so that damage which still parses is noticed.
     sha256: String,
     content: Content,
+}
+
+impl Record for Stored {
+    const VERSION: &str = "2.0";
 }
 
 /// A path in here starts at the checkout, unless it lies outside.
@@ -76,18 +79,17 @@ impl<'a> Approved<'a> {
     /// The approved version of the policy at `path`, if there is one.
     pub fn read(path: &Path, places: &'a Places) -> Option<Result<Self, Damaged>> {
         let folder = folder_for(path, places);
-        let bytes = match disk::read(&folder.join(RECORD_FILE), READ_BYTES) {
+        let record = match Stored::read(&folder.join(RECORD_FILE)) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
                 return None;
             }
-            read => read.unwrap_or_default(),
+            read => read.ok(),
         };
-        let record = serde_json::from_slice::<Record>(&bytes).ok();
         let sound = record.filter(|record| record.sha256 == record.content.digest());
         Some(match sound {
-            Some(Record { content, .. }) => Ok(Self { content, folder, places }),
+            Some(Stored { content, .. }) => Ok(Self { content, folder, places }),
             None => Err(Damaged(folder.join(RECORD_FILE))),
         })
     }
@@ -166,12 +168,12 @@ pub fn save(policy: &Policy, places: &Places) -> anyhow::Result<()> {
         };
         let copies = save_copies(policy, &folder, places)?;
         let content = Content { files: policy.sources().map(saved).collect(), copies };
-        let record = Record { schema_version: "2.0".into(), sha256: content.digest(), content };
+        let record = Stored { sha256: content.digest(), content };
         let file = folder.join(RECORD_FILE);
         if file.is_dir() {
             fs::remove_dir_all(&file)?;
         }
-        disk::replace_private(&file, &serde_json::to_vec_pretty(&record)?)?;
+        record.write(&file)?;
         for entry in fs::read_dir(&folder)?.flatten().filter(|entry| entry.path().is_dir()) {
             if !record.content.copies.values().any(|sha256| entry.file_name() == **sha256) {
                 fs::remove_dir_all(entry.path())?;

@@ -1,23 +1,38 @@
-//! The guests and presets embedded in the binary.
+//! The guests and presets that come with hookhost. This is the one file of the host that names a
+//! guest: all other code goes by the properties here.
 
 #[derive(Debug)]
 pub struct Builtin {
     pub name: &'static str,
-    pub component: &'static [u8],
-    /// Recorded by `guests/build`, so that no event has to hash the component.
-    sha256_line: &'static str,
+    /// Its file in `guests/dist`.
+    pub component: &'static str,
     /// Whether other hooks rely on it to keep secrets from them. Its config then needs trust.
     pub is_filter: bool,
-    /// Whether it has `stat` on every path, as the guards' preset has it, without a hook saying so.
-    /// Hooks written for release 1.0 do not say so, and would miss a path behind a symlink.
-    pub follows_symlinks: bool,
-    /// Whether a policy's own guest can have its name, as one could in release 1.0.
-    pub yields_its_name: bool,
+    /// Whether it takes turns with its component's other guests on one instance, which keeps the
+    /// analysis of the call.
+    pub shares_analysis: bool,
     /// Whether it must weigh all files of a patch together.
     pub sees_whole_calls: bool,
+    /// Whether it should see every shell line that runs.
+    pub guards_the_shell: bool,
+    /// Whether some hooks run it with no grants, though it imports files.
+    pub files_are_optional: bool,
     /// The keys of its config that a project can make stricter with no approval. A guest that has
     /// any only objects and talks, so two versions of it can run side by side.
     pub tightened_by: &'static [(&'static str, Tightening)],
+    /// The keys of a `[[rule]]` in its config that work only if the hook has some right.
+    pub rules_need: &'static [(&'static str, Need)],
+    /// The keys of its config that a project's store remembers, whatever a later policy says.
+    pub retention_key: Option<&'static str>,
+    pub patterns_key: Option<&'static str>,
+    /// What it stores, as `init` says it.
+    pub stores: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Need {
+    Repo,
+    Stat,
 }
 
 /// Which change to a key of config lets nothing more through.
@@ -44,47 +59,55 @@ const GUARD_KEYS: &[(&str, Tightening)] = &[
 ];
 const RULES_KEYS: &[(&str, Tightening)] = &[("rule", Tightening::MoreRules)];
 
-pub const ARCHIVER: &str = "archiver";
-pub const SANITIZER: &str = "sanitizer";
-/// The two keys of config that a store [remembers](hookhost_store::safeguards).
-pub const RETENTION_KEY: &str = "retention_months";
-pub const PATTERNS_KEY: &str = "patterns";
-
-impl Builtin {
-    pub fn sha256(&self) -> &'static str {
-        self.sha256_line.trim_end()
+const fn guest(name: &'static str, component: &'static str) -> Builtin {
+    Builtin {
+        name,
+        component,
+        is_filter: false,
+        shares_analysis: false,
+        sees_whole_calls: false,
+        guards_the_shell: false,
+        files_are_optional: false,
+        tightened_by: &[],
+        rules_need: &[],
+        retention_key: None,
+        patterns_key: None,
+        stores: None,
     }
 }
 
-macro_rules! embed {
-    ($name:literal) => {
-        Builtin {
-            name: $name,
-            component: include_bytes!(concat!("../../../guests/dist/", $name, ".wasm")),
-            sha256_line: include_str!(concat!("../../../guests/dist/", $name, ".sha256")),
-            is_filter: false,
-            follows_symlinks: false,
-            yields_its_name: false,
-            sees_whole_calls: false,
-            tightened_by: &[],
-        }
-    };
+const fn analyser(name: &'static str) -> Builtin {
+    Builtin { shares_analysis: true, sees_whole_calls: true, ..guest(name, "guards") }
 }
 
-/// It serves the `shell` import too.
-pub static GUARDS: Builtin = Builtin { sees_whole_calls: true, ..embed!("guards") };
-static REDACTOR: Builtin = embed!("sanitizer");
+/// Serves the `shell` import.
+pub static SHELL_PARSER: Builtin = analyser("shell");
 
 pub static GUESTS: [Builtin; 9] = [
-    Builtin { name: "command-guard", tightened_by: GUARD_KEYS, ..GUARDS },
-    Builtin { name: "path-guard", tightened_by: GUARD_KEYS, ..GUARDS },
-    Builtin { name: "undo", yields_its_name: true, ..GUARDS },
-    Builtin { follows_symlinks: true, tightened_by: RULES_KEYS, ..embed!("rules") },
-    Builtin { is_filter: true, ..REDACTOR },
-    embed!("skill-tracker"),
-    embed!("archiver"),
-    Builtin { name: "approve-reads", yields_its_name: true, ..GUARDS },
-    Builtin { name: "secrets", yields_its_name: true, ..REDACTOR },
+    Builtin { guards_the_shell: true, tightened_by: GUARD_KEYS, ..analyser("command-guard") },
+    Builtin { guards_the_shell: true, tightened_by: GUARD_KEYS, ..analyser("path-guard") },
+    analyser("undo"),
+    Builtin {
+        files_are_optional: true,
+        tightened_by: RULES_KEYS,
+        rules_need: &[("branch", Need::Repo), ("path", Need::Stat)],
+        sees_whole_calls: false,
+        ..analyser("rules")
+    },
+    Builtin {
+        is_filter: true,
+        files_are_optional: true,
+        patterns_key: Some("patterns"),
+        ..guest("sanitizer", "sanitizer")
+    },
+    Builtin { stores: Some("which skills were used"), ..guest("skill-tracker", "skill-tracker") },
+    Builtin {
+        retention_key: Some("retention_months"),
+        stores: Some("each session's transcript, with secrets redacted"),
+        ..guest("archiver", "archiver")
+    },
+    analyser("approve-reads"),
+    guest("secrets", "sanitizer"),
 ];
 
 pub const DEFAULT_PRESET: &str = "default";
@@ -102,3 +125,9 @@ pub const PRESETS: [(&str, &str); 7] = [
 ];
 
 pub const COMMANDS: &str = include_str!("../presets/commands.toml");
+/// Their lines in `hookhost --help`.
+pub const COMMAND_SUMMARIES: [(&str, &str); 3] = [
+    ("archive", "Search, read and maintain the archived sessions"),
+    ("skills", "Show which skills get used"),
+    ("sanitize", "Redact secrets from files or stdin"),
+];

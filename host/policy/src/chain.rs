@@ -11,9 +11,13 @@ use hookhost_base::{Diagnostic, Source};
 use hookhost_repo::Places;
 use toml::de::DeTable;
 
-use crate::parse::POLICY_KEYS;
 use crate::reader::{Item, Reader};
 use crate::{syntax, version};
+
+pub const POLICY_KEYS: [&str; 11] = [
+    "version", "requires", "extends", "state", "preset", "fallback", "disable", "guest", "hook",
+    "command", "project",
+];
 
 /// One file of a policy, parsed.
 pub struct Layer<'t> {

@@ -25,7 +25,7 @@ impl Hook {
 
     /// Equal for two hooks that would do the same once an event has selected both.
     pub fn identity(&self) -> String {
-        let keys = self.keys_where(|key| key.group != Group::Occasion && key.name != "timeout");
+        let keys = self.keys_where(|key| key.group != Group::Trigger && key.name != "timeout");
         let keys = Value::Object(keys).to_string();
         let folder = keys.contains("{policy}").then(|| self.folder.to_string_lossy());
         let guest = |guest: &Guest| match &guest.code {
@@ -36,7 +36,7 @@ impl Hook {
     }
 
     /// When it runs, such as `PreToolUse (Bash), while skill review`.
-    pub fn occasion(&self) -> String {
+    pub fn trigger_in_words(&self) -> String {
         if self.is_command() {
             return format!("`hookhost {}`", self.name);
         }
@@ -63,10 +63,8 @@ impl Hook {
             lines.push(format!("may answer: {may}"));
         }
         lines.extend(self.group_in_words(Group::Access));
-        if self.follows_symlinks() {
-            lines.push("sees where any path leads".into());
-        }
         lines.extend(self.group_in_words(Group::Filter));
+        lines.extend(self.group_in_words(Group::Command));
         if let Some(kind) = self.on_error {
             lines.push(format!("on error: {kind}"));
         }

@@ -6,15 +6,8 @@ use serde_json::Value;
 
 use crate::guest::Guest;
 use crate::hook::Program;
-use crate::{Policy, trust};
-
-/// Those that hold for this project.
-#[derive(Clone, Debug, Default)]
-pub struct Exceptions {
-    pub disabled: Vec<String>,
-    /// By guest.
-    pub configs: Vec<(String, Value)>,
-}
+use crate::policy::{Exceptions, Policy};
+use crate::trust;
 
 impl Policy {
     /// Whether it has exceptions to guards and runs none, as `allow --always` of release 1.1 left it.

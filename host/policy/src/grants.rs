@@ -222,10 +222,16 @@ impl Variables {
             "worktrees" => places.worktrees(),
             "git" => Vec::from_iter(places.git_folder()),
             "snapshots" => vec![self.snapshots()],
+            "approvals" => places.approval_folders().into(),
+            "restored" => Vec::from_iter(clients::restorable(places)),
+            "past-transcripts" => clients::ALL
+                .iter()
+                .flat_map(|client| client.history.past_transcripts(places))
+                .collect(),
             "args" => self.args.clone(),
             "histories" => {
                 let folders =
-                    clients::ALL.iter().filter_map(|client| client.history_folder(places));
+                    clients::ALL.iter().filter_map(|client| client.history.folder(places));
                 folders
                     .map(|folder| disk::real_path_from(&places.home, &folder).unwrap_or(folder))
                     .collect()
@@ -236,7 +242,7 @@ impl Variables {
     }
 
     fn find_transcripts(&self) -> Vec<PathBuf> {
-        let of_project = || clients::DEFAULT.past_transcripts(&self.places);
+        let of_project = || clients::DEFAULT.history.past_transcripts(&self.places);
         let folders = self.session_folders.clone().unwrap_or_else(of_project);
         folders.iter().map(|folder| disk::real_path_or_given(folder)).collect()
     }

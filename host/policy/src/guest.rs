@@ -59,6 +59,10 @@ impl Guest {
         self.approved_config.as_ref().unwrap_or(&self.config)
     }
 
+    pub fn of(builtin: &'static Builtin) -> Self {
+        Self::new(builtin.name, Code::Builtin(builtin))
+    }
+
     /// A component outside any policy.
     pub fn from_file(path: &Path) -> Arc<Self> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -89,8 +93,23 @@ impl Guest {
         }
     }
 
-    pub fn is_builtin(&self, name: &str) -> bool {
-        self.builtin().is_some_and(|builtin| builtin.name == name)
+    /// The key of its config that says how long stored data is kept.
+    pub fn retention_key(&self) -> Option<&'static str> {
+        self.builtin()?.retention_key
+    }
+
+    /// The key of its config that lists more patterns to redact.
+    pub fn patterns_key(&self) -> Option<&'static str> {
+        self.builtin()?.patterns_key
+    }
+
+    /// Whether a key of its config reaches the store, whichever policy runs the guest.
+    pub fn is_remembered(&self, key: &str) -> bool {
+        [self.retention_key(), self.patterns_key()].contains(&Some(key))
+    }
+
+    pub fn shares_analysis(&self) -> bool {
+        self.builtin().is_some_and(|builtin| builtin.shares_analysis)
     }
 
     /// A list is added to the one that is there. Any other value takes its key's place.
@@ -110,11 +129,10 @@ impl Guest {
         nearest.or(self.place.as_ref()).cloned().unwrap_or_default()
     }
 
-    /// The digest of its code, checked against its pin.
+    /// The digest of its file, checked against its pin. A built-in guest has no file.
     pub fn sha256(&self, cache: &Path) -> Result<&str, Failure> {
-        let (path, pin) = match &self.code {
-            Code::Builtin(builtin) => return Ok(builtin.sha256()),
-            Code::File { path, pin } => (path, pin),
+        let Code::File { path, pin } = &self.code else {
+            return Err(Failure::unusable("it is built in"));
         };
         let digest = self.sha256.get_or_init(|| {
             remembered_sha256(path, cache)
@@ -137,7 +155,7 @@ fn remembered_sha256(path: &Path, cache: &Path) -> std::io::Result<String> {
     let note = cache.join("digests").join(disk::sha256_of_path(path));
     let stamp = platform::change_stamp(&fs::metadata(path)?).filter(|_| !disk::is_exposed(cache));
     if let Some(stamp) = &stamp
-        && let Ok(Ok(noted)) = disk::read(&note, 1024).map(String::from_utf8)
+        && let Ok(noted) = disk::read_text(&note, 1024)
         && let Some(digest) = noted.strip_prefix(&format!("{stamp} "))
         && disk::is_sha256(digest)
     {

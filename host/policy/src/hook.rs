@@ -28,6 +28,8 @@ pub struct Hook {
     pub on_error: Option<Kind>,
     /// A command has no timeout.
     pub timeout: Option<Duration>,
+    /// What `--all` does to a command. With none, the flag is the guest's.
+    pub all: Option<AllProjects>,
     pub scope: Scope,
     /// The folder of the file that holds it, which `{policy}` stands for.
     pub folder: PathBuf,
@@ -40,6 +42,28 @@ pub struct Hook {
     pub spans: Vec<(&'static str, Span)>,
     /// Where each string in a key's list is.
     pub item_spans: Vec<(&'static str, String, Span)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AllProjects {
+    /// One run, in which `{state}` stands for every project's state.
+    Together,
+    /// One run in each project that has state, under that project's policy.
+    Each,
+    /// As `Each`, and also in each project that a client's past sessions name.
+    Discover,
+}
+
+impl AllProjects {
+    pub const NAMES: [&str; 3] = ["together", "each", "discover"];
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Together, Self::Each, Self::Discover].into_iter().find(|all| all.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +87,7 @@ pub struct Rights {
     pub env: Vec<String>,
     pub repo: bool,
     pub keep: Vec<Pattern>,
+    pub records: bool,
     pub through: Option<Arc<Guest>>,
     pub memory: u64,
     pub quota: u64,
@@ -84,6 +109,7 @@ impl Default for Rights {
             env: Vec::new(),
             repo: false,
             keep: Vec::new(),
+            records: false,
             through: None,
             memory: DEFAULT_MEMORY_BYTES,
             quota: DEFAULT_QUOTA_BYTES,
@@ -96,7 +122,12 @@ impl Rights {
     pub const COMMAND_QUOTA: u64 = u64::MAX;
 
     pub fn grant(&mut self, grant: Grant, patterns: Vec<Pattern>) {
-        self.files.extend(patterns.into_iter().map(|pattern| (grant, pattern)));
+        // A subcommand may repeat the grants of its command.
+        let is_new = |pattern: &Pattern| {
+            !self.files.iter().any(|(given, known)| *given == grant && known.text == pattern.text)
+        };
+        let new: Vec<_> = patterns.into_iter().filter(is_new).collect();
+        self.files.extend(new.into_iter().map(|pattern| (grant, pattern)));
     }
 
     pub fn takes_snapshots(&self) -> bool {
@@ -136,6 +167,7 @@ impl Hook {
             may: Kind::DEFAULT.to_vec(),
             on_error: None,
             timeout: Some(DEFAULT_TIMEOUT),
+            all: None,
             scope,
             folder: folder.to_owned(),
             is_from_preset: false,
@@ -169,20 +201,6 @@ impl Hook {
 
     pub fn runs_a_builtin(&self) -> bool {
         self.guest().is_some_and(|guest| guest.builtin().is_some())
-    }
-
-    /// Whether its guest has `stat` on every path without a grant.
-    pub fn follows_symlinks(&self) -> bool {
-        self.guest()
-            .and_then(|guest| guest.builtin())
-            .is_some_and(|builtin| builtin.follows_symlinks)
-    }
-
-    /// Whether it is given a call on several files at once, and not one file at a time.
-    pub fn sees_whole_calls(&self) -> bool {
-        self.guest()
-            .and_then(|guest| guest.builtin())
-            .is_some_and(|builtin| builtin.sees_whole_calls)
     }
 
     /// Its guest and its filter.
@@ -223,6 +241,11 @@ impl Hook {
 
     pub fn is_command(&self) -> bool {
         self.on.is_empty()
+    }
+
+    /// The word after `hookhost`. A subcommand's name has a second word.
+    pub fn command_word(&self) -> &str {
+        self.name.split(' ').next().unwrap_or_default()
     }
 
     pub fn runs_on(&self, event: &str) -> bool {

@@ -5,44 +5,18 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hookhost_base::Diagnostic;
 use hookhost_base::text::commas;
 use hookhost_repo::Places;
 use serde_json::{Map, Value};
 
 use crate::approved::{Approved, Damaged};
-use crate::builtin::{PATTERNS_KEY, SANITIZER};
+use crate::branch_choice;
 use crate::guest::Guest;
 use crate::hook::Hook;
+use crate::origin::Scope;
+use crate::policy::{Change, Policy, Proposal};
 use crate::strictness::{inherits_approval, is_covered, only_approves, only_objects};
 use crate::trust::Trust;
-use crate::{Policy, Scope, branch_choice};
-
-/// The checkout's policy, where it is not the approved version.
-#[derive(Clone, Debug)]
-pub struct Proposal {
-    pub change: Change,
-    /// The file as it is now. None if it has gone.
-    pub written: Option<Policy>,
-    /// None if no version has been approved, or its record is damaged.
-    pub approved: Option<Policy>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Change {
-    /// No version has been seen here before.
-    New,
-    /// It lets nothing more through, and asks for nothing new.
-    Stricter,
-    /// These hooks have gone, or could let more through.
-    Weaker(BTreeSet<String>),
-    /// These hooks ask for rights or config that the user has not approved.
-    AsksForMore(BTreeSet<String>),
-    Broken(Diagnostic),
-    Gone,
-    /// The approved version cannot be read from this file.
-    RecordDamaged(PathBuf),
-}
 
 pub struct ChangedComponent<'a> {
     pub guest: &'a str,
@@ -252,8 +226,9 @@ fn running(policy: &Policy, trust: &Trust) -> Vec<Hook> {
 
 /// More patterns only redact more, so they count at once. The store remembers none unapproved.
 fn add_patterns(policy: &mut Policy, new: &Policy, trust: &Trust) {
-    let proposed =
-        new.guest(SANITIZER).and_then(|guest| guest.config.get(PATTERNS_KEY)?.as_array());
+    let filter = new.guests.iter().find_map(|guest| Some((guest, guest.patterns_key()?)));
+    let Some((filter, key)) = filter else { return };
+    let proposed = filter.config.get(key).and_then(Value::as_array);
     let is_sound = |pattern: &&Value| {
         pattern.as_str().is_some_and(|text| regex_lite::Regex::new(text).is_ok())
     };
@@ -263,8 +238,8 @@ fn add_patterns(policy: &mut Policy, new: &Policy, trust: &Trust) {
     }
     let extended = |guest: &Arc<Guest>| {
         let mut extended = Guest::with_approved_config(guest, &guest.config);
-        extended.add_config([(PATTERNS_KEY.into(), more.clone().into())]);
-        if guest.is_builtin(SANITIZER) { Arc::new(extended) } else { Arc::clone(guest) }
+        extended.add_config([(key.into(), more.clone().into())]);
+        if guest.name == filter.name { Arc::new(extended) } else { Arc::clone(guest) }
     };
     for hook in policy.hooks.iter_mut().filter(|hook| trust.permits(hook)) {
         *hook = Arc::new(hook.with_guests(extended));

@@ -14,9 +14,9 @@ use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_T
 use hookhost_base::text;
 use hookhost_event::Kind;
 
-use crate::Scope;
 use crate::grants::{Grant, Pattern};
-use crate::hook::{Condition, Hook, Program, Rights, Script};
+use crate::hook::{AllProjects, Condition, Hook, Program, Rights, Script};
+use crate::origin::Scope;
 use crate::reader::Item;
 use crate::values::ValueReader;
 
@@ -38,13 +38,15 @@ pub struct Key<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     /// When the hook runs.
-    Occasion,
+    Trigger,
     /// What it runs.
     Program,
     /// What its guest can reach. The user sees each of these before approving the hook.
     Access,
     /// What its guest's input passes through.
     Filter,
+    /// What only a command can have.
+    Command,
     /// What it can answer, and how soon it must.
     Answer,
     /// How much its guest can use.
@@ -92,12 +94,16 @@ pub struct Ability {
 }
 
 impl Key<'_> {
+    pub fn is_for_hooks(&self) -> bool {
+        self.group != Group::Command
+    }
+
     /// Whether a `[command.NAME]` takes the key. A script takes none of these.
     pub fn is_for_guests(&self) -> bool {
         match self.group {
-            Group::Access | Group::Filter | Group::Budget => true,
+            Group::Access | Group::Filter | Group::Command | Group::Budget => true,
             Group::Program => self.name == "guest",
-            Group::Occasion | Group::Answer => false,
+            Group::Trigger | Group::Answer => false,
         }
     }
 }
@@ -122,6 +128,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         may,
         on_error,
         timeout,
+        all,
         // These say where the hook came from. No key sets them.
         scope: _,
         folder: _,
@@ -140,7 +147,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         Key {
             name: "on",
             help: "The events on which it runs.",
-            group: Group::Occasion,
+            group: Group::Trigger,
             setting: Setting::Events(on),
             // A command is on no event, and has the user's terminal.
             approval: Approval::NeededIf(hook.is_command()),
@@ -150,7 +157,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         Key {
             name: "matcher",
             help: "Names or a regex, as in the client's settings.",
-            group: Group::Occasion,
+            group: Group::Trigger,
             setting: Setting::Text((!matcher.matches_everything()).then_some(&matcher.text)),
             approval: Approval::NotNeeded,
             unlocks: &[],
@@ -190,7 +197,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         Key {
             name: "when",
             help: "Runs it only while a skill or agent is active.",
-            group: Group::Occasion,
+            group: Group::Trigger,
             setting: Setting::Condition(when.as_ref()),
             approval: Approval::NotNeeded,
             unlocks: &[],
@@ -199,7 +206,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         Key {
             name: "once",
             help: "Runs it once per session.",
-            group: Group::Occasion,
+            group: Group::Trigger,
             setting: Setting::Flag(*once),
             approval: Approval::NotNeeded,
             unlocks: &[],
@@ -232,21 +239,40 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
             unlocks: &[],
             read: |values, item, hook| hook.timeout = values.reader.duration(item).or(hook.timeout),
         },
+        Key {
+            name: "all",
+            help: "What `--all` does: together, each or discover.",
+            group: Group::Command,
+            setting: Setting::Text(all.map(AllProjects::name)),
+            approval: Approval::NotNeeded,
+            unlocks: &[],
+            read: |values, item, hook| {
+                hook.all = values
+                    .reader
+                    .choice(item, "scope", &AllProjects::NAMES)
+                    .and_then(AllProjects::named);
+            },
+        },
     ];
-    keys.into_iter().chain(of_rights(rights, hook.is_command()))
+    keys.into_iter().chain(of_rights(rights, hook))
 }
 
-fn of_rights(rights: &Rights, is_command: bool) -> impl Iterator<Item = Key<'_>> {
-    let Rights { files, except, env, repo, keep, through, memory, quota } = rights;
+fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a>> + use<'a> {
+    let Rights { files, except, env, repo, keep, records, through, memory, quota } = rights;
     let grants = |grant| files.iter().any(|(given, _)| *given == grant);
-    let default_quota = if is_command { Rights::COMMAND_QUOTA } else { DEFAULT_QUOTA_BYTES };
+    // A built-in guest that only objects and talks can pass on nothing that `stat` shows it.
+    let only_objects = hook
+        .guest()
+        .and_then(|guest| guest.builtin())
+        .is_some_and(|builtin| !builtin.tightened_by.is_empty());
+    let default_quota = if hook.is_command() { Rights::COMMAND_QUOTA } else { DEFAULT_QUOTA_BYTES };
     [
         Key {
             name: Grant::Stat.name(),
             help: "Paths whose existence, kind and size it may see.",
             group: Group::Access,
             setting: Setting::Files(Grant::Stat, files),
-            approval: Approval::NeededIf(grants(Grant::Stat)),
+            approval: Approval::NeededIf(grants(Grant::Stat) && !only_objects),
             unlocks: &[SEE_FILES],
             read: |values, item, hook| hook.rights.grant(Grant::Stat, values.patterns(item)),
         },
@@ -314,6 +340,17 @@ fn of_rights(rights: &Rights, is_command: bool) -> impl Iterator<Item = Key<'_>>
             approval: Approval::NeededIf(!keep.is_empty()),
             unlocks: &[KEEP_FILES],
             read: |values, item, hook| hook.rights.keep = values.patterns(item),
+        },
+        Key {
+            name: "records",
+            help: "Lets it redact hookhost's own logs again, and erase a session from them.",
+            group: Group::Command,
+            setting: Setting::Flag(*records),
+            approval: Approval::NeededIf(*records),
+            unlocks: &[EDIT_RECORDS],
+            read: |values, item, hook| {
+                hook.rights.records = values.reader.flag(item).unwrap_or_default()
+            },
         },
         Key {
             name: "through",
@@ -400,6 +437,10 @@ const KEEP_FILES: Ability = Ability {
     comes_with: |interface, _| interface == "snapshots",
 };
 
+const EDIT_RECORDS: Ability = Ability {
+    words: "redact hookhost's own logs again, and erase a session from them, if granted `records`",
+    comes_with: |interface, _| interface == "records",
+};
 const READ_ENV: Ability = Ability {
     words: "read environment variables, if `env` names them",
     comes_with: |interface, function| {

@@ -8,14 +8,15 @@ use hookhost_base::Diagnostic;
 use hookhost_repo::Places;
 use serde_json::Value;
 
-use crate::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
 use crate::guest::{Code, Guest};
 use crate::hook::Hook;
-use crate::in_force::Proposal;
+use crate::origin::Scope;
+use crate::policy::{Policy, Proposal};
+use crate::scripts;
 use crate::trust::Trust;
-use crate::{Policy, Scope, scripts};
 
 /// The user's policy first.
+#[derive(Clone, Default)]
 pub struct Policies(pub Vec<Policy>);
 
 impl Policies {
@@ -114,7 +115,7 @@ impl Policies {
     /// The hooks that would do more, or keep more, once the user approves them.
     pub fn awaiting_trust(&self, trust: &Trust) -> Vec<&Arc<Hook>> {
         let gives_safeguards = |hook: &Hook| {
-            hook.guests().any(|guest| guest.config.keys().any(|key| is_remembered(guest, key)))
+            hook.guests().any(|guest| guest.config.keys().any(|key| guest.is_remembered(key)))
         };
         let hooks = self.sound().flat_map(|policy| &policy.hooks);
         let in_effect = hooks.filter(|hook| !self.is_superseded(hook) || gives_safeguards(hook));
@@ -128,7 +129,7 @@ impl Policies {
             let users = self.0.first().and_then(|policy| policy.guest(&guest.name));
             let is_covered =
                 |(key, value)| users.is_some_and(|users| covers(users.config.get(key), value));
-            !guest.config.iter().filter(|(key, _)| !is_remembered(guest, key)).all(is_covered)
+            !guest.config.iter().filter(|(key, _)| !guest.is_remembered(key)).all(is_covered)
         };
         for policy in self.sound() {
             let superseded = policy.hooks.iter().filter(|hook| self.is_superseded(hook));
@@ -148,28 +149,28 @@ impl Policies {
         problems
     }
 
-    /// The command `name`, from a policy's own table or else built in.
-    pub fn command(&self, name: &str) -> Option<Arc<Hook>> {
-        let own = self.sound().flat_map(|policy| &policy.commands).find(|hook| hook.name == name);
-        own.cloned().or_else(|| {
+    /// The table for `hookhost NAME ARGUMENT...`: a policy's own, or else a built-in one. A table
+    /// for the subcommand comes before that for the whole command.
+    pub fn command(&self, name: &str, first_argument: Option<&str>) -> Option<Arc<Hook>> {
+        let names = [first_argument.map(|word| format!("{name} {word}")), Some(name.into())];
+        let among = |commands: &[Arc<Hook>]| {
+            names
+                .iter()
+                .flatten()
+                .find_map(|name| commands.iter().find(|hook| hook.name == *name))
+                .cloned()
+        };
+        self.sound().find_map(|policy| among(&policy.commands)).or_else(|| {
             let candidates = self.sound().filter_map(|policy| {
-                let command =
-                    policy.builtin_commands().into_iter().find(|hook| hook.name == name)?;
+                let command = among(&policy.builtin_commands())?;
                 let guest = command.guest()?;
-                // It must agree with the hooks that keep the same files.
+                // The command must agree with the hooks that keep the same files.
                 let keeps_files = writes(policy, &guest.name);
-                let rank = (!keeps_files, !keeps_files && guest.config.is_empty());
-                Some((rank, command))
+                Some(((!keeps_files, !keeps_files && guest.config.is_empty()), command))
             });
-            candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| Arc::new(command))
+            candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| command)
         })
     }
-}
-
-/// Whether a key of config reaches the store whichever policy runs the guest.
-fn is_remembered(guest: &Guest, key: &str) -> bool {
-    (guest.is_builtin(ARCHIVER) && key == RETENTION_KEY)
-        || (guest.is_builtin(SANITIZER) && key == PATTERNS_KEY)
 }
 
 fn writes(policy: &Policy, guest: &str) -> bool {

@@ -9,17 +9,15 @@ use hookhost_repo::Places;
 use toml::de::DeTable;
 
 use crate::builtin::{self, DEFAULT_PRESET, PRESETS};
-use crate::chain::{Chain, Layer, folder_of};
-use crate::guest::{Code, Guest};
+use crate::chain::{Chain, Layer, POLICY_KEYS, folder_of};
+use crate::guest::Guest;
 use crate::hook::Hook;
+use crate::origin::Scope;
 use crate::parse_hook::{self, HookParser};
+use crate::policy::Policy;
 use crate::reader::Reader;
-use crate::{Policy, Scope, parse_guest, version};
+use crate::{parse_guest, version};
 
-pub const POLICY_KEYS: [&str; 11] = [
-    "version", "requires", "extends", "state", "preset", "fallback", "disable", "guest", "hook",
-    "command", "project",
-];
 pub const STATE_CHOICES: [&str; 2] = ["project", "user"];
 pub const EXCEPTION_KEYS: [&str; 3] = ["preset", "disable", "guest"];
 
@@ -89,10 +87,7 @@ impl Policy {
     }
 
     fn fill(&mut self, layers: &mut [Layer], places: &Places) {
-        let mut guests: Vec<Guest> = builtin::GUESTS
-            .iter()
-            .map(|guest| Guest::new(guest.name, Code::Builtin(guest)))
-            .collect();
+        let mut guests: Vec<Guest> = builtin::GUESTS.iter().map(Guest::of).collect();
         let mut presets = Presets { names: vec![DEFAULT_PRESET], inherited_from: None };
         let mut disabled_by_layer = Vec::new();
         for Layer { table, reader } in layers.iter_mut() {
@@ -180,27 +175,21 @@ impl Policy {
     }
 
     /// The commands that every policy has, with this one's guest config.
-    pub fn builtin_commands(&self) -> Vec<Hook> {
-        self.with_embedded(builtin::COMMANDS, |table, parser| parser.commands(table))
+    pub fn builtin_commands(&self) -> Vec<Arc<Hook>> {
+        let commands =
+            self.with_embedded(builtin::COMMANDS, |table, parser| parser.commands(table));
+        commands.into_iter().map(Arc::new).collect()
     }
 
     fn with_embedded<T>(&self, text: &str, read: impl FnOnce(&DeTable, &mut HookParser) -> T) -> T {
         let (table, errors) = DeTable::parse_recoverable(text);
         let source = Arc::clone(&self.source);
         let mut reader = Reader { source, is_inherited: false, problems: Vec::new() };
-        // A preset's rights go to the built-in guest, even where the policy has a namesake.
-        let built_in = |builtin: &'static builtin::Builtin| {
-            let configured = self.guests.iter().find(|guest| guest.is_builtin(builtin.name));
-            configured
-                .cloned()
-                .unwrap_or_else(|| Arc::new(Guest::new(builtin.name, Code::Builtin(builtin))))
-        };
-        let guests: Vec<Arc<Guest>> = builtin::GUESTS.iter().map(built_in).collect();
         let parser = &mut HookParser {
             reader: &mut reader,
             scope: self.scope,
             folder: &self.folder,
-            guests: &guests,
+            guests: &self.guests,
             is_preset: true,
         };
         let result = read(table.get_ref(), parser);

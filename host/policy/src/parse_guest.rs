@@ -33,11 +33,6 @@ pub fn declare(policy: &DeTable, guests: &mut Vec<Guest>, reader: &mut Reader) {
         let name: &str = key.get_ref();
         let Some(table) = reader.table(item) else { continue };
         reader.only_keys(table, GUEST_KEYS);
-        if table.contains_key("source") {
-            let yields =
-                |guest: &Guest| guest.builtin().is_some_and(|builtin| builtin.yields_its_name);
-            guests.retain(|guest| guest.name != name || !yields(guest));
-        }
         match (guests.iter_mut().find(|guest| guest.name == name), table.get("source")) {
             (Some(known), _) => {
                 refuse_other_code(known, table, reader);
@@ -105,10 +100,15 @@ fn pin(item: &Item, reader: &mut Reader) -> Option<String> {
 pub fn disabled_in(table: &DeTable, guests: &[Guest], reader: &mut Reader) -> Vec<String> {
     let known: Vec<&str> = guests.iter().map(|guest| guest.name.as_str()).collect();
     let names = reader.strings(table.get("disable"));
-    for (_, span) in names.iter().filter(|(name, _)| *name == builtin::SANITIZER) {
-        let message = "`disable` ends the masking of `strict`, and leaves the sanitizer as the filter of what is stored";
-        let fix = "to keep a kind of secret, name it in `disable` under `[guest.sanitizer.config]`";
-        reader.warn("disabled-filter", span.clone(), message.into(), fix);
+    let is_filter =
+        |name: &str| builtin::GUESTS.iter().any(|guest| guest.is_filter && guest.name == name);
+    for (name, span) in names.iter().filter(|(name, _)| is_filter(name)) {
+        let message = format!(
+            "`disable` ends the masking of `strict`, and leaves the {name} as the filter of what is stored"
+        );
+        let fix =
+            format!("to keep a kind of secret, name it in `disable` under `[guest.{name}.config]`");
+        reader.warn("disabled-filter", span.clone(), message, fix);
     }
     let names = names.into_iter();
     names

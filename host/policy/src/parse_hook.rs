@@ -44,20 +44,34 @@ impl HookParser<'_> {
 
     pub fn commands(&mut self, policy: &DeTable) -> Vec<Hook> {
         let commands = policy.get("command").and_then(|item| self.reader.table(item));
-        let named = commands.into_iter().flatten();
-        named.filter_map(|(name, item)| self.command(name.get_ref(), item)).collect()
+        let mut named: Vec<_> = commands.into_iter().flatten().collect();
+        named.sort_by_key(|(name, _)| name.get_ref().contains(' '));
+        let mut commands = Vec::<Hook>::new();
+        for (name, item) in named {
+            let parent = name
+                .get_ref()
+                .split_once(' ')
+                .and_then(|(word, _)| commands.iter().find(|parent| parent.name == word));
+            let command = self.command(name.get_ref(), item, parent);
+            commands.extend(command);
+        }
+        commands
     }
 
-    fn command(&mut self, name: &str, item: &Item) -> Option<Hook> {
+    /// `[command."NAME SUBCOMMAND"]` starts from the same file's `[command.NAME]`. Grants add up.
+    fn command(&mut self, name: &str, item: &Item, parent: Option<&Hook>) -> Option<Hook> {
         let table = self.reader.table(item)?;
-        let mut command = self.blank_hook(item);
-        command.name = name.to_owned();
-        command.may.clear();
-        command.timeout = None;
+        let mut command =
+            Hook { name: name.into(), may: Vec::new(), timeout: None, ..self.blank_hook(item) };
         command.rights.quota = Rights::COMMAND_QUOTA;
+        if let Some(Hook { program, rights, all, .. }) = parent.cloned() {
+            command = Hook { program, rights, all, ..command };
+        }
         self.read_keys(table, keys::all().filter(|key| key.is_for_guests()), &mut command);
-        let guest = self.required(item, "guest", "add `guest = \"NAME\"`")?;
-        command.program = Program::Guest(self.values().guest(guest)?);
+        if parent.is_none() || table.contains_key("guest") {
+            let guest = self.required(item, "guest", "add `guest = \"NAME\"`")?;
+            command.program = Program::Guest(self.values().guest(guest)?);
+        }
         Some(command)
     }
 
@@ -65,7 +79,7 @@ impl HookParser<'_> {
         let table = self.reader.table(item)?;
         let mut hook = self.blank_hook(item);
         // Everything is read before anything gives up, so that all problems are reported.
-        self.read_keys(table, keys::all(), &mut hook);
+        self.read_keys(table, keys::all().filter(|key| key.is_for_hooks()), &mut hook);
         self.required(item, "on", "add `on = \"PreToolUse\"`");
         hook.program = self.program(item, table)?;
         if hook.on.is_empty() {

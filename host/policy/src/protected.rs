@@ -14,7 +14,7 @@ use crate::grants::Area;
 /// The files and folders that decide what hookhost does here, as they are named.
 pub fn controls(places: &Places, policy_files: &[PathBuf]) -> Vec<PathBuf> {
     let mut paths = vec![places.user_policy(), places.project.join(".claude").join(POLICY_FILE)];
-    paths.extend(clients::ALL.iter().flat_map(|client| client.controls(places)));
+    paths.extend(clients::ALL.iter().flat_map(|client| client.control_files(places)));
     paths.extend([places.user_state(), places.cache.clone(), places.state().join(SAFEGUARDS_FILE)]);
     paths.extend_from_slice(policy_files);
     paths.extend(std::env::current_exe());

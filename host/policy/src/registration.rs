@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use hookhost_base::limits::{CLIENT_MARGIN, COMPILE_ALLOWANCE, UNAPPROVED_ALLOWANCE};
 use hookhost_clients::Needs;
-use hookhost_event::Kind;
 use hookhost_event::catalog::{
     CALL_ENDS, FILE_CHANGED, PRE_TOOL_USE, SESSION_START, SKILL_TRACKING, WORKTREE_CREATE,
 };
 
 use crate::hook::Hook;
-use crate::{Scope, trust};
+use crate::origin::Scope;
+use crate::trust;
 
 /// When the watchdog answers for these hooks, whatever they are doing.
 pub fn time_budget<'a>(hooks: impl IntoIterator<Item = &'a Arc<Hook>>) -> Duration {
@@ -55,8 +55,7 @@ pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let mut needs = Needs::new();
     let mut events = required_events(hooks);
     // Hooks work without these, but then nobody learns that a prompt was approved or a denial overruled.
-    let can_object =
-        |hook: &Hook| hook.may.iter().any(|kind| matches!(kind, Kind::Ask | Kind::Deny));
+    let can_object = |hook: &Hook| hook.may.iter().any(|kind| kind.objects());
     if hooks.iter().any(|hook| hook.runs_on(PRE_TOOL_USE) && can_object(hook)) {
         events.extend(CALL_ENDS);
     }

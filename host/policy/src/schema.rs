@@ -4,8 +4,9 @@ use hookhost_event::{Event, Kind};
 use serde_json::{Map, Value, json};
 
 use crate::builtin::PRESETS;
+use crate::chain::POLICY_KEYS;
 use crate::keys::{self, Key, Setting};
-use crate::parse::{EXCEPTION_KEYS, POLICY_KEYS, STATE_CHOICES};
+use crate::parse::{EXCEPTION_KEYS, STATE_CHOICES};
 use crate::parse_guest::{GUEST_KEYS, PROJECT_GUEST_KEYS};
 use crate::values::{CONDITION_KEYS, ON_ERROR_CHOICES, SCOPE_CHOICES};
 
@@ -35,7 +36,7 @@ fn top_key(key: &str) -> (&'static str, Value) {
         "disable" => ("Guests to take out of the preset.", one_or_many(string())),
         "guest" => ("Guests by name.", named(object(&GUEST_KEYS, guest_key))),
         "hook" => {
-            let mut hook = hook_object(keys::all());
+            let mut hook = hook_object(keys::all().filter(|key| key.is_for_hooks()));
             hook["required"] = json!(["on"]);
             hook["oneOf"] = json!([{"required": ["guest"]}, {"required": ["command"]}]);
             (

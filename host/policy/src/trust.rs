@@ -6,28 +6,25 @@ use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
 use anyhow::Context;
-use hookhost_base::limits::READ_BYTES;
-use hookhost_base::{disk, path_text};
+use hookhost_base::{Record, disk, path_text};
 use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Scope;
-use crate::builtin::{PATTERNS_KEY, SANITIZER};
 use crate::guest::Guest;
 use crate::hook::Hook;
 use crate::keys::{self, Approval};
+use crate::origin::Scope;
 
 /// The approvals for one repository.
 pub struct Trust<'a> {
     places: &'a Places,
     /// Read only if some hook needs it.
-    approved: OnceLock<Record>,
+    approved: OnceLock<Approved>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Record {
-    schema_version: String,
+struct Approved {
     /// For a person who looks; the file's name is what counts.
     project: String,
     hooks: BTreeSet<String>,
@@ -37,6 +34,10 @@ struct Record {
     /// By branch, the digest of a [weaker policy that holds there](super::branch_choice).
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     choices: BTreeMap<String, String>,
+}
+
+impl Record for Approved {
+    const VERSION: &str = "1.0";
 }
 
 type ConfigOf = fn(&Guest) -> &Map<String, Value>;
@@ -62,8 +63,8 @@ pub fn is_needed_by(hook: &Hook) -> bool {
 pub fn without_unapproved_config(hook: &Hook) -> Hook {
     hook.with_guests(|guest| {
         let mut guest = Guest::clone(guest);
-        let is_sanitizer = guest.is_builtin(SANITIZER);
-        guest.config.retain(|key, _| is_sanitizer && key == PATTERNS_KEY);
+        let kept = guest.patterns_key();
+        guest.config.retain(|key, _| kept == Some(key));
         Arc::new(guest)
     })
 }
@@ -114,16 +115,14 @@ impl<'a> Trust<'a> {
         self.save(record)
     }
 
-    fn save(self, record: Record) -> anyhow::Result<()> {
+    fn save(self, record: Approved) -> anyhow::Result<()> {
         if record == *self.approved() {
             return Ok(());
         }
         let project = self.places.main_checkout.to_string_lossy().into_owned();
-        let record = Record { schema_version: "1.0".into(), project, ..record };
-        let folder = self.places.trust();
-        disk::create_private_folders(&folder)
-            .with_context(|| format!("cannot make {}", folder.display()))?;
-        disk::save(&self.file_for(self.name()), &serde_json::to_vec_pretty(&record)?)
+        let file = self.file_for(self.name());
+        let written = Approved { project, ..record }.write(&file);
+        written.with_context(|| format!("cannot write {}", file.display()))
     }
 
     /// Returns whether there was anything to revoke.
@@ -147,12 +146,11 @@ impl<'a> Trust<'a> {
         [self.name()].into_iter().chain(self.places.git_folder_apart())
     }
 
-    fn approved(&self) -> &Record {
+    fn approved(&self) -> &Approved {
         self.approved.get_or_init(|| {
-            let mut all = Record::default();
+            let mut all = Approved::default();
             for checkout in self.checkouts() {
-                let bytes = disk::read(&self.file_for(checkout), READ_BYTES).unwrap_or_default();
-                let record: Record = serde_json::from_slice(&bytes).unwrap_or_default();
+                let record = Approved::read(&self.file_for(checkout)).unwrap_or_default();
                 all.hooks.extend(record.hooks);
                 all.folders.extend(record.folders);
                 all.choices.extend(record.choices);

@@ -28,7 +28,7 @@ pub struct GitCommand {
     pub after_dashes: Option<usize>,
 }
 
-enum Fate {
+enum Resolution {
     Kept,
     Removed,
     /// It becomes what this revision has, or goes if that has no such file.
@@ -95,16 +95,16 @@ pub fn spoils(
             let Some(commit) = file.commit_named(revision) else { return Ok(None) };
             Ok(Some(contents::text_in(git, &commit, path)?.is_some_and(|text| is_sound(&text))))
         };
-        let is_spoilt = match file.fate(command)? {
-            Fate::Kept => false,
-            Fate::Removed => true,
-            Fate::ResetTo(revision) => is_sound_in(&revision)? == Some(false),
-            Fate::Visits(revisions) => {
+        let is_spoilt = match file.resolution(command)? {
+            Resolution::Kept => false,
+            Resolution::Removed => true,
+            Resolution::ResetTo(revision) => is_sound_in(&revision)? == Some(false),
+            Resolution::Visits(revisions) => {
                 let found = revisions.iter().map(|revision| is_sound_in(revision));
                 is_sound_in("HEAD")? == Some(true)
                     && found.collect::<Result<Vec<_>, _>>()?.contains(&Some(false))
             }
-            Fate::Patched { from, to } => {
+            Resolution::Patched { from, to } => {
                 is_sound_in(&from)? == Some(true) && is_sound_in(&to)? == Some(false)
             }
         };
@@ -117,7 +117,7 @@ pub fn spoils(
 }
 
 impl File<'_> {
-    fn fate(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn resolution(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let operands = &command.operands[..];
         match command.subcommand.as_str() {
             "stash" => self.stashing(command),
@@ -140,7 +140,7 @@ impl File<'_> {
             }
             "merge" | "rebase" | "pull" => self.merging(command),
             "bisect" if !["reset", "log", "view"].contains(&&*command.operand_or("log")) => {
-                Ok(Fate::Visits(operands[1..].to_vec()))
+                Ok(Resolution::Visits(operands[1..].to_vec()))
             }
             "revert" | "cherry-pick" if !operands.is_empty() => {
                 let (before, after) = match operands[0].split_once("..") {
@@ -148,48 +148,48 @@ impl File<'_> {
                     None => (format!("{}^", operands[0]), operands[0].clone()),
                 };
                 Ok(match command.subcommand == "revert" {
-                    true => Fate::Patched { from: after, to: before },
-                    false => Fate::Patched { from: before, to: after },
+                    true => Resolution::Patched { from: after, to: before },
+                    false => Resolution::Patched { from: before, to: after },
                 })
             }
             "sparse-checkout" if ["set", "init"].contains(&&*command.operand_or("")) => {
                 let is_kept = |folder: &String| self.path.starts_with(self.git.root.join(folder));
                 if operands[1..].iter().any(is_kept) {
-                    Ok(Fate::Kept)
+                    Ok(Resolution::Kept)
                 } else {
                     self.removing(&[":/".into()])
                 }
             }
-            _ => Ok(Fate::Kept),
+            _ => Ok(Resolution::Kept),
         }
     }
 
-    fn stashing(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn stashing(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let pathspecs = match (command.operand_or("push").as_str(), command.after_dashes) {
             (_, Some(count)) if count == command.operands.len() => &command.operands[..],
             ("push", _) => command.operands.get(1..).unwrap_or_default(),
             ("save", _) => &[],
-            _ => return Ok(Fate::Kept),
+            _ => return Ok(Resolution::Kept),
         };
         let takes_all = command.has(&["-a", "--all"]);
         Ok(match self.state(pathspecs)? {
-            Some(FileState::Ignored) if takes_all => Fate::Removed,
+            Some(FileState::Ignored) if takes_all => Resolution::Removed,
             Some(FileState::Untracked)
                 if takes_all || command.has(&["-u", "--include-untracked"]) =>
             {
-                Fate::Removed
+                Resolution::Removed
             }
             Some(FileState::Staged | FileState::Changed)
                 if command.has(&["-k", "--keep-index"]) =>
             {
-                Fate::ResetTo(INDEX.into())
+                Resolution::ResetTo(INDEX.into())
             }
-            Some(FileState::Staged | FileState::Changed) => Fate::ResetTo("HEAD".into()),
-            _ => Fate::Kept,
+            Some(FileState::Staged | FileState::Changed) => Resolution::ResetTo("HEAD".into()),
+            _ => Resolution::Kept,
         })
     }
 
-    fn cleaning(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn cleaning(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let switches = ["-d", "-x", "-X"].into_iter().filter(|switch| command.has(&[switch]));
         let exclusions = command.values(&["-e", "--exclude"]).map(|it| format!("--exclude={it}"));
         let arguments = switches.map(String::from).chain(exclusions).chain(["--".into()]);
@@ -197,10 +197,10 @@ impl File<'_> {
         let is_removed = !command.has(&["-n"])
             && !self.is_added
             && status::would_clean(self.git, &arguments, self.path)?;
-        Ok(if is_removed { Fate::Removed } else { Fate::Kept })
+        Ok(if is_removed { Resolution::Removed } else { Resolution::Kept })
     }
 
-    fn checking_out(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn checking_out(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let operands = &command.operands[..];
         let revisions = match (command.after_dashes, operands.first()) {
             (Some(paths), _) => operands.len().saturating_sub(paths),
@@ -213,12 +213,12 @@ impl File<'_> {
             // This form removes no file.
             ([revision, ..], pathspecs) => match self.text_in(revision)? {
                 Some(_) => self.overwriting(pathspecs, revision.clone()),
-                None => Ok(Fate::Kept),
+                None => Ok(Resolution::Kept),
             },
         }
     }
 
-    fn switching(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn switching(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         if command.subcommand == "switch" && command.has(&["--orphan"]) {
             return self.removing(&[":/".into()]);
         }
@@ -227,49 +227,49 @@ impl File<'_> {
         let is_carried = !command.has(&["-f", "--force", "--discard-changes"])
             && !self.is_committed
             && self.text_in("HEAD")? == self.text_in(&target)?;
-        if is_carried { Ok(Fate::Kept) } else { self.overwriting(&[], target) }
+        if is_carried { Ok(Resolution::Kept) } else { self.overwriting(&[], target) }
     }
 
     /// What has not been fetched yet cannot be seen.
-    fn merging(&self, command: &GitCommand) -> Result<Fate, Failure> {
+    fn merging(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let other = match (command.subcommand.as_str(), &command.operands[..]) {
             _ if command.has(&["--abort", "--continue", "--skip", "--quit"]) => {
-                return Ok(Fate::Kept);
+                return Ok(Resolution::Kept);
             }
             ("pull", [remote, branch, ..]) => format!("{remote}/{branch}"),
             ("pull", _) => "@{upstream}".into(),
             _ => command.operand_or("@{upstream}"),
         };
-        let Some(commit) = self.commit_named(&other) else { return Ok(Fate::Kept) };
+        let Some(commit) = self.commit_named(&other) else { return Ok(Resolution::Kept) };
         let Some(base) = contents::merge_base(self.git, "HEAD", &commit)? else {
-            return Ok(Fate::Kept);
+            return Ok(Resolution::Kept);
         };
         let onto = command.values(&["--onto"]).last().cloned();
         let rebases = command.subcommand == "rebase" || command.has(&["-r", "--rebase"]);
         let has_work = base != commit || onto.is_some() || command.has(&["-i", "--interactive"]);
         Ok(match rebases && has_work {
-            true => Fate::Visits(vec![onto.unwrap_or(commit)]),
-            false => Fate::Patched { from: base, to: commit },
+            true => Resolution::Visits(vec![onto.unwrap_or(commit)]),
+            false => Resolution::Patched { from: base, to: commit },
         })
     }
 
     /// git removes a tracked file that the revision lacks, and replaces any that it has.
-    fn overwriting(&self, pathspecs: &[String], revision: String) -> Result<Fate, Failure> {
+    fn overwriting(&self, pathspecs: &[String], revision: String) -> Result<Resolution, Failure> {
         Ok(match self.state(pathspecs)? {
-            None => Fate::Kept,
+            None => Resolution::Kept,
             Some(FileState::Untracked | FileState::Ignored)
                 if self.text_in(&revision)?.is_none() =>
             {
-                Fate::Kept
+                Resolution::Kept
             }
-            Some(_) => Fate::ResetTo(revision),
+            Some(_) => Resolution::ResetTo(revision),
         })
     }
 
-    fn removing(&self, pathspecs: &[String]) -> Result<Fate, Failure> {
+    fn removing(&self, pathspecs: &[String]) -> Result<Resolution, Failure> {
         Ok(match self.state(pathspecs)?.filter(|_| !pathspecs.is_empty()) {
-            None | Some(FileState::Untracked | FileState::Ignored) => Fate::Kept,
-            Some(_) => Fate::Removed,
+            None | Some(FileState::Untracked | FileState::Ignored) => Resolution::Kept,
+            Some(_) => Resolution::Removed,
         })
     }
 

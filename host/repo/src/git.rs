@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use hookhost_base::limits::{GIT_OUTPUT_BYTES, GIT_TIME};
 use hookhost_base::process::{self, Output};
-use hookhost_base::{Deadline, Failure, FailureKind, disk, platform, text};
+use hookhost_base::{Deadline, Failure, FailureKind, disk, lock, platform, text};
 
 /// Each of these keys can name a program. Filters and hooks have keys of their own choosing.
 const NO_PROGRAMS: [&str; 3] =
@@ -21,7 +21,17 @@ type Question = (PathBuf, Vec<OsString>);
 
 /// What git has said during one event, so that two guests with one question wait once.
 #[derive(Default)]
-pub struct Answers(Mutex<HashMap<Question, Arc<Output>>>);
+pub struct Answers {
+    known: Mutex<HashMap<Question, Arc<Output>>>,
+    home: Option<PathBuf>,
+}
+
+impl Answers {
+    /// For a git that reads the config in this home folder, and not the user's.
+    pub fn at_home(home: PathBuf) -> Self {
+        Self { home: Some(home), ..Self::default() }
+    }
+}
 
 /// Git, in one folder of one checkout.
 #[derive(Clone, Copy)]
@@ -98,7 +108,7 @@ impl Git<'_> {
     }
 
     fn remembered(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Arc<Output>, Failure> {
-        let answers = || self.answers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers = || lock(&self.answers.known);
         let words = arguments.iter().map(|word| word.as_ref().to_owned());
         let question = (self.folder.to_owned(), words.collect());
         if let Some(known) = answers().get(&question) {
@@ -129,6 +139,9 @@ impl Git<'_> {
             ("LC_MESSAGES", "C"),
             ("LANGUAGE", "C"),
         ]);
+        if let Some(home) = &self.answers.home {
+            command.env("HOME", home).env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL");
+        }
         command.arg("-C").arg(self.folder).arg("--work-tree").arg(self.root);
         command.args(NO_PROGRAMS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         process::run(command, input, GIT_OUTPUT_BYTES, self.deadline).map_err(|failure| {

@@ -1,25 +1,23 @@
 //! Which repository a checkout is. The answer survives a move, and a new clone at the old path
-//! does not inherit it. Every store goes by [`Record::name`].
+//! does not inherit it. Every store goes by [`Entry::name`].
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use hookhost_base::{disk, path_text, platform};
+use hookhost_base::{Record, disk, path_text, platform};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{Family, Repository};
 
 /// In the git folder, which moves with the checkout and outlives `git clean`.
 const MARK_FILE: &str = "hookhost-id";
-const RECORD_BYTES: u64 = 64 << 10;
 const MOST_FORMER_PATHS: usize = 16;
 
 /// One small file for each repository, so that an event reads only its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    schema_version: String,
+pub struct Entry {
     /// The main checkout, where it was last seen.
     #[serde(with = "path_text")]
     pub project: PathBuf,
@@ -37,9 +35,9 @@ pub struct Record {
 
 #[derive(Clone, Debug)]
 pub struct Identity {
-    pub record: Record,
+    pub record: Entry,
     /// The file that the record came from, and the record as it stands there.
-    stored: Option<(PathBuf, Record)>,
+    stored: Option<(PathBuf, Entry)>,
     /// The mark's file, if it does not hold the record's mark yet.
     unwritten_mark: Option<PathBuf>,
 }
@@ -51,9 +49,13 @@ pub struct Registry {
     pub checkout_notes: PathBuf,
 }
 
-impl Record {
-    fn read(file: &Path) -> io::Result<Self> {
-        let mut record: Self = serde_json::from_slice(&disk::read(file, RECORD_BYTES)?)?;
+impl Record for Entry {
+    const VERSION: &str = "2.0";
+}
+
+impl Entry {
+    fn load(file: &Path) -> io::Result<Self> {
+        let mut record = Self::read(file)?;
         // Release 1.1 named each store after the checkout's path.
         if record.name.as_os_str().is_empty() {
             record.name.clone_from(&record.project);
@@ -86,24 +88,24 @@ impl Identity {
         self.stored.is_some()
     }
 
-    pub fn of_record(file: PathBuf, record: Record) -> Self {
+    pub fn of_record(file: PathBuf, record: Entry) -> Self {
         Self { stored: Some((file, record.clone())), record, unwritten_mark: None }
     }
 }
 
 impl Registry {
     /// Each record by its file, the one that was written last first.
-    pub fn records(&self) -> Vec<(PathBuf, io::Result<Record>)> {
+    pub fn records(&self) -> Vec<(PathBuf, io::Result<Entry>)> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
         files.retain(|file| file.extension().is_some_and(|end| end == "json"));
         files.sort_by_cached_key(|file| {
             std::cmp::Reverse(fs::metadata(file).and_then(|found| found.modified()).ok())
         });
-        files.into_iter().map(|file| (file.clone(), Record::read(&file))).collect()
+        files.into_iter().map(|file| (file.clone(), Entry::load(&file))).collect()
     }
 
-    pub fn sound_records(&self) -> Vec<(PathBuf, Record)> {
+    pub fn sound_records(&self) -> Vec<(PathBuf, Entry)> {
         self.records().into_iter().filter_map(|(file, record)| Some((file, record.ok()?))).collect()
     }
 
@@ -112,7 +114,7 @@ impl Registry {
         let written = git_folder.and_then(read_mark);
         let mut mark = written.clone().or_else(|| folder_mark(checkout));
         let usual_file = self.file_for(mark.as_deref(), checkout);
-        let usual = Record::read(&usual_file).ok().filter(|record| record.project == checkout);
+        let usual = Entry::load(&usual_file).ok().filter(|record| record.project == checkout);
         if let Some(record) = usual.filter(|_| written.is_some() || git_folder.is_none()) {
             return Identity::of_record(usual_file, record);
         }
@@ -135,7 +137,7 @@ impl Registry {
         let is_claimed = |name: &Path| {
             records.iter().any(|(_, other)| other.name == name && other.mark.is_some())
         };
-        let goes_by_path = |(_, record): &&(_, Record)| {
+        let goes_by_path = |(_, record): &&(_, Entry)| {
             has_only_its_path || (record.mark.is_none() && !is_claimed(&record.name))
         };
         let stored = match checkout.is_dir() {
@@ -154,20 +156,19 @@ impl Registry {
             None => {
                 let is_taken = records.iter().any(|(_, record)| record.name == checkout);
                 let name = unique_name(checkout, mark.as_deref().filter(|_| is_taken));
-                Record { project: checkout.into(), name, ..Record::default() }
+                Entry { project: checkout.into(), name, ..Entry::default() }
             }
         };
         Identity {
             unwritten_mark: git_folder.filter(|_| written != mark).map(|git| git.join(MARK_FILE)),
-            record: Record { mark, ..record },
+            record: Entry { mark, ..record },
             stored: stored.cloned(),
         }
     }
 
     /// Records where the repository and its state are now.
     pub fn save(&self, identity: &Identity, state: &Path) -> io::Result<()> {
-        let (schema_version, state) = ("2.0".into(), state.to_owned());
-        let record = Record { schema_version, state, ..identity.record.clone() };
+        let record = Entry { state: state.to_owned(), ..identity.record.clone() };
         if let Some((file, mark)) = identity.unwritten_mark.as_ref().zip(record.mark.as_ref()) {
             // Without the mark, the folder itself tells the repository until it changes disks.
             let _ = disk::replace_private(file, mark.as_bytes());
@@ -176,8 +177,7 @@ impl Registry {
             return Ok(());
         }
         let file = self.file_for(record.mark.as_deref(), &record.project);
-        disk::create_private_folders(&self.folder)?;
-        disk::replace_private(&file, &serde_json::to_vec_pretty(&record)?)?;
+        record.write(&file)?;
         let outdated = identity.stored.as_ref().filter(|(former, _)| *former != file);
         match outdated.map(|(former, _)| fs::remove_file(former)) {
             Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(error),
@@ -191,7 +191,7 @@ impl Registry {
     }
 
     /// A copy carries its original's mark, and the original is still in its place.
-    fn is_a_copy(&self, checkout: &Path, original: &Record) -> bool {
+    fn is_a_copy(&self, checkout: &Path, original: &Entry) -> bool {
         let there = || Repository::around(&original.project, &self.checkout_notes);
         original.project != checkout
             && folder_mark(checkout) != original.mark
@@ -206,7 +206,7 @@ impl Registry {
 }
 
 fn read_mark(git_folder: &Path) -> Option<String> {
-    let mark = String::from_utf8(disk::read(&git_folder.join(MARK_FILE), 128).ok()?).ok()?;
+    let mark = disk::read_text(&git_folder.join(MARK_FILE), 128).ok()?;
     Some(mark.trim().to_owned()).filter(|mark| !mark.is_empty())
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 use hookhost_base::platform::without_case;
 use hookhost_policy::Hook;
-use hookhost_policy::grants::{Area, Grant, Pattern, Variables};
+use hookhost_policy::grants::{Area, Grant, Variables};
 
 pub struct Access {
     granted: Vec<(Grant, Area)>,
@@ -32,9 +32,7 @@ pub struct Permit {
 impl Access {
     pub fn new(hook: &Hook, variables: &Variables) -> Self {
         let rights = &hook.rights;
-        let everywhere = Pattern::parse("/**").ok().filter(|_| hook.follows_symlinks());
-        let implied = everywhere.map(|pattern| (Grant::Stat, pattern));
-        let granted = rights.files.iter().chain(&implied).flat_map(|(grant, pattern)| {
+        let granted = rights.files.iter().flat_map(|(grant, pattern)| {
             pattern.areas(variables).into_iter().map(|area| (*grant, area))
         });
         let granted: Vec<(Grant, Area)> = granted.collect();

@@ -1,15 +1,16 @@
-//! WIT 1.1.0 as Rust, and the one place where its types become the host's own.
+//! WIT 1.2.0 as Rust, and the one place where its types become the host's own.
 
 use hookhost_event::{Effect, Kind, Payload};
 
 wasmtime::component::bindgen!({ path: "wit", world: "imports" });
 
 pub use self::hookhost::guest::{
-    approvals, call, files, host, log, repo, session, shell, snapshots, terminal, types, workers,
+    approvals, call, files, host, log, records, repo, session, shell, snapshots, terminal, types,
+    workers,
 };
 
 pub const PACKAGE: &str = "hookhost:guest";
-pub const VERSION: &str = "1.1.0";
+pub const VERSION: &str = "1.2.0";
 
 /// `json` is the payload as the guest may see it.
 pub fn event(payload: &Payload, json: String) -> types::Event {

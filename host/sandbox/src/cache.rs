@@ -14,6 +14,8 @@ use sha2::{Digest, Sha256};
 use wasmtime::component::Component;
 use wasmtime::{Engine, Module};
 
+use crate::embedded;
+
 #[derive(Clone)]
 pub enum Compiled {
     Component(Component),
@@ -48,21 +50,18 @@ impl Cache {
         Self { folder: folder.to_owned(), engine_key: format!("{:016x}", hasher.finish()) }
     }
 
-    pub fn digest<'g>(&self, guest: &'g Guest) -> Result<&'g str, Failure> {
-        guest.sha256(&self.folder)
-    }
-
     fn entry(&self, digest: &str) -> PathBuf {
         self.folder.join(format!("{digest}-{}.cwasm", self.engine_key))
     }
 
     pub fn holds(&self, guest: &Guest, engine: &Engine) -> bool {
         !disk::is_exposed(&self.folder)
-            && self.digest(guest).is_ok_and(|digest| open(&self.entry(digest), engine).is_some())
+            && digest(guest, &self.folder)
+                .is_ok_and(|digest| open(&self.entry(digest), engine).is_some())
     }
 
     pub fn load(&self, guest: &Guest, engine: &Engine, place: Where) -> Result<Compiled, Failure> {
-        let digest = self.digest(guest)?;
+        let digest = digest(guest, &self.folder)?;
         // An entry is native code, so nothing is loaded from where someone else could have put it.
         if disk::is_exposed(&self.folder) {
             return compile(guest, digest, engine).map(|(compiled, _)| compiled);
@@ -116,6 +115,10 @@ impl Cache {
     }
 }
 
+pub fn digest<'g>(guest: &'g Guest, folder: &Path) -> Result<&'g str, Failure> {
+    guest.builtin().map_or_else(|| guest.sha256(folder), |builtin| Ok(embedded::of(builtin).sha256))
+}
+
 /// The modification time that an intact entry of this length has. Any write moves it, so damage is
 /// noticed without hashing megabytes on each event.
 fn seal(length: u64) -> SystemTime {
@@ -139,7 +142,7 @@ fn open(entry: &Path, engine: &Engine) -> Option<Compiled> {
 fn compile(guest: &Guest, digest: &str, engine: &Engine) -> Result<(Compiled, Vec<u8>), Failure> {
     let from_file;
     let code = match &guest.code {
-        Code::Builtin(builtin) => builtin.component,
+        Code::Builtin(builtin) => embedded::of(builtin).bytes,
         Code::File { path, .. } => {
             from_file = disk::read(path, COMPONENT_BYTES).map_err(Failure::unusable)?;
             if disk::sha256(&from_file) != digest {

@@ -1,115 +1,28 @@
-//! `through`: a filter guest that sees a hook's input first. If it fails, the read fails.
+//! A hook's `through`, as its imports see it.
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hookhost_base::{Failure, FailureKind, text};
+use hookhost_base::Failure;
 
 use crate::bindings::types::Filtered;
-use crate::instance::Instance;
-use crate::lines;
-use crate::state::Filter;
 
-/// A filter names its own kinds, and must not be able to fill the memory with them.
-const MOST_KINDS: usize = 64;
+/// The guest in a hook's `through`. It is an instance too, with a state of its own.
+pub trait Filter: Send {
+    fn payload(&mut self, json: &str) -> Result<String, Failure>;
 
-pub struct FilterGuest {
-    instance: Instance,
-    /// The hook that it works for.
-    reader: String,
-    counts: BTreeMap<String, u64>,
-    /// The file and offset at which the last read ended.
-    position: Option<(PathBuf, u64)>,
-}
-
-impl FilterGuest {
-    pub fn new(instance: Instance, reader: &str) -> Self {
-        Self { instance, reader: reader.to_owned(), counts: BTreeMap::new(), position: None }
-    }
-
-    fn failure(&self, kind: FailureKind, cause: &str) -> Failure {
-        Failure::new(
-            kind,
-            format!("the filter `{}` failed: {cause}", self.instance.store.data().guest.name),
-        )
-    }
-}
-
-impl Filter for FilterGuest {
-    fn payload(&mut self, json: &str) -> Result<String, Failure> {
-        let filtered = self.apply(json.as_bytes(), false)?;
-        let json = String::from_utf8(self.count(filtered)).ok();
-        json.filter(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok()).ok_or_else(
-            || {
-                self.failure(
-                    FailureKind::Error,
-                    "it turned the payload into something that is not JSON",
-                )
-            },
-        )
-    }
-
+    /// Filters lines that start at `offset` in `file`, which is at `path`.
     fn read(
         &mut self,
         lines: &[u8],
         file: &File,
         path: &Path,
         offset: u64,
-    ) -> Result<Filtered, Failure> {
-        let mut continues =
-            self.position.as_ref().is_some_and(|(last, end)| last == path && *end == offset);
-        if !continues && offset > 0 {
-            // A guest must not be able to skip the line that marks the next ones as secret.
-            let before = lines::leading_up_to(file, offset).map_err(Failure::unusable)?;
-            self.apply(&before, false)?;
-            continues = true;
-        }
-        let filtered = self.apply(lines, continues)?;
-        self.position = Some((path.to_owned(), offset + lines.len() as u64));
-        Ok(filtered)
-    }
+    ) -> Result<Filtered, Failure>;
 
-    fn count(&mut self, filtered: Filtered) -> Vec<u8> {
-        for found in filtered.counts.iter().filter(|found| found.count > 0) {
-            if self.counts.len() < MOST_KINDS || self.counts.contains_key(&found.kind) {
-                *self.counts.entry(text::clip(&found.kind, 64)).or_default() +=
-                    u64::from(found.count);
-            }
-        }
-        filtered.lines
-    }
+    /// Notes what was found for the audit log, and returns the lines.
+    fn count(&mut self, filtered: Filtered) -> Vec<u8>;
 
-    fn apply(&mut self, lines: &[u8], continues: bool) -> Result<Filtered, Failure> {
-        self.position = None;
-        let newlines = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
-        match self.instance.call::<_, Result<Filtered, String>>(
-            "filter",
-            "apply",
-            (lines, continues),
-        ) {
-            Ok(Ok(filtered)) if newlines(&filtered.lines) == newlines(lines) => Ok(filtered),
-            Ok(Ok(_)) => Err(self.failure(FailureKind::Error, "it changed the number of lines")),
-            // Its own words could quote the raw text, and would reach the hook.
-            Ok(Err(_)) => Err(self.failure(
-                FailureKind::Error,
-                "it refused; check its config with `hookhost validate`",
-            )),
-            Err(failure) => Err(self.failure(failure.kind, &failure.message)),
-        }
-    }
-}
-
-impl Drop for FilterGuest {
-    fn drop(&mut self) {
-        if !self.counts.is_empty() {
-            let state = self.instance.store.data();
-            let counts =
-                text::commas(self.counts.iter().map(|(kind, count)| format!("{kind}={count}")));
-            state
-                .context
-                .logs
-                .audit(&state.guest.name, &format!("redacted for {}: {counts}", self.reader));
-        }
-    }
+    /// Filters lines without counting what was found.
+    fn apply(&mut self, lines: &[u8], continues: bool) -> Result<Filtered, Failure>;
 }

@@ -1,7 +1,10 @@
-//! What came of running a hook, whatever ran it.
+//! A hook's requests, and how it ended.
+
+use std::time::Duration;
 
 use hookhost_base::{Failure, FailureKind};
 use hookhost_event::{Effect, Subject};
+use hookhost_store::snapshots::Request;
 
 use crate::script_output;
 
@@ -10,6 +13,8 @@ pub struct Handled {
     pub effects: Vec<Effect>,
     /// What its objections are about, and what it would have objected to but for an approval.
     pub subjects: Vec<Subject>,
+    pub snapshot: Option<Request>,
+    pub duration: Duration,
     pub failure: Option<Failure>,
     /// What it printed beside its answer.
     pub printed: String,
@@ -41,6 +46,6 @@ impl Handled {
         let is_the_answer = failure.is_some() || output.status == Some(2);
         let printed = if is_the_answer { &[][..] } else { &output.stderr };
         let printed = String::from_utf8_lossy(printed).into_owned();
-        Self { effects, subjects: Vec::new(), failure, printed, repairs }
+        Self { effects, failure, printed, repairs, ..Self::default() }
     }
 }

@@ -1,18 +1,56 @@
-//! One fresh instance of a guest.
+//! One instance of a guest.
 
-use hookhost_base::Failure;
+use hookhost_base::{Failure, lock};
 use wasmtime::Store;
 use wasmtime::component::{self, ComponentNamedList, Lift, Lower};
 
 use crate::bindings::{PACKAGE, VERSION};
+use crate::cache::Compiled;
+use crate::runtime::Runtime;
 use crate::state::State;
 
 pub struct Instance {
     pub store: Store<State>,
-    pub instance: component::Instance,
+    instance: component::Instance,
+    has_trapped: bool,
 }
 
 impl Instance {
+    /// A fresh instance, unless the guest shares the analysis of a call and an earlier guest has
+    /// [left](Self::leave) an instance. Rights are all in `state`, so none carries over.
+    pub fn start(compiled: &Compiled, mut state: State) -> Result<Self, Failure> {
+        let Compiled::Component(component) = compiled else {
+            return Err(Failure::unusable(
+                "it is a plain WASI command, which can only answer events",
+            ));
+        };
+        let run = state.run.as_ref().filter(|_| state.guest.shares_analysis());
+        let has_same_limit =
+            |(store, _): &mut (Store<State>, _)| store.data().memory.limit == state.memory.limit;
+        if let Some((mut store, instance)) =
+            run.and_then(|run| lock(&run.idle).take_if(has_same_limit))
+        {
+            std::mem::swap(&mut state.memory, &mut store.data_mut().memory);
+            *store.data_mut() = state;
+            return Ok(Self { store, instance, has_trapped: false });
+        }
+        let runtime = Runtime::get()?;
+        let (linked, mut store) = (runtime.link(component)?, runtime.new_store(state));
+        let instance =
+            linked.instantiate(&mut store).map_err(|error| store.data().explain(&error))?;
+        Ok(Self { store, instance, has_trapped: false })
+    }
+
+    /// Leaves a sound instance to the next guest that shares the analysis.
+    pub fn leave(mut self) {
+        let state = self.store.data_mut();
+        if let Some(run) =
+            state.run.take().filter(|_| state.guest.shares_analysis() && !self.has_trapped)
+        {
+            *lock(&run.idle) = Some((self.store, self.instance));
+        }
+    }
+
     /// Calls a function of one of hookhost's interfaces.
     pub fn call<Arguments, Returned>(
         &mut self,
@@ -40,6 +78,7 @@ impl Instance {
         let function = self.function::<Arguments, Returned>(interface, function)?;
         let returned = function.call(&mut self.store, arguments);
         returned.map(|(returned,)| returned).map_err(|error| {
+            self.has_trapped = true;
             self.store.data_mut().wasi.note_exit(&error);
             self.store.data().explain(&error)
         })
@@ -54,7 +93,7 @@ impl Instance {
         Arguments: ComponentNamedList + Lower,
         (Returned,): ComponentNamedList + Lift,
     {
-        let Self { store, instance } = self;
+        let Self { store, instance, .. } = self;
         let index = (instance.get_export_index(&mut *store, None, interface))
             .and_then(|exported| instance.get_export_index(&mut *store, Some(&exported), name))
             .ok_or_else(|| {

@@ -3,9 +3,9 @@
 //! Where the client would throw an answer away, this recovers what its author meant and notes the
 //! repair. A repair never produces an approval.
 
+use hookhost_base::text;
 use hookhost_event::answer::{PLAIN_TEXT, takes_extra};
 use hookhost_event::catalog::{Decision, PlainText};
-use hookhost_event::payload::replace_lone_surrogates;
 use hookhost_event::{Effect, Event, Kind};
 use serde_json::{Map, Value};
 
@@ -53,11 +53,9 @@ pub fn read(event_name: &str, output: &Output) -> Reading {
         return reader.reading;
     }
 
-    let mut stdout = output.stdout.clone();
-    replace_lone_surrogates(&mut stdout);
-    let stdout = String::from_utf8_lossy(&stdout);
-    let stdout = stdout.trim_start_matches('\u{feff}').trim();
-    let answered = reader.stdout(stdout, output.status == Some(0));
+    let stdout = text::decode(&output.stdout);
+    let answered = reader
+        .stdout(text::without_lone_surrogates(stdout.trim()).as_ref(), output.status == Some(0));
     let voided = reader.reading.repairs.iter().any(|repair| VOIDS_THE_ANSWER.contains(&repair.id));
     if voided || output.status != Some(0) {
         reader.reading.effects.retain(|effect| effect.kind != Kind::Allow);
@@ -351,8 +349,7 @@ impl Reader<'_> {
     }
 
     fn repair(&mut self, id: &'static str, problem: &str, fix: &str) {
-        let repair =
-            Repair { id, problem: hookhost_base::text::clip(problem, 200), fix: fix.into() };
+        let repair = Repair { id, problem: text::clip(problem, 200), fix: fix.into() };
         if !self.reading.repairs.contains(&repair) {
             self.reading.repairs.push(repair);
         }

@@ -1,38 +1,64 @@
 //! The state that an instance's imports work on.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use bytesize::ByteSize;
 use hookhost_base::limits::OUTPUT_BYTES;
 use hookhost_base::{Deadline, Failure, FailureKind};
-use hookhost_event::{Payload, Subject};
+use hookhost_event::{Payload, Subject, ToolCall};
 use hookhost_policy::grants::Variables;
 use hookhost_policy::protected::Protected;
-use hookhost_policy::{Guest, Hook};
+use hookhost_policy::{Guest, Hook, Rights};
+use hookhost_repo::{Answers, Places};
+use hookhost_store::snapshots::Request;
 use indicatif::ProgressBar;
-use wasmtime::Trap;
+use wasmtime::{Store, Trap, component};
 use wasmtime_wasi::I32Exit;
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 
 use crate::access::Access;
-use crate::bindings::types::Filtered;
-use crate::context::RunContext;
+use crate::bindings::shell::Line;
+use crate::facts::Facts;
+use crate::filter::Filter;
 use crate::memory::Budget;
 use crate::sandbox::Sandbox;
 use crate::workers::Workers;
 
+/// What the hooks share while they judge one payload. All but `facts` and `keepers` is a cache.
+pub struct Run {
+    pub facts: Arc<Facts>,
+    /// The hooks that can have a snapshot taken.
+    pub(crate) keepers: Vec<Arc<Hook>>,
+    pub git: Answers,
+    pub(crate) lines: Mutex<Vec<ParsedLine>>,
+    /// The instance that holds the analysis of the call, while no guest is using it.
+    pub(crate) idle: Mutex<Option<(Store<State>, component::Instance)>>,
+    pub(crate) instances: AtomicUsize,
+}
+
+/// An answer of the `shell` import.
+pub struct ParsedLine {
+    /// The text, its folder, and whether it is PowerShell.
+    pub question: (String, String, bool),
+    /// Each file that the parser tried, and whether that was permitted. The answer holds for any
+    /// hook whose grants agree on these files.
+    pub files: Vec<(PathBuf, bool)>,
+    pub line: Line,
+}
+
 pub struct State {
     pub hook: Arc<Hook>,
     pub guest: Arc<Guest>,
-    pub context: Arc<RunContext>,
+    pub sandbox: Arc<Sandbox>,
+    /// None outside an event.
+    pub run: Option<Arc<Run>>,
     pub variables: Variables,
     pub deadline: Deadline,
-    /// Set once it is in a store.
-    pub sandbox: Weak<Sandbox>,
-    /// What a [plain module](super::json_imports) has yet to fetch.
+    /// What a plain module has yet to fetch.
     pub json_answer: Vec<u8>,
     /// The event as the guest may see it. None outside an event.
     pub payload: Option<Payload>,
@@ -45,15 +71,20 @@ pub struct State {
     pub log_entries: usize,
     /// What the guest has asked `approvals` about.
     pub subjects: Vec<Subject>,
+    pub snapshot: Requested,
     /// Once git has been too slow, the hook keeps the rest of its time for an answer.
     pub has_waited_for_git: bool,
 }
 
+/// A hook's request for a snapshot. It outlasts a hook that runs out of time.
+pub type Requested = Arc<Mutex<Option<Request>>>;
+
 impl State {
+    /// `hook` must run `guest`.
     pub fn new(
         hook: &Arc<Hook>,
         guest: &Arc<Guest>,
-        context: &Arc<RunContext>,
+        sandbox: &Arc<Sandbox>,
         variables: Variables,
         deadline: &Deadline,
     ) -> Self {
@@ -62,10 +93,11 @@ impl State {
             memory: Budget::new(hook.rights.memory),
             hook: Arc::clone(hook),
             guest: Arc::clone(guest),
-            context: Arc::clone(context),
+            sandbox: Arc::clone(sandbox),
+            run: None,
             variables,
             deadline: deadline.clone(),
-            sandbox: Weak::new(),
+            snapshot: Requested::default(),
             json_answer: Vec::new(),
             payload: None,
             filter: None,
@@ -76,6 +108,33 @@ impl State {
             subjects: Vec::new(),
             has_waited_for_git: false,
         }
+    }
+
+    /// The state of a guest that works for this one, within its time and memory, and with only what `grant` gives.
+    pub fn helper(&self, guest: &Arc<Guest>, grant: impl FnOnce(&mut Rights)) -> Self {
+        let mut hook = Hook::bare(guest, &self.hook.folder);
+        hook.rights.memory = self.hook.rights.memory;
+        grant(&mut hook.rights);
+        let state = Self::new(
+            &Arc::new(hook),
+            guest,
+            &self.sandbox,
+            self.variables.clone(),
+            &self.deadline,
+        );
+        Self { run: self.run.clone(), ..state }
+    }
+
+    pub fn facts(&self) -> Option<&Facts> {
+        Some(&self.run.as_ref()?.facts)
+    }
+
+    /// The call as this guest may see it.
+    pub fn call(&self) -> Result<Option<ToolCall>, String> {
+        let Places { project, home, .. } = &self.sandbox.places;
+        self.payload
+            .as_ref()
+            .map_or(Ok(None), |payload| hookhost_clients::call::of(payload, project, home))
     }
 
     /// Names the cause of an error that came out of guest code.
@@ -91,26 +150,6 @@ impl State {
             None => Failure::new(FailureKind::Trap, format!("crashed ({})", error.root_cause())),
         }
     }
-}
-
-/// The guest in a hook's `through`. It is an instance too, with a state of its own.
-pub trait Filter: Send {
-    fn payload(&mut self, json: &str) -> Result<String, Failure>;
-
-    /// Filters lines that start at `offset` in `file`, which is at `path`.
-    fn read(
-        &mut self,
-        lines: &[u8],
-        file: &File,
-        path: &Path,
-        offset: u64,
-    ) -> Result<Filtered, Failure>;
-
-    /// Notes what was found for the audit log, and returns the lines.
-    fn count(&mut self, filtered: Filtered) -> Vec<u8>;
-
-    /// Filters lines without counting what was found.
-    fn apply(&mut self, lines: &[u8], continues: bool) -> Result<Filtered, Failure>;
 }
 
 pub struct Files {

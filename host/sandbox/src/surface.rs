@@ -8,9 +8,9 @@ use wasmtime::component::Component;
 use wasmtime::component::types::ComponentItem;
 
 use crate::bindings::{PACKAGE, VERSION};
-use crate::cache::Compiled;
-use crate::json_imports;
+use crate::cache::{self, Cache, Compiled, Where};
 use crate::linking::other_version;
+use crate::runtime::Runtime;
 use crate::sandbox::Sandbox;
 
 pub const WASI_RUN: &str = "wasi:cli/run@0.2.0";
@@ -69,18 +69,34 @@ impl Surface {
 }
 
 impl Sandbox {
+    /// Makes sure that a guest is in the compile cache.
+    pub fn compile(&self, guest: &Guest) -> Result<(), Failure> {
+        Runtime::get()?.load(guest, &self.places, Where::Here).map(drop)
+    }
+
+    /// The digest of a guest's component, checked against its pin.
+    pub fn sha256<'g>(&self, guest: &'g Guest) -> Result<&'g str, Failure> {
+        cache::digest(guest, &self.places.cache)
+    }
+
+    pub fn is_compiled(&self, guest: &Guest) -> bool {
+        Runtime::get().is_ok_and(|Runtime { engine, .. }| {
+            Cache::new(&self.places.cache, engine).holds(guest, engine)
+        })
+    }
+
     /// Compiles a guest, and checks that the host has all that it imports.
     pub fn surface(&self, guest: &Guest) -> Result<Surface, Failure> {
-        self.compile(guest)?;
-        let compiled = self.load(guest)?;
+        let runtime = Runtime::get()?;
+        let compiled = runtime.load(guest, &self.places, Where::Here)?;
         let is_wasi_command = is_wasi_command(&compiled);
         let component = match &compiled {
             Compiled::Component(component) => component,
             Compiled::Module(module) => {
-                self.link_module(module)?;
+                runtime.link_module(module)?;
                 let mut imports = BTreeMap::<String, Vec<String>>::new();
                 for import in module.imports() {
-                    let interface = import.module().replace(json_imports::PACKAGE, PACKAGE);
+                    let interface = import.module().replace(crate::imports::json::PACKAGE, PACKAGE);
                     imports.entry(interface).or_default().push(import.name().into());
                 }
                 return Ok(Surface {
@@ -90,7 +106,7 @@ impl Sandbox {
                 });
             }
         };
-        self.link(component)?;
+        runtime.link(component)?;
         let roles: Vec<Role> =
             Role::ALL.into_iter().filter(|role| exports(component, &role.interface())).collect();
         if roles.is_empty() && !is_wasi_command {
@@ -102,9 +118,9 @@ impl Sandbox {
             }));
         }
         let kind = component.component_type();
-        let imports = kind.imports(&self.engine).map(|(name, import)| {
+        let imports = kind.imports(&runtime.engine).map(|(name, import)| {
             let functions = match &import.ty {
-                ComponentItem::ComponentInstance(instance) => (instance.exports(&self.engine))
+                ComponentItem::ComponentInstance(instance) => (instance.exports(&runtime.engine))
                     .filter(|(_, export)| matches!(export.ty, ComponentItem::ComponentFunc(_)))
                     .map(|(name, _)| name.to_owned())
                     .collect(),

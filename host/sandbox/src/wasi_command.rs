@@ -1,65 +1,55 @@
 //! A guest that is a plain WASI command, and answers as a script does.
 
 use hookhost_base::limits::OUTPUT_BYTES;
+use hookhost_base::process::Output;
 use hookhost_base::{Failure, FailureKind};
 
 use crate::cache::Compiled;
 use crate::handled::Handled;
-use crate::sandbox::Sandbox;
-use crate::script_output::Output;
+use crate::instance::Instance;
+use crate::runtime::Runtime;
 use crate::state::State;
+use crate::surface::WASI_RUN;
 
-impl Sandbox {
-    /// Runs a guest as a classic hook: the payload on stdin, the answer on stdout.
-    pub(super) fn run_wasi_command(
-        &self,
-        compiled: &Compiled,
-        mut state: State,
-        payload: String,
-    ) -> Result<Output, Box<Handled>> {
-        state.wasi.stdin = payload + "\n";
-        let failed = |failure| Box::new(Handled::failed(failure));
-        let (ended, store) = match compiled {
-            Compiled::Module(module) => {
-                let linked = self.link_module(module).map_err(failed)?;
-                let mut store = self.new_store(state);
-                let ended = (linked.instantiate(&mut store))
-                    .and_then(|instance| {
-                        instance
-                            .get_typed_func::<(), ()>(&mut store, "_start")?
-                            .call(&mut store, ())
-                    })
-                    .inspect_err(|error| store.data_mut().wasi.note_exit(error));
-                (ended.map(|()| 0).map_err(|error| store.data().explain(&error)), store)
-            }
-            Compiled::Component(_) => {
-                let mut instance = self.instantiate(compiled, state).map_err(failed)?;
-                let ended =
-                    instance.call_export::<(), Result<(), ()>>(super::surface::WASI_RUN, "run", ());
-                (ended.map(|result| i32::from(result.is_err())), instance.store)
-            }
-        };
-        let wasi = &store.data().wasi;
-        let status = match (wasi.exit_status, ended) {
-            _ if wasi.stdout.contents().len() >= OUTPUT_BYTES => {
-                let limit = bytesize::ByteSize(OUTPUT_BYTES as u64);
-                return Err(failed(Failure::new(
-                    FailureKind::Error,
-                    format!("it printed more than the limit of {limit}"),
-                )));
-            }
-            (Some(status), _) | (None, Ok(status)) => status,
-            (None, Err(failure)) => {
-                return Err(Box::new(Handled {
-                    printed: wasi.printed(),
-                    ..Handled::failed(failure)
-                }));
-            }
-        };
-        Ok(Output {
-            status: Some(status),
-            stdout: wasi.stdout.contents().into(),
-            stderr: wasi.stderr.contents().into(),
-        })
-    }
+/// Runs a guest as a classic hook: the payload on stdin, the answer on stdout.
+pub fn run(compiled: &Compiled, mut state: State, payload: String) -> Result<Output, Box<Handled>> {
+    state.wasi.stdin = payload + "\n";
+    let failed = |failure| Box::new(Handled::failed(failure));
+    let (ended, store) = match compiled {
+        Compiled::Module(module) => {
+            let runtime = Runtime::get().map_err(failed)?;
+            let linked = runtime.link_module(module).map_err(failed)?;
+            let mut store = runtime.new_store(state);
+            let ended = (linked.instantiate(&mut store))
+                .and_then(|instance| {
+                    instance.get_typed_func::<(), ()>(&mut store, "_start")?.call(&mut store, ())
+                })
+                .inspect_err(|error| store.data_mut().wasi.note_exit(error));
+            (ended.map(|()| 0).map_err(|error| store.data().explain(&error)), store)
+        }
+        Compiled::Component(_) => {
+            let mut instance = Instance::start(compiled, state).map_err(failed)?;
+            let ended = instance.call_export::<(), Result<(), ()>>(WASI_RUN, "run", ());
+            (ended.map(|result| i32::from(result.is_err())), instance.store)
+        }
+    };
+    let wasi = &store.data().wasi;
+    let status = match (wasi.exit_status, ended) {
+        _ if wasi.stdout.contents().len() >= OUTPUT_BYTES => {
+            let limit = bytesize::ByteSize(OUTPUT_BYTES as u64);
+            return Err(failed(Failure::new(
+                FailureKind::Error,
+                format!("it printed more than the limit of {limit}"),
+            )));
+        }
+        (Some(status), _) | (None, Ok(status)) => status,
+        (None, Err(failure)) => {
+            return Err(Box::new(Handled { printed: wasi.printed(), ..Handled::failed(failure) }));
+        }
+    };
+    Ok(Output {
+        status: Some(status),
+        stdout: wasi.stdout.contents().into(),
+        stderr: wasi.stderr.contents().into(),
+    })
 }

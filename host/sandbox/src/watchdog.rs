@@ -6,16 +6,15 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hookhost_base::{Deadline, Failure, FailureKind};
-use wasmtime::Engine;
+use hookhost_base::limits::THREAD_STACK_BYTES;
+use hookhost_base::{Deadline, Failure, FailureKind, lock};
 
-pub const GUEST_STACK_BYTES: usize = 1 << 20;
-/// Room for a guest, its filter inside one of its calls, and the host's own frames.
-pub const THREAD_STACK_BYTES: usize = 4 * GUEST_STACK_BYTES;
+use crate::runtime;
+
 const TICK: Duration = Duration::from_millis(10);
 
 type Work<T> = Box<dyn FnOnce(&Deadline) -> T + Send>;
@@ -27,9 +26,17 @@ pub struct Job<T> {
     pub in_parallel: bool,
 }
 
+/// Runs one job under the watchdog.
+pub fn within<T: Send + 'static>(
+    time: Duration,
+    work: impl FnOnce(&Deadline) -> T + Send + 'static,
+) -> Result<T, Failure> {
+    supervise(vec![Job { work: Box::new(work), in_parallel: false }], Instant::now() + time)
+        .remove(0)
+}
+
 /// Returns each job's result, in the order given. What has not ended by `give_up` is a failure.
 pub fn supervise<T: Send + 'static>(
-    engine: Option<&Engine>,
     jobs: Vec<Job<T>>,
     give_up: Instant,
 ) -> Vec<Result<T, Failure>> {
@@ -56,8 +63,8 @@ pub fn supervise<T: Send + 'static>(
             if result.is_none() && deadline.is_long_past() {
                 *result = Some(Err(Failure::timeout(deadline.timeout())));
                 start_thread(queue, &sender);
-            } else if let (None, true, Some(engine)) = (&result, deadline.has_passed(), engine) {
-                engine.increment_epoch();
+            } else if result.is_none() && deadline.has_passed() {
+                runtime::tick();
             }
         }
     }
@@ -68,10 +75,6 @@ pub fn supervise<T: Send + 'static>(
         Err(Failure::new(FailureKind::Timeout, message))
     };
     results.into_iter().map(|result| result.unwrap_or_else(unfinished)).collect()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn start_thread<T: Send + 'static>(

@@ -1,17 +1,14 @@
-//! The `workers` import.
+//! Threads that filter the parts of a command's input side by side.
 
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, LazyLock};
 use std::thread;
 
 use hookhost_base::Failure;
-use hookhost_policy::Hook;
+use hookhost_base::limits::THREAD_STACK_BYTES;
 
 use crate::bindings::types::Filtered;
-use crate::bindings::workers as wit;
-use crate::filter::FilterGuest;
-use crate::state::{Filter, State};
-use crate::watchdog::THREAD_STACK_BYTES;
+use crate::filter::Filter;
 
 /// Each has a memory of its own.
 const MOST_WORKERS: usize = 3;
@@ -55,51 +52,37 @@ impl Worker {
     }
 }
 
-impl wit::Host for State {
-    fn capacity(&mut self) -> u32 {
-        self.terminal.as_ref().map_or(0, |_| (*WORKER_COUNT * PARTS_PER_WORKER) as u32)
+impl Workers {
+    pub fn capacity() -> usize {
+        *WORKER_COUNT * PARTS_PER_WORKER
     }
 
-    fn start(&mut self, part: Vec<u8>) -> Result<(), String> {
-        let under_way = self.workers.parts_started - self.workers.parts_finished;
-        if under_way >= self.capacity() as usize {
-            return Err("no more than `capacity` parts can be under way; finish one first".into());
+    pub fn under_way(&self) -> usize {
+        self.parts_started - self.parts_finished
+    }
+
+    /// `new_filter` is called if the part's turn has no worker yet.
+    pub fn start(
+        &mut self,
+        part: Vec<u8>,
+        new_filter: impl FnOnce() -> Result<Box<dyn Filter>, Failure>,
+    ) -> Result<(), String> {
+        let turn = self.parts_started % *WORKER_COUNT;
+        if turn == self.running.len() {
+            self.running.push(Worker::spawn(new_filter().map_err(|failure| failure.message)?)?);
         }
-        let turn = self.workers.parts_started % *WORKER_COUNT;
-        if turn == self.workers.running.len() {
-            let filter = self.own_filter().map_err(|failure| failure.message)?;
-            self.workers.running.push(Worker::spawn(filter)?);
-        }
-        self.workers.running[turn].parts.send(part).map_err(|_| Worker::DIED)?;
-        self.workers.parts_started += 1;
+        self.running[turn].parts.send(part).map_err(|_| Worker::DIED)?;
+        self.parts_started += 1;
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<Filtered, String> {
-        if self.workers.parts_finished == self.workers.parts_started {
+    pub fn finish(&mut self) -> Result<Filtered, String> {
+        if self.under_way() == 0 {
             return Err("no part is under way; start one first".into());
         }
-        let turn = self.workers.parts_finished % *WORKER_COUNT;
-        self.workers.parts_finished += 1;
-        let result = self.workers.running[turn].results.recv().map_err(|_| Worker::DIED)?;
+        let turn = self.parts_finished % *WORKER_COUNT;
+        self.parts_finished += 1;
+        let result = self.running[turn].results.recv().map_err(|_| Worker::DIED)?;
         result.map_err(|failure| failure.message)
-    }
-}
-
-impl State {
-    fn own_filter(&self) -> Result<Box<dyn Filter>, Failure> {
-        let sandbox =
-            self.sandbox.upgrade().ok_or_else(|| Failure::unusable("the command has ended"))?;
-        let mut hook = Hook::bare(&self.guest, &self.hook.folder);
-        hook.rights.memory = self.hook.rights.memory;
-        let state = State::new(
-            &Arc::new(hook),
-            &self.guest,
-            &self.context,
-            self.variables.clone(),
-            &self.deadline,
-        );
-        let instance = sandbox.instantiate(&sandbox.load(&self.guest)?, state)?;
-        Ok(Box::new(FilterGuest::new(instance, &self.hook.name)))
     }
 }

@@ -6,7 +6,7 @@ use hookhost_base::Diagnostic;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Change, Guest, Policies, Policy, approved, branch_choice};
 use hookhost_repo::Places;
-use hookhost_sandbox::{RunContext, Sandbox};
+use hookhost_sandbox::Sandbox;
 
 /// Its hooks keep the rights that they have, and gain none.
 pub fn approve(policy: &Policy, places: &Places) -> anyhow::Result<()> {
@@ -39,11 +39,10 @@ fn new_fault(new: &Policy, old: &Policy, places: &Places) -> Option<Diagnostic> 
     };
     let mut changed = new.guests.iter().filter(is_changed).peekable();
     changed.peek()?;
-    let sandbox = Sandbox::new(places).ok()?;
-    let context = Arc::new(RunContext::detached(places, Vec::new()));
+    let sandbox = Sandbox::detached(places);
     changed.find_map(|guest| {
-        let known = sandbox.config_faults(old, old.guest(&guest.name)?, &context);
-        let mut faults = sandbox.config_faults(new, guest, &context).into_iter();
+        let known = sandbox.config_faults(old, old.guest(&guest.name)?);
+        let mut faults = sandbox.config_faults(new, guest).into_iter();
         faults.find(|fault| known.iter().all(|known| known.message != fault.message))
     })
 }

@@ -3,15 +3,14 @@
 use anyhow::bail;
 use hookhost_base::{Diagnostic, Source};
 use hookhost_checks::validate;
-use hookhost_clients::claude::settings::Settings;
-use hookhost_policy::builtin::{ADD_ON_PRESETS, ARCHIVER, RETENTION_KEY};
+use hookhost_clients::Settings;
+use hookhost_policy::builtin::{self, ADD_ON_PRESETS, Builtin};
 use hookhost_policy::edit::Draft;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Policies, Policy, Scope};
 use hookhost_repo::Places;
 use hookhost_store::logs::Logs;
-use hookhost_store::safeguards::Safeguards;
-use serde_json::Value;
+use hookhost_store::safeguards::{Retention, Safeguards};
 
 use crate::edit::Edit;
 use crate::standby;
@@ -43,11 +42,9 @@ pub enum Origin {
     Fallback,
 }
 
-/// What the hooks will keep, besides the log of their decisions.
 pub struct Stored {
-    /// How long transcripts are kept, if they are. Zero is for ever.
-    pub transcript_months: Option<u64>,
-    pub skill_uses: bool,
+    /// Each kind of data that a guest keeps, and for how long.
+    pub by_guests: Vec<String>,
     pub snapshots: bool,
 }
 
@@ -108,20 +105,23 @@ impl Plan {
     /// Has the project's store remember its safeguards, and says what will be kept under them.
     pub fn prepare_store(&self, in_effect: &Policies, places: &Places) -> Stored {
         let (hooks, safeguards): (Vec<_>, _) = if self.policy.scope == Scope::Project {
-            (in_effect.hooks().collect(), Safeguards::learn(in_effect, places, &Logs::kept()))
+            Safeguards::learn(in_effect, places, &Logs::kept());
+            (in_effect.hooks().collect(), Safeguards::in_effect(in_effect, places))
         } else {
             (self.policy.hooks.iter().collect(), Safeguards::default())
         };
-        let guest = |name: &str| {
-            hooks.iter().filter_map(|hook| hook.guest()).find(|guest| guest.name == name)
+        let describe = |builtin: &Builtin| {
+            let guest = hooks
+                .iter()
+                .filter_map(|hook| hook.guest())
+                .find(|guest| guest.name == builtin.name)?;
+            let months = builtin
+                .retention_key
+                .and_then(|key| safeguards.config_of(guest).get(key)?.as_u64());
+            Some(format!("{}, {}", builtin.stores?, Retention::of(months.unwrap_or_default())))
         };
-        let transcript_months = guest(ARCHIVER).map(|archiver| {
-            let config = safeguards.config_of(archiver);
-            config.get(RETENTION_KEY).and_then(Value::as_u64).unwrap_or_default()
-        });
         Stored {
-            transcript_months,
-            skill_uses: guest("skill-tracker").is_some(),
+            by_guests: builtin::GUESTS.iter().rev().filter_map(describe).collect(),
             snapshots: hooks.iter().any(|hook| hook.rights.takes_snapshots()),
         }
     }

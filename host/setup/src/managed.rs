@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use hookhost_base::disk::real_path_or_given;
 use hookhost_base::platform;
-use hookhost_clients::Registration;
-use hookhost_clients::claude::settings::{
-    MANAGED_ARGUMENTS, MANAGED_DROP_INS, Settings, own_drop_in,
-};
+use hookhost_clients::claude::settings::{MANAGED_ARGUMENTS, MANAGED_DROP_INS, own_drop_in};
+use hookhost_clients::{EntryOptions, Settings};
 use hookhost_repo::places::POLICY_FILE;
 
 use crate::guests;
@@ -49,13 +47,13 @@ impl Managed {
     }
 
     /// It fails closed, or removing the binary would remove the policy.
-    pub fn registration(&self) -> anyhow::Result<Registration> {
+    pub fn registration(&self) -> anyhow::Result<EntryOptions> {
         let quoted = |path: &Path| -> anyhow::Result<String> {
             let text = path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))?;
             Ok(shlex::try_quote(text)?.into_owned())
         };
         let deployed_policy = platform::managed_settings_folder().join(POLICY_FILE);
-        Ok(Registration {
+        Ok(EntryOptions {
             only_adds: false,
             is_standby: false,
             fail_closed: true,

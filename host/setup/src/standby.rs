@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use hookhost_base::{Source, disk};
 use hookhost_clients as clients;
-use hookhost_clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH, Settings};
-use hookhost_clients::{Client, Needs, Registration, is_empty_object};
+use hookhost_clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH};
+use hookhost_clients::{Client, EntryOptions, Needs, Settings, is_empty_object};
 use hookhost_policy::{Policies, registration};
 use hookhost_repo as repo;
 use hookhost_repo::{Family, Places, contents, exclude, status};
@@ -22,19 +22,19 @@ const FAILS_CLOSED: &[u8] = b"fail-closed\n";
 /// The changes after which `client` sends these events whatever git does. `shared` is the text of
 /// the project's own settings.
 pub fn plan(
-    client: &dyn Client,
+    client: &Client,
     needs: &Needs,
     shared: &Arc<Source>,
     places: &Places,
 ) -> anyhow::Result<Vec<Edit>> {
-    let Some(standby) = client.standby(places) else { return Ok(Vec::new()) };
+    let Some(standby) = client.registration.standby(places) else { return Ok(Vec::new()) };
     let source = Source::read_or(&standby.file, "")?;
-    if clients::is_claude_code(client) {
+    if client.is_claude_code() {
         return Ok(Vec::from_iter(personal_file(source, needs, shared, places)?));
     }
     // It serves other projects too, and must not block them if hookhost is missing.
-    let how = Registration { only_adds: true, is_standby: true, ..Registration::default() };
-    let mut edits = vec![Edit { text: client.register(&source, needs, &how)?, source }];
+    let how = EntryOptions { only_adds: true, is_standby: true, ..EntryOptions::default() };
+    let mut edits = vec![Edit { text: client.format.register(&source, needs, &how)?, source }];
     if let Some((path, text)) = standby.manifest.filter(|_| !edits[0].text.is_empty()) {
         edits.push(Edit { source: Source::read_or(&path, "")?, text: text.into() });
     }
@@ -49,13 +49,16 @@ fn personal_file(
     places: &Places,
 ) -> anyhow::Result<Option<Edit>> {
     let client = clients::DEFAULT;
-    let by_hand = client.unregister(shared).map(|rest| client.events_in(&Source::new("", &rest)));
+    let by_hand = client
+        .format
+        .unregister(shared)
+        .map(|rest| client.format.events_in(&Source::new("", &rest)));
     let mut needs = needs.clone();
     needs.retain(|event, _| !by_hand.as_ref().is_ok_and(|events| events.contains_key(event)));
     if needs.is_empty() {
         return Ok(None);
     }
-    let marker = disk::read(&places.set_up_marker(client.name()), 64).unwrap_or_default();
+    let marker = disk::read(&places.set_up_marker(client.name), 64).unwrap_or_default();
     let fail_closed = marker == FAILS_CLOSED
         || Settings::parse(Arc::clone(shared)).is_ok_and(|settings| settings.fails_closed());
     // Another worktree or subfolder may need the events that this one does not.
@@ -63,7 +66,7 @@ fn personal_file(
         source.path.parent() != Some(&places.project_config()) || places.worktrees().len() > 1;
     let personal = Settings::parse(Arc::clone(&source))?;
     personal
-        .register(&needs, &Registration { fail_closed, only_adds, ..Registration::default() })?;
+        .register(&needs, &EntryOptions { fail_closed, only_adds, ..EntryOptions::default() })?;
     let is_switched_off =
         |file: &_| Settings::open(file).is_ok_and(|it| it.value(OFF_SWITCH) == true);
     if !settings::files_at_start(places).iter().any(|file| is_switched_off(file.as_path())) {
@@ -73,16 +76,16 @@ fn personal_file(
 }
 
 /// Records that hookhost is set up with `client` here, and makes the changes of [`plan`].
-pub fn save(client: &dyn Client, edits: &[Edit], places: &Places) -> anyhow::Result<()> {
+pub fn save(client: &Client, edits: &[Edit], places: &Places) -> anyhow::Result<()> {
     let mut content: &[u8] = b"";
-    if let Some(personal) = edits.first().filter(|_| clients::is_claude_code(client)) {
+    if let Some(personal) = edits.first().filter(|_| client.is_claude_code()) {
         if let Some(git_folder) = places.git_folder() {
             exclude::add(&git_folder, &format!("**/.claude/{LOCAL_FILE}"))?;
         }
         let settings = Settings::parse(Source::new("", &personal.text))?;
         content = if settings.fails_closed() { FAILS_CLOSED } else { content };
     }
-    let marker = places.set_up_marker(client.name());
+    let marker = places.set_up_marker(client.name);
     if disk::read(&marker, 64).ok().as_deref() != Some(content) {
         disk::create_private_folders(marker.parent().unwrap_or(&marker))
             .and_then(|()| disk::replace_private(&marker, content))
@@ -92,12 +95,12 @@ pub fn save(client: &dyn Client, edits: &[Edit], places: &Places) -> anyhow::Res
 }
 
 /// Brings the standby up to the project's policy in force.
-pub fn refresh(client: &dyn Client, policies: &Policies, places: &Places) -> anyhow::Result<()> {
+pub fn refresh(client: &Client, policies: &Policies, places: &Places) -> anyhow::Result<()> {
     save(client, &plan_for_policy(client, policies, places)?, places)
 }
 
 fn plan_for_policy(
-    client: &dyn Client,
+    client: &Client,
     policies: &Policies,
     places: &Places,
 ) -> anyhow::Result<Vec<Edit>> {
@@ -106,7 +109,7 @@ fn plan_for_policy(
     };
     let mut needs = registration::needs(&policy.hooks.iter().collect::<Vec<_>>());
     needs.retain(|event, _| client.sends(event));
-    let path = client.settings_file(places, false);
+    let path = client.registration.settings_file(places, false);
     let shared = Source::read(&path).unwrap_or_else(|_| Source::new(path, ""));
     plan(client, &needs, &shared, places)
 }
@@ -119,7 +122,7 @@ pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::
     else {
         return Ok(());
     };
-    if !places.set_up_marker(client.name()).exists() {
+    if !places.set_up_marker(client.name).exists() {
         return Ok(());
     }
     let edits = plan_for_policy(client, policies, places)?;
@@ -131,10 +134,10 @@ pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::
 
 /// Whether it stays out of git and serves every worktree, as it does unless git tracks it or the
 /// repository has no main checkout.
-pub fn is_out_of_reach(client: &dyn Client, places: &Places) -> bool {
-    let Some(standby) = client.standby(places) else { return false };
+pub fn is_out_of_reach(client: &Client, places: &Places) -> bool {
+    let Some(standby) = client.registration.standby(places) else { return false };
     let has_main = places.repository.as_ref().is_some_and(|found| found.family != Family::NoMain);
-    !clients::is_claude_code(client)
+    !client.is_claude_code()
         || (has_main
             && status::is_tracked(&places.main_checkout, &standby.file).is_ok_and(|is| !is))
 }
@@ -150,17 +153,17 @@ fn is_in_gits_hands(file: &Path) -> bool {
 }
 
 /// The changes that take the standby out. One that serves other projects too stays for them.
-pub fn plan_removal(client: &dyn Client, places: &Places) -> anyhow::Result<Vec<Edit>> {
-    let marker = places.set_up_marker(client.name());
+pub fn plan_removal(client: &Client, places: &Places) -> anyhow::Result<Vec<Edit>> {
+    let marker = places.set_up_marker(client.name);
     let markers = fs::read_dir(marker.parent().unwrap_or(&marker)).into_iter().flatten().flatten();
     let serves_others =
-        !clients::is_claude_code(client) && markers.into_iter().any(|it| it.path() != marker);
-    let Some(standby) = client.standby(places).filter(|_| !serves_others) else {
+        !client.is_claude_code() && markers.into_iter().any(|it| it.path() != marker);
+    let Some(standby) = client.registration.standby(places).filter(|_| !serves_others) else {
         return Ok(Vec::new());
     };
     let source = Source::read_or(&standby.file, "")?;
-    if clients::is_claude_code(client) {
-        let text = client.unregister(&source)?;
+    if client.is_claude_code() {
+        let text = client.format.unregister(&source)?;
         let is_bare = text != source.text && is_empty_object(&text);
         return Ok(vec![Edit { source, text: if is_bare { String::new() } else { text } }]);
     }
@@ -170,13 +173,15 @@ pub fn plan_removal(client: &dyn Client, places: &Places) -> anyhow::Result<Vec<
 }
 
 /// Ends the set-up, once the changes of [`plan_removal`] are made.
-pub fn forget(client: &dyn Client, places: &Places) -> anyhow::Result<()> {
-    let marker = places.set_up_marker(client.name());
+pub fn forget(client: &Client, places: &Places) -> anyhow::Result<()> {
+    let marker = places.set_up_marker(client.name);
     if marker.exists() {
         fs::remove_file(&marker).with_context(|| format!("cannot remove {}", marker.display()))?;
     }
     // Gemini CLI complains of an extension's folder that is empty.
-    if let Some(standby) = client.standby(places).filter(|standby| standby.manifest.is_some()) {
+    if let Some(standby) =
+        client.registration.standby(places).filter(|standby| standby.manifest.is_some())
+    {
         for folder in standby.file.ancestors().skip(1).take(2) {
             let _ = fs::remove_dir(folder);
         }

@@ -7,7 +7,7 @@ use hookhost_base::limits::CLIENT_MARGIN;
 use hookhost_base::{Diagnostic, Source, disk};
 use hookhost_clients as clients;
 use hookhost_clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
-use hookhost_clients::{Client, Need, Needs, Registration};
+use hookhost_clients::{Client, EntryOptions, Needs};
 use hookhost_event::catalog::{PRE_TOOL_USE, SESSION_START};
 use hookhost_policy::builtin::DEFAULT_PRESET;
 use hookhost_policy::edit::Draft;
@@ -65,7 +65,7 @@ impl Target {
                 settings: managed.settings(),
                 scope: Scope::Given,
                 managed: Some(managed.clone()),
-                client: clients::DEFAULT.name(),
+                client: clients::DEFAULT.name,
                 borrows_settings: false,
             },
             &Choice::Other { client, is_users } => {
@@ -74,19 +74,19 @@ impl Target {
                     client,
                     ..Self::chosen(if is_users { &Choice::User } else { &Choice::Project }, places)
                 };
-                let settings = target.client().settings_file(places, is_users);
+                let settings = target.client().registration.settings_file(places, is_users);
                 let borrows_settings = !is_users && !settings.starts_with(&places.project);
                 Self { settings, borrows_settings, ..target }
             }
         }
     }
 
-    pub fn client(&self) -> &'static dyn Client {
+    pub fn client(&self) -> &'static Client {
         clients::named(self.client).unwrap_or(clients::DEFAULT)
     }
 
     pub fn is_for_claude_code(&self) -> bool {
-        clients::is_claude_code(self.client())
+        self.client().is_claude_code()
     }
 
     pub fn in_folder(folder: PathBuf, settings: &str, places: &Places) -> Self {
@@ -95,7 +95,7 @@ impl Target {
             policy: folder.join(POLICY_FILE),
             settings: folder.join(settings),
             scope,
-            client: clients::DEFAULT.name(),
+            client: clients::DEFAULT.name,
             managed: None,
             borrows_settings: false,
         }
@@ -144,7 +144,7 @@ impl Target {
             settings: folder.join("hooks.json"),
             managed: None,
             scope: Scope::Given,
-            client: clients::DEFAULT.name(),
+            client: clients::DEFAULT.name,
             borrows_settings: false,
         }
     }
@@ -212,7 +212,10 @@ impl Target {
         let mut needs = registration::needs(&distinct);
         if self.is_plugin() && needs.is_empty() {
             let timeout = registration::time_budget([]) + CLIENT_MARGIN;
-            needs.insert(SESSION_START.into(), Need { timeout, ..Need::default() });
+            needs.insert(
+                SESSION_START.into(),
+                hookhost_clients::Need { timeout, ..Default::default() },
+            );
         }
         needs.retain(|event, _| self.client().sends(event));
         needs
@@ -225,14 +228,14 @@ impl Target {
         let source = Source::read_or(&self.settings, "")?;
         let how = match &self.managed {
             Some(managed) => managed.registration()?,
-            None => Registration {
+            None => EntryOptions {
                 fail_closed,
                 arguments,
                 only_adds: self.borrows_settings,
-                ..Registration::default()
+                ..EntryOptions::default()
             },
         };
-        let text = self.client().register(&source, needs, &how)?;
+        let text = self.client().format.register(&source, needs, &how)?;
         Ok(Edit { source, text })
     }
 
@@ -240,6 +243,7 @@ impl Target {
     pub fn has_handwritten_gate(&self) -> bool {
         self.unregister().is_ok_and(|rest| {
             self.client()
+                .format
                 .events_in(&Source::new(&self.settings, &rest.text))
                 .contains_key(PRE_TOOL_USE)
         })
@@ -248,7 +252,7 @@ impl Target {
     /// The settings without the entries that [`Self::register`] puts there.
     pub fn unregister(&self) -> anyhow::Result<Edit> {
         let source = Source::read_or(&self.settings, "")?;
-        let text = self.client().unregister(&source)?;
+        let text = self.client().format.unregister(&source)?;
         Ok(Edit { source, text })
     }
 }

@@ -45,9 +45,9 @@ pub fn finish(choice: &Choice, places: &Places) -> anyhow::Result<()> {
         return Ok(());
     }
     standby::forget(target.client(), places)?;
-    let is_set_up = |client: &&dyn Client| {
-        let own = client.settings_file(places, false);
-        places.set_up_marker(client.name()).exists()
+    let is_set_up = |client: &&Client| {
+        let own = client.registration.settings_file(places, false);
+        places.set_up_marker(client.name).exists()
             || client.registering_files(places).contains(&own)
     };
     if !clients::ALL.iter().any(is_set_up) {
@@ -62,8 +62,8 @@ pub fn caveat(choice: &Choice, places: &Places) -> Option<Caveat> {
         return Some(Caveat::StillRegistered);
     }
     let client = target.client();
-    if client.reads_claude_settings() && client.registrations(PRE_TOOL_USE, places) > 0 {
-        return Some(Caveat::ThroughClaudeCode(client.name()));
+    if client.reads_claude_settings && client.registrations(PRE_TOOL_USE, places) > 0 {
+        return Some(Caveat::ThroughClaudeCode(client.name));
     }
     let policy = Policy::read(&target.policy, target.scope, places);
     let scripts = policy.hooks.iter().filter(|hook| hook.is_script()).count();

@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{fs, io};
 
 use chrono::{DateTime, Utc};
-use hookhost_base::disk;
-use hookhost_base::limits::{CONFIG_FILE_BYTES, PASS_TIME, SESSION_TIME};
+use hookhost_base::limits::{PASS_TIME, SESSION_TIME};
+use hookhost_base::{Record, disk};
 use hookhost_event::{Payload, Subject};
 use hookhost_policy::{Hook, Scope};
 use hookhost_repo::Places;
@@ -69,7 +69,7 @@ fn essential_input(payload: &Payload) -> Value {
 }
 
 #[derive(Clone, Copy)]
-enum Shelf {
+enum Category {
     /// A subject, approved for one session.
     Approved,
     /// The subjects of a prompt that the user is being shown.
@@ -80,7 +80,7 @@ enum Shelf {
     Denied,
 }
 
-impl Shelf {
+impl Category {
     const ALL: [Self; 4] = [Self::Approved, Self::Asked, Self::Passes, Self::Denied];
 
     fn folder(self) -> &'static str {
@@ -97,9 +97,9 @@ impl Shelf {
     }
 }
 
+/// One stored approval, pass, question or denial.
 #[derive(Serialize, Deserialize)]
-pub struct Slip {
-    schema_version: String,
+pub struct Ticket {
     /// Its own file's name.
     name: Digest,
     time: DateTime<Utc>,
@@ -108,14 +108,20 @@ pub struct Slip {
     pub covers: Vec<Digest>,
 }
 
-impl Slip {
-    fn read(path: &Path) -> Option<Self> {
-        let slip: Self = serde_json::from_slice(&disk::read(path, CONFIG_FILE_BYTES).ok()?).ok()?;
-        path.ends_with(&slip.name.0).then_some(slip)
+impl Record for Ticket {
+    const VERSION: &str = "1.1";
+    /// A file that a crash spoils approves nothing, and a prompt should not wait for the disk.
+    const IS_SYNCED: bool = false;
+}
+
+impl Ticket {
+    fn load(path: &Path) -> Option<Self> {
+        let ticket = Self::read(path).ok()?;
+        path.ends_with(&ticket.name.0).then_some(ticket)
     }
 
-    fn has_expired(&self, shelf: Shelf) -> bool {
-        (Utc::now() - self.time).to_std().is_ok_and(|age| age > shelf.kept_for())
+    fn has_expired(&self, category: Category) -> bool {
+        (Utc::now() - self.time).to_std().is_ok_and(|age| age > category.kept_for())
     }
 }
 
@@ -130,107 +136,110 @@ impl Approvals {
     }
 
     pub fn holds(&self, session: &str, subject: &Digest) -> bool {
-        self.read(Shelf::Approved, &Digest::of(json!([session, subject]))).is_some()
+        self.read(Category::Approved, &Digest::of(json!([session, subject]))).is_some()
     }
 
     pub fn approve(&self, session: &str, subjects: &[Digest], stop: &str) -> io::Result<()> {
         let name = |subject| Digest::of(json!([session, subject]));
         subjects
             .iter()
-            .try_for_each(|subject| self.write(Shelf::Approved, name(subject), stop, Vec::new()))
+            .try_for_each(|subject| self.write(Category::Approved, name(subject), stop, Vec::new()))
     }
 
     pub fn note_ask(&self, tool_use: Digest, stop: &str, subjects: Vec<Digest>) -> io::Result<()> {
-        self.write(Shelf::Asked, tool_use, stop, subjects)
+        self.write(Category::Asked, tool_use, stop, subjects)
     }
 
     /// False in a project where nothing was ever asked, which spares its calls their digests.
     pub fn has_asked(&self) -> bool {
-        self.folder.join(Shelf::Asked.folder()).exists()
+        self.folder.join(Category::Asked.folder()).exists()
     }
 
-    pub fn take_ask(&self, tool_use: &Digest) -> Option<Slip> {
-        self.take(Shelf::Asked, tool_use, |_| true)
+    pub fn take_ask(&self, tool_use: &Digest) -> Option<Ticket> {
+        self.take(Category::Asked, tool_use, |_| true)
     }
 
     pub fn note_denial(&self, tool_use: Digest, stop: &str) -> io::Result<()> {
-        self.write(Shelf::Denied, tool_use, stop, Vec::new())
+        self.write(Category::Denied, tool_use, stop, Vec::new())
     }
 
     /// As [`Self::has_asked`].
     pub fn has_denied(&self) -> bool {
-        self.folder.join(Shelf::Denied.folder()).exists()
+        self.folder.join(Category::Denied.folder()).exists()
     }
 
-    pub fn take_denial(&self, tool_use: &Digest) -> Option<Slip> {
-        self.take(Shelf::Denied, tool_use, |_| true)
+    pub fn take_denial(&self, tool_use: &Digest) -> Option<Ticket> {
+        self.take(Category::Denied, tool_use, |_| true)
     }
 
     pub fn give_pass(&self, call: Digest, stop: &str, subjects: Vec<Digest>) -> io::Result<()> {
-        self.write(Shelf::Passes, call, stop, subjects)
+        self.write(Category::Passes, call, stop, subjects)
     }
 
     /// Uses up the call's pass, if it has one that `is_enough`.
-    pub fn spend_pass(&self, call: &Digest, is_enough: impl Fn(&Slip) -> bool) -> Option<Slip> {
-        self.take(Shelf::Passes, call, is_enough)
+    pub fn spend_pass(&self, call: &Digest, is_enough: impl Fn(&Ticket) -> bool) -> Option<Ticket> {
+        self.take(Category::Passes, call, is_enough)
     }
 
     pub fn damaged_files(&self) -> Vec<PathBuf> {
-        let files = Shelf::ALL.into_iter().flat_map(|shelf| self.files(shelf));
-        files.filter(|file| Slip::read(file).is_none() && file.exists()).collect()
+        let files = Category::ALL.into_iter().flat_map(|category| self.files(category));
+        files.filter(|file| Ticket::load(file).is_none() && file.exists()).collect()
     }
 
     /// The folders that an approval is written to, or the nearest ones that are there.
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let shelves = Shelf::ALL.into_iter().map(|shelf| self.folder.join(shelf.folder()));
-        shelves
-            .filter_map(|shelf| Some(shelf.ancestors().find(|folder| folder.exists())?.to_owned()))
+        let folders = Category::ALL.into_iter().map(|category| self.folder.join(category.folder()));
+        folders.filter_map(|category| {
+            Some(category.ancestors().find(|folder| folder.exists())?.to_owned())
+        })
     }
 
     pub fn clear_old(&self) {
-        for shelf in Shelf::ALL {
-            for file in self.files(shelf) {
-                if Slip::read(&file).is_some_and(|slip| slip.has_expired(shelf)) {
+        for category in Category::ALL {
+            for file in self.files(category) {
+                if Ticket::load(&file).is_some_and(|ticket| ticket.has_expired(category)) {
                     let _ = fs::remove_file(file);
                 }
             }
         }
     }
 
-    fn files(&self, shelf: Shelf) -> impl Iterator<Item = PathBuf> + use<> {
+    fn files(&self, category: Category) -> impl Iterator<Item = PathBuf> + use<> {
         let entries =
-            fs::read_dir(self.folder.join(shelf.folder())).into_iter().flatten().flatten();
+            fs::read_dir(self.folder.join(category.folder())).into_iter().flatten().flatten();
         // A name with a dot is a draft's.
         entries
             .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
             .map(|entry| entry.path())
     }
 
-    fn path(&self, shelf: Shelf, name: &Digest) -> PathBuf {
-        self.folder.join(shelf.folder()).join(&name.0)
+    fn path(&self, category: Category, name: &Digest) -> PathBuf {
+        self.folder.join(category.folder()).join(&name.0)
     }
 
-    fn read(&self, shelf: Shelf, name: &Digest) -> Option<Slip> {
-        Slip::read(&self.path(shelf, name)).filter(|slip| !slip.has_expired(shelf))
+    fn read(&self, category: Category, name: &Digest) -> Option<Ticket> {
+        Ticket::load(&self.path(category, name)).filter(|ticket| !ticket.has_expired(category))
     }
 
     /// Of several processes that remove one file, exactly one succeeds.
-    fn take(&self, shelf: Shelf, name: &Digest, is_wanted: impl Fn(&Slip) -> bool) -> Option<Slip> {
-        let slip = self.read(shelf, name).filter(is_wanted)?;
-        fs::remove_file(self.path(shelf, name)).is_ok().then_some(slip)
+    fn take(
+        &self,
+        category: Category,
+        name: &Digest,
+        is_wanted: impl Fn(&Ticket) -> bool,
+    ) -> Option<Ticket> {
+        let ticket = self.read(category, name).filter(is_wanted)?;
+        fs::remove_file(self.path(category, name)).is_ok().then_some(ticket)
     }
 
-    fn write(&self, shelf: Shelf, name: Digest, stop: &str, covers: Vec<Digest>) -> io::Result<()> {
-        disk::create_private_folders(&self.folder.join(shelf.folder()))?;
-        let path = self.path(shelf, &name);
-        let slip = Slip {
-            schema_version: "1.1".into(),
-            name,
-            time: Utc::now(),
-            stop: stop.into(),
-            covers,
-        };
-        // No sync: what a crash spoils approves nothing, and a prompt should not wait for the disk.
-        disk::replace_private_unsynced(&path, &serde_json::to_vec(&slip)?)
+    fn write(
+        &self,
+        category: Category,
+        name: Digest,
+        stop: &str,
+        covers: Vec<Digest>,
+    ) -> io::Result<()> {
+        let path = self.path(category, &name);
+        Ticket { name, time: Utc::now(), stop: stop.into(), covers }.write(&path)
     }
 }

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use hookhost_base::limits::{READ_BYTES, SNAPSHOT_FILES};
-use hookhost_base::{disk, path_text, platform};
+use hookhost_base::limits::SNAPSHOT_FILES;
+use hookhost_base::{Log, disk, path_text, platform};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -55,24 +55,18 @@ pub struct Authors {
     gone: OnceLock<HashMap<u64, Vec<String>>>,
 }
 
-pub fn note_call_start(session: &Path, id: &str, time: SystemTime) -> io::Result<()> {
-    disk::create_private_folders(session)?;
-    note_call(session, id, false, time)
-}
-
-pub fn note_call_end(session: &Path, id: &str, time: SystemTime) -> io::Result<()> {
-    if session.join(CALL_LOG).exists() { note_call(session, id, true, time) } else { Ok(()) }
-}
-
-fn note_call(session: &Path, id: &str, is_end: bool, time: SystemTime) -> io::Result<()> {
-    let edge = CallEdge { id: id.to_owned(), is_end, microseconds: microseconds(time) };
-    disk::append_line(&session.join(CALL_LOG), &serde_json::to_string(&edge)?).map(drop)
+pub fn note_call(session: &Path, id: String, is_end: bool, time: SystemTime) -> io::Result<()> {
+    let log = Log::new(session.join(CALL_LOG));
+    if is_end && !log.path.exists() {
+        return Ok(());
+    }
+    log.append_json(&CallEdge { id, is_end, microseconds: microseconds(time) })
 }
 
 impl Authors {
     pub fn read(session: &Path) -> Self {
         let (mut calls, mut starts) = (Vec::new(), HashMap::new());
-        for edge in lines_of::<CallEdge>(&session.join(CALL_LOG)).into_iter().flatten() {
+        for edge in Log::new(session.join(CALL_LOG)).entries::<CallEdge>().into_iter().flatten() {
             if edge.is_end {
                 calls.extend(starts.remove(&edge.id).map(|start| start..=edge.microseconds));
             } else {
@@ -84,7 +78,7 @@ impl Authors {
         };
         Self {
             calls,
-            users_work: lines_of(&session.join(WORK_LOG)).map(by_path),
+            users_work: Log::new(session.join(WORK_LOG)).entries().map(by_path),
             gone: OnceLock::new(),
         }
     }
@@ -134,8 +128,7 @@ impl Authors {
         });
         let has_news = if known.is_some() { !files.is_empty() } else { is_prompt };
         if has_news {
-            disk::create_private_folders(session)?;
-            disk::append_line(&session.join(WORK_LOG), &serde_json::to_string(&files)?)?;
+            Log::new(session.join(WORK_LOG)).append_json(&files)?;
         }
         Ok(())
     }
@@ -167,14 +160,4 @@ impl Authors {
 
 fn microseconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros() as u64
-}
-
-fn lines_of<T: serde::de::DeserializeOwned>(log: &Path) -> Option<Vec<T>> {
-    let bytes = disk::read(log, READ_BYTES).ok()?;
-    Some(
-        bytes
-            .split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .collect(),
-    )
 }

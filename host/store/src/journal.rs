@@ -58,5 +58,5 @@ pub fn record(logs: &Logs, entry: &Entry) {
 
 /// Oldest first. A line that a full disk cut short is passed over.
 pub fn read(state: &Path) -> Vec<Entry> {
-    logs::read(state, JOURNAL).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    logs::log_in(state, JOURNAL).entries().unwrap_or_default()
 }

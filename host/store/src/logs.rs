@@ -1,13 +1,14 @@
-//! The error log, the audit log, and rotation by size.
+//! The error log and the audit log.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::{fs, io};
+use std::sync::Mutex;
 
 use chrono::{SecondsFormat, Utc};
-use hookhost_base::limits::{LOG_ENTRY_CHARS, LOG_FILE_BYTES};
-use hookhost_base::{disk, platform, text};
+use hookhost_base::limits::LOG_ENTRY_CHARS;
+use hookhost_base::{Log, lock, text};
 use hookhost_repo::places::{AUDIT_LOG, ERROR_LOG};
+
+use crate::state_folder;
 
 #[derive(Clone, Copy)]
 pub enum Level {
@@ -38,6 +39,11 @@ impl Logs {
         self.entry(ERROR_LOG, &format!("[{source}] [{level}] {message}"));
     }
 
+    /// Logs an error of hookhost's own.
+    pub fn failure(&self, message: impl AsRef<str>) {
+        self.error("hookhost", Level::Error, message.as_ref());
+    }
+
     pub fn audit(&self, source: &str, message: &str) {
         self.entry(AUDIT_LOG, &format!("[{source}] {message}"));
     }
@@ -46,9 +52,7 @@ impl Logs {
     pub fn take(&self) -> Vec<String> {
         match self {
             Self::Stored(_) => Vec::new(),
-            Self::Kept(kept) => {
-                std::mem::take(&mut kept.lock().unwrap_or_else(PoisonError::into_inner))
-            }
+            Self::Kept(kept) => std::mem::take(&mut lock(kept)),
         }
     }
 
@@ -56,13 +60,13 @@ impl Logs {
         let entry = text::one_line(&text::clip(entry, LOG_ENTRY_CHARS));
         match self {
             Self::Stored(_) => self.line(log, &format!("[{}] {entry}", now())),
-            Self::Kept(kept) => kept.lock().unwrap_or_else(PoisonError::into_inner).push(entry),
+            Self::Kept(kept) => lock(kept).push(entry),
         }
     }
 
     pub(super) fn line(&self, log: &str, line: &str) {
         if let Self::Stored(state) = self {
-            let _ = super::prepare(state).and_then(|()| append(&path_of(state, log), line));
+            let _ = state_folder::prepare(state).and_then(|()| log_in(state, log).append(line));
         }
     }
 }
@@ -71,47 +75,7 @@ pub fn now() -> String {
     Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
-/// A log's text, the part that was rotated away first.
-pub fn read(state: &Path, log: &str) -> String {
-    read_rotating(path_of(state, log))
-}
-
-pub(super) fn read_rotating(path: PathBuf) -> String {
-    let parts = [rotated(&path), path].map(|part| disk::read(&part, 4 * LOG_FILE_BYTES));
-    String::from_utf8_lossy(&parts.map(Result::unwrap_or_default).concat()).into_owned()
-}
-
-/// Passes a log, and the part of it that was rotated away, through `change`.
-pub fn rewrite(
-    path: PathBuf,
-    change: impl Fn(&str) -> anyhow::Result<String>,
-) -> anyhow::Result<()> {
-    for part in [rotated(&path), path].iter().filter(|part| part.exists()) {
-        let text = String::from_utf8_lossy(&disk::read(part, 4 * LOG_FILE_BYTES)?).into_owned();
-        let changed = change(&text)?;
-        if changed != text {
-            disk::replace_private(part, changed.as_bytes())?;
-        }
-    }
-    Ok(())
-}
-
-pub fn path_of(state: &Path, log: &str) -> PathBuf {
-    state.join("logs").join(log)
-}
-
-fn rotated(path: &Path) -> PathBuf {
-    path.with_added_extension("1")
-}
-
-pub(super) fn append(path: &Path, line: &str) -> io::Result<()> {
-    let (file, metadata) = disk::append_line(path, line)?;
-    // Of several processes that find it full, only one may rotate it.
-    if metadata.len() > LOG_FILE_BYTES
-        && file.try_lock().is_ok()
-        && platform::is_same_file(&metadata, &fs::metadata(path)?)
-    {
-        fs::rename(path, rotated(path))?;
-    }
-    Ok(())
+/// One of the host's logs in a state folder.
+pub fn log_in(state: &Path, name: &str) -> Log {
+    Log::rotating(state.join("logs").join(name))
 }

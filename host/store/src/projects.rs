@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use hookhost_repo::Places;
 use hookhost_repo::identity::Identity;
@@ -18,25 +17,24 @@ pub struct Project {
     identity: Identity,
 }
 
-/// Brings the project's state to where it now belongs, and records the project if it has any or is
-/// about to. Until a move is complete, `places` points at the old folder.
-pub fn settle(
-    places: &mut Places,
-    will_store: bool,
-    patience: Option<Duration>,
-) -> anyhow::Result<()> {
-    let gathered = relocate::gather(places, patience);
+/// Brings the project's state to where it now belongs, and then [`record`]s the project.
+pub fn settle(places: &mut Places, will_store: bool) -> anyhow::Result<()> {
+    let gathered = relocate::gather(places, None);
+    record(places, will_store);
+    gathered
+}
+
+/// Records where the project and its state are, if it has any state or is about to.
+pub fn record(places: &Places, will_store: bool) {
     let (identity, state) = (places.identity(), places.state());
-    let is_lost = !places.main_checkout.is_dir();
     let is_worth_a_record = match identity.is_recorded() {
-        true => !is_lost,
+        true => places.main_checkout.is_dir(),
         false => will_store || state.is_dir(),
     };
     if is_worth_a_record {
         // Until a later event saves the record, the checkout's path stands for it.
         let _ = places.registry().save(identity, &state);
     }
-    gathered
 }
 
 /// Those that have state, in the order of their paths; and what is wrong with the others.

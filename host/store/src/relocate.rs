@@ -14,6 +14,7 @@ use hookhost_repo::places::{SAFEGUARDS_FILE, StateHome};
 use hookhost_repo::{Places, status};
 
 use crate::safeguards::Safeguards;
+use crate::state_folder;
 
 /// Files that are rebuilt when they are missing, and would be wrong after a merge.
 const VIEWS: [&str; 6] = [
@@ -25,8 +26,7 @@ const VIEWS: [&str; 6] = [
     "skill-cursor",
 ];
 
-/// A copy to another disk stops after `patience`, and the next call goes on with it. While the
-/// state cannot move, `places` is pointed at where it is.
+/// A copy to another disk stops after `patience`, and the next call goes on with it.
 pub fn gather(places: &mut Places, patience: Option<Duration>) -> anyhow::Result<()> {
     let (state, stop_at) = (places.state(), patience.map(|patience| Instant::now() + patience));
     let mut outcome = Ok(());
@@ -39,16 +39,21 @@ pub fn gather(places: &mut Places, patience: Option<Duration>) -> anyhow::Result
             outcome.and(moved.with_context(|| {
                 format!("cannot move {} to {}", former.display(), state.display())
             }));
-        if state.exists() {
-            continue;
-        }
-        if former == places.state_in_checkout() {
-            places.state_home = StateHome::Checkout;
-        } else if former == places.state_with_user() {
-            places.state_home = StateHome::User;
-        }
     }
+    follow(places);
     outcome
+}
+
+/// Points `places` at a state that has yet to move. Nothing is written.
+pub fn follow(places: &mut Places) {
+    let (other, home) = match places.state_home {
+        StateHome::User => (places.state_in_checkout(), StateHome::Checkout),
+        StateHome::Checkout => (places.state_with_user(), StateHome::User),
+        StateHome::Undecided => return,
+    };
+    if !places.state().exists() && is_ours(&other, places) {
+        places.state_home = home;
+    }
 }
 
 /// A folder that a branch ships is left alone. git makes no private folders, so it is asked only
@@ -76,7 +81,7 @@ fn move_state(former: &Path, state: &Path, stop_at: Option<Instant>) -> io::Resu
     if !platform::can_write(former) || !former.parent().is_some_and(platform::can_write) {
         return Ok(());
     }
-    super::make_room_for(state)?;
+    state_folder::make_room_for(state)?;
     // Another process is at it, or has just finished. Some file systems have no locks on folders.
     if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) || !former.exists() {
         return Ok(());
@@ -97,7 +102,7 @@ fn move_state(former: &Path, state: &Path, stop_at: Option<Instant>) -> io::Resu
             }
         }
     }
-    super::prepare(state)?;
+    state_folder::prepare(state)?;
     Safeguards::merge(former, state)?;
     merge_folder(former, state, false)
 }

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, Write};
 use std::path::Path;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use hookhost_base::{disk, platform};
+use hookhost_base::disk;
 use hookhost_event::{Effect, Kind, Payload};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -100,10 +100,8 @@ pub fn arrive(
 }
 
 fn lock(session: &Path, name: &str) -> std::io::Result<(File, Option<Note>)> {
-    let open =
-        || platform::private_options().read(true).write(true).create(true).open(session.join(name));
     let mut file =
-        open().or_else(|_| disk::create_private_folders(session).and_then(|()| open()))?;
+        disk::open_private(&session.join(name), |options| options.read(true).write(true))?;
     file.lock()?;
     let mut text = Vec::new();
     file.read_to_end(&mut text)?;

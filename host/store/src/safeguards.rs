@@ -3,25 +3,26 @@
 //! Every branch, worktree and scope shares the store, and each can have another policy. So the
 //! store remembers the longest retention and every pattern that a trusted policy gave it, and only
 //! `hookhost trust --lower` takes any back. What it remembers only lengthens a retention that a
-//! policy in view has set: with none, no archive expires. The host keeps the record, since a filter has no files.
+//! policy in view has set: with none, no archive expires. The host keeps the record, since a filter
+//! has no files.
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use hookhost_base::disk;
 use hookhost_base::limits::READ_BYTES;
 use hookhost_base::text::counted;
-use hookhost_policy::builtin::{ARCHIVER, PATTERNS_KEY, RETENTION_KEY, SANITIZER};
+use hookhost_base::{Record, disk};
 use hookhost_policy::trust::{self, Trust};
-use hookhost_policy::{Guest, Hook, Policies, Policy, Scope};
+use hookhost_policy::{Guest, Hook, Policies, Scope};
 use hookhost_repo::Places;
 use hookhost_repo::places::SAFEGUARDS_FILE;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::logs::{Level, Logs};
+use crate::logs::Logs;
+use crate::state_folder;
 
 /// Records of version 1.0 hold this number wherever no policy had set one.
 const FORMER_DEFAULT_MONTHS: u64 = 6;
@@ -36,10 +37,13 @@ pub enum Retention {
 pub struct Safeguards {
     pub retention: Option<Retention>,
     pub patterns: BTreeSet<String>,
+    /// Why data is kept for longer than the policies say, for the guest to tell the user.
+    retention_note: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct Stored {
+    #[serde(skip_serializing)]
     schema_version: String,
     /// Zero is for ever.
     retention_months: Option<u64>,
@@ -47,8 +51,12 @@ struct Record {
     patterns_hex: Vec<String>,
 }
 
+impl Record for Stored {
+    const VERSION: &str = "2.0";
+}
+
 impl Retention {
-    fn of(months: u64) -> Self {
+    pub fn of(months: u64) -> Self {
         if months == 0 { Self::ForEver } else { Self::Months(months) }
     }
 
@@ -70,22 +78,20 @@ impl std::fmt::Display for Retention {
 }
 
 impl Safeguards {
-    /// Whether a hook runs a guest that these bear on.
-    pub fn concern(hook: &Hook) -> bool {
-        hook.guests().any(|guest| guest.is_builtin(ARCHIVER) || guest.is_builtin(SANITIZER))
+    /// Whether these bear on a guest's config.
+    pub fn concern(guest: &Guest) -> bool {
+        guest.retention_key().or(guest.patterns_key()).is_some()
     }
 
     /// What the trusted hooks of the policies in view ask for.
     pub fn given_by(policies: &Policies, places: &Places) -> Self {
         let (trust, mut given) = (Trust::of(places), Self::default());
-        for hook in
-            policies.sound().flat_map(|policy| &policy.hooks).filter(|hook| Self::concern(hook))
-        {
+        for hook in policies.sound().flat_map(|policy| &policy.hooks) {
             let is_approved = || {
                 hook.scope != Scope::Project || (trust::is_needed_by(hook) && trust.permits(hook))
             };
             for guest in hook.guests() {
-                if !guest.config.is_empty() && is_approved() {
+                if Self::concern(guest) && !guest.config.is_empty() && is_approved() {
                     given.add(Self::in_config(guest, guest.config_as_approved()));
                 }
             }
@@ -94,12 +100,19 @@ impl Safeguards {
     }
 
     fn in_config(guest: &Guest, config: &Map<String, Value>) -> Self {
-        let value = |name, key| config.get(key).filter(|_| guest.is_builtin(name));
-        let patterns =
-            value(SANITIZER, PATTERNS_KEY).and_then(Value::as_array).into_iter().flatten();
+        let patterns = guest.patterns_key().and_then(|key| config.get(key)?.as_array());
         Self {
-            retention: value(ARCHIVER, RETENTION_KEY).and_then(Value::as_u64).map(Retention::of),
-            patterns: patterns.filter_map(Value::as_str).map(Into::into).collect(),
+            retention: guest
+                .retention_key()
+                .and_then(|key| config.get(key)?.as_u64())
+                .map(Retention::of),
+            patterns: patterns
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .map(Into::into)
+                .collect(),
+            retention_note: None,
         }
     }
 
@@ -108,17 +121,40 @@ impl Safeguards {
         self.patterns.extend(other.patterns);
     }
 
-    /// Those that hold now. Nothing is written.
+    /// The safeguards that hold now. Nothing is written.
     pub fn in_effect(policies: &Policies, places: &Places) -> Self {
-        let (given, stored) = (Self::given_by(policies, places), Self::stored(&places.state()));
-        given.with_remembered(stored.unwrap_or_else(|salvaged| salvaged), policies, places)
+        let (mut all, trust) = (Self::given_by(policies, places), Trust::of(places));
+        let given = all.retention;
+        all.add(Self::stored(&places.state()).unwrap_or_else(|salvaged| salvaged));
+        let expires_data =
+            |hook: &Hook| hook.guest().is_some_and(|guest| guest.retention_key().is_some());
+        // A policy that is broken or awaits approval may ask for a longer retention.
+        let is_in_doubt = policies.require_sound().is_err()
+            || policies.pending().is_some()
+            || policies
+                .sound()
+                .flat_map(|policy| &policy.hooks)
+                .any(|hook| expires_data(hook) && !trust.permits(hook));
+        let mut guests = policies.sound().flat_map(|policy| &policy.guests);
+        if is_in_doubt
+            || !guests.any(|guest| {
+                guest.retention_key().is_some_and(|key| guest.config.contains_key(key))
+            })
+        {
+            all.retention = Some(Retention::ForEver);
+        }
+        all.retention_note = match all.retention.filter(|_| all.retention > given) {
+            _ if policies.pending().is_some() => Some("no archive expires while the policy awaits `hookhost trust`".into()),
+            _ if given.is_none() => Some("no archive expires, since no policy sets `retention_months`".into()),
+            longer => longer.map(|retention| format!("archives are kept {retention}, as another policy asked; `hookhost trust --lower` ends that")),
+        };
+        all
     }
 
-    /// As [`Self::in_effect`], and the store remembers what is new to it.
-    pub fn learn(policies: &Policies, places: &Places, logs: &Logs) -> Self {
+    /// Has the store remember the safeguards that are new to it.
+    pub fn learn(policies: &Policies, places: &Places, logs: &Logs) {
         let state = places.state();
-        let (given, stored) = (Self::given_by(policies, places), Self::stored(&state));
-        let mut all = given.clone();
+        let (mut all, stored) = (Self::given_by(policies, places), Self::stored(&state));
         all.add(stored.clone().unwrap_or_else(|salvaged| salvaged));
         let path = state.join(SAFEGUARDS_FILE);
         if stored.is_err() {
@@ -126,49 +162,31 @@ impl Safeguards {
                 "{} was damaged, so archives are now kept for ever; `hookhost trust --lower` ends that",
                 path.display()
             );
-            logs.error("hookhost", Level::Error, &message);
+            logs.failure(message);
         }
         if stored.as_ref() != Ok(&all)
             && let Err(error) = all.add_to_store(&state)
         {
-            logs.error(
-                "hookhost",
-                Level::Error,
-                &format!("cannot write {}: {error}", path.display()),
-            );
+            logs.failure(format!("cannot write {}: {error}", path.display()));
         }
-        given.with_remembered(all, policies, places)
-    }
-
-    fn with_remembered(mut self, remembered: Self, policies: &Policies, places: &Places) -> Self {
-        let trust = Trust::of(places);
-        let mut archivers = policies.sound().flat_map(|policy| &policy.hooks);
-        // A policy that is broken or awaits approval may ask for a longer retention.
-        let is_in_doubt = policies.require_sound().is_err()
-            || policies.pending().is_some()
-            || archivers.any(|hook| hook.runs_guest(ARCHIVER) && !trust.permits(hook));
-        let sets_retention = |policy: &Policy| {
-            policy.guest(ARCHIVER).is_some_and(|guest| guest.config.contains_key(RETENTION_KEY))
-        };
-        self.add(remembered);
-        if is_in_doubt || !policies.sound().any(sets_retention) {
-            self.retention = Some(Retention::ForEver);
-        }
-        self
     }
 
     /// A guest's config, made no weaker than these.
     pub fn config_of(&self, guest: &Guest) -> Map<String, Value> {
         let (mut config, own) = (guest.config.clone(), Self::in_config(guest, &guest.config));
-        // A wrong value stays, for the archiver to refuse.
-        let is_valid = own.retention.is_some() || !config.contains_key(RETENTION_KEY);
-        if let Some(retention) = self.retention.filter(|_| guest.is_builtin(ARCHIVER) && is_valid) {
-            let longest = own.retention.map_or(retention, |own| own.max(retention));
-            config.insert(RETENTION_KEY.into(), longest.months().into());
+        if let Some((key, retention)) = guest.retention_key().zip(self.retention) {
+            // A wrong value stays, for the guest to refuse.
+            if own.retention.is_some() || !config.contains_key(key) {
+                let longest = own.retention.map_or(retention, |own| own.max(retention));
+                config.insert(key.into(), longest.months().into());
+            }
+            config.extend(
+                self.retention_note.clone().map(|note| ("retention_note".into(), note.into())),
+            );
         }
         let others: Vec<&str> =
             self.patterns.difference(&own.patterns).map(String::as_str).collect();
-        if guest.is_builtin(SANITIZER) && !others.is_empty() {
+        if guest.patterns_key().is_some() && !others.is_empty() {
             config.insert("remembered_patterns".into(), others.into());
         }
         config
@@ -196,31 +214,33 @@ impl Safeguards {
     pub fn stored(state: &Path) -> Result<Self, Self> {
         let decode =
             |text: &str| String::from_utf8(hex::decode(text).ok()?).ok().filter(|p| !p.is_empty());
-        let bytes = match disk::read(&state.join(SAFEGUARDS_FILE), READ_BYTES) {
+        let file = state.join(SAFEGUARDS_FILE);
+        let (retention, patterns) = match Stored::read(&file) {
+            Ok(Stored { schema_version, retention_months, patterns_hex }) => {
+                let is_chosen =
+                    |&months: &u64| schema_version != "1.0" || months != FORMER_DEFAULT_MONTHS;
+                (retention_months.filter(is_chosen).map(Retention::of), patterns_hex)
+            }
             Err(error)
                 if matches!(
                     error.kind(),
                     io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
                 ) =>
             {
-                return Ok(Self::default());
+                Default::default()
             }
-            read => read.unwrap_or_default(),
+            Err(_) => {
+                let text = disk::read_text(&file, READ_BYTES).unwrap_or_default();
+                let patterns = text.split('"').filter_map(decode).collect();
+                return Err(Self {
+                    retention: Some(Retention::ForEver),
+                    patterns,
+                    ..Self::default()
+                });
+            }
         };
-        match serde_json::from_slice::<Record>(&bytes) {
-            Ok(record) => Ok(Self {
-                retention: (record.retention_months)
-                    .filter(|&months| {
-                        record.schema_version != "1.0" || months != FORMER_DEFAULT_MONTHS
-                    })
-                    .map(Retention::of),
-                patterns: record.patterns_hex.iter().filter_map(|text| decode(text)).collect(),
-            }),
-            Err(_) => Err(Self {
-                retention: Some(Retention::ForEver),
-                patterns: String::from_utf8_lossy(&bytes).split('"').filter_map(decode).collect(),
-            }),
-        }
+        let patterns = patterns.iter().filter_map(|text| decode(text)).collect();
+        Ok(Self { retention, patterns, ..Self::default() })
     }
 
     /// Adds one store's to another's.
@@ -247,21 +267,18 @@ impl Safeguards {
     }
 
     fn write(&self, state: &Path) -> io::Result<()> {
-        let record = Record {
-            schema_version: "2.0".into(),
+        let record = Stored {
+            schema_version: String::new(),
             retention_months: self.retention.map(Retention::months),
             patterns_hex: self.patterns.iter().map(hex::encode).collect(),
         };
-        disk::replace_private(
-            &state.join(SAFEGUARDS_FILE),
-            format!("{:#}\n", serde_json::json!(record)).as_bytes(),
-        )
+        record.write(&state.join(SAFEGUARDS_FILE))
     }
 }
 
 /// A process that was stopped while it held the lock must not hold up an event for long.
 fn lock(state: &Path) -> io::Result<File> {
-    super::prepare(state)?;
+    state_folder::prepare(state)?;
     let folder = File::open(state)?;
     for _ in 0..200 {
         match folder.try_lock() {

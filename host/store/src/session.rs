@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use anyhow::Context;
 use hookhost_base::limits::{READ_BYTES, SESSION_TIME};
-use hookhost_base::{disk, platform};
+use hookhost_base::{Log, disk, platform};
 use hookhost_event::{Payload, SkillEvent};
 use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
@@ -26,11 +26,13 @@ pub struct Session {
     /// None when the payload names no session.
     folder: Option<PathBuf>,
     agent_id: Option<String>,
+    /// What this event adds to the skill log.
+    step: Option<Step>,
     authors: OnceLock<Authors>,
 }
 
 /// A line of the skill log. It is only ever appended to, so racing events need no lock.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Step {
     event: SkillEvent,
     prompt_id: Option<String>,
@@ -47,15 +49,18 @@ pub struct Skills {
 
 impl Session {
     pub fn of(places: &Places, payload: &Payload) -> Self {
+        let (prompt_id, agent_id) =
+            (payload.prompt_id().map(Into::into), payload.agent_id().map(String::from));
         Self {
             folder: payload.session_id().map(|id| folder_of(id, places)),
-            agent_id: payload.agent_id().map(Into::into),
+            step: payload.skill_event().map(|event| Step {
+                event,
+                prompt_id,
+                agent_id: agent_id.clone(),
+            }),
+            agent_id,
             authors: OnceLock::new(),
         }
-    }
-
-    pub fn none() -> Self {
-        Self { folder: None, agent_id: None, authors: OnceLock::new() }
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -79,23 +84,17 @@ impl Session {
 
     /// Keeps a message for the user until an event can carry it.
     pub fn postpone(&self, message: &str) -> io::Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
-        disk::create_private_folders(folder)?;
-        disk::append_line(&folder.join(POSTPONED), &serde_json::to_string(message)?).map(drop)
+        self.log(POSTPONED).map_or(Ok(()), |log| log.append_json(&message))
     }
 
     /// Of several events that race for the postponed messages, one gets them.
-    pub fn take_postponed(&self) -> Vec<String> {
-        let Some(file) = self.folder.as_ref().map(|folder| folder.join(POSTPONED)) else {
-            return Vec::new();
-        };
-        let taken = file.with_extension(std::process::id().to_string());
-        let Ok(lines) = fs::rename(file, &taken).and_then(|()| disk::read(&taken, READ_BYTES))
-        else {
-            return Vec::new();
-        };
-        let _ = fs::remove_file(taken);
-        lines.split(|&byte| byte == b'\n').filter_map(|l| serde_json::from_slice(l).ok()).collect()
+    pub fn take_postponed(&self) -> Option<Vec<String>> {
+        let file = self.log(POSTPONED)?.path;
+        let taken = Log::new(file.with_extension(std::process::id().to_string()));
+        fs::rename(file, &taken.path).ok()?;
+        let messages = taken.entries();
+        let _ = fs::remove_file(taken.path);
+        messages
     }
 
     /// A worktree can be gone by the time its session ends, and with it the way to its store.
@@ -113,31 +112,29 @@ impl Session {
     }
 
     pub fn noted_main_checkout(&self) -> Option<PathBuf> {
-        let note = disk::read(&self.folder.as_ref()?.join(CHECKOUT_NOTE), READ_BYTES).ok()?;
-        Some(PathBuf::from(String::from_utf8(note).ok()?)).filter(|checkout| checkout.is_dir())
+        let note = disk::read_text(&self.folder.as_ref()?.join(CHECKOUT_NOTE), READ_BYTES).ok()?;
+        Some(PathBuf::from(note)).filter(|checkout| checkout.is_dir())
     }
 
-    /// Notes what the event means for the active skills.
-    pub fn observe(&self, payload: &Payload) -> io::Result<()> {
-        let (Some(folder), Some(event)) = (&self.folder, payload.skill_event()) else {
-            return Ok(());
-        };
-        let log = folder.join(SKILL_LOG);
-        if matches!(event, SkillEvent::Prompt { .. }) && !log.exists() {
-            return Ok(());
+    /// Stores what this event means for the active skills.
+    pub fn record_skills(&self) -> io::Result<()> {
+        match self.step.as_ref().zip(self.log(SKILL_LOG)) {
+            Some((Step { event: SkillEvent::Prompt { .. }, .. }, log)) if !log.path.exists() => {
+                Ok(())
+            }
+            Some((step, log)) => log.append_json(step),
+            None => Ok(()),
         }
-        let prompt_id = payload.prompt_id().map(Into::into);
-        let step = Step { event, prompt_id, agent_id: self.agent_id.clone() };
-        disk::create_private_folders(folder)?;
-        disk::append_line(&log, &serde_json::to_string(&step)?).map(drop)
     }
 
+    /// The skills as they stand with this event.
     pub fn skills(&self) -> Skills {
-        let log =
-            self.folder.as_ref().and_then(|f| disk::read(&f.join(SKILL_LOG), READ_BYTES).ok());
-        let log = log.unwrap_or_default();
-        let steps = log.split(|&byte| byte == b'\n').filter_map(|l| serde_json::from_slice(l).ok());
-        replay(steps, self.agent_id.as_deref())
+        let earlier = self.log(SKILL_LOG).and_then(|log| log.entries()).into_iter().flatten();
+        replay(earlier.chain(self.step.clone()), self.agent_id.as_deref())
+    }
+
+    fn log(&self, name: &str) -> Option<Log> {
+        Some(Log::new(self.folder.as_ref()?.join(name)))
     }
 }
 
@@ -192,7 +189,7 @@ pub fn clear_old(places: &Places) {
 /// Takes what the host has kept of a session's commands out of one repository's stores.
 pub fn forget(id: &str, places: &Places) -> anyhow::Result<()> {
     let stops = Stops::of(places);
-    stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.path.display()))?;
+    stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.log.path.display()))?;
     Store::of(places).forget_commands_of(id).context("cannot rewrite a snapshot")?;
     match fs::remove_dir_all(folder_of(id, places)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),

@@ -3,9 +3,8 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::PathBuf;
 
-use hookhost_base::disk;
+use hookhost_base::Log;
 use hookhost_event::LiftedBy;
 use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
@@ -28,7 +27,7 @@ pub struct Stop {
     pub call: Digest,
     pub objections: Vec<Objection>,
     #[serde(skip)]
-    pub fate: Option<Fate>,
+    pub resolution: Option<Resolution>,
 }
 
 /// One rule of one hook, on one target.
@@ -56,7 +55,7 @@ impl Objection {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fate {
+pub enum Resolution {
     /// The user approved the prompt, and the call ran.
     Approved,
     AllowedOnce,
@@ -72,20 +71,25 @@ pub enum Fate {
 #[serde(untagged)]
 enum Line {
     Stop(Box<Stop>),
-    Fate { id: String, time: String, fate: Fate },
+    Resolution {
+        id: String,
+        time: String,
+        #[serde(rename = "fate")]
+        resolution: Resolution,
+    },
 }
 
 impl Stop {
     pub fn outcome(&self) -> &'static str {
-        match self.fate {
+        match self.resolution {
             None if self.verdict == "deny" => "denied",
             None => "not-run",
-            Some(Fate::Approved) => "approved",
-            Some(Fate::AllowedOnce) => "allowed-once",
-            Some(Fate::PassSpent) => "allowed-once-and-used",
-            Some(Fate::AllowedForSession) => "allowed-for-session",
-            Some(Fate::AllowedAlways) => "allowed-always",
-            Some(Fate::Overruled) => "overruled",
+            Some(Resolution::Approved) => "approved",
+            Some(Resolution::AllowedOnce) => "allowed-once",
+            Some(Resolution::PassSpent) => "allowed-once-and-used",
+            Some(Resolution::AllowedForSession) => "allowed-for-session",
+            Some(Resolution::AllowedAlways) => "allowed-always",
+            Some(Resolution::Overruled) => "overruled",
         }
     }
 
@@ -102,34 +106,34 @@ impl Stop {
 }
 
 pub struct Stops {
-    pub path: PathBuf,
+    pub log: Log,
 }
 
 impl Stops {
     pub fn of(places: &Places) -> Self {
-        Self { path: Approvals::of(places).folder.join("stops.jsonl") }
+        Self { log: Log::rotating(Approvals::of(places).folder.join("stops.jsonl")) }
     }
 
     pub fn record(&self, stop: Stop) -> io::Result<()> {
-        self.append(&Line::Stop(stop.into()))
+        self.log.append_json(&Line::Stop(stop.into()))
     }
 
-    pub fn record_fate(&self, id: &str, fate: Fate) -> io::Result<()> {
-        self.append(&Line::Fate { id: id.into(), time: logs::now(), fate })
+    pub fn record_resolution(&self, id: &str, resolution: Resolution) -> io::Result<()> {
+        self.log.append_json(&Line::Resolution { id: id.into(), time: logs::now(), resolution })
     }
 
     /// Oldest first. A line that is damaged is passed over.
     pub fn read(&self) -> Vec<Stop> {
         let (mut stops, mut newest) = (Vec::<Stop>::new(), HashMap::new());
-        for line in self.lines().into_iter().flatten() {
+        for line in self.log.entries().into_iter().flatten() {
             match line {
                 Line::Stop(stop) => {
                     newest.insert(stop.id.clone(), stops.len());
                     stops.push(*stop);
                 }
-                Line::Fate { id, fate, .. } => {
+                Line::Resolution { id, resolution, .. } => {
                     if let Some(&index) = newest.get(&id) {
-                        stops[index].fate = Some(fate);
+                        stops[index].resolution = Some(resolution);
                     }
                 }
             }
@@ -140,25 +144,14 @@ impl Stops {
     /// Takes out a session's stops, and any damaged line that names it.
     pub fn forget(&self, session: &str) -> anyhow::Result<()> {
         let field = format!("\"session\":{}", serde_json::json!(session));
-        logs::rewrite(self.path.clone(), |text| {
+        self.log.rewrite(|text| {
             Ok(text.split_inclusive('\n').filter(|line| !line.contains(&field)).collect())
         })
     }
 
     /// Whether the newest line cannot be read, so that nobody can tell which stop was the last.
     pub fn ends_in_damage(&self) -> bool {
-        self.lines().last().is_some_and(Option::is_none)
-    }
-
-    fn lines(&self) -> Vec<Option<Line>> {
-        logs::read_rotating(self.path.clone())
-            .lines()
-            .map(|line| serde_json::from_str(line).ok())
-            .collect()
-    }
-
-    fn append(&self, line: &Line) -> io::Result<()> {
-        self.path.parent().map_or(Ok(()), disk::create_private_folders)?;
-        logs::append(&self.path, &serde_json::to_string(line)?)
+        let text = self.log.text().unwrap_or_default();
+        text.lines().last().is_some_and(|line| serde_json::from_str::<Line>(line).is_err())
     }
 }

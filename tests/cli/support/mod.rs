@@ -173,7 +173,11 @@ impl Project {
     }
 
     pub fn native() -> Self {
-        Self { is_native: true, ..Self::new() }
+        Self::new().natively()
+    }
+
+    pub fn natively(self) -> Self {
+        Self { is_native: true, ..self }
     }
 
     pub fn with_own_cache() -> Self {

@@ -1,50 +1,57 @@
-//! The built-in guests on the SDK's stand-in host, wired as the default preset wires them.
+//! The built-in guests on the SDK's stand-in host, as the project's policy and the shipped presets
+//! set them up. The stand-in checks no grants.
 
+use std::cell::RefCell;
+
+use hookhost_event::{Answer, Kind, Payload};
+use hookhost_policy::grants::{VARIABLES, Variables};
+use hookhost_policy::{Hook, Policies, protected};
+use hookhost_repo::Places;
 use hookhost_sdk::testing::{self, Host, with_host};
-use hookhost_sdk::{Effect, EffectKind, Filtered, Result};
-use serde_json::{Value, json};
+use hookhost_sdk::{Effect, Event, Filtered, Result};
+use serde_json::Value;
 
 use super::{Project, Run};
 
-fn config_of(project: &Project, guest: &str) -> Value {
-    json!(project.configs.borrow().get(guest).map(|table| &table["config"]))
+pub fn places(project: &Project) -> Places {
+    let Project { home, root, .. } = project;
+    Places::new(home.clone(), home.join(".claude"), home.join(".cache/hookhost"), root)
 }
 
-/// Sets the stand-in up for one guest. What a test has set for its faults stays.
-pub fn enter(project: &Project, guest: &str, arguments: &[&str]) {
-    let text = |path: &str| project.path(path).to_str().unwrap().trim_end_matches('/').to_owned();
-    let transcripts = project.transcript("").trim_end_matches("/.jsonl").to_owned();
-    let transcripts = Vec::from_iter(std::fs::exists(&transcripts).unwrap().then_some(transcripts));
-    let variables = [
-        ("project", vec![text("")]),
-        ("worktrees", vec![text("")]),
-        ("state", vec![text("{state}")]),
-        ("home", vec![text("~/")]),
-        ("claude", vec![text("~/.claude")]),
-        ("transcripts", transcripts.clone()),
-        ("past-transcripts", transcripts),
-        ("histories", vec![text("~/.claude/projects")]),
-        ("args", arguments.iter().map(|argument| text(argument)).collect()),
-        (
-            "protected",
-            ["~/.claude/hookhost", "~/.claude.json", "~/.cache/hookhost"].map(text).into(),
-        ),
-    ];
+/// Sets the stand-in up for one hook. The faults that a test has set stay.
+fn enter(hook: &Hook, variables: &Variables, places: &Places) {
+    let names = VARIABLES.into_iter().chain(["git", "snapshots", "approvals", "past-transcripts"]);
+    let paths = names.map(|name| (name, variables.get(name)));
+    let paths = paths.chain([("protected", protected::controls(places, &[]))]);
+    let guest = hook.guest().unwrap();
     with_host(|host| {
         *host = Host {
-            config: config_of(project, guest),
-            variables: variables.map(|(name, paths)| (name.to_owned(), paths)).into(),
+            name: guest.name.clone(),
+            config: guest.config.clone().into(),
+            variables: paths
+                .map(|(name, paths)| {
+                    (name.into(), paths.iter().map(|path| path.display().to_string()).collect())
+                })
+                .collect(),
             now_ms: std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64,
-            filter: (guest == "archiver").then_some(filter),
+            filter: hook.rights.through.as_ref().map(|_| filter as _),
+            kept: host.kept.take(),
             changes_left: host.changes_left,
             time_left_ms: host.time_left_ms,
             ..Host::default()
         };
     });
-    FILTER_CONFIG.set(config_of(project, "sanitizer"));
+    FILTER_CONFIG.set(hook.rights.through.as_ref().map(|filter| filter.config.clone()).into());
 }
 
-thread_local!(static FILTER_CONFIG: std::cell::RefCell<Value> = const { std::cell::RefCell::new(Value::Null) });
+/// Sets the stand-in up for a guest outside any hook.
+pub fn enter_guest(project: &Project, name: &str) {
+    let places = places(project);
+    let hook = Hook::bare(Policies::load(&places, None).0[0].guest(name).unwrap(), &places.project);
+    enter(&hook, &Variables::new(&places, &hook.folder, None), &places);
+}
+
+thread_local!(static FILTER_CONFIG: RefCell<Value> = const { RefCell::new(Value::Null) });
 
 fn filter(lines: &[u8]) -> Filtered {
     let own = with_host(|host| {
@@ -55,48 +62,71 @@ fn filter(lines: &[u8]) -> Filtered {
     filtered
 }
 
-pub fn event(project: &Project, payload: &Value) -> Result<Value> {
-    type Handler = fn(&hookhost_sdk::Event) -> Result<Vec<Effect>>;
-    let guests: &[(&str, Handler)] = match payload["hook_event_name"].as_str().unwrap() {
-        "PreToolUse" => {
-            &[("command-guard", command_guard::handle), ("path-guard", path_guard::handle)]
-        }
-        "PostToolUse" | "PostToolUseFailure" | "PostToolBatch" | "UserPromptExpansion" => {
-            &[("skill-tracker", skill_tracker::handle)]
-        }
-        _ => &[("skill-tracker", skill_tracker::handle), ("archiver", archiver::handle)],
-    };
+/// The effects that the policy's hooks have on an event, as far as their `may` goes.
+pub fn effects(
+    places: &Places,
+    policies: &Policies,
+    payload: &Payload,
+) -> Result<Vec<hookhost_event::Effect>> {
+    let selected = policies
+        .hooks()
+        .filter(|hook| hook.runs_on(&payload.event) && payload.is_selected_by(&hook.matcher));
+    let hooks: Vec<_> = selected.collect();
+    with_host(|host| {
+        host.kept = hooks.iter().any(|hook| hook.rights.takes_snapshots()).then(Vec::new)
+    });
     let mut effects = Vec::new();
-    for (guest, handle) in guests {
-        enter(project, guest, &[]);
-        let mut event = testing::event(&payload.to_string());
-        if !guest.ends_with("guard") {
+    for hook in hooks {
+        let handle: fn(&Event) -> Result<Vec<Effect>> = match hook.name.as_str() {
+            "command-guard" => command_guard::handle,
+            "path-guard" => path_guard::handle,
+            "undo" => undo::handle,
+            "approve-reads" => approve_reads::handle,
+            "skill-tracker" => skill_tracker::handle,
+            "archiver" => archiver::handle,
+            other => panic!("`{other}` has no native handler here"),
+        };
+        let transcripts = hookhost_clients::transcript_folders(payload);
+        enter(hook, &Variables::new(places, &hook.folder, Some(transcripts)), places);
+        let mut event = testing::event(payload.json());
+        if hook.rights.through.is_some() {
             event.payload = String::from_utf8(filter(event.payload.as_bytes()).lines)?;
         }
-        effects.extend(handle(&event)?);
+        let own = handle(&event)?.into_iter().map(|Effect { kind, text, rule }| {
+            hookhost_event::Effect { kind: Kind::ALL[kind as usize], text, rule }
+        });
+        effects.extend(own.filter(|effect| hook.may.contains(&effect.kind)));
     }
-    let strictest = [(EffectKind::Deny, "deny"), (EffectKind::Ask, "ask")].into_iter().find_map(
-        |(kind, name)| {
-            let reasons: Vec<&str> =
-                effects.iter().filter(|e| e.kind == kind).map(|e| e.text.as_str()).collect();
-            let specific =
-                json!({"permissionDecision": name, "permissionDecisionReason": reasons.join("\n")});
-            (!reasons.is_empty()).then(|| json!({"hookSpecificOutput": specific}))
-        },
-    );
-    Ok(strictest.unwrap_or_default())
+    Ok(effects)
+}
+
+/// The answer that Claude Code would get. Null when there is none.
+pub fn event(project: &Project, payload: &Value) -> Result<Value> {
+    let (places, payload, mut answer) = (places(project), Payload::of(payload), Answer::default());
+    effects(&places, &Policies::load(&places, None), &payload)?
+        .iter()
+        .for_each(|effect| answer.add(effect));
+    let stdout = hookhost_clients::DEFAULT.protocol.encode(&answer, &payload).stdout;
+    Ok(claude_protocol::accepted(&payload.event, &stdout.unwrap_or_default()))
+}
+
+/// Sets the stand-in up for `hookhost WORDS...`, and returns its guest's name.
+fn enter_command(project: &Project, words: &[&str]) -> Option<String> {
+    let places = places(project);
+    let command = Policies::load(&places, None).command(words[0], words.get(1).copied())?;
+    let mut variables = Variables::new(&places, &command.folder, None);
+    variables.args = words.iter().map(|word| project.path(word)).collect();
+    enter(&command, &variables, &places);
+    Some(command.guest()?.name.clone())
 }
 
 /// None for a command that no guest provides.
 pub fn command(project: &Project, words: &[&str], stdin: &[u8]) -> Option<Run> {
-    type Command = fn(&[String]) -> Result<u8>;
-    let (guest, run): (_, Command) = match words[0] {
-        "archive" => ("archiver", archiver::run),
-        "skills" => ("skill-tracker", skill_tracker::run),
-        "sanitize" => ("sanitizer", sanitizer::run),
-        _ => return None,
+    let run: fn(&[String]) -> Result<u8> = match enter_command(project, words)?.as_str() {
+        "archiver" => archiver::run,
+        "skill-tracker" => skill_tracker::run,
+        _ => sanitizer::run,
     };
-    enter(project, guest, words);
     with_host(|host| host.stdin = stdin.into());
     let status = run(&words[1..].iter().map(|word| (*word).to_owned()).collect::<Vec<_>>());
     let error = status.as_ref().err().map(ToString::to_string).unwrap_or_default();

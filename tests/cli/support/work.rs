@@ -35,6 +35,12 @@ impl Project {
 
     /// With unsaved work of every kind, which a prompt has seen.
     pub fn with_unsaved_work() -> Self {
+        let project = Self::with_unsaved_files();
+        project.prompt();
+        project
+    }
+
+    pub fn with_unsaved_files() -> Self {
         let project = Self::committed();
         project.write("README.md", "stashed\n");
         project.git("stash");
@@ -53,7 +59,6 @@ impl Project {
             project.write(&path, format!("unsaved {path}\n"));
         }
         project.git("add src/staged.py");
-        project.prompt();
         project
     }
 

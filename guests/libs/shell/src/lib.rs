@@ -251,10 +251,18 @@ pub fn analyze_powershell(command_line: &str, environment: &Environment) -> Anal
     follow(environment, |interpreter| interpreter.powershell(command_line))
 }
 
+thread_local!(static ANALYSES: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+
+/// How many lines have been analysed so far.
+pub fn analyses() -> u32 {
+    ANALYSES.get()
+}
+
 fn follow(
     environment: &Environment,
     run: impl FnOnce(&mut interpreter::Interpreter) -> String,
 ) -> Analysis {
+    ANALYSES.set(ANALYSES.get() + 1);
     let mut interpreter = interpreter::Interpreter::new(environment);
     let printed = run(&mut interpreter);
     interpreter.run_traps();

@@ -4,9 +4,9 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use super::with_host;
+use super::state::{place, with_host};
 pub use crate::bindings::hookhost::guest::files::{
     Entry, ErrorKind, FileError, FileKind, Lines, Metadata,
 };
@@ -14,7 +14,7 @@ pub use crate::bindings::hookhost::guest::files::{
 type Result<T> = std::result::Result<T, FileError>;
 
 fn on<T>(path: &str, work: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
-    work(&Path::new(&crate::place("project")).join(path)).map_err(|error| {
+    work(&Path::new(&place("project")).join(path)).map_err(|error| {
         let is_absent =
             matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
         FileError {
@@ -36,8 +36,7 @@ fn change(path: &Path) -> io::Result<()> {
 }
 
 fn filtered(path: &str, raw: &[u8]) -> Vec<u8> {
-    let filter =
-        with_host(|host| host.filter).filter(|_| !path.starts_with(&crate::place("state")));
+    let filter = with_host(|host| host.filter).filter(|_| !path.starts_with(&place("state")));
     filter.map_or_else(|| raw.to_vec(), |filter| filter(raw).lines)
 }
 
@@ -62,15 +61,7 @@ pub fn stat(path: &str) -> Result<Metadata> {
 }
 
 pub fn resolve(path: &str) -> Result<String> {
-    let step = |mut real: PathBuf, step: Component| {
-        if step == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(step);
-        }
-        real.canonicalize().unwrap_or(real)
-    };
-    on(path, |path| Ok(path.components().fold(PathBuf::new(), step).to_string_lossy().into_owned()))
+    on(path, hookhost_base::disk::real_path).map(hookhost_base::path_text::encode)
 }
 
 pub fn list_folder(path: &str) -> Result<Vec<Entry>> {
@@ -91,7 +82,7 @@ pub fn read(path: &str) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+    Ok(hookhost_base::text::decode(&read(path)?).into_owned())
 }
 
 pub fn read_at(path: &str, offset: u64, length: u32) -> Result<Vec<u8>> {

@@ -1,79 +1,129 @@
-//! Git, as a test states it in [`Host::checkout`](super::Host::checkout). It knows no commits.
+//! Git. The host's own code asks it about the real files, under `{home}` as the home folder, unless
+//! a test states a checkout in [`Host::checkout`](super::Host::checkout).
 #![allow(missing_docs)]
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use hookhost_base::{Deadline, Failure, disk, path_text};
+use hookhost_repo::references::{self, Dropping};
+use hookhost_repo::{Answers, Git, Repository, status};
+
+pub use super::state::Pretended;
+use super::state::{place, with_host};
 pub use crate::bindings::hookhost::guest::repo::{Checkout, FileState, FileStatus, Reference};
-use crate::place;
 
-/// A checkout at `{project}`.
-#[derive(Clone, Default)]
-pub struct Pretended {
-    /// None for a detached HEAD.
-    pub branch: Option<String>,
-    /// Each path starts at the project, and that of a folder ends with a slash.
-    pub files: Vec<(String, FileState)>,
+const STATES: [(FileState, status::FileState); 7] = [
+    (FileState::Clean, status::FileState::Clean),
+    (FileState::Staged, status::FileState::Staged),
+    (FileState::Changed, status::FileState::Changed),
+    (FileState::Deleted, status::FileState::Deleted),
+    (FileState::Unchecked, status::FileState::Unchecked),
+    (FileState::Untracked, status::FileState::Untracked),
+    (FileState::Ignored, status::FileState::Ignored),
+];
+
+fn pretended() -> Option<Pretended> {
+    with_host(|host| host.checkout.clone())
 }
 
-fn unknown<T>() -> Result<T, String> {
-    Err("the stand-in host asks git nothing".into())
+fn absolute(path: &str) -> PathBuf {
+    Path::new(&place("project")).join(path_text::decode(path))
 }
 
-fn pretended() -> Result<Pretended, String> {
-    super::with_host(|host| host.checkout.clone()).map_or_else(unknown, Ok)
+fn repository(path: &str) -> Option<Repository> {
+    Repository::around(&disk::real_path_or_given(&absolute(path)), "/nonexistent".as_ref())
+}
+
+fn ask<T>(folder: &str, question: impl FnOnce(Git) -> Result<T, Failure>) -> Result<T, String> {
+    let root = &repository(folder).ok_or("the folder is in no repository")?.work_tree;
+    let (deadline, answers) =
+        (&Deadline::after(Duration::from_secs(60)), &Answers::at_home(place("home").into()));
+    let folder = &disk::real_path_or_given(&absolute(folder));
+    question(Git { root, folder, deadline, answers }).map_err(|failure| failure.message)
 }
 
 pub fn checkout_of(path: &str) -> Result<Option<Checkout>, String> {
-    let (_, root) = (pretended()?, place("project"));
-    let is_inside = Path::new(&root).join(path).starts_with(&root);
-    Ok(is_inside.then_some(Checkout { root, is_busy: false }))
+    let root = place("project");
+    Ok(match pretended() {
+        Some(_) => absolute(path).starts_with(&root).then_some(Checkout { root, is_busy: false }),
+        None => repository(path).map(|found| Checkout {
+            is_busy: found.is_busy(),
+            root: path_text::encode(found.work_tree),
+        }),
+    })
 }
 
-pub fn branch(_folder: &str) -> Result<Option<String>, String> {
-    Ok(pretended()?.branch)
+pub fn branch(folder: &str) -> Result<Option<String>, String> {
+    pretended().map_or_else(|| ask(folder, references::branch), |checkout| Ok(checkout.branch))
 }
 
-/// A pathspec is taken as a plain path.
+/// In a checkout that a test states, a pathspec is taken as a plain path.
 pub fn files(
     folder: &str,
     pathspecs: &[String],
     states: &[FileState],
 ) -> Result<Vec<FileStatus>, String> {
-    let project = place("project");
-    let status = |(path, state): (String, FileState)| FileStatus {
-        is_folder: path.ends_with('/'),
-        path: format!("{project}/{}", path.trim_end_matches('/')),
-        state,
+    if let Some(checkout) = pretended() {
+        let is_wanted = |(path, state): &(String, FileState)| {
+            let is_beneath = |spec| absolute(path).starts_with(absolute(folder).join(spec));
+            states.contains(state) && (pathspecs.is_empty() || pathspecs.iter().any(is_beneath))
+        };
+        let status = |(path, state): (String, _)| FileStatus {
+            is_folder: path.ends_with('/'),
+            path: path_text::encode(absolute(path.trim_end_matches('/'))),
+            state,
+        };
+        return Ok(checkout.files.into_iter().filter(is_wanted).map(status).collect());
+    }
+    let pathspecs: Vec<OsString> =
+        pathspecs.iter().map(|spec| path_text::decode(spec).into()).collect();
+    let wanted: Vec<_> =
+        STATES.iter().filter(|(state, _)| states.contains(state)).map(|pair| pair.1).collect();
+    let status = |status::FileStatus { path, state, is_folder }| {
+        let (state, _) = *STATES.iter().find(|pair| pair.1 == state)?;
+        Some(FileStatus { path: path_text::encode(path), state, is_folder })
     };
-    let is_wanted = |file: &FileStatus| {
-        let is_beneath =
-            |spec| Path::new(&file.path).starts_with(Path::new(&project).join(folder).join(spec));
-        states.contains(&file.state) && (pathspecs.is_empty() || pathspecs.iter().any(is_beneath))
-    };
-    Ok(pretended()?.files.into_iter().map(status).filter(is_wanted).collect())
+    Ok(ask(folder, |git| status::files(git, &pathspecs, &wanted))?
+        .into_iter()
+        .filter_map(status)
+        .collect())
 }
 
 pub fn is_ignored(path: &str) -> Result<bool, String> {
-    let path = Path::new(&place("project")).join(path);
-    Ok(files("", &[], &[FileState::Ignored])?.iter().any(|ignored| path.starts_with(&ignored.path)))
+    if pretended().is_some() {
+        return Ok(files("", &[], &[FileState::Ignored])?
+            .iter()
+            .any(|ignored| absolute(path).starts_with(&ignored.path)));
+    }
+    let root = repository(path).ok_or("the path is in no repository")?.work_tree;
+    ask(&path_text::encode(root), |git| {
+        status::is_ignored(git, &disk::real_path_or_given(&absolute(path)))
+    })
 }
 
-pub fn files_in(_folder: &str, _revision: &str) -> Result<Vec<String>, String> {
-    unknown()
+pub fn files_in(folder: &str, revision: &str) -> Result<Vec<String>, String> {
+    let commit = resolve(folder, revision)?.ok_or("there is no such commit")?;
+    Ok(ask(folder, |git| status::files_in(git, &commit))?
+        .into_iter()
+        .map(path_text::encode)
+        .collect())
 }
 
-pub fn references(_folder: &str) -> Result<Vec<Reference>, String> {
-    unknown()
+pub fn references(folder: &str) -> Result<Vec<Reference>, String> {
+    let reference = |references::Reference { name, commit, .. }| Reference { name, commit };
+    Ok(ask(folder, references::local)?.into_iter().map(reference).collect())
 }
 
-pub fn resolve(_folder: &str, _revision: &str) -> Result<Option<String>, String> {
-    unknown()
+pub fn resolve(folder: &str, revision: &str) -> Result<Option<String>, String> {
+    ask(folder, |git| references::resolve(git, revision))
 }
 
 pub fn commits_only_on(
-    _folder: &str,
-    _names: &[String],
-    _surviving: &[String],
+    folder: &str,
+    names: &[String],
+    surviving: &[String],
 ) -> Result<u32, String> {
-    unknown()
+    ask(folder, |git| Dropping::new(git, names, surviving)?.count_commits(git))
 }

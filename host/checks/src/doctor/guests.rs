@@ -5,24 +5,16 @@ use std::sync::Arc;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Hook, Policies};
 use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
 use hookhost_sandbox::surface::Role;
-use hookhost_sandbox::{RunContext, Sandbox};
 use hookhost_store::logs::Logs;
-use hookhost_store::safeguards::Safeguards;
 
 use super::check::Check;
 
 /// Asks each guest once, with the rights of its first trusted command or hook.
-pub fn health(
-    policies: &Policies,
-    sandbox: &Arc<Sandbox>,
-    places: &Places,
-    fix: bool,
-) -> Vec<Check> {
+pub fn health(policies: &Policies, places: &Places, fix: bool) -> Vec<Check> {
     let logs = if fix { Logs::Stored(places.state()) } else { Logs::kept() };
-    let context =
-        Arc::new(RunContext { logs, ..RunContext::detached(places, policies.files(places)) });
-    context.safeguards.get_or_init(|| Safeguards::in_effect(policies, places));
+    let sandbox = Arc::new(Sandbox::new(places, policies.clone(), logs));
     let trust = Trust::of(places);
 
     let (mut checks, mut asked) = (Vec::new(), Vec::new());
@@ -35,7 +27,7 @@ pub fn health(
         if !sandbox.surface(guest).is_ok_and(|surface| surface.has(Role::Checker)) {
             continue;
         }
-        match sandbox.check_health(hook, &context, fix) {
+        match sandbox.check_health(hook, fix) {
             Ok(found) => checks.extend(found.into_iter().map(Check::from)),
             Err(failure) => {
                 let cure = "report this to the guest's author";
@@ -49,8 +41,8 @@ pub fn health(
 /// The commands in effect, the built-in ones first.
 fn commands(policies: &Policies) -> Vec<Arc<Hook>> {
     let builtin =
-        policies.sound().flat_map(|policy| policy.builtin_commands()).map(|hook| hook.name);
+        policies.sound().flat_map(|policy| policy.builtin_commands()).map(|hook| hook.name.clone());
     let declared =
         policies.sound().flat_map(|policy| &policy.commands).map(|hook| hook.name.clone());
-    builtin.chain(declared).filter_map(|name| policies.command(&name)).collect()
+    builtin.chain(declared).filter_map(|name| policies.command(&name, None)).collect()
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use hookhost_base::text::{commas, counted};
 use hookhost_base::{Diagnostic, Source, disk, platform};
 use hookhost_clients as clients;
-use hookhost_clients::Client;
 use hookhost_clients::claude::mods;
-use hookhost_clients::claude::settings::{self, Settings, own_drop_in};
+use hookhost_clients::claude::settings::{self, own_drop_in};
+use hookhost_clients::{Client, Settings};
 use hookhost_policy::folders::AddedFolders;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Policies, Policy, Scope, registration};
@@ -56,10 +56,10 @@ pub fn managed(sandbox: &Arc<Sandbox>, places: &Places) -> Option<Check> {
 
 /// One check for each client that is set up. With none, Claude Code's says what to do.
 pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
-    let registered_now: Vec<_> = clients::others_set_up(places).map(Client::name).collect();
+    let registered_now: Vec<_> = clients::others_set_up(places).map(|client| client.name).collect();
     // git may have taken a registration away since `init`.
-    let is_set_up = |client: &&dyn Client| {
-        registered_now.contains(&client.name()) || places.set_up_marker(client.name()).exists()
+    let is_set_up = |client: &&Client| {
+        registered_now.contains(&client.name) || places.set_up_marker(client.name).exists()
     };
     let others = clients::ALL.into_iter().skip(1).filter(is_set_up);
     let others: Vec<Check> =
@@ -77,8 +77,8 @@ pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
     uses_claude_code.then(|| registered(policies, places)).into_iter().chain(others).collect()
 }
 
-fn registered_with(client: &dyn Client, policies: &Policies, places: &Places) -> Check {
-    let (name, registered) = (client.name(), client.registered_events(places));
+fn registered_with(client: &Client, policies: &Policies, places: &Places) -> Check {
+    let (name, registered) = (client.name, client.registered_events(places));
     let mut obstacles = client.obstacles(places);
     obstacles.extend(validate::registration::shortfalls(client, &registered, policies));
     let all = |part: fn(&Diagnostic) -> &str| {
@@ -130,17 +130,17 @@ fn registered(policies: &Policies, places: &Places) -> Check {
 
 /// The clients whose every registration git could remove, though `init` can do better.
 pub fn standby(places: &Places) -> Vec<Check> {
-    let lacks_standby = |client: &&dyn Client| {
+    let lacks_standby = |client: &&Client| {
         let files = client.registering_files(places);
         places.repository.is_some()
-            && files == [client.settings_file(places, false)]
-            && client.standby(places).is_some()
+            && files == [client.registration.settings_file(places, false)]
+            && client.registration.standby(places).is_some()
     };
-    let warning = |client: &dyn Client| {
-        let file = places.show(&client.settings_file(places, false));
+    let warning = |client: &Client| {
+        let file = places.show(&client.registration.settings_file(places, false));
         let detail =
             format!("a stash or a switch of branch can remove {file}, and hookhost with it");
-        Check::warning("standby", detail, format!("run `{}`", clients::init_command(client)))
+        Check::warning("standby", detail, format!("run `{}`", client.init_command()))
     };
     clients::ALL.into_iter().filter(lacks_standby).map(warning).collect()
 }

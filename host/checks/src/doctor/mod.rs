@@ -38,7 +38,7 @@ pub fn examine(
     checks.extend(installation::standby(places));
     checks.extend(installation::mods(places));
     checks.extend(installation::managed(sandbox, places));
-    checks.extend(guests::health(policies, sandbox, places, fix));
+    checks.extend(guests::health(policies, places, fix));
     checks.push(storage::recent_errors(places));
     checks
 }

@@ -12,12 +12,11 @@ use hookhost_policy::Policies;
 use hookhost_repo::Places;
 use hookhost_repo::places::{ERROR_LOG, SAFEGUARDS_FILE};
 use hookhost_sandbox::Sandbox;
-use hookhost_store as store;
 use hookhost_store::approvals::Approvals;
-use hookhost_store::logs;
 use hookhost_store::safeguards::Safeguards;
 use hookhost_store::snapshots::Store;
 use hookhost_store::stops::Stops;
+use hookhost_store::{logs, state_folder};
 use walkdir::WalkDir;
 
 use super::check::Check;
@@ -92,7 +91,7 @@ pub fn folders(places: &Places, fix: bool) -> Check {
     if !fix {
         return failed(detail, FIX);
     }
-    match make_private(&exposed).and_then(|()| store::prepare(&state)) {
+    match make_private(&exposed).and_then(|()| state_folder::prepare(&state)) {
         Ok(()) => Check::repaired("folders", detail),
         Err(error) => failed(format!("{shown}: {error}"), "make yourself its owner"),
     }
@@ -156,8 +155,8 @@ pub fn approvals(places: &Places, fix: bool) -> Check {
     let (approvals, stops) = (Approvals::of(places), Stops::of(places));
     let refusal = |folder: PathBuf| Some((tempfile::tempfile_in(&folder).err()?, folder));
     let log_refusal = || {
-        let error = fs::File::options().append(true).open(&stops.path).err()?;
-        (error.kind() != io::ErrorKind::NotFound).then(|| (error, stops.path.clone()))
+        let error = fs::File::options().append(true).open(&stops.log.path).err()?;
+        (error.kind() != io::ErrorKind::NotFound).then(|| (error, stops.log.path.clone()))
     };
     if let Some((error, path)) = approvals.folders().find_map(refusal).or_else(log_refusal) {
         let detail =
@@ -177,7 +176,7 @@ pub fn approvals(places: &Places, fix: bool) -> Check {
         };
     }
     if stops.ends_in_damage() {
-        let detail = format!("the end of {} is damaged", places.show(&stops.path));
+        let detail = format!("the end of {} is damaged", places.show(&stops.log.path));
         return Check::warning(
             NAME,
             detail,
@@ -206,7 +205,8 @@ pub fn safeguards(policies: &Policies, places: &Places) -> Check {
 
 pub fn recent_errors(places: &Places) -> Check {
     let since = Utc::now() - TimeDelta::days(1);
-    let log = logs::read(&places.state(), ERROR_LOG);
+    let file = logs::log_in(&places.state(), ERROR_LOG);
+    let log = file.text().unwrap_or_default();
     let is_recent = |line: &&str| {
         let time =
             line.strip_prefix('[').and_then(|rest| rest.split_once(']')).map(|(time, _)| time);
@@ -215,6 +215,6 @@ pub fn recent_errors(places: &Places) -> Check {
     };
     let errors: Vec<&str> = log.lines().filter(is_recent).collect();
     let Some(last) = errors.last() else { return Check::healthy("errors", "none in the last day") };
-    let cure = format!("read {}", places.show(&logs::path_of(&places.state(), ERROR_LOG)));
+    let cure = format!("read {}", places.show(&file.path));
     Check::warning("errors", format!("{} in the last day; the last: {last}", errors.len()), cure)
 }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookhost_base::disk::real_path_or_given;
+use hookhost_base::text::without_lone_surrogates;
 use hookhost_base::{Diagnostic, Source};
 use hookhost_clients as clients;
-use hookhost_clients::claude::settings::{Settings, without_lone_surrogates};
+use hookhost_clients::Settings;
 use hookhost_policy::Script;
 use hookhost_repo::Places;
 use hookhost_repo::places::POLICY_FILE;
@@ -149,7 +150,7 @@ impl HookFile {
                 .fix("give the settings file or the plugin that runs it, and it is checked too"));
         } else if let Some(client) = clients::other_owner_of(&absolute, places) {
             let message =
-                format!("this file is for {}, and only Claude Code's can be read", client.name());
+                format!("this file is for {}, and only Claude Code's can be read", client.name);
             return Err(source.error("another-client", 0..0, message).fix(
                 "leave it out; to move a hook, write it into the policy with Claude Code's names",
             ));

@@ -17,7 +17,7 @@ pub struct Gap<'a> {
     pub is_deliberate: bool,
 }
 
-pub fn gaps<'a>(client: &dyn Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<Gap<'a>> {
+pub fn gaps<'a>(client: &Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<Gap<'a>> {
     let gap = |hook: &'a Hook, event: &'a String| {
         let is_lost = |kind: &&Kind| {
             Event::named(event).carries(**kind)

@@ -1,4 +1,6 @@
-//! `validate --expand`: a policy with its presets spelled out.
+//! `validate --expand`: a policy with its presets and commands spelled out.
+
+use std::sync::Arc;
 
 use anyhow::ensure;
 use hookhost_policy::edit::{Draft, Keys};
@@ -18,8 +20,15 @@ pub fn expanded(policy: &Policy) -> anyhow::Result<String> {
         }
         draft.add_hook(&keys)?;
     }
-    for command in &policy.commands {
-        draft.set("command", &command.name, &keys_in(policy, command)?)?;
+    let is_replaced = |command: &Arc<Hook>| {
+        policy
+            .commands
+            .iter()
+            .any(|own| own.name == command.name || own.name == command.command_word())
+    };
+    let built_in = policy.builtin_commands().into_iter().filter(|command| !is_replaced(command));
+    for command in built_in.chain(policy.commands.iter().cloned()) {
+        draft.set("command", &command.name, &keys_in(policy, &command)?)?;
     }
     Ok(draft.text())
 }

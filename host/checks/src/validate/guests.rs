@@ -3,20 +3,16 @@
 use std::sync::Arc;
 
 use hookhost_base::Diagnostic;
-use hookhost_event::catalog::GATES;
-use hookhost_policy::{Code, Guest, Hook, Policy, builtin};
-use hookhost_repo::Places;
+use hookhost_policy::{Guest, Hook, Policy, builtin};
 use hookhost_sandbox::surface::{Role, Surface};
-use hookhost_sandbox::{RunContext, Sandbox, preopen_obstacle};
-use serde_json::Value;
+use hookhost_sandbox::{Sandbox, preopen_obstacle};
 
-pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
-    let context = Arc::new(RunContext::detached(places, Vec::new()));
+pub fn review(policy: &Policy, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for guest in policy.guests_in_use() {
         let place = guest.place.clone().unwrap_or_default();
         let fitting = sandbox.surface(guest).and_then(|surface| {
-            surface.roles.iter().try_for_each(|role| sandbox.check_fit(guest, &context, *role))?;
+            surface.roles.iter().try_for_each(|role| sandbox.check_fit(guest, *role))?;
             Ok(surface)
         });
         let surface = match fitting {
@@ -30,14 +26,12 @@ pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<D
             }
         };
         if surface.has(Role::Checker) {
-            problems.extend(sandbox.config_faults(policy, guest, &context));
+            problems.extend(sandbox.config_faults(policy, guest));
         }
-        if guest.is_builtin("rules") {
-            problems.extend(branches_without_repo(policy, guest));
-        }
+        problems.extend(policy.unmet_needs(guest));
         if surface.imports("shell") {
             // A failure shows when the guest asks.
-            let _ = sandbox.compile(&Guest::new("shell", Code::Builtin(&builtin::GUARDS)));
+            let _ = sandbox.compile(&Guest::of(&builtin::SHELL_PARSER));
         }
         let own_hooks = policy.hooks_and_commands().filter(|hook| !hook.is_from_preset);
         problems.extend(own_hooks.flat_map(|hook| misuses(policy, hook, guest, &surface)));
@@ -53,33 +47,6 @@ pub fn review(policy: &Policy, places: &Places, sandbox: &Arc<Sandbox>) -> Vec<D
         }
     }
     problems
-}
-
-/// A checker is not told of rights, so `rules` cannot find this itself.
-fn branches_without_repo(policy: &Policy, guest: &Guest) -> Vec<Diagnostic> {
-    let rules = guest.config.get("rule").and_then(Value::as_array).into_iter().flatten();
-    let problem = |(index, rule): (usize, &Value)| {
-        let key = ["branch", "unless/branch"]
-            .into_iter()
-            .find(|key| rule.pointer(&format!("/{key}")).is_some())?;
-        let is_on = |event: &String| match &rule["on"] {
-            Value::Null => GATES.contains(&event.as_str()),
-            Value::Array(events) => events.iter().any(|on| on == event),
-            on => on == event,
-        };
-        policy.hooks.iter().find(|hook| {
-            hook.runs_guest(&guest.name) && !hook.rights.repo && hook.on.iter().any(is_on)
-        })?;
-        let path: Vec<String> = format!("rule/{index}/{key}").split('/').map(Into::into).collect();
-        let message =
-            "`branch` needs to ask git, and the hook that runs `rules` may not".to_owned();
-        Some(
-            policy
-                .error("no-repo", guest.config_place(&path), message)
-                .fix("add `repo = true` to that `[[hook]]`"),
-        )
-    };
-    rules.enumerate().filter_map(problem).collect()
 }
 
 fn misuses(policy: &Policy, hook: &Hook, guest: &Guest, surface: &Surface) -> Vec<Diagnostic> {
@@ -104,9 +71,7 @@ fn misuses(policy: &Policy, hook: &Hook, guest: &Guest, surface: &Surface) -> Ve
                 .fix("`hookhost guest inspect` shows what it exports"),
         );
     }
-    // These two import files for work that not every hook gives them.
-    let files_are_optional =
-        guest.builtin().is_some_and(|builtin| builtin.is_filter || builtin.name == "rules");
+    let files_are_optional = guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
     if surface.imports("files") && hook.rights.files.is_empty() && !files_are_optional {
         let message = format!("`{name}` imports files, and this hook grants none");
         let fix = "if it needs any, add a grant such as `read = [\"{project}/src/**\"]`";

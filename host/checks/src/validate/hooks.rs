@@ -141,7 +141,7 @@ fn grant_problems(
     problems
 }
 
-/// A guard that was put back by hand, as release 1.0's preset had it, misses a skill's commands.
+/// A guard that runs only on PreToolUse misses a skill's inline commands.
 fn unguarded_inline_commands(policy: &Policy) -> Vec<Diagnostic> {
     let is_covered = |name: &str| {
         policy
@@ -150,9 +150,9 @@ fn unguarded_inline_commands(policy: &Policy) -> Vec<Diagnostic> {
             .any(|hook| hook.runs_guest(name) && hook.runs_on(PRE_SKILL_SHELL_COMMAND))
     };
     let misses_them = |hook: &&Arc<Hook>| {
-        let is_a_guard = ["command-guard", "path-guard"]
-            .iter()
-            .any(|name| hook.runs_guest(name) && !is_covered(name));
+        let builtin = hook.guest().and_then(|guest| guest.builtin());
+        let is_a_guard =
+            builtin.is_some_and(|guest| guest.guards_the_shell && !is_covered(guest.name));
         is_a_guard && hook.runs_on(PRE_TOOL_USE) && hook.matcher.matches("Bash")
     };
     let problem = |hook: &Arc<Hook>| {

@@ -28,7 +28,7 @@ pub fn review(
     reserved: &[String],
 ) -> Vec<Diagnostic> {
     let mut problems = policy.problems.clone();
-    problems.extend(guests::review(policy, places, sandbox));
+    problems.extend(guests::review(policy, sandbox));
     problems.extend(hooks::review(policy, places, reserved));
     Diagnostic::sort(&mut problems);
     problems.dedup_by(|a, b| a.repeats(b));

@@ -25,7 +25,7 @@ struct Shortfall<'a> {
 
 impl<'a> Shortfall<'a> {
     fn of(
-        client: &dyn Client,
+        client: &Client,
         registered: &Registered,
         hooks: &[&'a Arc<Hook>],
         is_users: bool,
@@ -37,15 +37,15 @@ impl<'a> Shortfall<'a> {
         cut_short.retain(|event| {
             let running = hooks.iter().filter(|hook| hook.runs_on(event));
             let longest = running.filter_map(|hook| hook.timeout).max().unwrap_or_default();
-            client.timeout_granted(event, longest) > registered[*event]
+            client.format.timeout_granted(event, longest) > registered[*event]
         });
         let scope = if is_users { " --user" } else { "" };
-        Self { missing, cut_short, fix: format!("run `{}{scope}`", clients::init_command(client)) }
+        Self { missing, cut_short, fix: format!("run `{}{scope}`", client.init_command()) }
     }
 }
 
 /// The clients in use. Whoever uses only others needs nothing of Claude Code.
-pub fn clients_in_use(places: &Places) -> Vec<(&'static dyn Client, Registered)> {
+pub fn clients_in_use(places: &Places) -> Vec<(&'static Client, Registered)> {
     let others = clients::others_set_up(places);
     let mut in_use: Vec<_> =
         others.map(|client| (client, client.registered_events(places))).collect();
@@ -67,8 +67,8 @@ pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
     for (client, registered) in clients_in_use(places) {
         let Shortfall { missing, cut_short, fix } =
             Shortfall::of(client, &registered, &hooks, policy.scope == Scope::User);
-        let (files, name) = match client.name() {
-            _ if clients::is_claude_code(client) => (String::new(), "the client"),
+        let (files, name) = match client.name {
+            _ if client.is_claude_code() => (String::new(), "the client"),
             name => (format!(" of {name}"), name),
         };
         if !missing.is_empty() {
@@ -88,7 +88,7 @@ pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
 
 /// For all policies in effect. The messages go after the client's name.
 pub fn shortfalls(
-    client: &dyn Client,
+    client: &Client,
     registered: &Registered,
     policies: &Policies,
 ) -> Vec<Diagnostic> {

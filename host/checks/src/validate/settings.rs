@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use hookhost_base::text::commas;
 use hookhost_base::{Diagnostic, platform};
-use hookhost_clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH, Settings};
+use hookhost_clients::Settings;
+use hookhost_clients::claude::settings::{self, LOCAL_FILE, OFF_SWITCH};
 use hookhost_repo::Places;
 use serde_json::Value;
 

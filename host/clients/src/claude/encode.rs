@@ -5,7 +5,7 @@ use hookhost_event::catalog::{Decision, POST_TOOL_USE, STOP, SUBAGENT_STOP, USER
 use hookhost_event::{Answer, Event, Kind};
 use serde_json::{Map, Value, json};
 
-use crate::Reply;
+use crate::protocol::Reply;
 
 pub fn reply(answer: &Answer, event: &str, to_older_caller: bool) -> Reply {
     match &answer.verdict {

@@ -1,13 +1,11 @@
 //! Claude Code: what it sends, accepts and keeps on disk.
 
-pub mod decode;
-pub mod encode;
+mod encode;
 pub mod mods;
 mod older_shapes;
 pub mod samples;
 pub mod settings;
-pub(super) mod tools;
-pub mod transcripts;
+mod transcripts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,41 +13,80 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::{Diagnostic, Source, platform};
-use hookhost_event::{
-    Answer, ClientProfile, FileAccess, FileAction, McpTool, Payload, ShellLine, ToolCall,
-};
+use hookhost_event::{Answer, Payload, catalog};
 use hookhost_repo::Places;
 
-use self::settings::Settings;
-use crate::{Client, Needs, Registration, Reply, Standby, Unreadable};
+use crate::client::Client;
+use crate::protocol::{Protocol, Reply};
+use crate::registration::{EntryOptions, HookFormat, Needs, Registration, Standby};
+use crate::settings::Settings;
 
-pub struct ClaudeCode;
+pub static CLIENT: Client = Client {
+    name: "claude",
+    program: "claude",
+    // `CLAUDECODE` will not do, since the editors' extensions set it in the user's own terminal.
+    agent_variable: "CLAUDE_CODE_CHILD_SESSION",
+    reads_claude_settings: false,
+    vocabulary: None,
+    protocol: &ClaudeCode,
+    registration: &ClaudeCode,
+    format: &ClaudeCode,
+    history: &transcripts::Transcripts,
+    project_folder: ".claude",
+    controls: &["settings.json", "settings.local.json", "hookhost.toml", "hooks", "guests"],
+    notes: &[
+        "plans",
+        "todos/*",
+        "tasks/*",
+        "memory/*",
+        "agent-memory/*",
+        "projects/*/memory",
+        "CLAUDE.md",
+    ],
+    off_switch: Some(settings::OFF_SWITCH),
+    project_variables: &["CLAUDE_PROJECT_DIR"],
+    prompt_options: &["-p", "--print"],
+};
 
-impl Client for ClaudeCode {
-    fn name(&self) -> &'static str {
-        tools::NAME
+struct ClaudeCode;
+
+impl Protocol for ClaudeCode {
+    /// The client's shape is the common one, so only payloads from older callers need translating.
+    fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String> {
+        let named = Some(sent.event.as_str()).filter(|event| !event.is_empty());
+        let event = named
+            .or(given_event)
+            .ok_or("the payload has no `hook_event_name`, and no --event was given")?;
+        if named.is_some() && !older_shapes::applies_to(&sent) {
+            return Ok(sent);
+        }
+        let mut payload = Payload::of(&older_shapes::modernise(sent.json(), event)?);
+        payload.is_older_shape = named.is_none();
+        Ok(payload)
     }
 
-    fn decode(&self, input: Vec<u8>, given_event: Option<&str>) -> Result<Payload, Unreadable> {
-        decode::read(input, given_event)
-    }
-
-    fn complete(&self, payload: Payload, places: &Places) -> Payload {
-        transcripts::fill_in_path(payload, places)
-    }
-
-    fn call(&self, payload: &Payload, places: &Places) -> Result<Option<ToolCall>, String> {
-        let (project, home) = (places.project.to_string_lossy(), places.home.to_string_lossy());
-        let folders = tools::Folders { cwd: payload.cwd(), project: &project, home: &home };
-        payload.tool_name().map(|tool| tools::call(tool, payload.json(), &folders)).transpose()
-    }
-
+    /// In `bypassPermissions` the client drops an ask, and runs the call, whenever the call touches a
+    /// file that it deems sensitive. Which files those are is its own business, and a mode that is new
+    /// to us may be no better. It never prompts for a skill's inline command.
     fn can_prompt(&self, payload: &Payload) -> bool {
-        decode::can_prompt(&payload.event, payload.permission_mode())
+        const PROMPTING_MODES: [&str; 5] = ["default", "acceptEdits", "auto", "dontAsk", "plan"];
+        match payload.event.as_str() {
+            catalog::PRE_SKILL_SHELL_COMMAND => false,
+            catalog::PRE_TOOL_USE => {
+                payload.permission_mode().is_none_or(|mode| PROMPTING_MODES.contains(&mode))
+            }
+            _ => true,
+        }
     }
 
     fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
         encode::reply(answer, &payload.event, payload.is_older_shape)
+    }
+}
+
+impl Registration for ClaudeCode {
+    fn user_folder(&self, places: &Places) -> PathBuf {
+        places.claude.clone()
     }
 
     fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
@@ -57,66 +94,12 @@ impl Client for ClaudeCode {
             .join(settings::SHARED_FILE)
     }
 
+    fn loaded_files(&self, places: &Places) -> Vec<PathBuf> {
+        settings::files_at_start(places)
+    }
+
     fn standby(&self, places: &Places) -> Option<Standby> {
         Some(Standby { file: settings::personal_file(places)?, manifest: None })
-    }
-
-    fn registering_files(&self, places: &Places) -> Vec<PathBuf> {
-        let mut files = settings::files_at_start(places);
-        files.retain(|file| !settings::events_registered_in(std::slice::from_ref(file)).is_empty());
-        files
-    }
-
-    fn register(
-        &self,
-        source: &Arc<Source>,
-        needs: &Needs,
-        how: &Registration,
-    ) -> Result<String, Diagnostic> {
-        edited(source, |settings| settings.register(needs, how))
-    }
-
-    fn unregister(&self, source: &Arc<Source>) -> Result<String, Diagnostic> {
-        edited(source, |settings| {
-            let removed = settings.remove(|_, entry| settings::is_ours(entry));
-            if source.path.ends_with(settings::LOCAL_FILE) && removed > 0 {
-                settings.leave_hooks_to_others();
-            }
-            Ok(())
-        })
-    }
-
-    fn registered_events(&self, places: &Places) -> BTreeMap<String, Duration> {
-        settings::events_registered_in(&settings::files_at_start(places))
-    }
-
-    fn events_in(&self, source: &Arc<Source>) -> BTreeMap<String, Duration> {
-        settings::events_in(Settings::parse(Arc::clone(source)).ok())
-    }
-
-    fn profile(&self, places: &Places) -> ClientProfile {
-        tools::profile(places.claude.to_string_lossy().into_owned())
-    }
-
-    fn has_started_this_process(&self) -> bool {
-        // `CLAUDECODE` will not do, since the editors' extensions set it in the user's own terminal.
-        std::env::var_os("CLAUDE_CODE_CHILD_SESSION").is_some_and(|value| value == "1")
-    }
-
-    fn transcript_folders(&self, payload: &Payload) -> Vec<PathBuf> {
-        transcripts::folders_of_session(payload)
-    }
-
-    fn history_folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(places.claude.join("projects"))
-    }
-
-    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
-        transcripts::folders_of_project(places)
-    }
-
-    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
-        transcripts::starting_folders(places)
     }
 
     fn controls(&self, places: &Places) -> Vec<PathBuf> {
@@ -127,9 +110,30 @@ impl Client for ClaudeCode {
             platform::managed_settings_folder().to_owned(),
         ]
     }
+}
 
-    fn settings_files(&self, places: &Places) -> Vec<PathBuf> {
-        settings::files_of_project(places)
+impl HookFormat for ClaudeCode {
+    fn register(
+        &self,
+        file: &Arc<Source>,
+        needs: &Needs,
+        how: &EntryOptions,
+    ) -> Result<String, Diagnostic> {
+        edited(file, |settings| settings.register(needs, how))
+    }
+
+    fn unregister(&self, file: &Arc<Source>) -> Result<String, Diagnostic> {
+        edited(file, |settings| {
+            let removed = settings.remove(|_, entry| settings::is_ours(entry));
+            if file.path.ends_with(settings::LOCAL_FILE) && removed > 0 {
+                settings.leave_hooks_to_others();
+            }
+            Ok(())
+        })
+    }
+
+    fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
+        settings::events_in(Settings::parse(Arc::clone(file)).ok())
     }
 }
 

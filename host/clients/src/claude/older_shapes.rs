@@ -1,29 +1,27 @@
 //! Payloads from scripts written for an earlier design, brought to the client's current shape so
 //! that no guest has to know both.
 
-use std::collections::BTreeMap;
-
+use hookhost_event::Payload;
 use hookhost_event::catalog::SUBAGENT_STOP;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 const RENAMED: [(&str, &str); 3] =
     [("sessionId", "session_id"), ("userInput", "prompt"), ("tool_output", "tool_response")];
 
 /// Whether a payload that does name its event has older fields all the same.
-pub fn applies_to(fields: &BTreeMap<String, &RawValue>) -> bool {
-    let value = |key: &str| fields.get(key).map_or("", |value| value.get());
+pub fn applies_to(sent: &Payload) -> bool {
+    let value = |key: &str| sent.raw(key).unwrap_or_default();
     let older_skill = || {
         let input: Value = serde_json::from_str(value("tool_input")).unwrap_or_default();
         input.get("skill_name").is_some() && input.get("skill").is_none()
     };
-    let older_subagent = || fields.contains_key("task_id") && !fields.contains_key("agent_id");
-    RENAMED.iter().any(|(old, new)| fields.contains_key(*old) && !fields.contains_key(*new))
+    let older_subagent = || sent.has("task_id") && !sent.has("agent_id");
+    RENAMED.iter().any(|(old, new)| sent.has(*old) && !sent.has(*new))
         || (value("tool_name") == "\"Skill\"" && older_skill())
-        || (value("hook_event_name").trim_matches('"') == SUBAGENT_STOP && older_subagent())
+        || (sent.event == SUBAGENT_STOP && older_subagent())
 }
 
-pub fn modernise(json: &str, event: &str) -> Result<String, String> {
+pub fn modernise(json: &str, event: &str) -> Result<Value, String> {
     let mut fields: Map<String, Value> =
         serde_json::from_str(json).map_err(|_| "the payload is nested too deeply")?;
     fields.insert("hook_event_name".into(), event.into());
@@ -46,7 +44,7 @@ pub fn modernise(json: &str, event: &str) -> Result<String, String> {
             fields.insert("session_id".into(), parent);
         }
     }
-    Ok(Value::Object(fields).to_string())
+    Ok(fields.into())
 }
 
 fn rename(fields: &mut Map<String, Value>, old: &str, new: &str) {

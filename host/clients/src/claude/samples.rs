@@ -32,7 +32,7 @@ pub fn payload(event: &str, cwd: &Path, fields: Map<String, Value>) -> Payload {
         all[key] = value;
     }
     all["hook_event_name"] = event.into();
-    super::decode::parse(&all.to_string(), None).expect("it is an object that names its event")
+    Payload::of(&all)
 }
 
 /// Harmless payloads that a hook with this matcher would get. There is always one.

@@ -11,11 +11,9 @@ use hookhost_repo::{Family, Places};
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
-use crate::settings::{events_served_only_by, input, narrowing_matcher, plain, update};
-use crate::{Needs, Registration, command, longest_timeouts};
-
-pub use crate::settings::Settings;
-pub use crate::settings::without_lone_surrogates;
+use crate::command;
+use crate::registration::{EntryOptions, Needs, longest_timeouts};
+use crate::settings::{Settings, events_served_only_by, input, narrowing_matcher, plain, update};
 
 /// Lets a teammate who lacks hookhost go on working. The client merges only identical commands,
 /// so this spelling must never change.
@@ -197,7 +195,7 @@ impl Settings {
     }
 
     /// Makes hookhost's entries be exactly those in `needs`. A file that was fail-closed stays so.
-    pub fn register(&self, needs: &Needs, registration: &Registration) -> Result<(), Diagnostic> {
+    pub fn register(&self, needs: &Needs, registration: &EntryOptions) -> Result<(), Diagnostic> {
         let program = registration.program.as_deref().unwrap_or("hookhost");
         let run = format!("exec {program} run{}", registration.arguments);
         let fail_closed = registration.fail_closed

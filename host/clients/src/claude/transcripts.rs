@@ -9,51 +9,57 @@ use hookhost_base::limits::MIB;
 use hookhost_event::Payload;
 use hookhost_repo::Places;
 
+use crate::history::History;
+
 /// The client cuts longer folder names short, and adds a hash.
 const LONGEST_FOLDER_NAME: usize = 200;
 
-/// For a payload with no `transcript_path` at all, adds the one that its session id leads to.
-pub fn fill_in_path(payload: Payload, places: &Places) -> Payload {
-    let is_plain = |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let lacking = payload.session_id().filter(is_plain).filter(|_| !payload.has("transcript_path"));
-    let found = lacking.and_then(|id| {
-        let mut candidates = all_folders(places).map(|folder| folder.join(format!("{id}.jsonl")));
-        candidates.find(|path| path.is_file())
-    });
-    match found {
-        Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
-        None => payload,
+pub struct Transcripts;
+
+impl History for Transcripts {
+    fn folder(&self, places: &Places) -> Option<PathBuf> {
+        Some(places.claude.join("projects"))
     }
-}
 
-/// `{transcripts}` in a hook, as the payload names them.
-pub fn folders_of_session(payload: &Payload) -> Vec<PathBuf> {
-    let paths = [payload.transcript_path(), payload.agent_transcript_path()].into_iter().flatten();
-    let folders = paths.filter_map(|path| Path::new(path).parent().filter(|f| f.is_absolute()));
-    folders.map(Path::to_owned).collect()
-}
+    /// For a payload with no `transcript_path` at all, adds the one that its session id leads to.
+    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+        let is_plain =
+            |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let lacking =
+            payload.session_id().filter(is_plain).filter(|_| !payload.has("transcript_path"));
+        let found = lacking.and_then(|id| {
+            let mut candidates =
+                all_folders(places).map(|folder| folder.join(format!("{id}.jsonl")));
+            candidates.find(|path| path.is_file())
+        });
+        match found {
+            Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
+            None => payload,
+        }
+    }
 
-/// `{transcripts}` in a command: those of the project, its subfolders and its worktrees.
-pub fn folders_of_project(places: &Places) -> Vec<PathBuf> {
-    let roots = places.session_roots();
-    let belongs = |folder: &PathBuf| {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        roots.iter().any(|root| match name.strip_prefix(&folder_name(root)) {
-            None => false,
-            // `app/web` and the unrelated `app-web` get the same name, so ask a transcript.
-            Some(rest) => match starting_folder(folder) {
-                Some(start) if !rest.is_empty() || start.exists() => {
-                    places.has_session_in(&start, std::slice::from_ref(root))
-                }
-                _ => rest.is_empty(),
-            },
-        })
-    };
-    all_folders(places).filter(belongs).collect()
-}
+    /// `{transcripts}` in a command: those of the project, its subfolders and its worktrees.
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
+        let roots = places.session_roots();
+        let belongs = |folder: &PathBuf| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            roots.iter().any(|root| match name.strip_prefix(&folder_name(root)) {
+                None => false,
+                // `app/web` and the unrelated `app-web` get the same name, so ask a transcript.
+                Some(rest) => match starting_folder(folder) {
+                    Some(start) if !rest.is_empty() || start.exists() => {
+                        places.has_session_in(&start, std::slice::from_ref(root))
+                    }
+                    _ => rest.is_empty(),
+                },
+            })
+        };
+        all_folders(places).filter(belongs).collect()
+    }
 
-pub fn starting_folders(places: &Places) -> Vec<PathBuf> {
-    all_folders(places).filter_map(|folder| starting_folder(&folder)).collect()
+    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
+        all_folders(places).filter_map(|folder| starting_folder(&folder)).collect()
+    }
 }
 
 fn all_folders(places: &Places) -> impl Iterator<Item = PathBuf> {

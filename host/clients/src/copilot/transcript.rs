@@ -11,32 +11,53 @@ use hookhost_event::catalog::{SESSION_END, STOP};
 use hookhost_repo::Places;
 use serde_json::Value;
 
-use crate::dialect::{self, plain_session_id};
+use super::registration::user_folder;
+use crate::history::{History, files_at_depth, header_of, plain_session_id};
 
-pub const FOLDER: &str = "session-state";
+const FOLDER: &str = "session-state";
 const FILE: &str = "events.jsonl";
 /// The client writes its file up to a tenth of a second late.
 const LONGEST_WAIT: Duration = Duration::from_millis(1_000);
 const TAIL_BYTES: u64 = 64 << 10;
 
-/// Adds the path, which most events lack, and at the end of a turn waits for the last reply.
-pub fn complete(payload: Payload, places: &Places) -> Payload {
-    let by_id = plain_session_id(&payload)
-        .map(|id| super::user_folder(places).join(FOLDER).join(id).join(FILE));
-    let Some(path) = payload.transcript_path().map(PathBuf::from).or(by_id) else { return payload };
-    let sent = payload
-        .field::<DateTime<Utc>>("timestamp")
-        .filter(|sent| (Utc::now() - *sent).abs() < TimeDelta::seconds(30));
-    if let Some(sent) = sent.filter(|_| {
-        [STOP, SESSION_END].contains(&payload.event.as_str())
-            && path.parent().is_some_and(Path::exists)
-    }) {
-        let start = Instant::now();
-        while !has_caught_up(&path, sent) && start.elapsed() < LONGEST_WAIT {
-            std::thread::sleep(Duration::from_millis(10));
-        }
+pub struct Sessions;
+
+impl History for Sessions {
+    fn folder(&self, places: &Places) -> Option<PathBuf> {
+        Some(user_folder(places).join(FOLDER))
     }
-    payload.with_field("transcript_path", &path.to_string_lossy().into())
+
+    /// Adds the path, which most events lack, and at the end of a turn waits for the last reply.
+    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+        let by_id = plain_session_id(&payload)
+            .map(|id| user_folder(places).join(FOLDER).join(id).join(FILE));
+        let Some(path) = payload.transcript_path().map(PathBuf::from).or(by_id) else {
+            return payload;
+        };
+        let sent = payload
+            .field::<DateTime<Utc>>("timestamp")
+            .filter(|sent| (Utc::now() - *sent).abs() < TimeDelta::seconds(30));
+        if let Some(sent) = sent.filter(|_| {
+            [STOP, SESSION_END].contains(&payload.event.as_str())
+                && path.parent().is_some_and(Path::exists)
+        }) {
+            let start = Instant::now();
+            while !has_caught_up(&path, sent) && start.elapsed() < LONGEST_WAIT {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
+        payload.with_field("transcript_path", &path.to_string_lossy().into())
+    }
+
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
+        let roots = places.session_roots();
+        let own = sessions(places).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
+        own.map(|(file, _)| file).collect()
+    }
+
+    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
+        sessions(places).map(|(_, folder)| folder).collect()
+    }
 }
 
 /// The client notes the start of each hook, so this very event's note follows all that came before.
@@ -54,16 +75,12 @@ fn has_caught_up(path: &Path, sent: DateTime<Utc>) -> bool {
     read.is_ok() && time >= Some(sent)
 }
 
-pub fn of_project(sessions: &Path, places: &Places) -> Vec<PathBuf> {
-    let roots = places.session_roots();
-    let own = with_folders(sessions).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
-    own.map(|(file, _)| file).collect()
-}
-
 /// Each transcript, and the folder in which its session started.
-pub fn with_folders(sessions: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    dialect::files_at_depth(sessions, 1).filter(|file| file.ends_with(FILE)).filter_map(|file| {
-        let folder = dialect::header_of(&file)?["data"]["context"]["cwd"].as_str()?.into();
-        Some((file, folder))
-    })
+fn sessions(places: &Places) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    files_at_depth(&user_folder(places).join(FOLDER), 1)
+        .filter(|file| file.ends_with(FILE))
+        .filter_map(|file| {
+            let folder = header_of(&file)?["data"]["context"]["cwd"].as_str()?.into();
+            Some((file, folder))
+        })
 }

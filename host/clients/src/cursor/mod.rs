@@ -4,22 +4,27 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hookhost_base::Diagnostic;
+use hookhost_common::tools;
 use hookhost_event::Kind::{Ask, Context, Deny, Replace, Rewrite};
-use hookhost_event::Payload;
 use hookhost_event::catalog::*;
+use hookhost_event::{Answer, Payload};
 use hookhost_repo::Places;
 use serde_json::{Value, json};
 
-use crate::dialect::registration::{Format, JsonHooks};
-use crate::dialect::{Common, Dialect, EventRow, Said, Tool, object, plain_session_id, skills};
+use crate::client::Client;
+use crate::history::{History, plain_session_id};
+use crate::json_hooks::JsonHooks;
+use crate::protocol::{Protocol, Reply};
+use crate::registration::Registration;
+use crate::translate::{self, Draft, NativeAnswer, object, skills};
+use crate::vocabulary::{EventRow, Vocabulary};
 
-const TRANSCRIPTS: &str = "agent-transcripts";
 /// Its names for MCP tools leave out the server.
 const ANY_SERVER: &str = "cursor";
 
-pub static CURSOR: &Dialect = &Dialect {
-    name: "cursor",
-    program: "cursor-agent",
+static VOCABULARY: Vocabulary = Vocabulary {
+    client: "cursor",
     events: &[
         EventRow(PRE_TOOL_USE, "preToolUse", &[Deny, Ask, Rewrite]),
         EventRow(POST_TOOL_USE, "postToolUse", &[Deny, Replace, Context]),
@@ -32,37 +37,20 @@ pub static CURSOR: &Dialect = &Dialect {
         EventRow(SUBAGENT_STOP, "subagentStop", &[Deny]),
         EventRow(PRE_COMPACT, "preCompact", &[]),
     ],
-    tools: &[
-        Tool("Shell", "Bash", &[]),
-        Tool("Read", "Read", &[]),
-        Tool("Write", "Write", &[]),
-        Tool("Delete", "Write", &[]),
-        Tool("StrReplace", "Edit", &[]),
-        Tool("Grep", "Grep", &[("file_path", "path")]),
-        Tool("Task", "Agent", &[]),
-    ],
-    can_prompt: false,
-    reads_claude_settings: true,
+    tools: tools::CURSOR,
+    replaces_only_mcp_output: true,
+};
+
+pub static CLIENT: Client = Client {
+    name: VOCABULARY.client,
+    program: "cursor-agent",
     agent_variable: "CURSOR_AGENT",
-    recognises: |fields| fields.contains_key("cursor_version"),
-    translate,
-    // The user's own hooks start in `~/.cursor`.
-    start_folder: |payload| {
-        let first_root =
-            || Some(payload.field::<Vec<PathBuf>>("workspace_roots")?.first()?.clone());
-        std::env::var_os("CURSOR_PROJECT_DIR").map(Into::into).or_else(first_root)
-    },
-    complete,
-    implied_events: |payload, _| skills::loaded_by(payload),
-    spell,
-    can_replace: Payload::is_mcp_call,
-    user_folder: |places| places.home.join(".cursor"),
-    project_folder: ".cursor",
-    settings_file: |places, is_users| {
-        if is_users { &places.home } else { &places.project }.join(".cursor/hooks.json")
-    },
-    standby: |_| None,
-    format: Format::Json(JsonHooks {
+    reads_claude_settings: true,
+    vocabulary: Some(&VOCABULARY),
+    protocol: &Cursor,
+    registration: &Cursor,
+    format: &JsonHooks {
+        vocabulary: &VOCABULARY,
         has_groups: false,
         has_comments: false,
         timeout: ("timeout", Duration::from_secs(1)),
@@ -73,68 +61,148 @@ pub static CURSOR: &Dialect = &Dialect {
                 wanted["failClosed"] = true.into();
             }
         },
-    }),
-    obstacles: |_| {
-        let message = "Cursor runs a project's hooks only in a trusted workspace, and hookhost cannot see whether this is one";
-        vec![
-            hookhost_base::Diagnostic::warning("untrusted-folder", message)
-                .fix("trust it when Cursor asks, and look for its calls in `hookhost log`"),
-        ]
     },
+    history: &Cursor,
+    project_folder: ".cursor",
     controls: &["hooks.json", "hooks"],
     notes: &["plans"],
     off_switch: None,
-    other_controls: |_| vec!["/etc/cursor".into()],
-    history_folder: Some("projects"),
-    // A folder's name does not tell the path that it stands for.
-    past_folders: |_, _| Vec::new(),
-    past_transcripts,
+    project_variables: &[],
+    prompt_options: &[],
 };
 
-fn translate(common: &mut Common) {
-    let original = common.original.clone();
+struct Cursor;
+
+impl Protocol for Cursor {
+    fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String> {
+        translate::decode(&VOCABULARY, &sent, given_event, translate)
+    }
+
+    fn recognises(&self, sent: &Payload) -> bool {
+        sent.has("cursor_version")
+    }
+
+    /// The user's own hooks start in `~/.cursor`.
+    fn start_folder(&self, payload: &Payload) -> Option<PathBuf> {
+        let first_root =
+            || Some(payload.field::<Vec<PathBuf>>("workspace_roots")?.first()?.clone());
+        std::env::var_os("CURSOR_PROJECT_DIR").map(Into::into).or_else(first_root)
+    }
+
+    fn implied_events(&self, payload: &Payload, _: &Places) -> Vec<Payload> {
+        skills::loaded_by(payload)
+    }
+
+    fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
+        let answer = NativeAnswer::of(answer, payload, &VOCABULARY, false);
+        let reason = &answer.deny;
+        let spelled = object(match payload.event.as_str() {
+            // Versions differ in which of the two messages the model gets.
+            PRE_TOOL_USE => {
+                json!({"permission": reason.as_ref().map(|_| "deny"), "user_message": reason, "agent_message": reason, "updated_input": answer.input})
+            }
+            USER_PROMPT_SUBMIT => {
+                json!({"continue": reason.as_ref().map(|_| false), "user_message": reason, "additional_context": answer.context})
+            }
+            STOP | SUBAGENT_STOP => json!({"followup_message": reason}),
+            _ => json!({
+                "additional_context": answer.context,
+                "updated_mcp_tool_output": answer.output.as_ref().map(|text| json!({"content": [{"type": "text", "text": text}]})),
+            }),
+        });
+        Reply::json(if spelled.is_null() { json!({}) } else { spelled })
+    }
+}
+
+impl Registration for Cursor {
+    fn user_folder(&self, places: &Places) -> PathBuf {
+        places.home.join(".cursor")
+    }
+
+    fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
+        if is_users { &places.home } else { &places.project }.join(".cursor/hooks.json")
+    }
+
+    fn controls(&self, _: &Places) -> Vec<PathBuf> {
+        vec!["/etc/cursor".into()]
+    }
+
+    fn obstacles(&self, _: &Places, _: bool) -> Vec<Diagnostic> {
+        let message = "Cursor runs a project's hooks only in a trusted workspace, and hookhost cannot see whether this is one";
+        let fix = "trust it when Cursor asks, and look for its calls in `hookhost log`";
+        vec![Diagnostic::warning("untrusted-folder", message).fix(fix)]
+    }
+}
+
+/// A folder's name does not tell the path that it stands for, so there are no past folders.
+impl History for Cursor {
+    fn folder(&self, places: &Places) -> Option<PathBuf> {
+        Some(places.home.join(".cursor/projects"))
+    }
+
+    /// `transcript_path` is often null, though there is one.
+    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+        let lacking = plain_session_id(&payload).filter(|_| payload.transcript_path().is_none());
+        let folder = transcripts_of(&places.start, places);
+        match lacking
+            .map(|id| folder.join(id).join(format!("{id}.jsonl")))
+            .filter(|path| path.is_file())
+        {
+            Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
+            None => payload,
+        }
+    }
+
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
+        let folders = places.session_roots().into_iter().map(|root| transcripts_of(&root, places));
+        folders.filter(|folder| folder.is_dir()).collect()
+    }
+}
+
+fn translate(draft: &mut Draft) {
+    let original = draft.original.clone();
     let session = ["parent_conversation_id", "conversation_id"]
         .iter()
-        .find_map(|key| common.text(key))
+        .find_map(|key| draft.text(key))
         .map(String::from);
-    session.into_iter().for_each(|session| common.set("session_id", session));
-    common.rename(&[
+    session.into_iter().for_each(|session| draft.set("session_id", session));
+    draft.rename(&[
         ("subagent_id", "agent_id"),
         ("subagent_type", "agent_type"),
         ("error_message", "error"),
     ]);
-    common.set("prompt_id", original["generation_id"].clone());
-    common.set("stop_hook_active", original["loop_count"].as_u64().map(|count| count > 0));
-    if common.text("transcript_path").is_none() {
-        common.take("transcript_path");
+    draft.set("prompt_id", original["generation_id"].clone());
+    draft.set("stop_hook_active", original["loop_count"].as_u64().map(|count| count > 0));
+    if draft.text("transcript_path").is_none() {
+        draft.take("transcript_path");
     }
-    common.set("cwd", original["workspace_roots"][0].clone());
-    common.enter(&original["cwd"]);
+    draft.set("cwd", original["workspace_roots"][0].clone());
+    draft.enter(&original["cwd"]);
 
     // `init` registers none of these three, and a user may have.
-    let (tool, input) = match common.event().as_str() {
+    let (tool, input) = match draft.event().as_str() {
         "beforeShellExecution" => ("Shell".into(), json!({"command": original["command"]})),
         "beforeReadFile" => ("Read".into(), json!({"file_path": original["file_path"]})),
         "beforeMCPExecution" => (
-            format!("MCP:{}", common.text("tool_name").unwrap_or_default()),
+            format!("MCP:{}", draft.text("tool_name").unwrap_or_default()),
             unquoted(&original["tool_input"]),
         ),
         _ => {
             return translate_call(
-                common,
+                draft,
                 original["tool_name"].as_str(),
                 unquoted(&original["tool_input"]),
             );
         }
     };
-    common.set("hook_event_name", PRE_TOOL_USE);
-    translate_call(common, Some(&tool), input);
+    draft.set("hook_event_name", PRE_TOOL_USE);
+    translate_call(draft, Some(&tool), input);
 }
 
-fn translate_call(common: &mut Common, tool: Option<&str>, mut input: Value) {
+fn translate_call(draft: &mut Draft, tool: Option<&str>, mut input: Value) {
     let Some(tool) = tool else { return };
     if tool == "Shell" {
-        common.enter(
+        draft.enter(
             ["cwd", "working_directory"]
                 .iter()
                 .map(|key| &input[key])
@@ -148,17 +216,17 @@ fn translate_call(common: &mut Common, tool: Option<&str>, mut input: Value) {
         input["file_path"] = input["path"].clone();
     }
     match tool.strip_prefix("MCP:") {
-        Some(name) => common.set_mcp_tool(ANY_SERVER, name, input),
-        None if tool == "ApplyPatch" => common
+        Some(name) => draft.set_mcp_tool(ANY_SERVER, name, input),
+        None if tool == "ApplyPatch" => draft
             .set_patch(["patch", "input"].iter().find_map(|key| input.get(key)).unwrap_or(&input)),
-        None => common.set_tool(tool, input),
+        None => draft.set_tool(if tool == "Delete" { "Write" } else { tool }, input),
     }
     if tool == "Delete" {
-        common.mark_as_deletion();
+        draft.mark_as_deletion();
     }
-    if common.has("tool_output") {
-        let output = common.take("tool_output");
-        common.set_response(&unquoted(&output));
+    if draft.has("tool_output") {
+        let output = draft.take("tool_output");
+        draft.set_response(&unquoted(&output));
     }
 }
 
@@ -167,51 +235,9 @@ fn unquoted(value: &Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
 }
 
-/// `transcript_path` is often null, though there is one.
-fn complete(payload: Payload, places: &Places) -> Payload {
-    let lacking = plain_session_id(&payload).filter(|_| payload.transcript_path().is_none());
-    let folder =
-        places.home.join(".cursor/projects").join(folder_name(&places.start)).join(TRANSCRIPTS);
-    match lacking
-        .map(|id| folder.join(id).join(format!("{id}.jsonl")))
-        .filter(|path| path.is_file())
-    {
-        Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
-        None => payload,
-    }
-}
-
-fn folder_name(project: &Path) -> String {
+fn transcripts_of(project: &Path, places: &Places) -> PathBuf {
     let path = project.to_string_lossy();
-    path.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
-}
-
-fn past_transcripts(projects: &Path, places: &Places) -> Vec<PathBuf> {
-    let folders = places
-        .session_roots()
-        .into_iter()
-        .map(|root| projects.join(folder_name(&root)).join(TRANSCRIPTS));
-    folders.filter(|folder| folder.is_dir()).collect()
-}
-
-fn spell(said: &Said, payload: &Payload) -> Value {
-    let reason = &said.deny;
-    let answer = object(match payload.event.as_str() {
-        // Versions differ in which of the two messages the model gets.
-        PRE_TOOL_USE => {
-            json!({"permission": reason.as_ref().map(|_| "deny"), "user_message": reason, "agent_message": reason, "updated_input": said.input})
-        }
-        USER_PROMPT_SUBMIT => {
-            json!({"continue": reason.as_ref().map(|_| false), "user_message": reason, "additional_context": said.context})
-        }
-        STOP | SUBAGENT_STOP => json!({"followup_message": reason}),
-        _ => json!({
-            "additional_context": said.context,
-            "updated_mcp_tool_output": said.output.as_ref().map(|text| json!({"content": [{"type": "text", "text": text}]})),
-        }),
-    });
-    if answer.is_null() { json!({}) } else { answer }
+    let words = path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("-");
+    places.home.join(".cursor/projects").join(name).join("agent-transcripts")
 }

@@ -5,25 +5,24 @@ mod plugin;
 
 use std::path::PathBuf;
 
+use hookhost_common::tools;
 use hookhost_event::Kind::{Ask, Context, Deny, Message, Replace, Rewrite};
-use hookhost_event::Payload;
 use hookhost_event::catalog::*;
-use hookhost_repo::Places;
+use hookhost_event::{Answer, Payload};
 use serde_json::{Value, json};
 
-use crate::Standby;
-use crate::dialect::registration::Format;
-use crate::dialect::{
-    self, Common, Dialect, EventRow, IN_SUBAGENT_PROMPT, Said, Tool, object, text_in,
-};
+use self::plugin::{Files, Plugin};
+use crate::client::Client;
+use crate::history::History;
+use crate::protocol::{Protocol, Reply};
+use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, text_in};
+use crate::vocabulary::{EventRow, Vocabulary};
 
-const PATH: (&str, &str) = ("filePath", "file_path");
 /// Any other name with an underscore is a server's, and then its tool's.
 const OWN_TOOLS_WITH_UNDERSCORES: &[&str] = &["plan_enter", "plan_exit"];
 
-pub static OPENCODE: &Dialect = &Dialect {
-    name: "opencode",
-    program: "opencode",
+static VOCABULARY: Vocabulary = Vocabulary {
+    client: "opencode",
     events: &[
         EventRow(PRE_TOOL_USE, "tool.execute.before", &[Deny, Ask, Rewrite, Message]),
         EventRow(POST_TOOL_USE, "tool.execute.after", &[Deny, Replace, Context, Message]),
@@ -36,98 +35,79 @@ pub static OPENCODE: &Dialect = &Dialect {
         EventRow(SUBAGENT_STOP, "session.idle", &[]),
         EventRow(SESSION_END, "dispose", &[]),
     ],
-    tools: &[
-        Tool("bash", "Bash", &[]),
-        Tool("read", "Read", &[PATH]),
-        Tool("write", "Write", &[PATH]),
-        Tool(
-            "edit",
-            "Edit",
-            &[
-                PATH,
-                ("oldString", "old_string"),
-                ("newString", "new_string"),
-                ("replaceAll", "replace_all"),
-            ],
-        ),
-        Tool("grep", "Grep", &[("include", "glob")]),
-        Tool("glob", "Glob", &[]),
-        Tool("skill", "Skill", &[("name", "skill")]),
-        Tool("task", "Agent", &[]),
-        Tool("webfetch", "WebFetch", &[]),
-        Tool("websearch", "WebSearch", &[]),
-        Tool("todowrite", "TodoWrite", &[]),
-    ],
-    can_prompt: false,
-    reads_claude_settings: false,
+    tools: tools::OPENCODE,
+    replaces_only_mcp_output: false,
+};
+
+pub static CLIENT: Client = Client {
+    name: VOCABULARY.client,
+    program: "opencode",
     agent_variable: "OPENCODE_PID",
-    recognises: |_| false,
-    translate,
-    start_folder: |payload| payload.field("directory").or_else(|| std::env::current_dir().ok()),
-    complete: |payload, _| payload,
-    implied_events: |_, _| Vec::new(),
-    spell,
-    can_replace: |_| true,
-    user_folder,
+    reads_claude_settings: false,
+    vocabulary: Some(&VOCABULARY),
+    protocol: &OpenCode,
+    registration: &Files,
+    format: &Plugin(&VOCABULARY),
+    history: &OpenCode,
     project_folder: ".opencode",
-    settings_file,
-    standby: |places| {
-        Some(Standby {
-            file: user_folder(places).join("plugins/hookhost-standby.js"),
-            manifest: None,
-        })
-    },
-    format: Format::Generated { write: plugin::write, read: plugin::read },
-    obstacles: plugin::obstacles,
     controls: &["plugins", "plugin", "opencode.json", "opencode.jsonc"],
     notes: &["AGENTS.md", "~/.local/share/opencode/plans"],
     off_switch: Some("--pure"),
-    other_controls: |places| {
-        ["opencode.json", "opencode.jsonc"].map(|name| places.project.join(name)).into()
-    },
-    // Its sessions are rows in a database that holds credentials too.
-    history_folder: None,
-    past_folders: |_, _| Vec::new(),
-    past_transcripts: |_, _| Vec::new(),
+    project_variables: &[],
+    prompt_options: &[],
 };
 
-fn user_folder(places: &Places) -> PathBuf {
-    dialect::folder_from("XDG_CONFIG_HOME", ".config", places).join("opencode")
+struct OpenCode;
+
+impl Protocol for OpenCode {
+    fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String> {
+        translate::decode(&VOCABULARY, &sent, given_event, translate)
+    }
+
+    fn start_folder(&self, payload: &Payload) -> Option<PathBuf> {
+        payload.field("directory").or_else(|| std::env::current_dir().ok())
+    }
+
+    /// The plugin throws `error`, and applies the rest.
+    fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
+        let answer = NativeAnswer::of(answer, payload, &VOCABULARY, false);
+        Reply::json(object(
+            json!({"error": answer.deny, "args": answer.input, "output": answer.output, "context": answer.context, "message": answer.message}),
+        ))
+    }
 }
 
-fn settings_file(places: &Places, is_users: bool) -> PathBuf {
-    if is_users { user_folder(places) } else { places.project.join(".opencode") }
-        .join("plugins/hookhost.js")
-}
+/// Its sessions are rows in a database that holds credentials too.
+impl History for OpenCode {}
 
-fn translate(common: &mut Common) {
+fn translate(draft: &mut Draft) {
     let (mut input, output, messages) =
-        (common.take("input"), common.take("output"), common.take("messages"));
-    let mut hook = common.take("hook");
+        (draft.take("input"), draft.take("output"), draft.take("messages"));
+    let mut hook = draft.take("hook");
     // The client's own envelope, for the events that it does not await.
     if hook == "event" && input["event"].is_object() {
         (hook, input) = (input["event"]["type"].clone(), input["event"]["properties"].clone());
     }
     let session =
-        Some(common.take("session")).filter(Value::is_object).unwrap_or(input["info"].clone());
+        Some(draft.take("session")).filter(Value::is_object).unwrap_or(input["info"].clone());
     let id = session.get("id").unwrap_or(&input["sessionID"]).clone();
     let is_subagent = session["parentID"].is_string();
-    common.set("session_id", if is_subagent { session["parentID"].clone() } else { id.clone() });
+    draft.set("session_id", if is_subagent { session["parentID"].clone() } else { id.clone() });
     if is_subagent {
-        common.set("agent_id", id);
-        common.set("agent_type", session["agent"].clone());
+        draft.set("agent_id", id);
+        draft.set("agent_type", session["agent"].clone());
     }
-    common.set("cwd", common.original["directory"].clone());
+    draft.set("cwd", draft.original["directory"].clone());
     // There is no file to read, so the archiver gets the messages from the payload.
     let title = messages
         .is_array()
         .then(|| json!({"type": "ai-title", "aiTitle": session["title"]}))
         .filter(|_| session["title"].is_string());
-    common.set(
+    draft.set(
         "transcript_records",
         messages.as_array().into_iter().flatten().cloned().chain(title).collect::<Value>(),
     );
-    common.original.as_object_mut().map(|fields| fields.shift_remove("messages"));
+    draft.original.as_object_mut().map(|fields| fields.shift_remove("messages"));
 
     let native = hook.as_str().unwrap_or_default();
     let event = match native {
@@ -138,17 +118,17 @@ fn translate(common: &mut Common) {
         _ => native,
     };
     if !event.is_empty() {
-        common.set("hook_event_name", event);
+        draft.set("hook_event_name", event);
     }
     match native {
-        "tool.execute.before" => translate_call(common, &input, &output["args"]),
+        "tool.execute.before" => translate_call(draft, &input, &output["args"]),
         "tool.execute.after" => {
-            translate_call(common, &input, &input["args"]);
-            common.set_response(output.get("content").unwrap_or(&output["output"]));
+            translate_call(draft, &input, &input["args"]);
+            draft.set_response(output.get("content").unwrap_or(&output["output"]));
         }
         "message.part.updated" => {
-            translate_call(common, &input["part"], &input["part"]["state"]["input"]);
-            common.set("error", input["part"]["state"]["error"].clone());
+            translate_call(draft, &input["part"], &input["part"]["state"]["input"]);
+            draft.set("error", input["part"]["state"]["error"].clone());
         }
         "chat.message" => {
             let typed = output["parts"]
@@ -156,34 +136,27 @@ fn translate(common: &mut Common) {
                 .into_iter()
                 .flatten()
                 .filter(|part| part["type"] == "text" && part["synthetic"] != true);
-            common.set("prompt", text_in(&typed.cloned().collect()));
-            common.set("prompt_id", output["message"]["id"].clone());
+            draft.set("prompt", text_in(&typed.cloned().collect()));
+            draft.set("prompt_id", output["message"]["id"].clone());
         }
         "command.execute.before" => {
-            common.set("command_name", input["command"].clone());
-            common.set("command_args", input["arguments"].clone());
+            draft.set("command_name", input["command"].clone());
+            draft.set("command_args", input["arguments"].clone());
         }
-        "session.created" => common.set("source", "startup"),
+        "session.created" => draft.set("source", "startup"),
         _ => {}
     }
 }
 
-fn translate_call(common: &mut Common, call: &Value, arguments: &Value) {
+fn translate_call(draft: &mut Draft, call: &Value, arguments: &Value) {
     let Some(tool) = call["tool"].as_str() else { return };
-    common.set("tool_use_id", call["callID"].clone());
+    draft.set("tool_use_id", call["callID"].clone());
     if tool == "bash" {
-        common.enter(&arguments["workdir"]);
+        draft.enter(&arguments["workdir"]);
     }
     match tool.split_once('_').filter(|_| !OWN_TOOLS_WITH_UNDERSCORES.contains(&tool)) {
-        _ if tool == "apply_patch" => common.set_patch(&arguments["patchText"]),
-        Some((server, name)) => common.set_mcp_tool(server, name, arguments.clone()),
-        None => common.set_tool(tool, arguments.clone()),
+        _ if tool == "apply_patch" => draft.set_patch(&arguments["patchText"]),
+        Some((server, name)) => draft.set_mcp_tool(server, name, arguments.clone()),
+        None => draft.set_tool(tool, arguments.clone()),
     }
-}
-
-/// The plugin throws `error`, and applies the rest.
-fn spell(said: &Said, _: &Payload) -> Value {
-    object(
-        json!({"error": said.deny, "args": said.input, "output": said.output, "context": said.context, "message": said.message}),
-    )
 }

@@ -1,6 +1,7 @@
 //! The plugin file that `init` writes. Only one line of it differs between set-ups.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +11,10 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde::{Deserialize, Serialize};
 
-use crate::dialect::registration::Timeouts;
-use crate::{Registration, STANDBY_FLAG};
+use crate::registration::{
+    EntryOptions, HookFormat, Needs, Registration, STANDBY_FLAG, Standby, folder_from,
+};
+use crate::vocabulary::Vocabulary;
 
 const TEMPLATE: &str = include_str!("plugin.js");
 const FIRST_WORDS: &str = "// Written by `hookhost init";
@@ -48,57 +51,88 @@ impl Settings {
     }
 }
 
-pub fn write(
-    source: &Arc<Source>,
-    timeouts: &Timeouts,
-    how: &Registration,
-) -> Result<String, Diagnostic> {
-    if !source.text.trim().is_empty() && !source.text.starts_with(FIRST_WORDS) {
-        let message = "hookhost did not write this file, and leaves it as it is".into();
-        return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
-    }
-    let old = Settings::within(&source.text);
-    // A longer timeout is the user's choice.
-    let longer = |(&hook, timeout): (&&str, &Duration)| {
-        let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
-        (hook.into(), chosen.max(timeout.as_millis() as u64))
-    };
-    let mut timeouts_ms = if how.only_adds { old.timeouts_ms.clone() } else { BTreeMap::new() };
-    timeouts_ms.extend(timeouts.iter().map(longer));
-    let fail_closed = how.fail_closed || old.fail_closed;
-    let settings = Settings { fail_closed, timeouts_ms };
-    Ok(match settings.as_plugin() {
-        _ if settings.timeouts_ms.is_empty() => String::new(),
-        plugin if how.is_standby => {
-            plugin.replace(ARGUMENTS, &format!("{ARGUMENTS}, {STANDBY_FLAG:?}"))
+pub struct Plugin(pub &'static Vocabulary);
+
+impl HookFormat for Plugin {
+    fn register(
+        &self,
+        source: &Arc<Source>,
+        needs: &Needs,
+        how: &EntryOptions,
+    ) -> Result<String, Diagnostic> {
+        if !source.text.trim().is_empty() && !source.text.starts_with(FIRST_WORDS) {
+            let message = "hookhost did not write this file, and leaves it as it is".into();
+            return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
         }
-        plugin => plugin,
-    })
+        let old = Settings::within(&source.text);
+        // A longer timeout is the user's choice.
+        let longer = |(&hook, timeout): (&&str, &Duration)| {
+            let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
+            (hook.into(), chosen.max(timeout.as_millis() as u64))
+        };
+        let mut timeouts_ms = if how.only_adds { old.timeouts_ms.clone() } else { BTreeMap::new() };
+        timeouts_ms.extend(self.0.native_timeouts(needs).iter().map(longer));
+        let fail_closed = how.fail_closed || old.fail_closed;
+        let settings = Settings { fail_closed, timeouts_ms };
+        Ok(match settings.as_plugin() {
+            _ if settings.timeouts_ms.is_empty() => String::new(),
+            plugin if how.is_standby => {
+                plugin.replace(ARGUMENTS, &format!("{ARGUMENTS}, {STANDBY_FLAG:?}"))
+            }
+            plugin => plugin,
+        })
+    }
+
+    fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
+        let native = Settings::within(&file.text).timeouts_ms.into_iter();
+        self.0
+            .common_timeouts(&native.map(|(hook, ms)| (hook, Duration::from_millis(ms))).collect())
+    }
 }
 
-pub fn read(text: &str) -> BTreeMap<String, Duration> {
-    Settings::within(text)
-        .timeouts_ms
-        .into_iter()
-        .map(|(hook, ms)| (hook, Duration::from_millis(ms)))
-        .collect()
+pub fn user_folder(places: &Places) -> PathBuf {
+    folder_from("XDG_CONFIG_HOME", ".config", places).join("opencode")
 }
 
-/// The client skips a plugin that does not load, and says nothing.
-pub fn obstacles(places: &Places) -> Vec<Diagnostic> {
-    let sources = [true, false]
-        .into_iter()
-        .filter_map(|is_users| Source::read(&super::settings_file(places, is_users)).ok());
-    let is_changed = |source: &Arc<Source>| {
-        !source.text.lines().eq(Settings::within(&source.text).as_plugin().lines())
-    };
-    let obstacle = |source: Arc<Source>| {
-        let message = format!(
-            "{} is not what this hookhost writes, and OpenCode skips a plugin that fails to load",
-            places.show(&source.path)
-        );
-        Diagnostic::error("changed-plugin", message)
-            .fix("run `hookhost init --client opencode` again")
-    };
-    sources.filter(is_changed).map(obstacle).collect()
+pub struct Files;
+
+impl Registration for Files {
+    fn user_folder(&self, places: &Places) -> PathBuf {
+        user_folder(places)
+    }
+
+    fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
+        if is_users { user_folder(places) } else { places.project.join(".opencode") }
+            .join("plugins/hookhost.js")
+    }
+
+    fn standby(&self, places: &Places) -> Option<Standby> {
+        Some(Standby {
+            file: user_folder(places).join("plugins/hookhost-standby.js"),
+            manifest: None,
+        })
+    }
+
+    fn controls(&self, places: &Places) -> Vec<PathBuf> {
+        ["opencode.json", "opencode.jsonc"].map(|name| places.project.join(name)).into()
+    }
+
+    /// The client skips a plugin that does not load, and says nothing.
+    fn obstacles(&self, places: &Places, _: bool) -> Vec<Diagnostic> {
+        let sources = [true, false]
+            .into_iter()
+            .filter_map(|is_users| Source::read(&self.settings_file(places, is_users)).ok());
+        let is_changed = |source: &Arc<Source>| {
+            !source.text.lines().eq(Settings::within(&source.text).as_plugin().lines())
+        };
+        let obstacle = |source: Arc<Source>| {
+            let message = format!(
+                "{} is not what this hookhost writes, and OpenCode skips a plugin that fails to load",
+                places.show(&source.path)
+            );
+            Diagnostic::error("changed-plugin", message)
+                .fix("run `hookhost init --client opencode` again")
+        };
+        sources.filter(is_changed).map(obstacle).collect()
+    }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use hookhost_base::limits::{COMPONENT_BYTES, CONFIG_FILE_BYTES};
 use hookhost_base::{Diagnostic, disk};
 use hookhost_checks::validate::review;
+use hookhost_policy::builtin::COMMAND_SUMMARIES;
 use hookhost_policy::edit::{Draft, Keys};
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Hook, Policy};
@@ -89,7 +90,7 @@ impl<'a> Addition<'a> {
     }
 
     /// Gives the guest the hooks and commands that its author asks for.
-    pub fn follow_manifest(&mut self, built_in_commands: &[String]) -> anyhow::Result<()> {
+    pub fn follow_manifest(&mut self, reserved: &[String]) -> anyhow::Result<()> {
         let path = Manifest::path_for(self.file);
         let Some(manifest) = Manifest::beside(self.file)? else {
             let cause = match self.origin {
@@ -102,8 +103,10 @@ impl<'a> Addition<'a> {
         if let Some(taken) = manifest.command_names().find(is_in_policy) {
             bail!("the policy has a `[command.{taken}]` already; remove that first");
         }
-        if let Some(taken) = manifest.command_names().find(|name| built_in_commands.contains(name))
-        {
+        if let Some(taken) = manifest.command_names().find(|name| {
+            reserved.contains(name)
+                || COMMAND_SUMMARIES.iter().any(|(built_in, _)| built_in == name)
+        }) {
             bail!("`hookhost {taken}` is built in; rename that command in {}", path.display());
         }
         manifest.add_to(&mut self.draft, self.name)

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use hookhost_base::{Diagnostic, Source};
 use hookhost_checks::lint::{self, Entry, HookFile, Origin, Position};
-use hookhost_clients::claude::settings::{LOCAL_FILE, SHARED_FILE, Settings};
+use hookhost_clients::Settings;
+use hookhost_clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
 use hookhost_event::catalog::GATES;
 use hookhost_policy::edit::Draft;
 use hookhost_policy::{Hook, Policy, Scope};

@@ -8,8 +8,7 @@ use hookhost_clients::claude::settings::LOCAL_FILE;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Policies, Scope};
 use hookhost_repo::Places;
-use hookhost_store as store;
-use hookhost_store::projects;
+use hookhost_store::{projects, state_folder};
 
 use super::Plan;
 use crate::edit::Edit;
@@ -24,7 +23,7 @@ impl Plan {
         projects.dedup_by_key(|project| &project.start);
         approve::with_edit(&projects, None, || {
             for (project, hook) in &self.added {
-                projects::settle(&mut project.clone(), true, None)?;
+                projects::settle(&mut project.clone(), true)?;
                 Trust::of(project).approve([&**hook])?;
             }
             self.changes.iter().try_for_each(Edit::save)
@@ -41,7 +40,7 @@ impl Plan {
             let mut place = source.path.clone();
             // Git ignores that file, which often holds keys, and would not ignore a copy beside it.
             if place.ends_with(LOCAL_FILE) {
-                store::prepare(&places.state())?;
+                state_folder::prepare(&places.state())?;
                 place = places.state().join(LOCAL_FILE);
             }
             let names =

@@ -20,18 +20,23 @@ struct LastExpiry {
     bytes_added_since: u64,
 }
 
-/// `added` is what the caller has just stored. A failure only puts expiry off to a later event.
-pub fn expire_if_due(store: &Store, added: u64) {
+/// For upkeep. A failure only puts expiry off to a later event.
+pub fn expire_if_due(store: &Store) {
+    note_growth(store, None);
+}
+
+/// A snapshot that has `added` some bytes brings expiry about only to keep the store within its size.
+pub(super) fn note_growth(store: &Store, added: Option<u64>) {
     let note = store.folder.join("last-expiry.json");
     let last = disk::read(&note, 1024).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let mut last: LastExpiry = last.unwrap_or_default();
-    last.bytes_added_since += added;
+    last.bytes_added_since += added.unwrap_or_default();
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let is_due =
-        now.abs_diff(last.seconds) > INTERVAL.as_secs() || last.bytes_added_since > GROWTH_BYTES;
+    let is_due = (added.is_none() && now.abs_diff(last.seconds) > INTERVAL.as_secs())
+        || last.bytes_added_since > GROWTH_BYTES;
     if is_due && store.folder.is_dir() && expire(store, SNAPSHOT_STORE_BYTES).is_ok() {
         last = LastExpiry { seconds: now, bytes_added_since: 0 };
-    } else if added == 0 {
+    } else if added.unwrap_or_default() == 0 {
         return;
     }
     let _ = serde_json::to_vec(&last).map(|json| store.write(&note, &json));
@@ -96,7 +101,7 @@ mod tests {
     use chrono::TimeDelta;
 
     use super::*;
-    use crate::snapshots::manifest::Occasion;
+    use crate::snapshots::manifest::Trigger;
     use hookhost_repo::places::Places;
 
     #[test]
@@ -112,7 +117,7 @@ mod tests {
         drop(store.open_for_writing().unwrap());
         let mut digests = Vec::new();
         for (hours, contents) in [(3, [1, 2]), (2, [3, 4]), (1, [1, 5])] {
-            let mut snapshot = store.new_snapshot(Occasion::Call, hours.to_string());
+            let mut snapshot = store.new_snapshot(Trigger::Call, hours.to_string());
             snapshot.time -= TimeDelta::hours(hours);
             for byte in contents {
                 let digest = store.add_bytes(&[byte; 10_000], snapshot.time.into()).unwrap();

@@ -11,11 +11,10 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 use chrono::{DateTime, Utc};
-use hookhost_base::limits::READ_BYTES;
-use hookhost_base::{disk, platform};
+use hookhost_base::{Record, disk, platform};
 use hookhost_repo::Places;
 
-use super::manifest::{Occasion, Snapshot};
+use super::manifest::{Snapshot, Trigger};
 
 pub struct Store {
     pub folder: PathBuf,
@@ -27,21 +26,21 @@ pub struct Store {
     first_checkout: PathBuf,
 }
 
-/// What a manifest's name says: `MICROSECONDS-OCCASION-ID.json`.
+/// What a manifest's name says: `MICROSECONDS-TRIGGER-ID.json`.
 pub struct Listed {
     pub path: PathBuf,
     pub time: DateTime<Utc>,
-    pub occasion: Occasion,
+    pub trigger: Trigger,
     pub id: String,
 }
 
 impl Listed {
     pub fn parse(path: PathBuf) -> Option<Self> {
         let name = path.file_name()?.to_str()?.strip_suffix(".json")?;
-        let [time, occasion, id] = name.split('-').collect::<Vec<_>>()[..] else { return None };
+        let [time, trigger, id] = name.split('-').collect::<Vec<_>>()[..] else { return None };
         let time = DateTime::from_timestamp_micros(time.parse().ok()?)?;
-        let (occasion, id) = (serde_json::from_value(occasion.into()).ok()?, id.to_owned());
-        Some(Self { path, time, occasion, id })
+        let (trigger, id) = (serde_json::from_value(trigger.into()).ok()?, id.to_owned());
+        Some(Self { path, time, trigger, id })
     }
 }
 
@@ -59,8 +58,7 @@ impl Store {
 
     /// With its paths as they are now that the repository may have moved.
     pub fn read(&self, listed: &Listed) -> anyhow::Result<Snapshot> {
-        let read = || anyhow::Ok(serde_json::from_slice(&disk::read(&listed.path, READ_BYTES)?)?);
-        let mut snapshot: Snapshot = read()
+        let mut snapshot = Snapshot::read(&listed.path)
             .with_context(|| format!("cannot read the snapshot {}", listed.path.display()))?;
         if snapshot.main_checkout.as_os_str().is_empty() {
             snapshot.main_checkout.clone_from(&self.first_checkout);
@@ -70,15 +68,15 @@ impl Store {
     }
 
     /// Starts a snapshot of this checkout.
-    pub fn new_snapshot(&self, occasion: Occasion, before: String) -> Snapshot {
+    pub fn new_snapshot(&self, trigger: Trigger, before: String) -> Snapshot {
         let main_checkout = self.main_checkout.clone();
-        Snapshot { main_checkout, ..Snapshot::new(occasion, &self.project, before) }
+        Snapshot { main_checkout, ..Snapshot::new(trigger, &self.project, before) }
     }
 
     /// Takes a session's commands out of its snapshots. The user's files in them stay.
     pub fn forget_commands_of(&self, session: &str) -> io::Result<()> {
         for snapshot in self.list().iter().filter_map(|listed| self.read(listed).ok()) {
-            if snapshot.session.as_deref() == Some(session) && snapshot.occasion == Occasion::Call {
+            if snapshot.session.as_deref() == Some(session) && snapshot.trigger == Trigger::Call {
                 let before = "a call of a removed session".into();
                 self.add_manifest(&Snapshot { before, session: None, ..snapshot })?;
             }
@@ -95,7 +93,7 @@ impl Store {
 
     /// The snapshot of the last prompt in this checkout.
     pub fn last_prompt(&self) -> Option<(Listed, anyhow::Result<Snapshot>)> {
-        let prompts = self.list().into_iter().filter(|listed| listed.occasion == Occasion::Prompt);
+        let prompts = self.list().into_iter().filter(|listed| listed.trigger == Trigger::Prompt);
         let mut read = prompts.map(|listed| {
             let snapshot = self.read(&listed);
             (listed, snapshot)
@@ -194,9 +192,9 @@ impl Store {
     }
 
     pub(super) fn listing_of(&self, snapshot: &Snapshot) -> Listed {
-        let (time, occasion, id) = (snapshot.time, snapshot.occasion, snapshot.id.clone());
-        let name = format!("{}-{}-{id}.json", time.timestamp_micros(), occasion.name());
-        Listed { path: self.manifests.join(name), time, occasion, id }
+        let (time, trigger, id) = (snapshot.time, snapshot.trigger, snapshot.id.clone());
+        let name = format!("{}-{}-{id}.json", time.timestamp_micros(), trigger.name());
+        Listed { path: self.manifests.join(name), time, trigger, id }
     }
 
     /// Returns the manifest's size.

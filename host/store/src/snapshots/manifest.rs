@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
-use hookhost_base::{disk, path_text};
+use hookhost_base::{Record, disk, path_text};
 use hookhost_repo::references::Reference;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,8 @@ pub struct Snapshot {
     pub schema_version: String,
     pub id: String,
     pub time: DateTime<Utc>,
-    pub occasion: Occasion,
+    #[serde(rename = "occasion")]
+    pub trigger: Trigger,
     /// The checkout in which it was taken.
     #[serde(with = "path_text")]
     pub project: PathBuf,
@@ -35,7 +36,7 @@ pub struct Snapshot {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Occasion {
+pub enum Trigger {
     Prompt,
     Call,
     /// `hookhost undo` was about to overwrite the files.
@@ -44,7 +45,7 @@ pub enum Occasion {
     Event,
 }
 
-impl Occasion {
+impl Trigger {
     pub fn name(self) -> &'static str {
         match self {
             Self::Prompt => "prompt",
@@ -109,14 +110,18 @@ pub struct LeftOut {
     pub why: String,
 }
 
+impl Record for Snapshot {
+    const VERSION: &str = "1.0";
+}
+
 impl Snapshot {
-    pub(super) fn new(occasion: Occasion, project: &Path, before: String) -> Self {
+    pub(super) fn new(trigger: Trigger, project: &Path, before: String) -> Self {
         let now = Utc::now();
         Self {
-            schema_version: "1.0".into(),
+            schema_version: Self::VERSION.into(),
             id: disk::sha256(format!("{now:?} {}", std::process::id()))[..8].to_owned(),
             time: now.trunc_subsecs(6),
-            occasion,
+            trigger,
             project: project.to_owned(),
             main_checkout: PathBuf::new(),
             session: None,

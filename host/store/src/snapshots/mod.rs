@@ -11,7 +11,7 @@ mod take;
 pub use self::compare::{Difference, Plan};
 pub use self::expire::expire_if_due;
 pub use self::folder::{Listed, Store};
-pub use self::manifest::{Content, Occasion, SavedFile, Snapshot};
+pub use self::manifest::{Content, SavedFile, Snapshot, Trigger};
 pub use self::request::{Request, WantedReferences, would_fit};
 pub use self::restore::restore;
 pub use self::take::take;

@@ -1,16 +1,18 @@
-//! What the hooks on one event want saved.
+//! What a hook wants saved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hookhost_base::limits::{SNAPSHOT_BYTES, SNAPSHOT_FILE_BYTES, SNAPSHOT_FILES};
+use hookhost_base::limits::{
+    SNAPSHOT_BYTES, SNAPSHOT_FILE_BYTES, SNAPSHOT_FILES, SNAPSHOT_REPOSITORIES,
+};
 use walkdir::WalkDir;
 
 /// How many of the paths that found no room are remembered by name.
 const MOST_NAMED: usize = 100;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Request {
     /// Each file and symlink, with whether the user is to be told of it.
     pub files: BTreeMap<PathBuf, bool>,
@@ -21,6 +23,7 @@ pub struct Request {
     pub references: Vec<WantedReferences>,
 }
 
+#[derive(Debug)]
 pub struct WantedReferences {
     pub root: PathBuf,
     pub names: Vec<String>,
@@ -44,8 +47,51 @@ impl Request {
         }
     }
 
+    /// False if there is no room for them.
+    pub fn add_references(&mut self, wanted: WantedReferences) -> bool {
+        // A later step of a line also names the references that the earlier steps dropped.
+        let named: HashSet<&String> = wanted.names.iter().collect();
+        self.references.retain(|earlier| {
+            earlier.root != wanted.root || !earlier.names.iter().all(|name| named.contains(name))
+        });
+        let has_room = self.references.len() < SNAPSHOT_REPOSITORIES
+            && wanted.names.len() + wanted.surviving.len() <= SNAPSHOT_FILES;
+        self.references.extend(has_room.then_some(wanted));
+        has_room
+    }
+
+    pub fn rely_on(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        // One more than a snapshot holds is enough to make the call ask.
+        let room = (SNAPSHOT_FILES + 1).saturating_sub(self.relied_on.len());
+        self.relied_on.extend(files.into_iter().take(room));
+    }
+
+    /// One request for all hooks of an event. `may_keep` says which files some hook may have saved.
+    pub fn merge(requests: Vec<Self>, may_keep: impl Fn(&Path) -> bool) -> Option<Self> {
+        let mut requests = requests.into_iter();
+        let mut all = requests.next()?;
+        for Self { files, overflow, relied_on, references } in requests {
+            all.rely_on(relied_on);
+            for (path, announce) in files {
+                if !all.add_file(path.clone(), announce) {
+                    all.note_overflow(path);
+                }
+            }
+            overflow.into_iter().for_each(|path| all.note_overflow(path));
+            references.into_iter().for_each(|wanted| _ = all.add_references(wanted));
+        }
+        // A file that a verdict relies on must not lose its place to a flood of by-products.
+        if !all.overflow.is_empty() {
+            for file in all.relied_on.iter().filter(|file| may_keep(file)) {
+                all.overflow.remove(file);
+                all.files.entry(file.clone()).or_insert(true);
+            }
+        }
+        Some(all)
+    }
+
     fn add_file(&mut self, path: PathBuf, announce: bool) -> bool {
-        let has_room = self.files.len() < SNAPSHOT_FILES || self.relied_on.contains(&path);
+        let has_room = self.files.len() < SNAPSHOT_FILES || self.files.contains_key(&path);
         if has_room {
             *self.files.entry(path).or_default() |= announce;
         }

@@ -12,7 +12,7 @@ use hookhost_repo::{Answers, references};
 
 use super::compare::{Difference, Plan, with_git};
 use super::folder::Store;
-use super::manifest::{Content, Occasion, SavedFile, SavedFolder, SavedRepository, Snapshot};
+use super::manifest::{Content, SavedFile, SavedFolder, SavedRepository, Snapshot, Trigger};
 use super::request::Request;
 use super::take::take;
 
@@ -48,7 +48,7 @@ pub fn restore(store: &Store, plan: &Plan) -> anyhow::Result<Restored> {
 }
 
 fn mark_if_undone(store: &Store, snapshot: &Snapshot) -> anyhow::Result<()> {
-    if snapshot.occasion == Occasion::Prompt {
+    if snapshot.trigger == Trigger::Prompt {
         return Ok(());
     }
     // The plan that was carried out may have covered only some paths, or several snapshots.
@@ -69,8 +69,7 @@ fn save_overwritten(store: &Store, plan: &Plan) -> io::Result<Option<Snapshot>> 
     if request.files.is_empty() {
         return Ok(None);
     }
-    let snapshot =
-        store.new_snapshot(Occasion::Undo, format!("hookhost undo {}", plan.snapshot.id));
+    let snapshot = store.new_snapshot(Trigger::Undo, format!("hookhost undo {}", plan.snapshot.id));
     take(store, snapshot, &request, &Answers::default()).map(Some)
 }
 

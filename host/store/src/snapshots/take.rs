@@ -15,7 +15,7 @@ use hookhost_repo::{Answers, Git};
 use super::expire;
 use super::folder::Store;
 use super::manifest::{
-    Content, LeftOut, Occasion, SavedFile, SavedFolder, SavedRepository, Snapshot,
+    Content, LeftOut, SavedFile, SavedFolder, SavedRepository, Snapshot, Trigger,
 };
 use super::request::{Request, WantedReferences};
 
@@ -28,7 +28,7 @@ pub fn take(
     request: &Request,
     answers: &Answers,
 ) -> io::Result<Snapshot> {
-    let is_limited = snapshot.occasion != Occasion::Undo;
+    let is_limited = snapshot.trigger != Trigger::Undo;
     let deadline = if is_limited { Deadline::after(SNAPSHOT_TIME) } else { Deadline::default() };
     let lock = store.open_for_writing()?;
     let last_prompt =
@@ -51,7 +51,7 @@ pub fn take(
     for wanted in &request.references {
         let git = Git { root: &wanted.root, folder: &wanted.root, deadline: &deadline, answers };
         // Before a call, other references survive than at a prompt.
-        let earlier = earlier.filter(|_| snapshot.occasion == Occasion::Prompt);
+        let earlier = earlier.filter(|_| snapshot.trigger == Trigger::Prompt);
         match copier.save_references(git, wanted, earlier) {
             Ok(saved) => {
                 let why = saved
@@ -68,7 +68,7 @@ pub fn take(
     }
     snapshot.folders = unusual_folders(&snapshot.files);
 
-    let is_prompt = snapshot.occasion == Occasion::Prompt;
+    let is_prompt = snapshot.trigger == Trigger::Prompt;
     let mut added = copier.added;
     // An empty snapshot of a prompt says that there was no unsaved work.
     if is_prompt || !snapshot.is_empty() {
@@ -80,7 +80,7 @@ pub fn take(
         let _ = fs::remove_file(path);
     }
     drop(lock);
-    expire::expire_if_due(store, added);
+    expire::note_growth(store, Some(added));
     Ok(snapshot)
 }
 

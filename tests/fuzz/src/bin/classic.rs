@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|stdout: &[u8]| {
     let output = Output { status: Some(0), stdout: stdout.into(), stderr: Vec::new() };
     for event in Event::names() {
         let call = br#"{"tool_name": "Bash", "tool_input": {}, "tool_response": {}}"#;
-        let mut payload = client.decode(call.to_vec(), Some(event)).unwrap();
+        let mut payload = clients::read(call, None, Some(event)).1.unwrap();
         payload.is_older_shape = false;
         let reading = script_output::read(event, &output);
         let mut merged = Answer::default();
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|stdout: &[u8]| {
         }
         claude_protocol::accepted(
             event,
-            &client.encode(&merged, &payload).stdout.unwrap_or_default(),
+            &client.protocol.encode(&merged, &payload).stdout.unwrap_or_default(),
         );
     }
 });

@@ -6,18 +6,12 @@ use hookhost_event::answer::Answer;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let home = std::path::Path::new("/nonexistent");
-    let places = hookhost_repo::Places::new(
-        home.into(),
-        home.join(".claude"),
-        home.into(),
-        &home.join("app"),
-    );
-    clients::recognise(input);
-    for client in clients::ALL {
-        match client.decode(input.to_vec(), None) {
+    for name in clients::names().map(Some).into_iter().chain([None]) {
+        let (client, payload) = clients::read(input, name, None);
+        match payload {
             Ok(payload) => {
-                let _ = (client.call(&payload, &places), client.can_prompt(&payload));
-                assert_eq!(client.encode(&Answer::default(), &payload).status, 0);
+                let _ = clients::call::of(&payload, &home.join("app"), home);
+                assert_eq!(client.protocol.encode(&Answer::default(), &payload).status, 0);
             }
             Err(unreadable) => assert!(!unreadable.cause.is_empty()),
         }

@@ -1,6 +1,6 @@
 //! `archive verify`, `reindex`, `prune`, `remove` and `resanitize`.
 
-use hookhost_sdk::{Found, Result, cli, files, log, terminal};
+use hookhost_sdk::{Found, Result, cli, files, log, records, terminal};
 use hookhost_transcript::{archives, damage};
 use serde_json::json;
 
@@ -35,6 +35,7 @@ fn report(output: &Output, label: &str, count: usize, problems: &[Problem]) -> R
 }
 
 pub fn prune(store: &Store, is_dry_run: bool, output: &Output) -> Result<()> {
+    store.config.retention_note.iter().for_each(|note| cli::note(format!("warning: {note}")));
     let pruned = retention::on_request(store, is_dry_run);
     if !is_dry_run {
         index::refresh_if_stale(store)?;
@@ -72,6 +73,7 @@ pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
         let whole = &list::find(&entries, id)?.id;
         return Err(format!("removing cannot be undone, so give the whole id: {whole}").into());
     }
+    records::forget_session(id)?;
     files::remove(&watch::file_of(id)).found()?;
     removed.retain(|path| damage::tolerate(path, remove_one(store, path, id)).is_some());
     session::tell_parents(store);
@@ -123,7 +125,8 @@ pub fn resanitize(store: &Store, output: &Output) -> Result<()> {
                 paths.len()
             ))
         },
-    )
+    )?;
+    Ok(records::filter_again()?)
 }
 
 fn print_paths(verb: &str, paths: &[String]) -> Result<()> {

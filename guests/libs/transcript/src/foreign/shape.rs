@@ -1,37 +1,13 @@
 //! Builds records in Claude Code's shape.
 
+use hookhost_common::tools;
 use serde_json::{Value, json};
 
 use super::items;
 use crate::Usage;
 
-/// Claude Code's name for a tool, and the other clients' names.
-#[rustfmt::skip]
-const TOOLS: &[(&str, &[&str])] = &[
-    ("Bash", &["bash", "Shell", "shell", "shell_command", "exec_command", "run_shell_command"]),
-    ("Read", &["read", "read_file", "view", "view_image"]),
-    ("Write", &["write", "write_file", "create"]),
-    ("Edit", &["edit", "replace", "apply_patch", "StrReplace"]),
-    ("Grep", &["grep", "rg", "grep_search"]),
-    ("Glob", &["glob"]),
-    ("Skill", &["skill", "activate_skill"]),
-    ("Agent", &["task", "spawn_agent", "invoke_agent"]),
-    ("WebFetch", &["webfetch", "web_fetch"]),
-    ("WebSearch", &["websearch", "web_search", "google_web_search"]),
-    ("TodoWrite", &["todowrite", "write_todos"]),
-];
-
-/// Input keys that the counts depend on. Each row has tools, Claude Code's key, and others' keys.
-#[rustfmt::skip]
-const KEYS: &[(&[&str], &str, &[&str])] = &[
-    (&["Bash"], "command", &["cmd"]),
-    (&["Read", "Write", "Edit"], "file_path", &["filePath", "path"]),
-    (&["Skill"], "skill", &["name"]),
-    (&["Agent"], "subagent_type", &["agent_type", "agent_name"]),
-];
-
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+/// The input keys that the counts depend on.
+const COUNTED_KEYS: [&str; 4] = ["command", "file_path", "skill", "subagent_type"];
 
 /// The id and time of the source line, which every record built from it shares.
 pub struct Line {
@@ -126,22 +102,22 @@ pub fn count(number: &Value) -> u64 {
 }
 
 fn common_call<'a>(native: &'a str, input: &Value) -> (&'a str, Value) {
-    let name = TOOLS.iter().find(|(_, names)| names.contains(&native)).map_or(native, |row| row.0);
+    let all = || tools::ALL.into_iter().flatten();
+    let name = all().find(|tool| tool.0 == native).map_or(native, |tool| tool.1);
     let mut input = match input {
         Value::Object(fields) => fields.clone(),
         other => [("input".to_owned(), other.clone())].into_iter().collect(),
     };
-    for (_, common, keys) in KEYS.iter().filter(|(tools, ..)| tools.contains(&name)) {
-        if let Some(value) = keys.iter().find_map(|&key| input.remove(key)) {
+    let keys = all().filter(|tool| tool.1 == name).flat_map(|tool| tool.2);
+    for (own, common) in keys.filter(|(_, common)| COUNTED_KEYS.contains(common)) {
+        if let Some(value) = input.remove(*own) {
             input.insert((*common).into(), value);
         }
     }
     if native == "apply_patch" {
         let lines = input.values().filter_map(Value::as_str).flat_map(str::lines);
-        let paths = lines.filter_map(|line| {
-            PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header))
-        });
-        input.insert("file_paths".into(), paths.map(str::trim).collect());
+        let paths = lines.filter_map(tools::patch_header).map(|(_, path)| path).collect();
+        input.insert("file_paths".into(), paths);
     }
     (name, input.into())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, ensure};
 use hookhost_base::disk;
-use hookhost_clients::claude::transcripts::folders_of_session;
+use hookhost_clients::transcript_folders;
 use hookhost_event::Payload;
 use hookhost_policy::Hook;
 use hookhost_policy::grants::{Grant, Pattern};
@@ -44,7 +44,7 @@ pub fn require_grants_inside(
     };
     for (_, pattern) in hooks.iter().flat_map(|hook| &hook.rights.files) {
         let (folders, fix) = match pattern.variable {
-            Some("transcripts") => (folders_of_session(payload), "start its paths with `{home}`"),
+            Some("transcripts") => (transcript_folders(payload), "start its paths with `{home}`"),
             Some("worktrees") => (places.worktrees(), "remove its files under `.git/worktrees`"),
             _ => continue,
         };

@@ -6,9 +6,10 @@ use anyhow::Context;
 use hookhost_dispatch as dispatch;
 use hookhost_dispatch::Report;
 use hookhost_event::{Kind, Payload};
-use hookhost_policy::{Guest, Hook, Program};
+use hookhost_policy::{Guest, Hook, Policies, Program};
 use hookhost_repo::Places;
-use hookhost_sandbox::RunContext;
+use hookhost_sandbox::{Facts, Sandbox};
+use hookhost_store::logs::Logs;
 
 use super::case::{Case, fill_in_json};
 use super::confine::require_grants_inside;
@@ -27,9 +28,10 @@ pub fn run_case(case: &Case, suite: &Suite, real: &Places) -> anyhow::Result<Vec
     }
 
     let mut reports = select(case, suite, &payload, &places);
-    let env = Some(case.env.clone().into_iter().collect());
-    let context = Arc::new(RunContext { env, ..RunContext::detached(&places, Vec::new()) });
-    dispatch::run(&mut reports, &payload, &context);
+    let mut sandbox = Sandbox::new(&places, Policies::default(), Logs::kept());
+    sandbox.env = Some(case.env.clone().into_iter().collect());
+    let facts = Facts::new(&Arc::new(sandbox), hookhost_clients::DEFAULT, payload);
+    dispatch::run_hooks(&mut reports, &facts);
 
     let mut faults = differences(case, &reports, &places);
     faults.extend(reports.iter().filter_map(|report| {
@@ -37,7 +39,7 @@ pub fn run_case(case: &Case, suite: &Suite, real: &Places) -> anyhow::Result<Vec
     }));
     if !faults.is_empty() {
         faults.extend(clues(&reports));
-        faults.extend(context.logs.take().into_iter().map(|entry| format!("log: {entry}")));
+        faults.extend(facts.sandbox.logs.take().into_iter().map(|entry| format!("log: {entry}")));
     }
     Ok(faults)
 }

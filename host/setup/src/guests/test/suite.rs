@@ -8,8 +8,8 @@ use hookhost_base::Source;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Code, Guest, Hook, Policies, Policy};
 use hookhost_repo::Places;
+use hookhost_sandbox::Sandbox;
 use hookhost_sandbox::surface::{Role, Surface};
-use hookhost_sandbox::{RunContext, Sandbox};
 
 use super::case::{Case, CaseFile};
 use super::confine::confine;
@@ -87,12 +87,7 @@ impl Suite {
     }
 
     /// The cases in the suite's files, and then the guest's own examples.
-    pub fn cases(
-        &self,
-        surface: &Surface,
-        sandbox: &Arc<Sandbox>,
-        places: &Places,
-    ) -> anyhow::Result<Vec<Case>> {
+    pub fn cases(&self, surface: &Surface, sandbox: &Arc<Sandbox>) -> anyhow::Result<Vec<Case>> {
         let mut cases = Vec::new();
         for path in &self.case_files {
             let source =
@@ -100,7 +95,7 @@ impl Suite {
             cases.extend(read_toml::<CaseFile>(&source)?.case);
         }
         if surface.has(Role::Checker) {
-            for mut example in self.examples(sandbox, places)? {
+            for mut example in self.examples(sandbox)? {
                 example.is_example = true;
                 cases.push(example);
             }
@@ -113,14 +108,13 @@ impl Suite {
         self.examples_see_project && case.is_example && !case.sets_files()
     }
 
-    fn examples(&self, sandbox: &Arc<Sandbox>, places: &Places) -> anyhow::Result<Vec<Case>> {
-        let (context, name) =
-            (Arc::new(RunContext::detached(places, Vec::new())), &self.guest.name);
+    fn examples(&self, sandbox: &Arc<Sandbox>) -> anyhow::Result<Vec<Case>> {
+        let name = &self.guest.name;
         let events = self.hooks.iter().flat_map(|hook| hook.on.clone()).collect();
-        if let Some(fault) = sandbox.check_config(&self.guest, &context, events)?.first() {
+        if let Some(fault) = sandbox.check_config(&self.guest, events)?.first() {
             bail!("`{name}` rejects its config: {}; {}", fault.message, fault.fix);
         }
-        let examples = sandbox.examples(&self.guest, &context)?;
+        let examples = sandbox.examples(&self.guest)?;
         serde_json::from_str(&examples)
             .with_context(|| format!("the examples of `{name}` are no cases"))
     }

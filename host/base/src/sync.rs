@@ -1,0 +1,7 @@
+//! Locks whose data stays sound when a thread panics.
+
+use std::sync::Mutex;
+
+pub fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

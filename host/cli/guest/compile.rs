@@ -1,0 +1,13 @@
+//! Compiles a guest for a user who is waiting.
+
+use anyhow::anyhow;
+use hookhost_policy::Guest;
+use hookhost_sandbox::Sandbox;
+use hookhost_sandbox::surface::Surface;
+
+use crate::output;
+
+pub fn compile(guest: &Guest, sandbox: &Sandbox) -> anyhow::Result<Surface> {
+    let surface = output::spinning(&format!("Compiling {}", guest.name), || sandbox.surface(guest));
+    surface.map_err(|failure| anyhow!("the guest `{}` cannot be used: {failure}", guest.name))
+}

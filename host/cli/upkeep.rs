@@ -1,0 +1,38 @@
+//! Migration, repair and expiry. They run between tool calls, and a failure changes no verdict.
+
+use hookhost_base::limits::MOVE_TIME;
+use hookhost_event::Payload;
+use hookhost_event::catalog::SESSION_START;
+use hookhost_repo::Places;
+use hookhost_sandbox::Facts;
+use hookhost_setup::standby;
+use hookhost_store::approvals::Approvals;
+use hookhost_store::snapshots::{self, Store};
+use hookhost_store::{relocate, session};
+
+/// Moves misplaced state to where it belongs. A tool call only finds out where the state is.
+pub fn find_state(payload: Option<&Payload>, places: &mut Places) -> anyhow::Result<()> {
+    if payload.is_none_or(Payload::is_about_a_call) {
+        relocate::follow(places);
+        return Ok(());
+    }
+    relocate::gather(places, Some(MOVE_TIME))
+}
+
+/// Runs before an event's hooks.
+pub fn before(Facts { sandbox, payload, .. }: &Facts) {
+    let (places, is_start) = (&sandbox.places, payload.event == SESSION_START);
+    // A call that has just ended may be the `git clean` that took the standby.
+    if !payload.is_gate()
+        && let Err(error) = standby::restore(is_start, &sandbox.policies, places)
+    {
+        sandbox.logs.failure(format!("{error:#}"));
+    }
+    if !payload.is_about_a_call() {
+        snapshots::expire_if_due(&Store::of(places));
+    }
+    if is_start {
+        session::clear_old(places);
+        Approvals::of(places).clear_old();
+    }
+}

@@ -1,0 +1,212 @@
+//! hookhost's entries in a client's hook file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hookhost_base::text::commas;
+use hookhost_base::{Diagnostic, Source};
+use hookhost_event::catalog::PRE_TOOL_USE;
+use hookhost_repo::Places;
+use jsonc_parser::cst::CstObject;
+use serde_json::{Value, json};
+
+use crate::command;
+use crate::registration::{EntryOptions, HookFormat, Needs, STANDBY_FLAG};
+use crate::settings::{
+    Settings, events_served_only_by, input, narrowing_matcher, plain, remove_with_empty_parents,
+    update,
+};
+use crate::translate::object;
+use crate::vocabulary::{EventRow, Vocabulary};
+
+pub struct JsonHooks {
+    pub vocabulary: &'static Vocabulary,
+    /// Whether entries stand in groups, as Claude Code's do. A file without them has a `version`.
+    pub has_groups: bool,
+    pub has_comments: bool,
+    /// The key of an entry's timeout, and how much one of it is.
+    pub timeout: (&'static str, Duration),
+    /// What a missing hookhost prints, for a client that takes silence for a failure.
+    pub if_missing: &'static str,
+    /// Adds the client's own keys to an entry. Its group gets `matcher`.
+    pub finish: fn(&mut Value, &Entry),
+}
+
+pub struct Entry<'a> {
+    pub event: &'a str,
+    pub fails_closed: bool,
+    is_standby: bool,
+}
+
+impl<'a> Entry<'a> {
+    fn usual(event: &'a str) -> Self {
+        Self { event, fails_closed: false, is_standby: false }
+    }
+}
+
+impl JsonHooks {
+    pub fn parse(&self, source: Arc<Source>) -> Result<Settings, Diagnostic> {
+        if self.has_comments {
+            Settings::parse_with_comments(source)
+        } else {
+            Settings::parse(source)
+        }
+    }
+
+    fn entries(&self, settings: &Settings) -> Vec<(String, CstObject)> {
+        if self.has_groups {
+            settings.entries().collect()
+        } else {
+            settings.flat_entries().collect()
+        }
+    }
+
+    fn runs_hookhost(&self, entry: &Value) -> bool {
+        ["command", "bash"].iter().any(|key| {
+            let arguments =
+                entry[key].as_str().and_then(command::run_arguments).unwrap_or_default();
+            arguments.windows(2).any(|pair| pair == ["--client", self.vocabulary.client])
+        })
+    }
+
+    fn timeout_of(&self, entry: &Value) -> Duration {
+        let (key, unit) = self.timeout;
+        entry[key].as_u64().map_or(Duration::MAX, |count| unit.saturating_mul(count as u32))
+    }
+
+    /// The events on which each of hookhost's entries has a matcher that `init` did not write.
+    fn narrowed_events(&self, settings: &Settings) -> BTreeSet<String> {
+        let ours = self
+            .entries(settings)
+            .into_iter()
+            .filter(|(_, entry)| self.runs_hookhost(&plain(entry)));
+        let is_narrow = |event: &str, entry: &CstObject| {
+            let usual = self.entry(&Entry::usual(event), Duration::ZERO);
+            narrowing_matcher(entry).is_some_and(|matcher| usual["matcher"] != matcher)
+        };
+        events_served_only_by(ours, is_narrow).into_iter().collect()
+    }
+
+    /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
+    fn entry(&self, entry: &Entry, timeout: Duration) -> Value {
+        let mut run = format!("exec hookhost run --client {}", self.vocabulary.client);
+        if entry.is_standby {
+            run += &format!(" {STANDBY_FLAG}");
+        }
+        let command = match self.if_missing {
+            _ if entry.fails_closed => run,
+            "" => format!("command -v hookhost >/dev/null || exit 0; {run}"),
+            text => format!("command -v hookhost >/dev/null || exec echo '{text}'; {run}"),
+        };
+        let (key, unit) = self.timeout;
+        let mut wanted = json!({"type": "command", "command": command, key: timeout.div_duration_f64(unit).ceil() as u64});
+        (self.finish)(&mut wanted, entry);
+        wanted
+    }
+}
+
+impl HookFormat for JsonHooks {
+    fn register(
+        &self,
+        source: &Arc<Source>,
+        needs: &Needs,
+        how: &EntryOptions,
+    ) -> Result<String, Diagnostic> {
+        let timeouts = &self.vocabulary.native_timeouts(needs);
+        let settings = self.parse(Arc::clone(source))?;
+        let before = settings.text();
+        let command_of = |event: &str, fails_closed| {
+            self.entry(
+                &Entry { event, fails_closed, is_standby: how.is_standby },
+                Duration::ZERO,
+            )["command"]
+                .take()
+        };
+        let is_ours = |event: &str, entry: &CstObject| {
+            [true, false].iter().any(|&closed| plain(entry)["command"] == command_of(event, closed))
+        };
+        let existing = self.entries(&settings);
+        // A file that failed closed goes on doing so.
+        let fail_closed = how.fail_closed
+            || existing
+                .iter()
+                .any(|(event, entry)| plain(entry)["command"] == command_of(event, true));
+
+        let root = settings.root.object_value_or_set();
+        if !self.has_groups && !timeouts.is_empty() && root.get("version").is_none() {
+            root.insert(0, "version", input(1.into()));
+        }
+        for (&event, &timeout) in timeouts {
+            let fails_closed = fail_closed && self.vocabulary.common_name(event) == PRE_TOOL_USE;
+            let mut wanted =
+                self.entry(&Entry { event, fails_closed, is_standby: how.is_standby }, timeout);
+            let matcher = wanted.as_object_mut().and_then(|keys| keys.shift_remove("matcher"));
+            match existing
+                .iter()
+                .find(|(name, entry)| name == event && self.runs_hookhost(&plain(entry)))
+            {
+                Some((_, entry)) if is_ours(event, entry) => {
+                    update(entry, wanted, self.timeout.0, None)
+                }
+                // The user's own spelling: a second one would run every hook twice.
+                Some(_) => {}
+                None => {
+                    let list = settings.groups_of(event)?;
+                    list.ensure_multiline();
+                    list.append(input(if self.has_groups {
+                        object(json!({"matcher": matcher, "hooks": [wanted]}))
+                    } else {
+                        wanted
+                    }));
+                }
+            }
+        }
+        for (event, entry) in &existing {
+            if !how.only_adds && !timeouts.contains_key(&**event) && is_ours(event, entry) {
+                remove_with_empty_parents(entry);
+            }
+        }
+        // A symlink's target is someone's dotfile, and stays.
+        let is_bare = !source.path.is_symlink()
+            && plain(&root).as_object().is_some_and(|keys| keys.keys().all(|key| key == "version"));
+        Ok(match settings.text() {
+            after if after == before => source.text.clone(),
+            after if is_bare && !after.contains('/') => String::new(),
+            after => after,
+        })
+    }
+
+    fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
+        let entries = self.parse(Arc::clone(file)).map(|settings| {
+            self.entries(&settings)
+                .into_iter()
+                .map(|(event, entry)| (event, plain(&entry)))
+                .collect::<Vec<_>>()
+        });
+        let ours = entries.into_iter().flatten().filter(|(_, entry)| self.runs_hookhost(entry));
+        self.vocabulary
+            .common_timeouts(&ours.map(|(event, entry)| (event, self.timeout_of(&entry))).collect())
+    }
+
+    fn timeout_granted(&self, event: &str, wanted: Duration) -> Duration {
+        let granted = |row: &EventRow| self.timeout_of(&self.entry(&Entry::usual(row.1), wanted));
+        self.vocabulary.row(event).map_or(wanted, granted).min(wanted)
+    }
+
+    fn problem_in(&self, file: &Arc<Source>, places: &Places) -> Option<Diagnostic> {
+        file.text.find("hookhost")?;
+        let narrowed = match self.parse(Arc::clone(file)) {
+            Ok(settings) => self.narrowed_events(&settings),
+            Err(problem) => {
+                return Some(
+                    Diagnostic::error("invalid-json", problem.to_string()).fix("correct the file"),
+                );
+            }
+        };
+        let (name, events) = (places.show(&file.path), commas(&narrowed));
+        let message = format!("{name} sends hookhost only some {events} events");
+        let fix = "remove the `matcher` from its entry, since the policy has its own";
+        (!narrowed.is_empty()).then(|| Diagnostic::warning("narrowed-events", message).fix(fix))
+    }
+}

@@ -1,0 +1,54 @@
+//! How a client talks to a hook.
+
+use std::path::PathBuf;
+
+use hookhost_event::{Answer, Payload};
+use hookhost_repo::Places;
+use serde_json::Value;
+
+/// An event calls `recognises` and `decode`, then the others as its hooks need them, and `encode` last.
+pub trait Protocol: Sync {
+    /// Whether a payload is surely this client's.
+    fn recognises(&self, _sent: &Payload) -> bool {
+        false
+    }
+
+    /// Puts a payload into the common shape. `given_event` is for one that does not name its event.
+    fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String>;
+
+    /// Where the client started, if neither `CLAUDE_PROJECT_DIR` nor the hook's own folder says so.
+    fn start_folder(&self, _payload: &Payload) -> Option<PathBuf> {
+        None
+    }
+
+    /// The events that Claude Code would have sent besides, such as that of a skill which has loaded.
+    fn implied_events(&self, _payload: &Payload, _places: &Places) -> Vec<Payload> {
+        Vec::new()
+    }
+
+    /// Whether an ask would surely reach the user, or else stop the call.
+    fn can_prompt(&self, payload: &Payload) -> bool {
+        !payload.is_gate()
+    }
+
+    fn encode(&self, answer: &Answer, payload: &Payload) -> Reply;
+}
+
+/// What the process gives back to the client.
+pub struct Reply {
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    pub status: u8,
+}
+
+impl Reply {
+    /// Null prints nothing.
+    pub fn json(answer: Value) -> Self {
+        Self { stdout: (!answer.is_null()).then(|| answer.to_string()), stderr: None, status: 0 }
+    }
+}
+
+/// serde's own message can quote the input, which may hold a secret.
+pub fn not_an_object(error: serde_json::Error) -> String {
+    format!("the payload is not a JSON object (line {}, column {})", error.line(), error.column())
+}

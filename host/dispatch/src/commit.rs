@@ -1,0 +1,84 @@
+//! The one step of an event that writes: passes, the snapshot, stops, notices and logs. A write
+//! that fails never lets more through.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use hookhost_clients::Client;
+use hookhost_clients::Unreadable;
+use hookhost_event::{Answer, Kind};
+use hookhost_policy::Hook;
+use hookhost_sandbox::Facts;
+use hookhost_store::logs::Logs;
+
+use crate::merge::{Verdict, unchecked};
+use crate::objection::Objection;
+use crate::report::Skip;
+use crate::{call_end, judge, notices, record, snapshot, stop};
+
+/// Judges an event, and commits the verdict. With `tells`, the answer has the notices that are due.
+pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
+    let began = SystemTime::now();
+    let mut verdict = judge::judge(facts, claim_once);
+    verdict.log_problems();
+    settle_call(&mut verdict);
+    if facts.payload.is_call_end() {
+        call_end::note(facts).iter().for_each(|message| verdict.effects.add(message));
+    }
+    let mut answer = verdict.answer();
+    if facts.payload.is_gate() {
+        stop::record(&verdict.standing, answer.kind(), facts);
+    }
+    record::record(&verdict.reports, &answer, facts, began);
+    if tells {
+        notices::tell(&mut answer, &verdict.reports, facts);
+    }
+    // Exiting frees an instance faster than dropping it does.
+    std::mem::forget(verdict);
+    answer
+}
+
+/// The answer to input that is no payload. Before a tool call, the user is asked.
+pub fn refuse(Unreadable { guess, cause }: &Unreadable, client: &Client, logs: &Logs) -> Answer {
+    let event = if guess.event.is_empty() { "unknown event" } else { &guess.event };
+    logs.failure(format!("{event}: {cause}"));
+    let mut answer = Answer::default();
+    if guess.is_gate() {
+        answer.add(&unchecked(cause));
+    }
+    if !client.protocol.can_prompt(guess) {
+        answer.deny_in_place_of_asking();
+    }
+    answer
+}
+
+/// Racing events must agree on which of them runs a `once` hook, so this claim cannot wait.
+fn claim_once(hook: &Hook, facts: &Facts) -> Option<Skip> {
+    let key = || format!("once {:?} {} {}", hook.on, hook.matcher.text, hook.identity());
+    (hook.once && !facts.session.first_time(&key())).then_some(Skip::AlreadyRan)
+}
+
+/// Spends the call's pass, and takes the snapshot. A snapshot that fails can make the call ask.
+fn settle_call(verdict: &mut Verdict) {
+    let run = Arc::clone(&verdict.run);
+    let facts = &run.facts;
+    let pass = stop::spend_pass(&verdict.standing, facts);
+    let passed = if pass.is_some() { std::mem::take(&mut verdict.standing) } else { Vec::new() };
+    verdict.note_lifted(&passed);
+
+    let Some(request) = verdict.snapshot.take() else { return };
+    let Some(effect) = snapshot::take(request, verdict.answer().kind(), &run) else { return };
+    if effect.kind != Kind::Ask {
+        return verdict.effects.add(&effect);
+    }
+    let ask = [Objection::of_host(effect)];
+    // A pass is not spent on a call that is stopped anyway.
+    let is_passed = || match &pass {
+        Some(spent) => ask[0].is_covered_by(spent, facts),
+        None => verdict.standing.is_empty() && stop::spend_pass(&ask, facts).is_some(),
+    };
+    if !ask[0].is_approved(facts) && !is_passed() {
+        // The next pass must cover all that the spent one did, or no pass would ever do.
+        verdict.standing.extend(passed.into_iter().chain(ask));
+    }
+}

@@ -1,0 +1,105 @@
+//! From an event's facts to a verdict. The host itself writes nothing on the way.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hookhost_event::catalog::{PERMISSION_REQUEST, PRE_TOOL_USE};
+use hookhost_event::{Event, Kind, Payload};
+use hookhost_policy::Hook;
+use hookhost_policy::registration::time_budget;
+use hookhost_sandbox::{Facts, Run};
+
+use crate::merge::{self, Verdict};
+use crate::report::{Report, Skip, effects_of};
+use crate::select::{self, LastCheck};
+use crate::{admit, unregistering};
+
+/// The verdict that an event would get. Scripts and hooks that write are listed, and not run.
+pub fn explain(facts: &Arc<Facts>) -> Verdict {
+    let verdict = judge(facts, |hook, _| {
+        (hook.is_script() || hook.rights.writes()).then_some(Skip::NotTried)
+    });
+    verdict.log_problems();
+    verdict
+}
+
+pub fn judge(facts: &Arc<Facts>, last_check: LastCheck) -> Verdict {
+    let mut reports = select::select(facts, last_check);
+    let run = run_hooks(&mut reports, facts);
+    if facts.payload.event == PERMISSION_REQUEST {
+        judge_rewrite(&mut reports, facts, last_check);
+    }
+    let question = unregistering::question(&run);
+    merge::merge(reports, question, run)
+}
+
+/// Runs the hooks that are not skipped. Those that may change the payload go first, one at a
+/// time, so that the others judge what will really be used.
+pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
+    let mut payload = facts.payload.clone();
+    let event = Event::named(&payload.event);
+    let may_change = |hook: &Hook| {
+        hook.may.iter().any(|kind| kind.changes_the_payload() && event.carries(*kind))
+    };
+    let running = reports.iter_mut().filter(|report| report.skipped.is_none());
+    let (mut changers, mut others): (Vec<_>, Vec<_>) = running.partition(|r| may_change(&r.hook));
+
+    let hooks = || changers.iter().chain(&others).map(|report| &report.hook);
+    let (run, give_up) = (Run::new(facts, hooks()), Instant::now() + time_budget(hooks()));
+    let run_together = |reports: &mut [&mut Report], payload: &Payload| {
+        let hooks: Vec<_> = reports.iter().map(|report| &report.hook).collect();
+        let results = run.hooks(&hooks, payload, give_up);
+        for (report, handled) in reports.iter_mut().zip(results) {
+            report.handled = handled;
+            admit::admit(report, payload, facts.client);
+        }
+    };
+    for index in 0..changers.len() {
+        run_together(&mut changers[index..=index], &payload);
+        let (earlier, rest) = changers.split_at_mut(index);
+        for effect in &rest[0].handled.effects {
+            payload = match (effect.kind, serde_json::from_str(&effect.text)) {
+                (Kind::Rewrite, Ok(input)) => {
+                    for report in earlier.iter_mut() {
+                        admit::withdraw_approval(report, "a later hook rewrote the input");
+                    }
+                    payload.with_tool_input(&input)
+                }
+                (Kind::Replace, Ok(output)) => payload.with_tool_output(&output),
+                _ => payload,
+            };
+        }
+    }
+    run_together(&mut others, &payload);
+    run
+}
+
+/// A rewrite on PermissionRequest comes after the guards have had their say, so they get another.
+fn judge_rewrite(reports: &mut Vec<Report>, facts: &Facts, last_check: LastCheck) {
+    let mut effects = reports.iter().flat_map(|report| &report.handled.effects);
+    let rewrite = effects.rfind(|effect| effect.kind == Kind::Rewrite);
+    let Some(input) = rewrite.and_then(|effect| serde_json::from_str(&effect.text).ok()) else {
+        return;
+    };
+    let call = facts.payload.as_event(PRE_TOOL_USE).with_tool_input(&input);
+    let call = Facts::new(&facts.sandbox, facts.client, call);
+    let mut judges = select::select(&call, last_check);
+    judges.retain(|judge| judge.hook.may.iter().any(|kind| kind.objects()));
+    for judge in &mut judges {
+        // A second rewrite would go out unjudged in its turn.
+        Arc::make_mut(&mut judge.hook).may.retain(|kind| *kind != Kind::Rewrite);
+    }
+    run_hooks(&mut judges, &call);
+
+    let mut has_objection = facts.policies().require_sound().is_err();
+    for judge in &mut judges {
+        judge.handled.effects.retain(|effect| effect.kind.objects());
+        has_objection |= !effects_of(judge, &call.payload).is_empty();
+    }
+    if has_objection {
+        for report in reports.iter_mut() {
+            admit::withdraw_approval(report, "a guard objects to the rewritten input");
+        }
+    }
+    reports.extend(judges);
+}

@@ -1,0 +1,120 @@
+//! What became of one hook on an event.
+
+use std::sync::Arc;
+
+use hookhost_base::limits::REASON_CHARS;
+use hookhost_base::{FailureKind, text};
+use hookhost_event::{Effect, Event, Kind, Payload};
+use hookhost_policy::Hook;
+use hookhost_sandbox::Handled;
+
+/// Why a hook that matches the event did not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    Inactive,
+    Untrusted,
+    Duplicate,
+    AlreadyRan,
+    NotTried,
+}
+
+impl Skip {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Inactive => "inactive",
+            Self::Untrusted => "untrusted",
+            Self::Duplicate => "duplicate",
+            Self::AlreadyRan => "already-ran",
+            Self::NotTried => "not-run",
+        }
+    }
+
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Inactive => "skipped: its skill or agent is not active",
+            Self::Untrusted => "skipped: it awaits `hookhost trust`",
+            Self::Duplicate => "skipped: an identical hook runs",
+            Self::AlreadyRan => "skipped: it runs once per session",
+            Self::NotTried => "would run; not tried here, since it can change things",
+        }
+    }
+}
+
+pub struct Dropped {
+    pub effect: Effect,
+    pub why: String,
+    /// The hook lacks the right, as opposed to the event being unable to carry it.
+    pub is_forbidden: bool,
+}
+
+/// What became of one hook that matched the event.
+pub struct Report {
+    pub hook: Arc<Hook>,
+    /// The condition that selected it.
+    pub because: Option<String>,
+    pub skipped: Option<Skip>,
+    /// It is a preset's, and runs without the config that awaits approval.
+    pub lacks_config: bool,
+    /// Once it has run, `effects` holds only those that count.
+    pub handled: Handled,
+    pub dropped: Vec<Dropped>,
+    /// The objections that the user has lifted.
+    pub lifted: Vec<Effect>,
+}
+
+impl Report {
+    pub fn new(hook: &Arc<Hook>) -> Self {
+        let (because, skipped, handled, dropped, lifted) = Default::default();
+        Self {
+            hook: Arc::clone(hook),
+            because,
+            skipped,
+            lacks_config: false,
+            handled,
+            dropped,
+            lifted,
+        }
+    }
+
+    pub fn outcome(&self) -> &'static str {
+        let failure = self.handled.failure.as_ref().map(|failure| failure.kind.name());
+        self.skipped.map(Skip::name).or(failure).unwrap_or("ok")
+    }
+}
+
+/// All effects of a report that reach the answer.
+pub fn effects_of(report: &Report, payload: &Payload) -> Vec<Effect> {
+    let from_host = on_error(report, payload).or_else(|| when_untrusted(report, payload));
+    report.handled.effects.iter().cloned().chain(from_host).collect()
+}
+
+/// A hook that must not fail unnoticed must not be skipped unnoticed either.
+fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
+    let hook = &report.hook;
+    let is_a_guard = hook.on_error.is_some() && !hook.may.is_empty();
+    (report.skipped == Some(Skip::Untrusted) && is_a_guard && payload.is_gate()).then(|| {
+        let words = format!(
+            "The hook `{}` is new or has changed, and did not check this call. The user can review it with `hookhost trust`.",
+            hook.name
+        );
+        from_host(Kind::Ask, &words)
+    })
+}
+
+/// What a failed hook's `on_error` asks for.
+fn on_error(report: &Report, payload: &Payload) -> Option<Effect> {
+    let (failure, kind) = (report.handled.failure.as_ref()?, report.hook.on_error?);
+    let is_on_trial = report.hook.may.is_empty();
+    // A broken Stop hook would otherwise keep the model working for ever.
+    if is_on_trial || !Event::named(&payload.event).carries(kind) || payload.is_repeated_stop() {
+        return None;
+    }
+    // A hook's own words would be an effect that its `may` was never asked about.
+    let is_own_words = failure.kind == FailureKind::Error && !report.hook.may.contains(&kind);
+    let cause = if is_own_words { "see hook-errors.log" } else { &failure.message };
+    Some(from_host(kind, &format!("The hook `{}` failed: {cause}", report.hook.name)))
+}
+
+pub fn from_host(kind: Kind, words: &str) -> Effect {
+    Effect::new(kind, format!("[hookhost] {}", text::printable(&text::clip(words, REASON_CHARS))))
+}

@@ -1,0 +1,94 @@
+//! The `host` and `log` imports.
+
+use std::time::SystemTime;
+
+use hookhost_base::limits::LOG_ENTRIES_PER_HOOK;
+use hookhost_policy::folders::AddedFolders;
+use hookhost_policy::protected;
+use hookhost_store::logs::Level;
+use hookhost_store::projects;
+use serde_json::Value;
+
+use crate::bindings::{host, log, types};
+use crate::state::State;
+
+impl State {
+    /// Counts a log entry against the hook's share. A command is the user's own doing.
+    pub(crate) fn may_log(&mut self) -> bool {
+        self.log_entries += 1;
+        self.log_entries <= LOG_ENTRIES_PER_HOOK || self.terminal.is_some()
+    }
+
+    /// The environment variables that the hook is granted, and that are set.
+    pub(crate) fn granted_env(&self) -> impl Iterator<Item = (String, String)> {
+        self.hook.rights.env.iter().filter_map(|name| match &self.sandbox.env {
+            Some(env) => env.iter().find(|(key, _)| key == name).cloned(),
+            None => Some((name.clone(), std::env::var(name).ok()?)),
+        })
+    }
+}
+
+impl types::Host for State {}
+
+impl host::Host for State {
+    fn name(&mut self) -> String {
+        self.guest.name.clone()
+    }
+
+    fn config(&mut self) -> String {
+        Value::Object(self.sandbox.config_of(&self.guest)).to_string()
+    }
+
+    fn variable(&mut self, name: String) -> Vec<String> {
+        let paths = match name.as_str() {
+            "protected" => protected::controls(&self.sandbox.places, self.sandbox.policy_files()),
+            "namesakes" => {
+                projects::namesakes(&self.sandbox.places).into_iter().map(|one| one.state).collect()
+            }
+            "added" if self.sandbox.is_managed => Vec::new(),
+            "added" => AddedFolders::of(&self.sandbox.places).in_force,
+            name => self.variables.get(name),
+        };
+        paths.iter().map(|path| path.to_string_lossy().into_owned()).collect()
+    }
+
+    fn env(&mut self, name: String) -> Option<String> {
+        self.granted_env().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    fn now_ms(&mut self) -> u64 {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+    }
+
+    fn time_left_ms(&mut self) -> Option<u64> {
+        self.deadline.remaining().map(|left| left.as_millis() as u64)
+    }
+
+    fn filter_name(&mut self) -> Option<String> {
+        self.hook.rights.through.as_ref().map(|filter| filter.name.clone())
+    }
+
+    fn apply_filter(&mut self, lines: Vec<u8>) -> Result<types::Filtered, String> {
+        let filter = self.filter.as_mut().ok_or("the hook has no `through`")?;
+        filter.apply(&lines, false).map_err(|failure| failure.message)
+    }
+}
+
+impl log::Host for State {
+    fn write(&mut self, level: log::Level, message: String) {
+        let level = match level {
+            log::Level::Info => Level::Info,
+            log::Level::Warning => Level::Warning,
+            log::Level::Error => Level::Error,
+        };
+        if self.may_log() {
+            self.sandbox.logs.error(&self.guest.name, level, &message);
+        }
+    }
+
+    fn audit(&mut self, message: String) {
+        if self.may_log() {
+            self.sandbox.logs.audit(&self.guest.name, &message);
+        }
+    }
+}

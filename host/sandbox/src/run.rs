@@ -1,0 +1,195 @@
+//! Gives an event to hooks, and collects their requests.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use hookhost_base::{Deadline, Failure, FailureKind, lock};
+use hookhost_clients::transcript_folders;
+use hookhost_event::Payload;
+use hookhost_policy::builtin::SHELL_PARSER;
+use hookhost_policy::grants::{Grant, Pattern, Variables};
+use hookhost_policy::registration::time_budget;
+use hookhost_policy::{Guest, Hook, Program};
+use serde_json::Value;
+
+use crate::access::Access;
+use crate::bindings::{self, shell, types};
+use crate::facts::Facts;
+use crate::handled::Handled;
+use crate::imports::shell::PARSER;
+use crate::instance::Instance;
+use crate::state::{Requested, Run, State};
+use crate::watchdog::{self, Job};
+use crate::{script, surface, wasi_command};
+
+impl Run {
+    /// `hooks` are all that will run.
+    pub fn new<'a>(facts: &Arc<Facts>, hooks: impl Iterator<Item = &'a Arc<Hook>>) -> Arc<Self> {
+        let keepers = hooks.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
+        let (git, lines, idle, instances) = Default::default();
+        Arc::new(Self { facts: Arc::clone(facts), keepers, git, lines, idle, instances })
+    }
+
+    /// Runs hooks on other threads, and returns what each has asked for by `give_up`.
+    pub fn hooks(
+        self: &Arc<Self>,
+        hooks: &[&Arc<Hook>],
+        payload: &Payload,
+        give_up: Instant,
+    ) -> Vec<Handled> {
+        let requests: Vec<Requested> = hooks.iter().map(|_| Requested::default()).collect();
+        let jobs =
+            hooks.iter().zip(&requests).map(|(hook, request)| self.job(hook, payload, request));
+        let results =
+            watchdog::supervise(jobs.collect(), give_up).into_iter().zip(hooks).zip(&requests);
+        let handled = results.map(|((result, hook), request)| {
+            let duration = hook.timeout.unwrap_or_default();
+            let handled =
+                result.unwrap_or_else(|failure| Handled { duration, ..Handled::failed(failure) });
+            Handled { snapshot: lock(request).take(), ..handled }
+        });
+        handled.collect()
+    }
+
+    fn job(
+        self: &Arc<Self>,
+        hook: &Arc<Hook>,
+        payload: &Payload,
+        request: &Requested,
+    ) -> Job<Handled> {
+        // A preset's guests that write share no file, and each waits for the disk.
+        let in_parallel = hook.is_script() || (hook.is_from_preset && hook.rights.writes());
+        let (run, hook, payload, request) =
+            (Arc::clone(self), Arc::clone(hook), payload.clone(), Arc::clone(request));
+        let work = Box::new(move |deadline: &Deadline| {
+            let start = Instant::now();
+            let handle = |payload: &Payload| match &hook.program {
+                Program::Script(script) => {
+                    script::handle(script, &hook, run.facts.places(), payload, deadline)
+                }
+                Program::Guest(_) => {
+                    run.guest(&hook, payload, &request, deadline).unwrap_or_else(Handled::failed)
+                }
+            };
+            let takes_parts = !hook
+                .guest()
+                .and_then(|guest| guest.builtin())
+                .is_some_and(|guest| guest.sees_whole_calls);
+            let parts = payload
+                .parts
+                .iter()
+                .filter(|part| takes_parts && part.is_selected_by(&hook.matcher));
+            let handled =
+                parts.map(&handle).reduce(Handled::and).unwrap_or_else(|| handle(&payload));
+            Handled { duration: start.elapsed(), ..handled }
+        });
+        Job { work, in_parallel }
+    }
+
+    fn guest(
+        self: &Arc<Self>,
+        hook: &Arc<Hook>,
+        payload: &Payload,
+        request: &Requested,
+        deadline: &Deadline,
+    ) -> Result<Handled, Failure> {
+        let variables =
+            Variables::new(self.facts.places(), &hook.folder, Some(transcript_folders(payload)));
+        let (compiled, mut state) =
+            self.facts.sandbox.prepare(hook, variables, Some(self), deadline)?;
+        let visible = match &mut state.filter {
+            Some(filter) => payload.with_filtered_json(&filter.payload(payload.json())?),
+            None => payload.clone(),
+        };
+        let json = visible.json().to_owned();
+        (state.payload, state.snapshot) = (Some(visible), Arc::clone(request));
+        if surface::is_wasi_command(&compiled) {
+            let output = wasi_command::run(&compiled, state, json);
+            return Ok(output.map_or_else(
+                |handled| *handled,
+                |output| Handled::from_script(&payload.event, &output),
+            ));
+        }
+        let mut instance = Instance::start(&compiled, state)?;
+        let answer: Result<Result<Vec<types::Effect>, String>, Failure> =
+            instance.call("handler", "handle", (bindings::event(payload, json),));
+        let mut handled = match answer {
+            Ok(Ok(effects)) => Handled {
+                effects: effects.into_iter().map(Into::into).collect(),
+                ..Handled::default()
+            },
+            Ok(Err(message)) => Handled::failed(Failure::new(FailureKind::Error, message)),
+            Err(failure) => Handled::failed(failure),
+        };
+        let state = instance.store.data_mut();
+        (handled.printed, handled.subjects) =
+            (state.wasi.printed(), std::mem::take(&mut state.subjects));
+        state.filter = None;
+        instance.leave();
+        Ok(handled)
+    }
+
+    /// Whether some hook on this event may have a file saved.
+    pub fn may_keep(&self) -> impl Fn(&Path) -> bool + use<> {
+        let access = |hook: &Arc<Hook>| {
+            Access::new(hook, &Variables::new(self.facts.places(), &hook.folder, Some(Vec::new())))
+        };
+        let keepers: Vec<Access> = self.keepers.iter().map(access).collect();
+        move |file| keepers.iter().any(|access| access.may_keep(file))
+    }
+
+    /// The call as a guest that may read every script would see it, with its parsed line.
+    pub fn describe_call(self: &Arc<Self>) -> Result<Value, Failure> {
+        self.with_reader(|state| {
+            let mut call = state.call_as_json()?;
+            if let (Value::Object(call), Ok(Value::Object(line))) =
+                (&mut call, state.line_as_json())
+            {
+                call.extend(line);
+            }
+            Ok(call)
+        })
+    }
+
+    /// The programs that the call's shell line would run, as far as they can be seen.
+    pub fn commands(self: &Arc<Self>) -> Result<Vec<shell::Command>, Failure> {
+        self.with_reader(|state| {
+            Ok(match shell::Host::current(state)? {
+                Some(shell::Line::Known(parsed)) => parsed.commands,
+                Some(shell::Line::Unknown(doubt)) => doubt.seen.commands,
+                None => Vec::new(),
+            })
+        })
+    }
+
+    /// Works with the imports of a guest that may read every file.
+    fn with_reader<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: fn(&mut State) -> Result<T, String>,
+    ) -> Result<T, Failure> {
+        let (run, places) = (Arc::clone(self), self.facts.places());
+        let mut hook = Hook::bare(&Arc::new(Guest::of(&SHELL_PARSER)), &places.project);
+        hook.rights.grant(Grant::Read, Vec::from_iter(Pattern::parse("/**")));
+        let (hook, variables) = (Arc::new(hook), Variables::new(places, &places.project, None));
+        watchdog::within(time_budget([&hook]), move |deadline| {
+            let (_, state) = run.facts.sandbox.prepare(&hook, variables, Some(&run), deadline)?;
+            work(&mut State { payload: Some(run.facts.payload.clone()), ..state })
+                .map_err(Failure::unusable)
+        })?
+    }
+
+    /// The instances that the hooks have taken, and the answers that the `shell` import holds.
+    pub fn instances_and_lines(&self) -> (usize, usize) {
+        (self.instances.load(Ordering::Relaxed), lock(&self.lines).len())
+    }
+
+    /// How often the shared instance has analysed a shell line.
+    pub fn analyses(self: &Arc<Self>) -> Result<u32, Failure> {
+        self.with_reader(|state| {
+            let counted = state.with_parser(|parser| parser.call_export(PARSER, "analyses", ()));
+            counted.map_err(|failure| failure.message)
+        })
+    }
+}
