@@ -182,6 +182,7 @@ fn work_that_git_status_does_not_show_counts() {
     holds(reason(&project.bash("rm -rf data")), "1 git folder: data/clone/.git");
 
     project.keep_state_in_checkout();
+    project.prompt();
     project.write(".claude-state/logs/main-session/2026-01/a.jsonl", "{}\n");
     holds(reason(&project.bash("git clean -fdX")), "1 archive file");
 }
