@@ -1,11 +1,11 @@
-//! A time limit that several threads can look at.
+//! A time limit shared between threads.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::sync::lock;
 
-/// How long after its deadline a job gets to notice and say so itself.
+/// How long after its deadline a job has to report its own timeout.
 const GRACE: Duration = Duration::from_millis(250);
 
 /// A job's time limit. It starts once the guests are loaded, so compiling never counts.
@@ -23,7 +23,7 @@ impl Deadline {
         }
     }
 
-    /// Stops the clock for the work.
+    /// Stops the clock while `work` runs.
     pub fn paused<T>(&self, work: impl FnOnce() -> T) -> T {
         let (clock, paused_at) = (lock(&self.0).take(), Instant::now());
         let result = work();

@@ -1,4 +1,4 @@
-//! A fault at a place in a user's file, and the ways to show it.
+//! An error or warning at a position in a user's file, and its rendering.
 
 use std::io;
 use std::ops::Range;
@@ -88,12 +88,12 @@ impl Severity {
     }
 }
 
-/// What a fault leads to.
+/// The effect of a problem.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Consequence {
     /// The client drops a settings file, so none of its hooks run.
     FileIgnored,
-    /// Words for the reader, on which no code depends.
+    /// A description for the reader. No code depends on its wording.
     Other(Box<str>),
 }
 
@@ -114,7 +114,7 @@ impl From<&str> for Consequence {
     }
 }
 
-/// Something that is wrong, with its fix. Code tells diagnostics apart by `id`, never by words.
+/// A problem and its fix. Code tells diagnostics apart by `id`, never by message.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -122,7 +122,7 @@ pub struct Diagnostic {
     pub source: Arc<Source>,
     pub span: Span,
     pub message: String,
-    /// What it leads to, where the message does not say.
+    /// The effect of the problem, if the message does not state it.
     pub consequence: Option<Consequence>,
     pub fix: String,
 }
@@ -171,7 +171,7 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    /// With the source line underlined, in ANSI colours.
+    /// Renders the diagnostic with its source line underlined, in ANSI colours.
     pub fn render(&self) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let text = &self.source.text;
@@ -193,7 +193,7 @@ impl Diagnostic {
         Renderer::styled().render(&[report])
     }
 
-    /// Puts problems in the order in which they stand in their files.
+    /// Sorts problems by file, then by position.
     pub fn sort(problems: &mut [Self]) {
         problems
             .sort_by(|a, b| (&a.source.path, a.span.start).cmp(&(&b.source.path, b.span.start)));

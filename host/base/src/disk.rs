@@ -1,4 +1,4 @@
-//! The host's own careful reads and writes.
+//! The host's own file access: bounded reads, atomic writes and symlink resolution.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
@@ -38,7 +38,7 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     Ok(text::decode(&read(path, limit)?).into_owned())
 }
 
-/// Replaces a user's file in one step. It keeps its permissions, and stays a symlink if it is one.
+/// Replaces a user's file atomically. The file keeps its permissions, and a symlink is followed.
 pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let write = || -> io::Result<()> {
         let target = real_path(&std::path::absolute(path)?)?;
@@ -77,12 +77,12 @@ pub fn open_private(
     Ok(file)
 }
 
-/// A private file to take a lock on. It is never removed, since another process may be waiting on it.
+/// Opens a private lock file. The file is never removed, since another process may be waiting.
 pub fn open_lock(path: &Path) -> io::Result<File> {
     open_private(path, |options| options.write(true))
 }
 
-/// Replaces one of the host's own files in one step. Its folder must exist.
+/// Replaces one of the host's own files atomically. The file's folder must exist.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = private_draft(path.parent().unwrap_or(path), bytes)?;
     draft.as_file().sync_data()?;
@@ -90,7 +90,7 @@ pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// A private file in `folder` that goes again unless it is persisted. Its name starts with a dot.
+/// A private temporary file in `folder`, deleted unless persisted. Its name starts with a dot.
 pub fn private_draft(folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
@@ -104,12 +104,12 @@ pub fn create_private_folders(path: &Path) -> io::Result<()> {
 }
 
 /// Where an absolute path leads once `..` and every symlink are followed. Unlike
-/// [`fs::canonicalize`], it need not exist, and a dangling symlink still counts.
+/// [`fs::canonicalize`], the path need not exist, and dangling symlinks are followed.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     real_path_from(Path::new("/"), path)
 }
 
-/// [`real_path`], with no look at the steps that `path` shares with a folder known to be real.
+/// [`real_path`], skipping the components that `path` shares with the resolved folder `known`.
 pub fn real_path_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
     fn steps(path: &Path) -> impl Iterator<Item = OsString> {
         let named = path.components().filter(|step| *step != Component::CurDir);
@@ -127,7 +127,7 @@ pub fn real_path_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
         real.push(step);
         let target = match fs::read_link(&real) {
             Ok(target) => target,
-            // It may well be a symlink, which a shorter, relative path would follow.
+            // The path is too long to check, but may be a symlink reachable by a relative path.
             Err(error) if error.kind() == io::ErrorKind::InvalidFilename => return Err(error),
             Err(_) => continue,
         };
@@ -173,7 +173,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(sha2::Sha256::digest(bytes))
 }
 
-/// Whether it has the form of a [`sha256`], in either case.
+/// Whether `text` has the form of a [`sha256`], in upper or lower case.
 pub fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -201,7 +201,7 @@ pub fn sha256_of_file(path: &Path) -> io::Result<String> {
     }
 }
 
-/// [`real_path_from`] for the folder that `path` is in, so that a last symlink stays itself.
+/// [`real_path_from`], but a symlink in the last component is not followed.
 pub fn real_entry_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
     match path.parent().zip(path.file_name()) {
         Some((folder, name)) => Ok(real_path_from(known, folder)?.join(name)),
@@ -209,7 +209,7 @@ pub fn real_entry_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// The first step of `path` that someone other than root could replace.
+/// The deepest component of `path` that someone other than root could change.
 pub fn weak_link(path: &Path) -> Option<PathBuf> {
     let real = real_path_or_given(path);
     let is_weak =

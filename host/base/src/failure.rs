@@ -5,9 +5,9 @@ use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
-    /// Missing, changed under its pin, or not fit to run.
+    /// The hook's code is missing, does not match its pin, or cannot be run.
     Unusable,
-    /// It said so itself.
+    /// The hook reported an error itself.
     Error,
     Trap,
     Timeout,

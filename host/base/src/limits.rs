@@ -1,4 +1,4 @@
-//! The host's main bounds on input, output and time. `docs/limits.md` has all, with reasons.
+//! The host's main bounds on input, output and time. `docs/limits.md` gives each with its reason.
 
 use std::time::Duration;
 
@@ -16,11 +16,11 @@ pub const OUTPUT_BYTES: usize = 16 << 20;
 /// A policy's own file, and those that it extends.
 pub const FILES_PER_POLICY: usize = 8;
 pub const HOOKS_PER_POLICY: usize = 1_000;
-/// A compiled matcher, or one part of one that has look-around.
+/// A compiled matcher, or each part of a matcher that uses look-around.
 pub const MATCHER_BYTES: usize = 256 << 10;
 pub const LOOK_AROUND_CHARS_PER_POLICY: usize = 2_000;
 
-/// An OCI manifest, with the policy lines in it. Registries commonly take no more.
+/// An OCI manifest, including its policy lines. Many registries reject larger manifests.
 pub const OCI_MANIFEST_BYTES: usize = 4 << 20;
 /// One call of `oras`.
 pub const REGISTRY_TIME: Duration = Duration::from_secs(10 * 60);
@@ -42,10 +42,10 @@ pub const DEFAULT_MEMORY_BYTES: u64 = 256 * MIB;
 pub const DEFAULT_QUOTA_BYTES: u64 = 128 * MIB;
 /// What an event may spend on first compiles, on top of its hooks' own timeouts.
 pub const COMPILE_ALLOWANCE: Duration = Duration::from_secs(20);
-/// How much later than the watchdog the client gives up.
+/// How much longer the client's timeout is than the watchdog's.
 pub const CLIENT_MARGIN: Duration = Duration::from_secs(5);
-/// What a project's hooks that need no approval add to an event's time, together. It is less than
-/// [`CLIENT_MARGIN`], or a clone could hold back a deny until the client has stopped waiting.
+/// The total time that a project's approval-free hooks add to an event. It is less than
+/// [`CLIENT_MARGIN`], or a cloned repository could delay a deny until the client times out.
 pub const UNAPPROVED_ALLOWANCE: Duration = Duration::from_secs(3);
 
 /// What one event spends on copying the state to another disk.
@@ -53,24 +53,24 @@ pub const MOVE_TIME: Duration = Duration::from_secs(1);
 /// The components and scripts that are kept with one approved policy.
 pub const APPROVED_COPIES_BYTES: u64 = 256 * MIB;
 
-/// What git may print in answer to one question. A million tracked files fit.
+/// The output of one git command. A listing of a million tracked files fits.
 pub const GIT_OUTPUT_BYTES: usize = 256 << 20;
-/// How long the host waits for the answer to a question of its own.
+/// How long the host waits for git when the query is its own and not a guest's.
 pub const GIT_TIME: Duration = Duration::from_secs(2);
 
 pub const SNAPSHOT_FILE_BYTES: u64 = 100 * MIB;
 pub const SNAPSHOT_BYTES: u64 = 512 * MIB;
 pub const SNAPSHOT_FILES: usize = 10_000;
 pub const SNAPSHOT_REPOSITORIES: usize = 64;
-/// No copy starts after this long. With the last copy, it is less than [`CLIENT_MARGIN`].
+/// No copy starts after this time. The time plus one last copy is less than [`CLIENT_MARGIN`].
 pub const SNAPSHOT_TIME: Duration = Duration::from_millis(2_500);
 /// All snapshots of all projects.
 pub const SNAPSHOT_STORE_BYTES: u64 = 2048 * MIB;
 pub const SNAPSHOT_DAYS: u64 = 7;
 
-/// How long `hookhost allow` waits for its one call.
+/// How long a one-time pass from `hookhost allow` stays valid.
 pub const PASS_TIME: Duration = Duration::from_secs(24 * 60 * 60);
-/// As long as the client keeps a session that could be resumed.
+/// How long session state is kept: as long as the client can resume the session.
 pub const SESSION_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub const GUEST_STACK_BYTES: usize = 1 << 20;

@@ -1,4 +1,4 @@
-//! A private file of lines that is only ever appended to, so that racing events need no lock.
+//! A private, append-only file of lines. Concurrent events append without a lock.
 
 use std::fs;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use crate::{disk, platform};
 
 pub struct Log {
     pub path: PathBuf,
-    /// Whether a full file is renamed to `NAME.1`, in place of the one before.
+    /// Whether a full file is renamed to `NAME.1`, replacing the previous rotated file.
     rotates: bool,
 }
 
@@ -28,7 +28,7 @@ impl Log {
     pub fn append(&self, line: &str) -> io::Result<()> {
         let mut file = disk::open_private(&self.path, |options| options.read(true).append(true))?;
         let metadata = file.metadata()?;
-        // A full disk can leave half a line, which must not spoil this one.
+        // A full disk can leave a partial line, which must not corrupt the new line.
         let mut last_byte = *b"\n";
         if let Some(end) = metadata.len().checked_sub(1) {
             platform::read_exact_at(&file, &mut last_byte, end)?;
@@ -56,7 +56,7 @@ impl Log {
         parts.reduce(|older, newer| older + &newer)
     }
 
-    /// The JSON lines, oldest first, less any that a full disk or a kill has cut short.
+    /// The parsed JSON lines, oldest first. Lines truncated by a full disk or a kill are skipped.
     pub fn entries<T: serde::de::DeserializeOwned>(&self) -> Option<Vec<T>> {
         Some(self.text()?.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
     }

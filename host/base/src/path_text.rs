@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serializer};
 
 use crate::platform;
 
-/// A byte stands as this private-use character plus its value.
+/// A non-UTF-8 byte is encoded as this private-use code point plus the byte's value.
 const FIRST_ESCAPE: u32 = 0x10_ff00;
 
 fn escaped_byte(character: char) -> Option<u8> {

@@ -1,4 +1,4 @@
-//! All that differs between operating systems. Only Unix is implemented.
+//! All code that differs between operating systems. Only Unix is implemented.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
@@ -34,7 +34,7 @@ pub fn managed_settings_folder() -> &'static Path {
     Path::new(if on_mac { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" })
 }
 
-/// For what is kept from a guest: on macOS, `.GIT` is `.git`.
+/// Lowercases a path for comparison with protected paths: on macOS, `.GIT` is `.git`.
 pub fn without_case(path: &Path) -> PathBuf {
     path.as_os_str().to_ascii_lowercase().into()
 }
@@ -47,7 +47,7 @@ pub fn address_space_is_limited() -> bool {
 #[allow(unsafe_code)]
 pub fn tune_allocator() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: these set two numbers, before any other thread exists.
+    // SAFETY: these calls only set two allocator parameters, before any other thread exists.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, 2 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
@@ -84,25 +84,25 @@ pub fn is_own(metadata: &Metadata) -> bool {
     metadata.uid() == rustix::process::geteuid().as_raw()
 }
 
-/// Whether anyone but this user and root could change it.
+/// Whether anyone but this user and root could change the file.
 pub fn others_can_write(metadata: &Metadata) -> bool {
     !(is_own(metadata) || metadata.uid() == 0) || metadata.mode() & 0o022 != 0
 }
 
-/// Whether it is a folder like `/tmp`, but with no sticky bit.
+/// Whether the folder is world-writable like `/tmp`, but has no sticky bit.
 pub fn anyone_can_replace_entries(metadata: &Metadata) -> bool {
     metadata.mode() & 0o1002 == 0o002
 }
 
-/// When it was last written or renamed. No program can set this time, while on macOS an old
-/// modification time takes the birth time along.
+/// When the file was last written or renamed. No program can set this time, whereas on macOS
+/// backdating the modification time also backdates the birth time.
 pub fn change_time(metadata: &Metadata) -> SystemTime {
     let seconds = metadata.ctime().try_into().unwrap_or_default();
     let nanoseconds = metadata.ctime_nsec().try_into().unwrap_or_default();
     SystemTime::UNIX_EPOCH + Duration::new(seconds, nanoseconds)
 }
 
-/// Gives a file that was just created the rights that the umask took from it.
+/// Gives a newly created file the owner permissions that the umask removed.
 pub fn finish_creating(file: &File, metadata: &Metadata) -> io::Result<()> {
     if metadata.len() > 0 || metadata.mode() & PRIVATE_FILE == PRIVATE_FILE {
         return Ok(());
@@ -110,12 +110,12 @@ pub fn finish_creating(file: &File, metadata: &Metadata) -> io::Result<()> {
     file.set_permissions(private_permissions(metadata))
 }
 
-/// What an editor would give a new file, before the umask.
+/// The permissions that an editor would give a new file, before the umask.
 pub fn shared_permissions() -> Permissions {
     Permissions::from_mode(0o666)
 }
 
-/// Succeeds if something is there already.
+/// Succeeds if the path already exists.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     match fs::DirBuilder::new().mode(PRIVATE_FOLDER).create(path) {
         Ok(()) => fs::set_permissions(path, Permissions::from_mode(PRIVATE_FOLDER)),
@@ -146,7 +146,7 @@ pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.mode() & 0o111 != 0
 }
 
-/// For whoever may read it.
+/// Adds execute permission for everyone who has read permission.
 pub fn make_executable(path: &Path) -> io::Result<()> {
     let mode = fs::metadata(path)?.mode();
     fs::set_permissions(path, Permissions::from_mode(mode | (mode & 0o444) >> 2))
@@ -160,7 +160,7 @@ pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<
     file.read_exact_at(buffer, offset)
 }
 
-/// What stays the same when a folder is renamed, and differs for one that takes over its inode.
+/// A folder's id, which survives a rename and differs for a new folder that reuses the inode.
 /// None where the file system keeps no birth times.
 pub fn identity(metadata: &Metadata) -> Option<String> {
     let born = metadata.created().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
@@ -176,8 +176,8 @@ pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
     (a.dev(), a.ino()) == (b.dev(), b.ino())
 }
 
-/// A name that any later change to the file alters, because no program can set the change time.
-/// None while the last change is so recent that another could share its timestamp.
+/// A stamp that any later change to the file alters, because no program can set the change time.
+/// None while the last change is so recent that a further change could share its timestamp.
 pub fn change_stamp(metadata: &Metadata) -> Option<String> {
     let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
     let changed = Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
@@ -200,18 +200,18 @@ pub fn permissions_of(mode: u32) -> Permissions {
     Permissions::from_mode(mode)
 }
 
-/// Opens a folder in another, unless its name is a symlink.
+/// Opens the folder `name` in `parent`. Fails if `name` is a symlink.
 pub fn open_real_folder(parent: &cap_std::fs::Dir, name: &OsStr) -> io::Result<cap_std::fs::Dir> {
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     Ok(rustix::fs::openat(parent, name, flags, rustix::fs::Mode::empty())?.into())
 }
 
-/// Signals for this process's group then miss the child, and the reverse.
+/// Signals sent to this process's group then do not reach the child, and vice versa.
 pub fn in_own_process_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
-/// The child must not have been waited for, or its id could be someone else's by now.
+/// The child must not have been waited for, or its id could belong to another process by now.
 pub fn kill_process_group(child: &Child) {
     let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
 }
@@ -230,6 +230,6 @@ pub fn set_nonblocking(pipe: impl AsFd) -> io::Result<()> {
 pub fn wait_for_pipes(readers: &[impl AsFd], writer: Option<impl AsFd>, timeout: Duration) {
     let mut pipes: Vec<_> = readers.iter().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     pipes.extend(writer.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
-    // An interrupted wait is only a shorter one.
+    // An interrupted wait only returns early, so the error is ignored.
     let _ = rustix::event::poll(&mut pipes, Timespec::try_from(timeout).ok().as_ref());
 }

@@ -9,7 +9,7 @@ use crate::failure::{Failure, FailureKind};
 use crate::platform;
 
 pub struct Output {
-    /// None when a signal ended it.
+    /// None if a signal ended the process.
     pub status: Option<i32>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -52,13 +52,13 @@ fn converse(
 
     let mut pause = Duration::from_micros(50);
     loop {
-        // Asked before reading, so that all it printed is read. A process that it left running
-        // may hold the pipes open for long after.
+        // Check for exit before reading, so that all of the child's output is read. A process
+        // that the child left running may hold the pipes open long after the child exits.
         let status = child.try_wait()?;
         match stdin.as_mut().map(|pipe| pipe.write(input)) {
             Some(Ok(written)) if written < input.len() => input = &input[written..],
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
-            // All is written, or the script does not care to read it.
+            // All input is written, or the child has closed its stdin.
             _ => stdin = None,
         }
         for (pipe, data) in &mut streams {
@@ -82,7 +82,7 @@ fn converse(
             return Err(ErrorKind::TimedOut.into());
         }
         let open: Vec<_> = streams.iter().flat_map(|(pipe, _)| pipe).collect();
-        // With its pipes closed, it is about to exit.
+        // A child that has closed its pipes is about to exit.
         pause = if open.is_empty() {
             (pause * 2).min(Duration::from_millis(10))
         } else {

@@ -19,7 +19,7 @@ struct Versioned<T> {
 pub trait Record: Serialize + serde::de::DeserializeOwned {
     /// `MAJOR.MINOR`. A new minor version only adds keys.
     const VERSION: &str;
-    /// Whether a write waits for the disk.
+    /// Whether a write is synced to disk.
     const IS_SYNCED: bool = true;
 
     fn read(path: &Path) -> io::Result<Self> {
@@ -28,7 +28,7 @@ pub trait Record: Serialize + serde::de::DeserializeOwned {
         Ok(serde_json::from_slice(&bytes)?)
     }
 
-    /// Replaces the file in one step, and makes its folder if that is missing.
+    /// Replaces the file atomically, and creates its folder if needed.
     fn write(&self, path: &Path) -> io::Result<()> {
         let existing = disk::read(path, READ_BYTES).unwrap_or_default();
         match require_known(&existing, Self::VERSION) {

@@ -1,4 +1,4 @@
-//! Locks whose data stays sound when a thread panics.
+//! Mutex locking that ignores poisoning by a panicked thread.
 
 use std::sync::Mutex;
 

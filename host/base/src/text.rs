@@ -1,4 +1,4 @@
-//! Bytes as text, and text as people read it.
+//! Decoding bytes to text, and formatting text for people.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -36,7 +36,7 @@ pub fn clip(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
-/// Spells out control characters other than newline and tab, so that text cannot drive a terminal.
+/// Escapes control characters other than newline and tab, so that text cannot drive a terminal.
 pub fn printable(text: &str) -> String {
     escape_controls(text, |c| c == '\n' || c == '\t')
 }
@@ -68,7 +68,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|&(distance, _)| distance <= tolerance).min().map(|(_, candidate)| candidate)
 }
 
-/// The fix for a word that is none of `choices`.
+/// The fix to suggest for a word that is not in `choices`.
 pub fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<&str> = choices.into_iter().collect();
     match closest(word, choices.iter().copied()) {

@@ -9,9 +9,9 @@ use serde_json::value::RawValue;
 
 use crate::vocabulary::{CALLS, DELETES, INPUT_ERROR};
 
-/// The folders that a call's paths start from.
+/// The folders against which a call's relative paths are resolved.
 struct Folders<'a> {
-    /// As the payload has it.
+    /// The payload's `cwd`, unchanged.
     pub cwd: Option<&'a str>,
     pub project: &'a str,
     pub home: &'a str,
@@ -33,7 +33,7 @@ struct WorktreeExit {
     discard_changes: Option<bool>,
 }
 
-/// None on an event that has no call.
+/// The payload's tool call. None if the event has no call.
 pub fn of(payload: &Payload, project: &Path, home: &Path) -> Result<Option<ToolCall>, String> {
     if let Some(cause) = payload.field(INPUT_ERROR) {
         return Err(cause);
@@ -100,7 +100,7 @@ fn tool_input<'a, T: Deserialize<'a>>(payload: &'a str) -> Result<T, String> {
     })
 }
 
-/// The folder, and the files that its globs pick out in it.
+/// The paths that a Grep call reads: the folder, and the files that the globs match in it.
 fn searched_by(input: Input, folders: &Folders) -> Vec<FileAccess> {
     if matches!(input.output_mode.as_deref(), Some("files_with_matches" | "count")) {
         return Vec::new();
@@ -118,7 +118,7 @@ fn searched_by(input: Input, folders: &Folders) -> Vec<FileAccess> {
     paths.iter().map(read).collect()
 }
 
-/// Spaces and commas part the globs of a list, and each can have one group such as `{a,b}`.
+/// Splits a list of globs at spaces and commas. Each glob can have one group such as `{a,b}`.
 fn listed_globs(list: &str) -> Vec<String> {
     const MOST_GLOBS: usize = 256;
     let mut globs = Vec::new();

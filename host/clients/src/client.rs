@@ -1,4 +1,4 @@
-//! One coding agent: its facts, and its parts behind small traits.
+//! One coding agent: its constants, and its implementations of the client traits.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,20 +16,20 @@ use crate::registration::{HookFormat, Registration, Standby, longest_timeouts};
 use crate::vocabulary::Vocabulary;
 
 pub struct Client {
-    /// As guests know it.
+    /// The name that guests see.
     pub name: &'static str,
     pub program: &'static str,
-    /// A variable that it sets for the commands of its agent.
+    /// An environment variable that the client sets for its agent's commands.
     pub agent_variable: &'static str,
-    /// Whether it runs the hooks in Claude Code's settings too.
+    /// Whether the client also runs the hooks in Claude Code's settings.
     pub reads_claude_settings: bool,
-    /// None for Claude Code, whose names are the common ones.
+    /// None for Claude Code, whose names are the common names.
     pub vocabulary: Option<&'static Vocabulary>,
     pub protocol: &'static dyn Protocol,
     pub registration: &'static dyn Registration,
     pub format: &'static dyn HookFormat,
     pub history: &'static dyn History,
-    /// These and the rest are for the guards. `client-profile` in `wit/guest.wit` documents them.
+    /// The guards use the remaining fields. `client-profile` in `wit/guest.wit` documents them.
     pub project_folder: &'static str,
     pub controls: &'static [&'static str],
     pub notes: &'static [&'static str],
@@ -39,12 +39,12 @@ pub struct Client {
 }
 
 impl Client {
-    /// The other clients may run hookhost twice for one event, and may report a denied call as failed.
+    /// Other clients may run hookhost twice for one event, and may report a denied call as failed.
     pub fn is_claude_code(&self) -> bool {
         self.vocabulary.is_none()
     }
 
-    /// Whether the client has anything like this event.
+    /// Whether the client has an equivalent of this event.
     pub fn sends(&self, event: &str) -> bool {
         self.vocabulary.is_none_or(|own| own.row(event).is_some())
     }
@@ -84,7 +84,7 @@ impl Client {
         longest_timeouts(self.loaded(places).flat_map(|file| self.format.events_in(&file)))
     }
 
-    /// How many times the client runs hookhost for one such event, apart from a standby.
+    /// How many times the client runs hookhost for one event, not counting a standby file.
     pub fn registrations(&self, event: &str, places: &Places) -> usize {
         if self.is_claude_code() || !self.sends(event) {
             return 1;
@@ -96,7 +96,7 @@ impl Client {
         own.chain(borrowed).filter(|events| events.contains_key(event)).count()
     }
 
-    /// Why the client would skip hookhost, though that is registered.
+    /// Why the client would skip hookhost even though hookhost is registered.
     pub fn obstacles(&self, places: &Places) -> Vec<Diagnostic> {
         let in_files =
             self.hook_files(places).filter_map(|file| self.format.problem_in(&file, places));
@@ -110,7 +110,7 @@ impl Client {
         self.registration.controls(places).into_iter().chain(standby).collect()
     }
 
-    /// Every settings file that can apply to the project. No grant can write one.
+    /// Every settings file that can apply to the project. No grant can write these files.
     pub fn settings_files(&self, places: &Places) -> Vec<PathBuf> {
         if self.is_claude_code() {
             return settings::files_of_project(places);
@@ -133,8 +133,8 @@ impl Client {
         self.hook_files(places).chain(self.standby_in_use(places))
     }
 
-    /// A standby in the client's config folder, which serves all projects. Claude Code's is one of
-    /// the project's own files.
+    /// A standby file in the client's config folder, which serves all projects. Claude Code's
+    /// standby file is in the project instead.
     fn shared_standby(&self, places: &Places) -> Option<Standby> {
         self.vocabulary.and_then(|_| self.registration.standby(places))
     }

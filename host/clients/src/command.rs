@@ -9,7 +9,7 @@ const WRAPPERS: &[&str] = &[
     "uvx", "uv", "tool", "pipx", "run", "mise", "direnv", "x",
 ];
 
-/// The words after `hookhost run`, if the line runs that.
+/// The words after `hookhost run`, if the line runs that command.
 pub fn run_arguments(line: &str) -> Option<Vec<&str>> {
     line.split([';', '&', '|', '(', '\n']).find_map(|command| {
         let words: Vec<&str> =

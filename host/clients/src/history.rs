@@ -26,13 +26,13 @@ pub trait History: Sync {
         Vec::new()
     }
 
-    /// The folders in which the past sessions started, as far as the client tells.
+    /// The folders in which past sessions started, if the client records them.
     fn past_folders(&self, _places: &Places) -> Vec<PathBuf> {
         Vec::new()
     }
 }
 
-/// `{transcripts}` in a hook, as the payload names them.
+/// `{transcripts}` in a hook: the folders of the transcripts that the payload names.
 pub fn transcript_folders(payload: &Payload) -> Vec<PathBuf> {
     let paths = [payload.transcript_path(), payload.agent_transcript_path()].into_iter().flatten();
     let folders = paths.filter_map(|path| Path::new(path).parent().filter(|f| f.is_absolute()));
@@ -46,7 +46,7 @@ pub fn header_of(transcript: &Path) -> Option<Value> {
     serde_json::from_str(&line).ok()
 }
 
-/// The files that lie exactly so many folders down.
+/// The files that are exactly `depth` subfolders below `folder`.
 pub fn files_at_depth(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(folder)
         .min_depth(depth + 1)
@@ -56,7 +56,7 @@ pub fn files_at_depth(folder: &Path, depth: usize) -> impl Iterator<Item = PathB
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
 }
 
-/// The session's id, if it can be a step in a path without leading elsewhere.
+/// The session's id, if it is safe to use as a path component.
 pub fn plain_session_id(payload: &Payload) -> Option<&str> {
     payload.session_id().filter(|id| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'))
 }

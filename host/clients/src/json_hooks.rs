@@ -22,14 +22,14 @@ use crate::vocabulary::{EventRow, Vocabulary};
 
 pub struct JsonHooks {
     pub vocabulary: &'static Vocabulary,
-    /// Whether entries stand in groups, as Claude Code's do. A file without them has a `version`.
+    /// Whether entries are nested in groups, as in Claude Code. An ungrouped file has a `version`.
     pub has_groups: bool,
     pub has_comments: bool,
-    /// The key of an entry's timeout, and how much one of it is.
+    /// The key of an entry's timeout, and the timeout's unit.
     pub timeout: (&'static str, Duration),
-    /// What a missing hookhost prints, for a client that takes silence for a failure.
+    /// Printed if hookhost is not installed, for a client that treats empty output as a failure.
     pub if_missing: &'static str,
-    /// Adds the client's own keys to an entry. Its group gets `matcher`.
+    /// Adds the client's own keys to an entry. A `matcher` key moves to the entry's group.
     pub finish: fn(&mut Value, &Entry),
 }
 
@@ -88,7 +88,7 @@ impl JsonHooks {
         events_served_only_by(ours, is_narrow).into_iter().collect()
     }
 
-    /// Only the entry before a tool call fails closed. On others, a failure would block prompts.
+    /// Only the PreToolUse entry fails closed. On other events, a failure would block prompts.
     fn entry(&self, entry: &Entry, timeout: Duration) -> Value {
         let mut run = format!("exec hookhost run --client {}", self.vocabulary.client);
         if entry.is_standby {
@@ -127,7 +127,7 @@ impl HookFormat for JsonHooks {
             [true, false].iter().any(|&closed| plain(entry)["command"] == command_of(event, closed))
         };
         let existing = self.entries(&settings);
-        // A file that failed closed goes on doing so.
+        // A fail-closed file stays fail-closed.
         let fail_closed = how.fail_closed
             || existing
                 .iter()
@@ -149,7 +149,7 @@ impl HookFormat for JsonHooks {
                 Some((_, entry)) if is_ours(event, entry) => {
                     update(entry, wanted, self.timeout.0, None)
                 }
-                // The user's own spelling: a second one would run every hook twice.
+                // The user wrote this entry. A second entry would run every hook twice.
                 Some(_) => {}
                 None => {
                     let list = settings.groups_of(event)?;
@@ -167,7 +167,7 @@ impl HookFormat for JsonHooks {
                 remove_with_empty_parents(entry);
             }
         }
-        // A symlink's target is someone's dotfile, and stays.
+        // A symlinked file is never deleted, because its target is someone's dotfile.
         let is_bare = !source.path.is_symlink()
             && plain(&root).as_object().is_some_and(|keys| keys.keys().all(|key| key == "version"));
         Ok(match settings.text() {

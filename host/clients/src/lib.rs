@@ -1,5 +1,5 @@
 //! The agents that call hookhost. Each has one folder here, which translates between its own
-//! protocol and the common one of `hookhost-event`.
+//! protocol and the common format of `hookhost-event`.
 
 pub mod call;
 pub mod claude;

@@ -6,22 +6,22 @@ use hookhost_event::{Answer, Payload};
 use hookhost_repo::Places;
 use serde_json::Value;
 
-/// An event calls `recognises` and `decode`, then the others as its hooks need them, and `encode` last.
+/// An event calls `recognises` and `decode` first, the other methods as needed, and `encode` last.
 pub trait Protocol: Sync {
     /// Whether a payload is surely this client's.
     fn recognises(&self, _sent: &Payload) -> bool {
         false
     }
 
-    /// Puts a payload into the common shape. `given_event` is for one that does not name its event.
+    /// Puts a payload into the common shape. `given_event` is used if the payload names no event.
     fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String>;
 
-    /// Where the client started, if neither `CLAUDE_PROJECT_DIR` nor the hook's own folder says so.
+    /// Where the client started, if neither `CLAUDE_PROJECT_DIR` nor the hook's folder shows that.
     fn start_folder(&self, _payload: &Payload) -> Option<PathBuf> {
         None
     }
 
-    /// The events that Claude Code would have sent besides, such as that of a skill which has loaded.
+    /// The extra events that Claude Code would have sent, such as the event for a loaded skill.
     fn implied_events(&self, _payload: &Payload, _places: &Places) -> Vec<Payload> {
         Vec::new()
     }

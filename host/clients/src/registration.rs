@@ -20,7 +20,7 @@ pub trait Registration: Sync {
         [true, false].map(|is_users| self.settings_file(places, is_users)).into()
     }
 
-    /// A second place for a project's registration, which no stash or switch of branch reaches.
+    /// A second file for a project's registration, which a stash or a branch switch cannot remove.
     fn standby(&self, _places: &Places) -> Option<Standby> {
         None
     }
@@ -28,13 +28,13 @@ pub trait Registration: Sync {
     /// The user's and the administrator's files that decide whether hookhost runs at all.
     fn controls(&self, places: &Places) -> Vec<PathBuf>;
 
-    /// Why the client would skip a registered hook. `validate` knows Claude Code's reasons.
+    /// Why the client would skip a registered hook. For Claude Code, `validate` checks this itself.
     fn obstacles(&self, _places: &Places, _has_standby: bool) -> Vec<Diagnostic> {
         Vec::new()
     }
 }
 
-/// Events have their common names here.
+/// Edits a client's hook file. Events have their common names here.
 pub trait HookFormat: Sync {
     /// The text of a hook file once it registers hookhost for just these events.
     fn register(
@@ -44,7 +44,7 @@ pub trait HookFormat: Sync {
         how: &EntryOptions,
     ) -> Result<String, Diagnostic>;
 
-    /// The text of a hook file without hookhost's entries. Empty if the file can go.
+    /// The text of a hook file without hookhost's entries. Empty if the file can be deleted.
     fn unregister(&self, file: &Arc<Source>) -> Result<String, Diagnostic> {
         self.register(file, &Needs::new(), &EntryOptions::default())
     }
@@ -52,7 +52,7 @@ pub trait HookFormat: Sync {
     /// The events for which a file runs hookhost, each with its timeout.
     fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration>;
 
-    /// As much of a timeout as the client lets a hook have on this event.
+    /// `wanted`, capped at the longest timeout that the client allows on this event.
     fn timeout_granted(&self, _event: &str, wanted: Duration) -> Duration {
         wanted
     }
@@ -63,7 +63,7 @@ pub trait HookFormat: Sync {
     }
 }
 
-/// What the client needs to be told for one event.
+/// The registration that one event needs.
 #[derive(Clone, Debug, Default)]
 pub struct Need {
     pub timeout: Duration,
@@ -76,23 +76,23 @@ pub type Needs = BTreeMap<String, Need>;
 #[derive(Default)]
 pub struct EntryOptions {
     pub fail_closed: bool,
-    /// What follows `hookhost run`.
+    /// The arguments after `hookhost run`.
     pub arguments: String,
-    /// The binary, quoted for a shell. None looks it up on `PATH`.
+    /// The binary, quoted for a shell. If None, hookhost is looked up on `PATH`.
     pub program: Option<String>,
     /// The file also serves a checkout with another policy, so no event is taken out of it.
     pub only_adds: bool,
-    /// It goes into the client's [`Standby`] file.
+    /// Whether the entries go into the client's [`Standby`] file.
     pub is_standby: bool,
 }
 
 pub struct Standby {
     pub file: PathBuf,
-    /// A file without which the client would not load that one, and its text.
+    /// The path and text of a manifest that the client needs in order to load `file`.
     pub manifest: Option<(PathBuf, &'static str)>,
 }
 
-/// What follows `run` in a standby file that serves all projects.
+/// The flag after `run` in a standby file that serves all projects.
 pub const STANDBY_FLAG: &str = "--standby";
 
 /// Each event once, with the longest of its timeouts.
@@ -107,7 +107,7 @@ pub fn longest_timeouts<Name: Ord>(
     events
 }
 
-/// A folder that an environment variable names, or else the usual one in the home folder.
+/// The folder that an environment variable names, or else `usual` in the home folder.
 pub fn folder_from(variable: &str, usual: &str, places: &Places) -> PathBuf {
     let named = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
     named.unwrap_or_else(|| places.home.join(usual))

@@ -1,4 +1,4 @@
-//! All clients, and those among them that a payload, a file or a project belongs to.
+//! The list of clients, and lookups of the client that a payload, a file or a project belongs to.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::client::Client;
 use crate::protocol::not_an_object;
 use crate::{claude, codex, copilot, cursor, gemini, opencode};
 
-/// Every client's files are protected under each of them.
+/// Every client's files are protected, whichever client is running.
 pub static ALL: [&Client; 6] = [
     &claude::CLIENT,
     &codex::CLIENT,
@@ -23,7 +23,7 @@ pub static ALL: [&Client; 6] = [
     &opencode::CLIENT,
     &cursor::CLIENT,
 ];
-/// The client that is meant when nothing names another.
+/// The client to assume when no other client is named or recognised.
 pub static DEFAULT: &Client = &claude::CLIENT;
 
 pub fn names() -> [&'static str; 6] {
@@ -34,7 +34,7 @@ pub fn named(name: &str) -> Option<&'static Client> {
     ALL.into_iter().find(|client| client.name == name)
 }
 
-/// Input that is no payload.
+/// Input that is not a valid payload.
 #[derive(Debug)]
 pub struct Unreadable {
     /// Holds only the event and the permission mode that the input seems to name.
@@ -42,8 +42,8 @@ pub struct Unreadable {
     pub cause: String,
 }
 
-/// Decodes a hook's stdin. Without a `name`, the payload tells the client, since some clients run
-/// the hooks in Claude Code's settings with payloads of their own.
+/// Decodes a hook's stdin. Without a `name`, the client is detected from the payload, since some
+/// clients run the hooks in Claude Code's settings with payloads of their own.
 pub fn read(
     input: &[u8],
     name: Option<&str>,
@@ -85,7 +85,7 @@ fn guess(text: &str, client: &Client, given_event: Option<&str>) -> Payload {
     guess
 }
 
-/// Those besides Claude Code with which `init` has been run here, or was meant to have been.
+/// The clients other than Claude Code that have hookhost registered here, even in a broken file.
 pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static Client> {
     let is_set_up = move |client: &&Client| {
         let files =
@@ -102,7 +102,7 @@ pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static Client> {
     ALL.into_iter().skip(1).filter(is_set_up)
 }
 
-/// The client's registering files, if it has any and each lies in a checkout, where git can remove it.
+/// The client's registering files, if there are any and all are in checkouts that git can change.
 pub fn files_in_gits_reach(client: &Client, places: &Places) -> Option<Vec<PathBuf>> {
     places.repository.as_ref()?;
     let files = Some(client.registering_files(places)).filter(|files| !files.is_empty())?;
@@ -116,7 +116,7 @@ fn has_own_entries(client: &Client, source: &Arc<Source>) -> bool {
         && !source.text.trim().is_empty()
 }
 
-/// The client besides Claude Code in whose folder, in any project, a hook file lies.
+/// The client other than Claude Code whose folder, in any project, contains this hook file.
 pub fn other_owner_of(file: &Path, places: &Places) -> Option<&'static Client> {
     let folder = file.parent()?;
     let folder = if folder.ends_with("hooks") { folder.parent()? } else { folder };
@@ -125,7 +125,7 @@ pub fn other_owner_of(file: &Path, places: &Places) -> Option<&'static Client> {
     })
 }
 
-/// Those besides Claude Code that the user seems to have.
+/// The clients other than Claude Code that seem to be installed.
 pub fn others_installed(places: &Places) -> impl Iterator<Item = &'static Client> {
     ALL.into_iter().skip(1).filter(|client| {
         let is_its_own_folder = client.project_folder.contains(client.name);
@@ -135,7 +135,7 @@ pub fn others_installed(places: &Places) -> impl Iterator<Item = &'static Client
     })
 }
 
-/// Claude Code's personal file, if it holds only hookhost's entries, which an event writes again.
+/// Claude Code's personal file, if it holds only hookhost's entries, which an event would restore.
 pub fn restorable(places: &Places) -> Option<PathBuf> {
     let file = claude::settings::personal_file(places)?;
     let rest = DEFAULT.format.unregister(&Source::read(&file).ok()?).ok()?;

@@ -35,7 +35,7 @@ impl Settings {
             let problem = source.error("invalid-json", offset..offset + 1, cause);
             problem.consequence("the client ignores the whole file").fix(fix)
         };
-        // The client takes strict JSON, and so must we before touching the file.
+        // The client accepts only strict JSON, so check for that before editing the file.
         let value: Value =
             serde_json::from_str(&without_lone_surrogates(text)).map_err(|error| {
                 let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
@@ -84,7 +84,7 @@ impl Settings {
         })
     }
 
-    /// The same, for a file whose entries stand directly in each event's list.
+    /// As [`Self::entries`], for a file whose entries are directly in each event's list.
     pub(super) fn flat_entries(&self) -> impl Iterator<Item = (String, CstObject)> {
         let events = self.root.object_value().and_then(|root| root.object_value("hooks"));
         events.into_iter().flat_map(|events| events.properties()).flat_map(|event| {
@@ -109,7 +109,7 @@ impl Settings {
         })
     }
 
-    /// Removes the entries chosen by their event and their content. Returns how many went.
+    /// Removes the entries chosen by their event and their content. Returns the number removed.
     pub fn remove(&self, chosen: impl Fn(&str, &Value) -> bool) -> usize {
         let doomed: Vec<_> =
             self.entries().filter(|(event, entry)| chosen(event, &plain(entry))).collect();
@@ -117,7 +117,7 @@ impl Settings {
         doomed.len()
     }
 
-    /// Removes entries by their event, their group and, unless they are flat, their place in it.
+    /// Removes entries by event, group index and, unless the file is flat, index within the group.
     pub fn remove_at<'a>(&self, positions: impl Iterator<Item = (&'a str, usize, Option<usize>)>) {
         let entry = |(event, group, handler): (&str, usize, Option<usize>)| {
             let events = self.root.object_value()?.object_value("hooks")?.properties();
@@ -132,7 +132,7 @@ impl Settings {
     }
 }
 
-/// Stands for the `\u` of a lone surrogate while a file is edited, so that it is saved as it was.
+/// Replaces the `\u` of a lone surrogate during an edit, so that the escape is saved unchanged.
 const SURROGATE_MARK: char = '\u{fdd0}';
 
 fn hide_lone_surrogates(json: &str) -> String {
@@ -169,7 +169,7 @@ fn holds_a_comment(node: &CstNode) -> bool {
     node.is_comment() || node.children().iter().any(holds_a_comment)
 }
 
-/// The events all of whose entries are of the chosen kind, in file order.
+/// The events whose entries all satisfy `is_chosen`, in file order.
 pub(super) fn events_served_only_by(
     entries: impl Iterator<Item = (String, CstObject)>,
     is_chosen: impl Fn(&str, &CstObject) -> bool,
@@ -195,7 +195,7 @@ pub(super) fn update(entry: &CstObject, mut wanted: Value, timeout: &str, watche
         Some(property) => property.set_value(input(value)),
         None => drop(object.append(key, input(value))),
     };
-    // A longer timeout is the user's choice.
+    // Keep a longer timeout that the user has set.
     if plain(entry)[timeout].as_f64() > wanted[timeout].as_f64() {
         wanted[timeout] = plain(entry)[timeout].take();
     }
@@ -229,7 +229,7 @@ pub(super) fn input(value: Value) -> CstInputValue {
     }
 }
 
-/// What a file of JSON holds, comments or not. Null if it is missing or wrong.
+/// The value in a JSON file, which may have comments. Null if the file is missing or invalid.
 pub(super) fn json_in(file: &Path) -> Value {
     let settings =
         Source::read(file).ok().and_then(|source| Settings::parse_with_comments(source).ok());

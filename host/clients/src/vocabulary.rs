@@ -8,14 +8,14 @@ use hookhost_event::{Kind, Payload};
 
 use crate::registration::{Needs, longest_timeouts};
 
-/// The field that lists a call on several files as Claude Code would make it, one file at a time.
+/// The field that splits a call on several files into Claude Code's calls, one for each file.
 pub const CALLS: &str = "file_calls";
-/// Claude Code has no tool that deletes, so there a deletion is a `Write` with this field.
+/// Claude Code has no tool that deletes, so a deletion is a `Write` with this field.
 pub const DELETES: &str = "deletes";
 /// The field that says why a known tool's input could not be read.
 pub const INPUT_ERROR: &str = "tool_input_error";
 
-/// One of Claude Code's events, the client's own that stands for it, and what an answer can say.
+/// Claude Code's event name, the client's name for the event, and the effects that it can carry.
 pub struct EventRow(pub &'static str, pub &'static str, pub &'static [Kind]);
 
 pub struct Vocabulary {
@@ -35,8 +35,8 @@ impl Vocabulary {
         self.events.iter().find(|row| row.0 == event)
     }
 
-    /// Whether the client's answer has a place for an effect. For some effects that depends on the
-    /// payload, and without one this tells whether there ever is.
+    /// Whether the client's answer can carry an effect. For some effects that depends on the
+    /// payload. Without a payload, tells whether any answer to this event can carry the effect.
     pub fn carries(&self, event: &str, kind: Kind, payload: Option<&Payload>) -> bool {
         let fits = |payload: &Payload| match kind {
             // One new input cannot stand for several files.

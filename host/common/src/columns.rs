@@ -3,7 +3,7 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const GAP: &str = "  ";
-/// The last column gives way first, down to this.
+/// The last column shrinks first, down to this width.
 const NARROWEST_LAST: usize = 20;
 const NARROWEST: usize = 2;
 
@@ -25,7 +25,7 @@ pub fn cut(text: &str, width: usize) -> String {
     start + "…"
 }
 
-/// One line for each row, of at most `room` columns. A column of numbers goes right, and is not cut.
+/// One line per row, at most `room` columns wide. Numeric columns align right and never shrink.
 pub fn lay_out(
     rows: &[Vec<String>],
     room: Option<usize>,

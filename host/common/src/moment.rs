@@ -1,4 +1,4 @@
-//! A moment as a user types it. Every `--since` takes these forms.
+//! Parses the points in time that every `--since` option accepts.
 
 use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, TimeDelta, Utc};
 
@@ -21,7 +21,7 @@ pub fn day(text: &str, now: DateTime<Utc>) -> Option<NaiveDate> {
 
 fn ago(text: &str, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
     let age = text.trim().trim_end_matches("ago").trim_end();
-    // humantime has no `mo`, and its months are not those of the calendar.
+    // humantime has no `mo` unit, and its months are not calendar months.
     let months = ["mo", "month", "months"].iter().find_map(|unit| age.strip_suffix(unit));
     let moment = match months.and_then(|count| count.trim().parse().ok()) {
         Some(count) => now.checked_sub_months(Months::new(count)),

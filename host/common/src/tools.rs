@@ -1,6 +1,6 @@
 //! Each client's tools under Claude Code's names, for hook payloads and for transcripts.
 
-/// A native tool, Claude Code's name for it, and the keys of its input that have other names there.
+/// A client's tool name, Claude Code's name for the tool, and input keys as (client's, Claude's).
 pub struct Tool(pub &'static str, pub &'static str, pub &'static [(&'static str, &'static str)]);
 
 pub const ALL: [&[Tool]; 5] = [CODEX, GEMINI, COPILOT, OPENCODE, CURSOR];
@@ -96,8 +96,8 @@ pub enum PatchAction {
     Delete,
 }
 
-/// The action and the path in a header of the `*** Begin Patch` format. The clients take a header
-/// that is indented. A move is an update of one file, and then the adding of another.
+/// The action and path in a header of the `*** Begin Patch` format. Clients accept indented
+/// headers. A move counts as an update of the old file and an addition of the new file.
 pub fn patch_header(line: &str) -> Option<(PatchAction, &str)> {
     let headers = [
         ("*** Add File:", PatchAction::Add),

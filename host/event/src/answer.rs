@@ -1,5 +1,5 @@
-//! The one answer that all hooks give to an event. A client drops a whole answer over one wrong
-//! field, so each effect is checked on the way in, and encoding it has no way to fail.
+//! The merged answer of all hooks to an event. A client drops a whole answer over one wrong
+//! field, so each effect is checked before it is merged, and encoding cannot fail.
 
 use serde_json::{Map, Value};
 
@@ -30,7 +30,7 @@ pub struct Answer {
     pub extra: Map<String, Value>,
 }
 
-/// Why `payload`'s event cannot carry `effect`.
+/// Fails with the reason if `payload`'s event cannot carry `effect`.
 pub fn check(effect: &Effect, payload: &Payload) -> Result<(), String> {
     let event = Event::named(&payload.event);
     if !event.carries(effect.kind) {
@@ -127,7 +127,7 @@ impl Answer {
         }
     }
 
-    /// For where the client would run the call, or refuse it, and not put the question to the user.
+    /// Turns an ask into a deny, for a client that would run or refuse the call without prompting.
     pub fn deny_in_place_of_asking(&mut self) {
         if let Some((kind @ Kind::Ask, reason)) = &mut self.verdict {
             *kind = Kind::Deny;
@@ -138,7 +138,7 @@ impl Answer {
         }
     }
 
-    /// The length of the context, if joining several has made it too long for the client.
+    /// The length of the context, if joining several parts has made it too long for the client.
     pub fn overlong_context(&self) -> Option<usize> {
         let length = self.context.as_ref()?.encode_utf16().count();
         (self.context_parts > 1 && length >= LONGEST_CONTEXT_UNITS).then_some(length)

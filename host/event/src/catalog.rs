@@ -18,10 +18,10 @@ pub const SUBAGENT_START: &str = "SubagentStart";
 pub const PRE_COMPACT: &str = "PreCompact";
 pub const NOTIFICATION: &str = "Notification";
 pub const FILE_CHANGED: &str = "FileChanged";
-/// A hook on it takes over the client's own work, so hookhost is never registered there.
+/// A hook on this event replaces the client's own work, so hookhost never registers for it.
 pub const WORKTREE_CREATE: &str = "WorktreeCreate";
 
-/// The events that come before something runs, and can stop it.
+/// The events that come before a tool call or a skill's command, and can block it.
 pub const GATES: [&str; 2] = [PRE_TOOL_USE, PRE_SKILL_SHELL_COMMAND];
 
 /// One of these follows each tool call that has run.
@@ -43,12 +43,12 @@ pub const TOOLS: &[&str] = &[
     "RefreshMcpTools", "RemoteTrigger", "ReportFindings", "ScheduleWakeup", "SendFeedback",
     "SendUserFile", "SendUserMessage", "SetGoal", "ShareOnboardingGuide", "ShowOnboardingRolePicker",
     "StructuredOutput", "SubagentHandback", "TeamCreate", "TeamDelete", "WaitForMcpServers", "Workflow",
-    // Older names, to which the client still answers.
+    // Older names that the client still accepts.
     "Brief", "KillBash", "ListMcpResources", "ListPeers", "ProposeGoal", "ReadMcpResource",
     "ReadMcpResourceDir",
 ];
 
-/// How a verdict is spelled.
+/// How a verdict is encoded in the answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     /// `"decision": "block"`
@@ -83,7 +83,7 @@ pub enum Shape {
 #[derive(Debug)]
 pub struct Event {
     pub name: &'static str,
-    /// The payload field that a matcher tests. Without one, matchers are ignored.
+    /// The payload field that a matcher tests. If None, matchers are ignored.
     pub subject: Option<&'static str>,
     /// The values of that field, where the client has a fixed set.
     pub subjects: &'static [&'static str],
@@ -99,7 +99,7 @@ impl Event {
         EVENTS.iter().find(|event| event.name == name)
     }
 
-    /// An event that is new to us takes only the fields that all events take.
+    /// Looks up an event. An unknown event takes only the fields that all events take.
     pub fn named(name: &str) -> &'static Self {
         const UNKNOWN: Event = event("").on_tool();
         Self::known(name).unwrap_or(&UNKNOWN)

@@ -1,4 +1,4 @@
-//! What a hook can ask for, whichever client it ends up with.
+//! The effects that a hook can request, independent of the client.
 
 use std::fmt;
 
@@ -29,7 +29,7 @@ impl Kind {
         Self::Extra,
     ];
 
-    /// What a hook may do when its policy does not say. None of these widens the agent's rights.
+    /// The effects allowed when the policy lists none. None of them widens the agent's rights.
     pub const DEFAULT: [Self; 4] = [Self::Deny, Self::Ask, Self::Context, Self::Message];
 
     pub fn name(self) -> &'static str {
@@ -58,7 +58,7 @@ impl Kind {
         matches!(self, Self::Rewrite | Self::Replace)
     }
 
-    /// Whether the effect's text is JSON, and not words for a reader.
+    /// Whether the effect's text is JSON rather than prose.
     pub fn holds_json(self) -> bool {
         matches!(self, Self::Rewrite | Self::Replace | Self::Extra)
     }

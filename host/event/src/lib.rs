@@ -1,7 +1,7 @@
-//! What no client owns: events, calls, effects and answers, in the language common to all.
+//! Client-independent types: events, calls, effects and answers, in a common format.
 //!
-//! That language has Claude Code's names for events, tools and fields, because released policies,
-//! guests and approvals hold them. Another client's are translated in `hookhost-clients`.
+//! That format has Claude Code's names for events, tools and fields, because existing policies,
+//! guests and approvals use those names. `hookhost-clients` translates other clients' names.
 
 pub mod answer;
 mod call;

@@ -7,7 +7,7 @@ use regex_lite::{Regex, RegexBuilder};
 use crate::catalog::{self, Event, TOOLS};
 
 const MOST_BACKTRACKS: usize = 10_000;
-/// The client still answers to the old names.
+/// Old and new tool names. The client still accepts the old names.
 const RENAMED_TOOLS: [(&str, &str); 9] = [
     ("Task", "Agent"),
     ("KillShell", "TaskStop"),
@@ -31,11 +31,11 @@ enum Form {
     #[default]
     Everything,
     Names,
-    /// A regex such as `^(Bash|mcp__.*)$`. The presets have these, and no event should compile one.
+    /// A regex such as `^(Bash|mcp__.*)$`. Presets use this form, so it is matched uncompiled.
     WholeNames,
     /// Matching takes linear time, so a project's matcher cannot stall the user's hooks.
     Regex(Regex),
-    /// Slower to set up, and given up after [`MOST_BACKTRACKS`].
+    /// Slower to compile. Matching gives up after [`MOST_BACKTRACKS`].
     LookAround(Box<fancy_regex::Regex>),
 }
 
@@ -76,7 +76,7 @@ impl Matcher {
         matches!(self.form, Form::Everything)
     }
 
-    /// Whether it surely matches all that `other` does.
+    /// Whether this matcher is certain to match everything that `other` matches.
     pub fn includes(&self, other: &Self) -> bool {
         let lists_names = matches!((&self.form, &other.form), (Form::Names, Form::Names));
         self.matches_everything()

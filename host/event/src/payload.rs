@@ -1,4 +1,4 @@
-//! One event, in the common shape into which each client's own is translated.
+//! One event, in the common shape into which each client's payload is translated.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,20 +11,20 @@ use serde_json::value::RawValue;
 use crate::catalog::{self, Event};
 use crate::matcher::Matcher;
 
-/// Longer strings are content, and no id, name or path.
+/// A longer string is content, never an id, a name or a path.
 const LONGEST_NAME: usize = 8192;
 
 #[derive(Clone, Debug, Default)]
 pub struct Payload {
     pub event: String,
-    /// True for a caller from before `hook_event_name`.
+    /// True for an older caller, whose payload has no `hook_event_name`.
     pub is_older_shape: bool,
     /// For a call on several files, such as a patch, the same event for each file alone. Claude
     /// Code has no such calls, so a hook that is written for it expects one file at a time.
     pub parts: Vec<Payload>,
     /// Strict JSON on one line.
     json: Arc<str>,
-    /// The place in `json` of each top-level value.
+    /// The byte range in `json` of each top-level value.
     fields: Arc<BTreeMap<String, std::ops::Range<usize>>>,
     /// The short top-level strings.
     names: BTreeMap<String, String>,
@@ -41,7 +41,7 @@ pub enum SkillEvent {
     Typed {
         name: String,
     },
-    /// The model asked for a skill, and may yet be refused.
+    /// The model asked for a skill. The call may still be denied.
     Called {
         name: String,
     },
@@ -76,7 +76,7 @@ impl Payload {
         })
     }
 
-    /// From an object in the common shape.
+    /// Builds a payload from an object in the common shape.
     pub fn of(object: &Value) -> Self {
         Self::parse(&object.to_string()).unwrap_or_default()
     }
@@ -168,7 +168,7 @@ impl Payload {
         self.name("tool_use_id")
     }
 
-    /// Whether a Stop hook has already sent the model back in this turn.
+    /// Whether a Stop hook has already made the model continue in this turn.
     pub fn is_repeated_stop(&self) -> bool {
         self.field("stop_hook_active") == Some(true)
     }
@@ -190,7 +190,7 @@ impl Payload {
         catalog::CALL_ENDS.contains(&self.event.as_str())
     }
 
-    /// The parts were made from the old input, so they go with it.
+    /// Replaces the tool input, and drops the parts, which were made from the old input.
     pub fn with_tool_input(&self, input: &Value) -> Self {
         Self { parts: Vec::new(), ..self.with_field("tool_input", input) }
     }
@@ -203,7 +203,7 @@ impl Payload {
         if self.parts.iter().any(|part| part.is_selected_by(matcher)) {
             return true;
         }
-        // The client ignores a matcher here. Heeding it spares most batches a guest.
+        // The client ignores matchers on this event. Applying them saves most batches a guest run.
         if self.event == catalog::POST_TOOL_BATCH && !matcher.matches_everything() {
             #[derive(serde::Deserialize)]
             struct Call {

@@ -1,4 +1,4 @@
-//! What an objection is about. The interface `approvals` in `wit/guest.wit` documents these types.
+//! What a deny or an ask is about. `approvals` in `wit/guest.wit` documents these types.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// For an objection whose hook has named no subject.
+    /// The subject of a deny or an ask whose hook named no subject: the exact call.
     pub fn exact_call(effect: &Effect) -> Self {
         Self {
             kind: effect.kind,

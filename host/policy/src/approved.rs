@@ -23,7 +23,7 @@ const RECORD_FILE: &str = "approved.json";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    /// Of `content`, so that damage which still parses is noticed.
+    /// The digest of `content`, which detects damage that still parses.
     sha256: String,
     content: Content,
 }
@@ -32,7 +32,7 @@ impl Record for Stored {
     const VERSION: &str = "2.0";
 }
 
-/// A path in here starts at the checkout, unless it lies outside.
+/// Paths are relative to the checkout, unless they are outside it.
 #[derive(Serialize, Deserialize)]
 struct Content {
     /// The policy's own file, and then its bases.
@@ -53,10 +53,10 @@ pub struct Approved<'a> {
     places: &'a Places,
 }
 
-/// A record that is there, and cannot be used.
+/// A record that exists but cannot be used.
 pub struct Damaged(pub PathBuf);
 
-/// All of one repository's. Its branches and worktrees share them.
+/// The folder of one repository's approved policies, shared by its branches and worktrees.
 fn folder(places: &Places) -> PathBuf {
     places.approved_policies().join(places.digest())
 }
@@ -102,7 +102,7 @@ impl<'a> Approved<'a> {
             && policy.guests.iter().all(|guest| self.replacement_for(guest).is_none())
     }
 
-    /// The policy as it was, whatever has become of its files.
+    /// The policy as approved, even if its files have since changed or been removed.
     pub fn policy(&self) -> Result<Policy, Damaged> {
         let damaged = || Damaged(self.folder.join(RECORD_FILE));
         let mut sources = self.content.files.iter().map(|file| {
@@ -152,7 +152,7 @@ impl<'a> Approved<'a> {
     }
 }
 
-/// An interpreter may go by the file's extension, so the copy keeps the name.
+/// The copy keeps the file's name, since an interpreter may depend on the extension.
 fn copy_path(folder: &Path, sha256: &str, original: &Path) -> PathBuf {
     folder.join(sha256).join(original.file_name().unwrap_or_default())
 }
@@ -184,7 +184,7 @@ pub fn save(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     write().with_context(|| format!("cannot record the approved policy in {}", folder.display()))
 }
 
-/// Only what may run is copied, and a clone cannot fill the disk with that.
+/// Copies only files of permitted hooks, up to a limit, so that a repository cannot fill the disk.
 fn save_copies(
     policy: &Policy,
     folder: &Path,
@@ -220,7 +220,7 @@ fn save_copies(
     Ok(copies)
 }
 
-/// Ends the approved version of the policy at `path`.
+/// Deletes the approved version of the policy at `path`.
 pub fn forget(path: &Path, places: &Places) -> anyhow::Result<()> {
     remove(&folder_for(path, places))
 }

@@ -1,5 +1,5 @@
-//! A weaker policy that the user has trusted on one branch. It holds on that branch though a
-//! stricter one from another becomes the approved version, or each switch would need `trust` again.
+//! A weaker policy that the user trusted on one branch. It stays in force there even if another
+//! branch's stricter policy becomes the approved version, or each switch would need `trust` again.
 
 use hookhost_base::disk;
 use hookhost_repo::{Places, ask_in, references};
@@ -23,7 +23,7 @@ pub fn choose(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     Trust::of(places).set_choice(branch, Some(version_of(policy, places)))
 }
 
-/// Ends the choice on the branch that is checked out, unless it is for `policy`.
+/// Removes the current branch's choice, unless the chosen version is `policy`.
 pub fn supersede_with(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     let trust = Trust::of(places);
     let is_outdated = !trust.choices().is_empty() && !is_chosen(policy, places);

@@ -1,31 +1,31 @@
 //! The guests and presets that come with hookhost. This is the one file of the host that names a
-//! guest: all other code goes by the properties here.
+//! guest: all other code uses the properties here.
 
 #[derive(Debug)]
 pub struct Builtin {
     pub name: &'static str,
     /// Its file in `guests/dist`.
     pub component: &'static str,
-    /// Whether other hooks rely on it to keep secrets from them. Its config then needs trust.
+    /// Whether other hooks rely on this guest to redact their input. Its config then needs trust.
     pub is_filter: bool,
-    /// Whether it takes turns with its component's other guests on one instance, which keeps the
-    /// analysis of the call.
+    /// Whether the guest shares one instance with the other guests of its component. The instance
+    /// caches the analysis of the call.
     pub shares_analysis: bool,
-    /// Whether it must weigh all files of a patch together.
+    /// Whether the guest must see all files of a patch together.
     pub sees_whole_calls: bool,
-    /// Whether it should see every shell line that runs.
+    /// Whether the guest should see every shell line that runs.
     pub guards_the_shell: bool,
-    /// Whether some hooks run it with no grants, though it imports files.
+    /// Whether some hooks run the guest with no grants, though it imports `files`.
     pub files_are_optional: bool,
-    /// The keys of its config that a project can make stricter with no approval. A guest that has
-    /// any only objects and talks, so two versions of it can run side by side.
+    /// The config keys that a project can make stricter without approval. A guest with such keys
+    /// only denies, asks or adds text, so two versions of the guest can run side by side.
     pub tightened_by: &'static [(&'static str, Tightening)],
     /// The keys of a `[[rule]]` in its config that work only if the hook has some right.
     pub rules_need: &'static [(&'static str, Need)],
-    /// The keys of its config that a project's store remembers, whatever a later policy says.
+    /// The config keys whose values a project's store remembers, whatever a later policy says.
     pub retention_key: Option<&'static str>,
     pub patterns_key: Option<&'static str>,
-    /// What it stores, as `init` says it.
+    /// What the guest stores, in the words that `init` prints.
     pub stores: Option<&'static str>,
 }
 
@@ -35,12 +35,12 @@ pub enum Need {
     Stat,
 }
 
-/// Which change to a key of config lets nothing more through.
+/// Which change to a config key is at least as strict as the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tightening {
     MoreItems,
     FewerItems,
-    /// An item goes from this list to the one that is named.
+    /// An item moves from this list to the named list.
     MovedTo(&'static str),
     /// A table of switches that are on unless they are false.
     FewerSwitchedOff,
@@ -48,7 +48,7 @@ pub enum Tightening {
     MoreRules,
 }
 
-/// More under `ask` is not stricter, since listing a rule there can turn its denial into a question.
+/// Adding to `ask` is not stricter, since listing a rule there can turn its deny into an ask.
 const GUARD_KEYS: &[(&str, Tightening)] = &[
     ("deny", Tightening::MoreItems),
     ("ask", Tightening::MovedTo("deny")),
@@ -111,7 +111,7 @@ pub static GUESTS: [Builtin; 9] = [
 ];
 
 pub const DEFAULT_PRESET: &str = "default";
-/// These run no guard, and go beside another preset.
+/// These presets run no guard, and are combined with another preset.
 pub const ADD_ON_PRESETS: [&str; 2] = ["approve-reads", "secrets"];
 
 pub const PRESETS: [(&str, &str); 7] = [
@@ -125,7 +125,7 @@ pub const PRESETS: [(&str, &str); 7] = [
 ];
 
 pub const COMMANDS: &str = include_str!("../presets/commands.toml");
-/// Their lines in `hookhost --help`.
+/// The built-in commands' lines in `hookhost --help`.
 pub const COMMAND_SUMMARIES: [(&str, &str); 3] = [
     ("archive", "Search, read and maintain the archived sessions"),
     ("skills", "Show which skills get used"),

@@ -25,11 +25,11 @@ pub struct Layer<'t> {
     pub reader: Reader,
 }
 
-/// The files that were reached. It holds their text for as long as the layers borrow it.
+/// The files reached through `extends`. The chain owns the text that the layers borrow.
 pub struct Chain {
     own: Arc<Source>,
     bases: [OnceCell<Arc<Source>>; FILES_PER_POLICY - 1],
-    /// The bases as they were approved, which stand in for the files.
+    /// The approved copies of the bases, which are used instead of the files.
     saved: Option<Vec<Arc<Source>>>,
 }
 
@@ -38,7 +38,7 @@ impl Chain {
         Self { own, bases: Default::default(), saved }
     }
 
-    /// The nearest first.
+    /// The bases, nearest first.
     pub fn bases(&self) -> impl Iterator<Item = &Arc<Source>> {
         self.bases.iter().filter_map(OnceCell::get)
     }
@@ -102,7 +102,7 @@ impl Chain {
                 "name a policy that you can read",
             ),
         })?;
-        // A clone can name any file, and an error in that file would quote it.
+        // A cloned policy can name any file, and a parse error would quote that file's content.
         if !resembles_a_policy(&base) {
             return Err(broken(
                 "`extends` names a file that is no policy",
@@ -137,7 +137,7 @@ fn parse(source: &Arc<Source>, is_inherited: bool) -> Result<Layer<'_>, Vec<Diag
     let mut reader = Reader { source: Arc::clone(source), is_inherited, problems: Vec::new() };
     let (table, errors) = DeTable::parse_recoverable(&source.text);
     let table = table.into_inner();
-    // What a later release would understand is no fault of the file, so nothing else is said.
+    // If the policy requires a later release, report only that: its syntax may be valid there.
     version::check_requirement(&table, &mut reader);
     if reader.problems.is_empty() {
         syntax::report(&errors, &mut reader);

@@ -1,4 +1,4 @@
-//! A hook spelled out: as policy keys, as an identity, and in words.
+//! Describes a hook: as policy keys, as an identity, and in words.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::hook::{Condition, Hook, Program, Script};
 use crate::keys::{self, Group, Key, Setting};
 
 impl Hook {
-    /// The policy keys that give this hook, less those that have their default.
+    /// The policy keys that define this hook, except those with default values.
     pub fn to_keys(&self) -> Map<String, Value> {
         self.keys_where(|_| true)
     }
@@ -35,7 +35,7 @@ impl Hook {
         json!([keys, folder, self.guests().map(|g| guest(g)).collect::<Value>()]).to_string()
     }
 
-    /// When it runs, such as `PreToolUse (Bash), while skill review`.
+    /// When the hook runs, such as `PreToolUse (Bash), with skill review`.
     pub fn trigger_in_words(&self) -> String {
         if self.is_command() {
             return format!("`hookhost {}`", self.name);
@@ -52,7 +52,7 @@ impl Hook {
         words + if self.once { ", once" } else { "" }
     }
 
-    /// What it may do, one right to a line.
+    /// The hook's rights, one per line.
     pub fn rights_in_words(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Program::Script(script) = &self.program {

@@ -37,12 +37,12 @@ impl Draft {
         Ok(())
     }
 
-    /// Sets keys of `[section.name]`, making the table if need be.
+    /// Sets keys of `[section.name]`, creating the table if needed.
     pub fn set(&mut self, section: &str, name: &str, keys: &Keys) -> anyhow::Result<()> {
         self.set_at(&[section, name], keys)
     }
 
-    /// Sets keys of the table that `path` leads to, making it if need be.
+    /// Sets keys of the table at `path`, creating the table if needed.
     pub fn set_at(&mut self, path: &[&str], keys: &Keys) -> anyhow::Result<()> {
         let existing = path.iter().try_fold(self.document.as_item(), |item, name| item.get(name));
         let fresh = if existing.is_none() { self.new_table(&Keys::new()) } else { Table::new() };
@@ -91,7 +91,7 @@ impl Draft {
         }
     }
 
-    /// Takes out a guest, and the hooks and commands that run it.
+    /// Removes a guest, and the hooks and commands that run it.
     pub fn remove_guest(&mut self, name: &str) {
         if let Some(guests) = self.document.get_mut("guest").and_then(Item::as_table_like_mut) {
             let removed = guests.remove(name);

@@ -1,4 +1,4 @@
-//! The user's `[project."PATH"]` tables, as they bear on that project's own policy.
+//! Applies the user's `[project."PATH"]` tables to that project's own policy.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::policy::{Exceptions, Policy};
 use crate::trust;
 
 impl Policy {
-    /// Whether it has exceptions to guards and runs none, as `allow --always` of release 1.1 left it.
+    /// Whether the policy has guard exceptions but no hooks, as 1.1's `allow --always` wrote it.
     pub fn holds_only_exceptions(&self) -> bool {
         let has_only_config = |written: Value| {
             let mut tables = written["project"].as_object().into_iter().flatten().peekable();
@@ -23,7 +23,7 @@ impl Policy {
 }
 
 impl Exceptions {
-    /// Changes the hooks that come from a preset. The lists in a guard's config add up.
+    /// Changes the hooks that come from a preset. Lists in a guard's config are appended to.
     pub fn apply_to(&self, project: &mut Policy) {
         project.hooks.retain(|hook| !hook.is_from_preset || !self.disabled.contains(&hook.name));
         for hook in project.hooks.iter_mut().filter(|hook| hook.is_from_preset) {
@@ -32,7 +32,7 @@ impl Exceptions {
             guest.add_config(given.filter_map(|(_, config)| config.as_object().cloned()).flatten());
             let mut changed = (**hook).clone();
             changed.program = Program::Guest(Arc::new(guest));
-            // What needs approval must stay as it was approved.
+            // A hook that needs approval must stay as it was approved.
             if !trust::is_needed_by(&changed) {
                 *hook = Arc::new(changed);
             }

@@ -1,5 +1,5 @@
-//! The folders that Claude Code's settings add to the project. They hold under every client, since
-//! all share one policy.
+//! The folders that Claude Code's settings add to the project. They apply under every client,
+//! since all clients share one policy.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::trust::Trust;
 #[derive(Default)]
 pub struct AddedFolders {
     pub in_force: Vec<PathBuf>,
-    /// A file that can have come with a clone names these, and the user has not approved them.
+    /// Folders that the user has not approved, named by a file that may have come with a clone.
     pub waiting: Vec<PathBuf>,
 }
 
@@ -30,7 +30,7 @@ impl AddedFolders {
     }
 }
 
-/// Of the files in a checkout, only a personal one that git does not track is the user's own.
+/// In a checkout, only an untracked `settings.local.json` counts as the user's own file.
 fn is_the_users_own(file: &Path, places: &Places) -> bool {
     let checkout =
         [&places.project, &places.main_checkout].into_iter().find(|root| file.starts_with(root));

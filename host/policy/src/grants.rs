@@ -112,7 +112,7 @@ impl Pattern {
         matches!(self.tail, Tail::Everything)
     }
 
-    /// Whether it reaches deep into its variable's folder with nothing fixed in between.
+    /// Whether the pattern has `**`, and no fixed folder after its variable.
     pub fn is_unbounded(&self) -> bool {
         self.fixed.as_os_str().is_empty() && self.text.contains("**")
     }
@@ -131,9 +131,9 @@ impl Pattern {
 /// A pattern with its variable filled in.
 #[derive(Clone, Debug)]
 pub struct Area {
-    /// What the variable stands for. Files are opened beneath it.
+    /// The folder that the variable stands for. Files are opened beneath this folder.
     pub root: PathBuf,
-    /// The root and the fixed steps.
+    /// The root, joined with the pattern's fixed components.
     pub base: PathBuf,
     tail: Tail,
 }
@@ -161,7 +161,7 @@ impl Area {
         Self { base: without_case(&self.base), tail, ..self }
     }
 
-    /// Whether a search for what it contains has to pass through `folder`.
+    /// Whether a search for the area's files has to enter `folder`.
     pub fn reaches_into(&self, folder: &Path) -> bool {
         let Ok(rest) = folder.strip_prefix(&self.base) else { return false };
         match &self.tail {
@@ -181,14 +181,14 @@ pub struct Variables {
     places: Places,
     policy: PathBuf,
     pub args: Vec<PathBuf>,
-    /// Under `--all`, `{state}` stands for the state of each of these.
+    /// Under `--all`, each project and its state folder. `{state}` then stands for all the states.
     pub projects: Option<Vec<(PathBuf, PathBuf)>>,
     session_folders: Option<Vec<PathBuf>>,
     transcripts: OnceLock<Vec<PathBuf>>,
 }
 
 impl Variables {
-    /// With no `session_folders`, `{transcripts}` stands for those of the whole project.
+    /// With no `session_folders`, `{transcripts}` stands for all of the project's transcripts.
     pub fn new(places: &Places, policy: &Path, session_folders: Option<Vec<PathBuf>>) -> Self {
         let (places, policy) = (places.clone(), policy.to_owned());
         Self {
@@ -201,7 +201,7 @@ impl Variables {
         }
     }
 
-    /// Where the snapshots really are. Every file call is checked against it.
+    /// The snapshot folder, with symlinks resolved. Every file call is checked against this path.
     pub fn snapshots(&self) -> PathBuf {
         let folder = self.places.snapshots();
         disk::real_path_from(&self.places.claude, &folder).unwrap_or(folder)

@@ -22,15 +22,15 @@ pub struct Guest {
     pub name: String,
     pub code: Code,
     pub config: Map<String, Value>,
-    /// The config that the user approved, if `config` has since changed in ways that need no approval.
+    /// The config that the user approved, if `config` has since changed without needing approval.
     pub approved_config: Option<Map<String, Value>>,
-    /// Where `guest add` downloaded it from. Nothing is ever fetched because of this.
+    /// Where `guest add` downloaded the guest from. This value never causes a download.
     pub origin: Option<String>,
-    /// Its `source`, or else its name. None if the file does not mention it.
+    /// The position of the guest's `source`, or else of its name. None if the policy has neither.
     pub place: Option<Place>,
-    /// Where each value of the config is, by the keys and indexes that lead to it.
+    /// The position of each config value, by its path of keys and indexes.
     pub config_places: Vec<(Vec<String>, Place)>,
-    /// Worked out once, so that the code that was trusted is the code that runs.
+    /// Computed once, so that the code that was trusted is the code that runs.
     sha256: OnceLock<Result<String, String>>,
 }
 
@@ -73,7 +73,7 @@ impl Guest {
         self.place.is_some()
     }
 
-    /// The file that gives its `source`, if the policy has that by `extends`.
+    /// The base file that gives the guest's `source`, if the guest is inherited through `extends`.
     pub fn declared_in(&self) -> Option<&Path> {
         let base = self.place.as_ref()?.base.as_ref().filter(|_| self.builtin().is_none())?;
         Some(&base.path)
@@ -103,7 +103,7 @@ impl Guest {
         self.builtin()?.patterns_key
     }
 
-    /// Whether a key of its config reaches the store, whichever policy runs the guest.
+    /// Whether the store remembers this config key, whichever policy runs the guest.
     pub fn is_remembered(&self, key: &str) -> bool {
         [self.retention_key(), self.patterns_key()].contains(&Some(key))
     }
@@ -112,7 +112,7 @@ impl Guest {
         self.builtin().is_some_and(|builtin| builtin.shares_analysis)
     }
 
-    /// A list is added to the one that is there. Any other value takes its key's place.
+    /// Appends a list to the existing list. Any other value replaces the existing value.
     pub fn add_config(&mut self, keys: impl IntoIterator<Item = (String, Value)>) {
         for (key, value) in keys {
             match (self.config.get_mut(&key), value) {
@@ -163,7 +163,7 @@ fn remembered_sha256(path: &Path, cache: &Path) -> std::io::Result<String> {
     }
     let digest = disk::sha256(disk::read(path, COMPONENT_BYTES)?);
     if let Some(stamp) = stamp {
-        // A note that is missing or half written only costs the next event a hash.
+        // If the cached digest is missing or half written, the next event hashes the file again.
         let _ = disk::create_private_folders(&cache.join("digests"))
             .and_then(|()| fs::write(note, format!("{stamp} {digest}")));
     }

@@ -14,9 +14,9 @@ use crate::{Place, Scope};
 
 #[derive(Clone, Debug)]
 pub struct Hook {
-    /// What logs and messages call it.
+    /// The hook's name in logs and messages.
     pub name: String,
-    /// The events on which it runs. A command has none.
+    /// The events on which the hook runs. A command has none.
     pub on: Vec<String>,
     pub matcher: Matcher,
     pub when: Option<Condition>,
@@ -24,19 +24,19 @@ pub struct Hook {
     pub program: Program,
     pub rights: Rights,
     pub may: Vec<Kind>,
-    /// The answer if it fails: `ask`, `deny`, or none.
+    /// The answer if the hook fails: `ask`, `deny`, or none.
     pub on_error: Option<Kind>,
     /// A command has no timeout.
     pub timeout: Option<Duration>,
-    /// What `--all` does to a command. With none, the flag is the guest's.
+    /// What `--all` does to a command. If None, the flag is passed to the guest.
     pub all: Option<AllProjects>,
     pub scope: Scope,
-    /// The folder of the file that holds it, which `{policy}` stands for.
+    /// The folder of the file that defines the hook. `{policy}` stands for this folder.
     pub folder: PathBuf,
     pub is_from_preset: bool,
-    /// The file that holds it or names its preset, if the policy has that by `extends`.
+    /// The base file that defines the hook or names its preset, if inherited through `extends`.
     pub inherited_from: Option<Arc<Source>>,
-    /// For each file of its script that the checkout has lost, the copy that was approved.
+    /// Each script file that is missing from the checkout, and the path of its approved copy.
     pub stand_ins: Vec<(PathBuf, PathBuf)>,
     /// Where each key's value is in the policy. The empty key is the hook's header.
     pub spans: Vec<(&'static str, Span)>,
@@ -79,7 +79,7 @@ pub enum Script {
     Exec(Vec<String>),
 }
 
-/// What a hook's guest is given. Each field has a row in [the table of keys](super::keys).
+/// The rights of a hook's guest. Each field has a row in [the table of keys](super::keys).
 #[derive(Clone, Debug)]
 pub struct Rights {
     pub files: Vec<(Grant, Pattern)>,
@@ -140,7 +140,7 @@ impl Rights {
 }
 
 impl Script {
-    /// What `{NAME}` can stand for in its command line. Each means what it does in a grant.
+    /// The variables in a script's command line. Each has the same meaning as in a grant.
     pub const VARIABLES: [&str; 4] = ["policy", "project", "state", "home"];
 
     pub fn has_usual_extension(file: &Path) -> bool {
@@ -203,12 +203,12 @@ impl Hook {
         self.guest().is_some_and(|guest| guest.builtin().is_some())
     }
 
-    /// Its guest and its filter.
+    /// The hook's guest and its filter.
     pub fn guests(&self) -> impl Iterator<Item = &Arc<Guest>> {
         self.guest().into_iter().chain(&self.rights.through)
     }
 
-    /// The same hook, with each of its guests as `change` gives it.
+    /// The same hook, with `change` applied to each of its guests.
     pub fn with_guests(&self, change: impl Fn(&Arc<Guest>) -> Arc<Guest>) -> Self {
         let mut hook = self.clone();
         hook.rights.through = hook.rights.through.as_ref().map(&change);
@@ -218,19 +218,19 @@ impl Hook {
         hook
     }
 
-    /// A policy that is named on the command line may be an administrator's, so its denials stand.
+    /// A policy named on the command line may be an administrator's, so its denials are final.
     pub fn can_be_lifted(&self, subject: &Subject) -> bool {
         subject.lifted_by != LiftedBy::Nothing
             && !(self.scope == Scope::Given && subject.kind == Kind::Deny)
     }
 
-    /// A preset's hook runs without its config while that awaits approval, unless it could approve.
+    /// While its config awaits approval, a preset's hook runs without config, unless it may allow.
     pub fn runs_before_approval(&self) -> bool {
         self.is_from_preset && !self.may.contains(&Kind::Allow)
     }
 
-    /// A preset's messages are hookhost's own words, so the model may pass them on where the client
-    /// shows none. Another hook's would gain `context` that way.
+    /// hookhost writes a preset's messages, so the model may relay them if the client shows no
+    /// messages. Relaying another hook's messages would give that hook the `context` effect.
     pub fn is_relayed(&self, kind: Kind) -> bool {
         self.is_from_preset && kind == Kind::Message
     }
@@ -252,7 +252,7 @@ impl Hook {
         self.on.iter().any(|name| name == event)
     }
 
-    /// The item `text` in the list that is the value of `key`.
+    /// The position of the item `text` in the list under `key`.
     pub fn item_place(&self, key: &str, text: &str) -> Place {
         let item = self.item_spans.iter().find(|(name, item, _)| *name == key && item == text);
         item.map_or_else(
@@ -261,7 +261,7 @@ impl Hook {
         )
     }
 
-    /// The value of `key`, or the header if the hook has no such key.
+    /// The position of the value of `key`, or of the header if the hook has no such key.
     pub fn place(&self, key: &str) -> Place {
         let find = |key: &str| self.spans.iter().find(|(name, _)| *name == key);
         let span = find(key).or_else(|| find("")).map(|(_, span)| span.clone()).unwrap_or_default();
@@ -270,7 +270,7 @@ impl Hook {
 }
 
 impl Condition {
-    /// What satisfies it, in words.
+    /// The active skill or agent that satisfies the condition, in words.
     pub fn met_by(&self, skills: &[String], agent: Option<&str>) -> Option<String> {
         let skill = skills.iter().find(|active| self.skills.iter().any(|s| same_name(s, active)));
         let agent = agent.filter(|active| self.agents.iter().any(|name| same_name(name, active)));

@@ -1,5 +1,5 @@
-//! The checkout proposes a policy, and the user's home holds the one that is in force.
-//! `docs/policy.md` has the table that this follows.
+//! Decides which project policy is in force: the checkout's version, or the approved version in
+//! the user's home. This code follows the table in `docs/policy.md`.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ use crate::trust::Trust;
 
 pub struct ChangedComponent<'a> {
     pub guest: &'a str,
-    /// The approved one's, and then today's.
+    /// The approved component's digest, then the current component's digest.
     pub digests: [&'a str; 2],
 }
 
@@ -42,12 +42,12 @@ impl Proposal {
         changes.collect()
     }
 
-    /// Whether only the user can settle it.
+    /// Whether the change needs the user's action.
     pub fn is_pending(&self) -> bool {
         !matches!(self.change, Change::New | Change::Stricter)
     }
 
-    /// What has happened, what is in force, and what to do. None unless it is pending.
+    /// What has changed and what is in force, then the fix. None unless the change is pending.
     pub fn in_words(&self, places: &Places) -> Option<(String, &'static str)> {
         const STAYS: &str = "the version that you last approved stays in force";
         const REVIEW: &str = "review the change with `hookhost trust`";
@@ -98,7 +98,7 @@ impl Proposal {
 }
 
 impl Policy {
-    /// The project's. None if it has no policy, and never had one.
+    /// The project's policy in force. None if there is no policy file and no approved version.
     pub fn in_force(places: &Places) -> Option<Self> {
         project_policy(places)
     }
@@ -111,7 +111,7 @@ impl Policy {
 }
 
 fn project_policy(places: &Places) -> Option<Policy> {
-    // A policy that appears in a subfolder is a new version of the one around it.
+    // A policy that appears in a subfolder counts as a new version of the enclosing policy.
     let recorded =
         places.project_policy_paths().find_map(|path| Some((Approved::read(&path, places)?, path)));
     let is_in_reach = |file: &PathBuf| {
@@ -182,7 +182,7 @@ fn compare(approved: &Policy, new: &mut Policy, places: &Places) -> (Policy, Cha
     let (before, after) = (running(approved, &trust), running(new, &trust));
     let is_in = |hook: &Hook, hooks: &[Hook]| is_covered(hook, hooks.iter(), &places.cache);
 
-    // A hook that awaits approval is still there, and the user is to hear only of that.
+    // A hook that awaits approval has not been removed, so report it only as asking for more.
     let as_written: Vec<Hook> = new.hooks.iter().map(|hook| Hook::clone(hook)).collect();
     let lost = before.iter().filter(|old| !only_approves(old) && !is_in(old, &after));
     let (outgrown, weaker): (Vec<_>, Vec<_>) = lost.partition(|old| is_in(old, &as_written));
@@ -204,7 +204,7 @@ fn compare(approved: &Policy, new: &mut Policy, places: &Places) -> (Policy, Cha
         if !has_an_approved_version {
             hooks.push(hook);
         } else if only_objects(&hook) && trust.permits(&hook) && !is_in(&hook, &hooks[..kept]) {
-            // The approved version answers for a failure, so a typo here makes no call ask.
+            // Only the approved version's `on_error` applies, so a typo here causes no prompts.
             hooks.push(Hook { on_error: None, ..hook });
         }
     }
@@ -224,7 +224,7 @@ fn running(policy: &Policy, trust: &Trust) -> Vec<Hook> {
     policy.hooks.iter().filter_map(as_it_runs).collect()
 }
 
-/// More patterns only redact more, so they count at once. The store remembers none unapproved.
+/// More patterns only redact more, so they apply at once. The store remembers only approved ones.
 fn add_patterns(policy: &mut Policy, new: &Policy, trust: &Trust) {
     let filter = new.guests.iter().find_map(|guest| Some((guest, guest.patterns_key()?)));
     let Some((filter, key)) = filter else { return };

@@ -1,7 +1,7 @@
 //! The one table of a hook's keys and rights. The parser, the schema, the descriptions, `guest
 //! inspect` and trust all read it.
 //!
-//! The table takes [`Hook`] and [`Rights`] apart field by field, so a field that has no row does
+//! The table destructures [`Hook`] and [`Rights`] field by field, so a field that has no row does
 //! not compile. No column has a default, so every row says whether it needs approval.
 
 #![deny(unused_variables)]
@@ -23,7 +23,7 @@ use crate::values::ValueReader;
 /// One key of a `[[hook]]` or `[command.NAME]`, with the value that one hook gives it.
 pub struct Key<'a> {
     pub name: &'static str,
-    /// What an editor shows, through the schema.
+    /// The description that editors show, through the schema.
     pub help: &'static str,
     pub group: Group,
     pub setting: Setting<'a>,
@@ -39,17 +39,17 @@ pub struct Key<'a> {
 pub enum Group {
     /// When the hook runs.
     Trigger,
-    /// What it runs.
+    /// What the hook runs.
     Program,
-    /// What its guest can reach. The user sees each of these before approving the hook.
+    /// What the guest can access. The user sees each of these keys before approving the hook.
     Access,
-    /// What its guest's input passes through.
+    /// The filter on the guest's input.
     Filter,
-    /// What only a command can have.
+    /// Keys that only a command takes.
     Command,
-    /// What it can answer, and how soon it must.
+    /// The hook's allowed effects, failure answer and timeout.
     Answer,
-    /// How much its guest can use.
+    /// The guest's memory and write limits.
     Budget,
 }
 
@@ -60,7 +60,7 @@ pub enum Setting<'a> {
     Text(Option<&'a str>),
     Names(&'a [String]),
     Patterns(&'a [Pattern]),
-    /// The patterns that have this grant, out of all of a hook's.
+    /// All of a hook's patterns. Only those with this grant belong to the key.
     Files(Grant, &'a [(Grant, Pattern)]),
     Size {
         bytes: u64,
@@ -74,7 +74,7 @@ pub enum Setting<'a> {
     OnError(Option<Kind>),
 }
 
-/// How a key in a project's policy bears on the user's approval.
+/// How a key in a project's policy affects the user's approval.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Approval {
     /// If true, the hook waits for approval. A change to the key ends an approval.
@@ -108,7 +108,7 @@ impl Key<'_> {
     }
 }
 
-/// The table, for a reader that has no hook at hand and so ignores the values.
+/// The table with blank values, for callers that have no hook.
 pub fn all() -> impl Iterator<Item = &'static Key<'static>> + Clone {
     static BLANK: LazyLock<Hook> = LazyLock::new(|| Hook::blank(Scope::Default, Path::new("")));
     static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| of(&BLANK).collect());
@@ -149,7 +149,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
             help: "The events on which it runs.",
             group: Group::Trigger,
             setting: Setting::Events(on),
-            // A command is on no event, and has the user's terminal.
+            // A command runs on no event, and has access to the user's terminal.
             approval: Approval::NeededIf(hook.is_command()),
             unlocks: &[],
             read: |values, item, hook| hook.on = values.events(item),
@@ -260,7 +260,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
 fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a>> + use<'a> {
     let Rights { files, except, env, repo, keep, records, through, memory, quota } = rights;
     let grants = |grant| files.iter().any(|(given, _)| *given == grant);
-    // A built-in guest that only objects and talks can pass on nothing that `stat` shows it.
+    // A built-in guest that only denies, asks or adds text cannot leak what `stat` shows.
     let only_objects = hook
         .guest()
         .and_then(|guest| guest.builtin())
@@ -377,7 +377,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
             help: "What it may write per event. The default is 128MiB.",
             group: Group::Budget,
             setting: Setting::Size { bytes: *quota, default: default_quota },
-            // A quota is of use only with a grant to write, and that needs approval.
+            // A quota matters only with a write grant, and the grant needs approval.
             approval: Approval::NotNeeded,
             unlocks: &[],
             read: |values, item, hook| {

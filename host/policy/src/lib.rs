@@ -1,4 +1,4 @@
-//! TOML in, checked hooks and grants out. Nothing here knows wasmtime.
+//! Parses TOML policies into checked hooks and grants. This crate does not depend on wasmtime.
 
 pub mod approved;
 pub mod branch_choice;

@@ -15,12 +15,12 @@ use crate::policy::{Policy, Proposal};
 use crate::scripts;
 use crate::trust::Trust;
 
-/// The user's policy first.
+/// The policies that apply, with the user's policy first.
 #[derive(Clone, Default)]
 pub struct Policies(pub Vec<Policy>);
 
 impl Policies {
-    /// Those that are in force. Nothing is written.
+    /// Loads the policies in force. Writes nothing.
     pub fn load(places: &Places, given: Option<&Path>) -> Self {
         match given {
             Some(path) => Self(vec![Policy::read(path, Scope::Given, places)]),
@@ -33,7 +33,7 @@ impl Policies {
         Self::beside(Policy::as_written(places), places)
     }
 
-    /// The user's policy, and this one as the project's.
+    /// Loads the user's policy, and combines it with `project`.
     pub fn beside(mut project: Option<Policy>, places: &Places) -> Self {
         let path = places.user_policy();
         let mut user =
@@ -53,17 +53,17 @@ impl Policies {
         self.0.iter().find(|policy| policy.scope == Scope::Project)
     }
 
-    /// The checkout's policy, where it is not the approved version.
+    /// The checkout's policy, if it differs from the approved version.
     pub fn proposal(&self) -> Option<&Proposal> {
         self.0.iter().find_map(|policy| policy.proposal.as_deref())
     }
 
-    /// The same, where only the user can settle it.
+    /// As [`Self::proposal`], but only if the change needs the user's action.
     pub fn pending(&self) -> Option<&Proposal> {
         self.proposal().filter(|proposal| proposal.is_pending())
     }
 
-    /// Their own files, and the components and scripts that they run.
+    /// The policies' files, and the components and scripts that the policies run.
     pub fn files(&self, places: &Places) -> Vec<PathBuf> {
         let mut files = Vec::new();
         let written = self.proposal().and_then(|proposal| proposal.written.as_ref());
@@ -95,13 +95,13 @@ impl Policies {
         self.0.iter().find_map(Policy::first_error).cloned().map_or(Ok(()), Err)
     }
 
-    /// The hooks of the sound policies, trusted or not.
+    /// The hooks of the policies that have no errors, trusted or not.
     pub fn hooks(&self) -> impl Iterator<Item = &Arc<Hook>> {
         self.sound().flat_map(|policy| &policy.hooks).filter(|hook| !self.is_superseded(hook))
     }
 
-    /// A built-in guest that writes runs as the user's policy has it, if it has it. Otherwise two
-    /// configs would work on the same files.
+    /// If both policies run a built-in guest that writes files, only the user's hook runs.
+    /// Otherwise two configs would work on the same files.
     pub fn is_superseded(&self, hook: &Hook) -> bool {
         let builtin = hook.guest().filter(|guest| guest.builtin().is_some());
         hook.scope == Scope::Project
@@ -112,7 +112,7 @@ impl Policies {
             })
     }
 
-    /// The hooks that would do more, or keep more, once the user approves them.
+    /// The hooks whose rights, or whose config for stored data, await the user's approval.
     pub fn awaiting_trust(&self, trust: &Trust) -> Vec<&Arc<Hook>> {
         let gives_safeguards = |hook: &Hook| {
             hook.guests().any(|guest| guest.config.keys().any(|key| guest.is_remembered(key)))
@@ -122,7 +122,7 @@ impl Policies {
         in_effect.filter(|hook| !trust.permits(hook)).collect()
     }
 
-    /// The project's config that its superseded hooks would have used, and the user's lacks.
+    /// Warns of project config that only superseded hooks use, and that the user's policy lacks.
     pub fn idle_config(&self) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
         let is_idle = |guest: &&Arc<Guest>| {
@@ -149,8 +149,8 @@ impl Policies {
         problems
     }
 
-    /// The table for `hookhost NAME ARGUMENT...`: a policy's own, or else a built-in one. A table
-    /// for the subcommand comes before that for the whole command.
+    /// The table for `hookhost NAME ARGUMENT...`: a policy's own table, or else a built-in table.
+    /// A subcommand's table takes precedence over the whole command's table.
     pub fn command(&self, name: &str, first_argument: Option<&str>) -> Option<Arc<Hook>> {
         let names = [first_argument.map(|word| format!("{name} {word}")), Some(name.into())];
         let among = |commands: &[Arc<Hook>]| {
@@ -164,7 +164,7 @@ impl Policies {
             let candidates = self.sound().filter_map(|policy| {
                 let command = among(&policy.builtin_commands())?;
                 let guest = command.guest()?;
-                // The command must agree with the hooks that keep the same files.
+                // The command must use the same config as the hooks that write its files.
                 let keeps_files = writes(policy, &guest.name);
                 Some(((!keeps_files, !keeps_files && guest.config.is_empty()), command))
             });

@@ -7,16 +7,16 @@ use hookhost_base::{Source, Span};
 /// Where something is written in a policy.
 #[derive(Clone, Debug, Default)]
 pub struct Place {
-    /// None in the policy's own file.
+    /// The base file. None if the place is in the policy's own file.
     pub base: Option<Arc<Source>>,
     pub span: Span,
 }
 
-/// Whose policy it is.
+/// Where a policy comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     User,
-    /// It came with a clone, so it needs trust.
+    /// The policy comes with a clone, so it needs trust.
     Project,
     /// Named on the command line.
     Given,

@@ -1,4 +1,4 @@
-//! From a policy's files to a [`Policy`]: how its presets, hooks and exceptions add up.
+//! Builds a [`Policy`] from its files, merging their presets, hooks and exceptions.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -56,7 +56,7 @@ impl Policy {
         }
     }
 
-    /// What runs in place of a policy at `path` that is not there.
+    /// The policy that runs in place of a missing or unusable policy at `path`.
     pub fn default_preset(path: &Path, scope: Scope, places: &Places) -> Self {
         Self::parse(Source::new(path, "version = 1\n"), scope, places)
     }
@@ -124,8 +124,8 @@ impl Policy {
             let folder = &folder_of(&reader.source.path);
             let (scope, guests) = (self.scope, &self.guests);
             let mut parser = HookParser { reader, scope, folder, guests, is_preset: false };
-            // A file can take a built-in guest out of what it builds on, and put it back with
-            // other rights. A guest of its own has no hooks but the file's, so those go too.
+            // `disable` removes a guest's inherited hooks, and the file can add a built-in guest
+            // back with other rights. For any other guest, the file's own hooks are removed too.
             let is_disabled = |guest: &Guest| disabled.contains(&guest.name);
             hooks.retain(|hook| !hook.guest().is_some_and(|guest| is_disabled(guest)));
             let mut own = if is_within_limits { parser.hooks(table) } else { Vec::new() };
@@ -143,7 +143,7 @@ impl Policy {
         self.commands = commands.into_iter().map(Arc::new).collect();
     }
 
-    /// The state folder is settled before any policy is read whole, so `state` is only checked.
+    /// The state folder is chosen before any policy is fully parsed, so `state` is only validated.
     fn read_users_keys(&mut self, table: &DeTable, reader: &mut Reader) {
         if let Some(item) = table.get("state") {
             reader.choice(item, "place for state", &STATE_CHOICES);
@@ -174,7 +174,7 @@ impl Policy {
         }
     }
 
-    /// The commands that every policy has, with this one's guest config.
+    /// The commands that every policy has, with this policy's guest config.
     pub fn builtin_commands(&self) -> Vec<Arc<Hook>> {
         let commands =
             self.with_embedded(builtin::COMMANDS, |table, parser| parser.commands(table));

@@ -11,10 +11,10 @@ use crate::guest::{Code, Guest};
 use crate::reader::{self, Item, Reader};
 
 pub const GUEST_KEYS: [&str; 4] = ["source", "sha256", "origin", "config"];
-/// Those of a guest under `[project."PATH"]`.
+/// The keys of a guest's table under `[project."PATH"]`.
 pub const PROJECT_GUEST_KEYS: [&str; 2] = ["config", "add"];
 
-/// What a list in a guest's config does to the list that the guest has under that key.
+/// How a list in a guest's config combines with the existing list under the same key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lists {
     AddUp,
@@ -150,7 +150,7 @@ fn configure(guest: &mut Guest, config: Option<&Item>, lists: Lists, reader: &mu
     let mut spans = Vec::new();
     let Value::Object(keys) = reader::to_json(config, &mut Vec::new(), &mut spans) else { return };
     for (mut path, span) in spans {
-        // An item that is added to a list stands after those that the list had.
+        // Appended items follow the existing items, so shift their indexes.
         if let [key, index, ..] = &mut path[..]
             && let (Lists::AddUp, Some(Value::Array(earlier))) = (lists, guest.config.get(key))
             && let Ok(own_index) = index.parse::<usize>()

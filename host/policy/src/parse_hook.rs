@@ -19,9 +19,9 @@ use crate::values::ValueReader;
 pub struct HookParser<'a> {
     pub reader: &'a mut Reader,
     pub scope: Scope,
-    /// That of the file which is being read.
+    /// The folder of the file that is being read.
     pub folder: &'a Path,
-    /// Those that a hook can name.
+    /// The guests that a hook can name.
     pub guests: &'a [Arc<Guest>],
     pub is_preset: bool,
 }
@@ -58,7 +58,7 @@ impl HookParser<'_> {
         commands
     }
 
-    /// `[command."NAME SUBCOMMAND"]` starts from the same file's `[command.NAME]`. Grants add up.
+    /// `[command."NAME SUBCOMMAND"]` inherits from the same file's `[command.NAME]`, adding grants.
     fn command(&mut self, name: &str, item: &Item, parent: Option<&Hook>) -> Option<Hook> {
         let table = self.reader.table(item)?;
         let mut command =
@@ -78,7 +78,7 @@ impl HookParser<'_> {
     fn hook(&mut self, item: &Item) -> Option<Hook> {
         let table = self.reader.table(item)?;
         let mut hook = self.blank_hook(item);
-        // Everything is read before anything gives up, so that all problems are reported.
+        // Read every key before any early return, so that all problems are reported.
         self.read_keys(table, keys::all().filter(|key| key.is_for_hooks()), &mut hook);
         self.required(item, "on", "add `on = \"PreToolUse\"`");
         hook.program = self.program(item, table)?;
@@ -91,7 +91,7 @@ impl HookParser<'_> {
         Some(hook)
     }
 
-    /// A hook that knows where it is written, and has none of its keys yet.
+    /// A hook with its source positions set, and none of its keys yet.
     fn blank_hook(&self, item: &Item) -> Hook {
         let mut hook = Hook::blank(self.scope, self.folder);
         hook.inherited_from = self.reader.inherited_from();
@@ -150,7 +150,7 @@ impl HookParser<'_> {
     }
 }
 
-/// Every event pays for all hooks of a policy, and before the watchdog has started.
+/// The limits exist because every event parses all hooks of a policy before the watchdog starts.
 pub fn is_within_limits(layers: &mut [Layer]) -> bool {
     let (mut count, mut chars) = (0, 0);
     for Layer { table, reader } in layers {
@@ -192,7 +192,7 @@ fn note_spans(item: &Item, hook: &mut Hook) {
     hook.spans.push(("", item.span()));
 }
 
-/// A script goes by the name of its file, since the rest of its command line could hold a secret.
+/// A script is named after its file, since the rest of its command line could hold a secret.
 fn default_name(program: &Program) -> String {
     let words: Vec<&str> = match program {
         Program::Guest(guest) => return guest.name.clone(),

@@ -24,20 +24,20 @@ pub struct Policy {
     pub folder: PathBuf,
     /// The built-in guests, and those that the file declares.
     pub guests: Vec<Arc<Guest>>,
-    /// The presets' first, then those of each base, then the file's own.
+    /// The presets' hooks first, then each base's hooks, then the file's own hooks.
     pub hooks: Vec<Arc<Hook>>,
     /// The file's own `[command.NAME]` tables, as hooks on no event.
     pub commands: Vec<Arc<Hook>>,
     pub problems: Vec<Diagnostic>,
-    /// Of a project's policy in force: what the checkout has, unless that is the approved version.
+    /// In a project's policy in force: the checkout's version, unless that version is approved.
     pub proposal: Option<Box<Proposal>>,
-    /// Of the user's policy: its preset runs only where a project has no policy.
+    /// In the user's policy: whether its preset runs only where a project has no policy.
     pub is_fallback: bool,
     pub(crate) exceptions: Exceptions,
 }
 
 impl Policy {
-    /// A policy with an error runs nothing, since the error may be in what was to hold it back.
+    /// A policy with an error runs nothing, since the error may be in a key that restricts a hook.
     pub fn first_error(&self) -> Option<&Diagnostic> {
         self.problems.iter().find(|problem| problem.is_error())
     }
@@ -50,7 +50,7 @@ impl Policy {
         place.base.as_ref().unwrap_or(&self.source).warning(id, place.span, message)
     }
 
-    /// Its own file, and those that it extends.
+    /// The policy's own file, and the files that it extends.
     pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
         [&self.source].into_iter().chain(&self.bases)
     }
@@ -59,7 +59,6 @@ impl Policy {
         self.sources().map(|source| &source.path)
     }
 
-    /// The file in which `place` is.
     pub fn file_of<'a>(&'a self, place: &'a Place) -> &'a Path {
         &place.base.as_ref().unwrap_or(&self.source).path
     }
@@ -102,7 +101,7 @@ impl Policy {
         }
     }
 
-    /// The rules whose hook lacks a right that they need. A guest's checker is not told of rights.
+    /// Reports rules whose hook lacks a right that they need. A guest's checker cannot see rights.
     pub fn unmet_needs(&self, guest: &Guest) -> Vec<Diagnostic> {
         let rules = guest.config.get("rule").and_then(Value::as_array).into_iter().flatten();
         let problem = |(index, rule): (usize, &Value), key: &str, need: Need| {
@@ -160,11 +159,11 @@ impl Policy {
     }
 }
 
-/// The user's `[project."PATH"]` tables that hold for this project.
+/// The user's `[project."PATH"]` tables that apply to this project.
 #[derive(Clone, Debug, Default)]
 pub struct Exceptions {
     pub disabled: Vec<String>,
-    /// By guest.
+    /// Each guest's name and config.
     pub configs: Vec<(String, Value)>,
 }
 
@@ -172,7 +171,7 @@ pub struct Exceptions {
 pub enum Change {
     /// No version has been seen here before.
     New,
-    /// It lets nothing more through, and asks for nothing new.
+    /// The new version allows nothing more, and asks for no new rights.
     Stricter,
     /// These hooks have gone, or could let more through.
     Weaker(BTreeSet<String>),
@@ -184,7 +183,7 @@ pub enum Change {
     RecordDamaged(PathBuf),
 }
 
-/// The checkout's policy, where it is not the approved version.
+/// The checkout's policy, if it differs from the approved version.
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub change: Change,

@@ -1,5 +1,5 @@
-//! What no grant can write: anything that would let a guest change its own rights, run native
-//! code, or cover its tracks.
+//! The paths that no grant can write: any path that would let a guest change its own rights, run
+//! native code, or alter the logs.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use hookhost_repo::places::{HOST_LOGS, POLICY_FILE, SAFEGUARDS_FILE, STATE_FOLDE
 
 use crate::grants::Area;
 
-/// The files and folders that decide what hookhost does here, as they are named.
+/// The files and folders that decide what hookhost does here, with symlinks unresolved.
 pub fn controls(places: &Places, policy_files: &[PathBuf]) -> Vec<PathBuf> {
     let mut paths = vec![places.user_policy(), places.project.join(".claude").join(POLICY_FILE)];
     paths.extend(clients::ALL.iter().flat_map(|client| client.control_files(places)));
@@ -22,7 +22,7 @@ pub fn controls(places: &Places, policy_files: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 pub struct Protected {
-    /// Where the controls really are, since dotfiles are often symlinks.
+    /// The protected paths with symlinks resolved, since dotfiles are often symlinks.
     paths: Vec<PathBuf>,
 }
 
@@ -42,7 +42,7 @@ impl Protected {
         Self { paths: paths.iter().map(|path| without_case(&real(path))).collect() }
     }
 
-    /// Whether a glob for the files of one folder, such as `.claude/settings*`, takes one in.
+    /// Whether a glob within one folder, such as `.claude/settings*`, matches a protected file.
     pub fn has_a_file_in(&self, area: &Area) -> bool {
         let beside =
             self.paths.iter().filter(|path| path.parent() == Some(&without_case(&area.base)));
@@ -51,7 +51,7 @@ impl Protected {
 
     pub fn covers(&self, real_path: &Path) -> bool {
         let path = without_case(real_path);
-        // A folder in the place of such a file would keep it from being written.
+        // Check ancestors too: a folder with a protected file's name would block writing that file.
         path.ancestors().any(has_protected_name)
             || self.paths.iter().any(|protected| path.starts_with(protected))
     }
@@ -60,7 +60,7 @@ impl Protected {
 fn has_protected_name(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let folder = path.parent().unwrap_or(path);
-    // Beside a bare repository, the state's name starts with the repository's.
+    // Beside a bare repository, the state folder's name starts with the repository's name.
     let is_state = |folder: &Path| folder.to_string_lossy().ends_with(STATE_FOLDER);
     let is_logs = folder.ends_with("logs") && folder.parent().is_some_and(is_state);
     let is_settings = name.starts_with("settings") && name.ends_with(".json");

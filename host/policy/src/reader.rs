@@ -1,4 +1,4 @@
-//! Typed reads from parsed TOML that note each problem and carry on, so that one pass finds all.
+//! Typed reads from parsed TOML. Each read records its problem, so one pass finds every problem.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -124,7 +124,7 @@ impl Reader {
     }
 }
 
-/// Converts a value to JSON, and notes where each part of it stands.
+/// Converts a value to JSON, and records the span of each part.
 pub fn to_json(item: &Item, path: &mut Vec<String>, spans: &mut Vec<(Vec<String>, Span)>) -> Value {
     spans.push((path.clone(), item.span()));
     let mut nested = |step: String, item: &Item| {

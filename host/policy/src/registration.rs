@@ -13,7 +13,7 @@ use crate::hook::Hook;
 use crate::origin::Scope;
 use crate::trust;
 
-/// When the watchdog answers for these hooks, whatever they are doing.
+/// The time after which the watchdog answers in place of these hooks, even if they still run.
 pub fn time_budget<'a>(hooks: impl IntoIterator<Item = &'a Arc<Hook>>) -> Duration {
     let [mut in_turn, mut side_by_side, mut unapproved] = [Duration::ZERO; 3];
     for hook in hooks {
@@ -50,11 +50,11 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
     events
 }
 
-/// What to register. SessionStart is where the user hears of anything amiss.
+/// The events to register. SessionStart is included, since problems are reported to the user there.
 pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let mut needs = Needs::new();
     let mut events = required_events(hooks);
-    // Hooks work without these, but then nobody learns that a prompt was approved or a denial overruled.
+    // Hooks work without these events, but approved prompts and overruled denials go unnoticed.
     let can_object = |hook: &Hook| hook.may.iter().any(|kind| kind.objects());
     if hooks.iter().any(|hook| hook.runs_on(PRE_TOOL_USE) && can_object(hook)) {
         events.extend(CALL_ENDS);

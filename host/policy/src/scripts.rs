@@ -1,4 +1,4 @@
-//! The files that a script hook's command line runs, as far as its words tell.
+//! The files that a script hook runs, as far as its command line shows.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::hook::{Hook, Program, Script};
 
 const OPERATORS: [char; 8] = [';', '|', '&', '(', ')', '<', '>', '`'];
 
-/// Each of them, whether or not it exists.
+/// The files that the hook's script runs, whether or not they exist.
 pub fn files_run_by(hook: &Hook, places: &Places) -> Vec<PathBuf> {
     let lines = match &hook.program {
         Program::Guest(_) => return Vec::new(),
@@ -42,7 +42,7 @@ pub fn files_run_by(hook: &Hook, places: &Places) -> Vec<PathBuf> {
     files
 }
 
-/// The hook's script, with the approved copy in place of each file that the checkout has lost.
+/// The hook's script, with each file missing from the checkout replaced by its approved copy.
 pub fn with_stand_ins(script: &Script, hook: &Hook, places: &Places) -> Script {
     let copy_for = |word: &str| {
         let file = path_of(word, &hook.folder, places);

@@ -1,4 +1,4 @@
-//! Whether one version of a hook stops and saves all that another does. In doubt, it does not.
+//! Whether a new version of a hook blocks and saves all that the old does. If in doubt, no.
 
 use std::path::Path;
 
@@ -13,11 +13,11 @@ use crate::keys::Group;
 
 type Table = Map<String, Value>;
 
-/// The keys of a rule that hold its words, from the strictest effect on.
+/// The keys that hold a rule's text, strictest effect first.
 const RULE_TEXTS: [&str; 4] = ["deny", "ask", "message", "context"];
-/// These change nothing about what a rule does.
+/// These keys do not affect what a rule does.
 const RULE_NOTES: [&str; 2] = ["id", "examples"];
-/// A rule applies if any one item of such a list fits.
+/// Keys whose lists are alternatives: a rule applies if any one item matches.
 const ALTERNATIVES: [&str; 4] = ["on", "program", "path", "branch"];
 
 /// Whether `hooks` together do all that `old` does.
@@ -101,8 +101,8 @@ fn tightening_of(guest: &Guest, key: &str) -> Option<Tightening> {
     keys.iter().find(|(name, _)| *name == key).map(|(_, tightening)| *tightening)
 }
 
-/// Whether the rights that were approved with the config `old` hold for `new` too. Such a guest
-/// only objects and talks, unless a rule has it read a file to the model.
+/// Whether the rights approved with the config `old` also cover `new`. They do if the guest only
+/// denies, asks or adds text, and no rule gives the model a new `context_file`.
 pub fn inherits_approval(new: &Guest, old: &Table) -> bool {
     let files_read = |config: &Table| -> Vec<Value> {
         let lists =
@@ -164,12 +164,12 @@ fn rule_covers(new: &Table, old: &Table) -> bool {
         && old.get("context_file").is_none_or(|file| new.get("context_file") == Some(file))
 }
 
-/// Whether all that it can do is let calls through, so that nothing is lost when it goes.
+/// Whether the hook can only allow calls, so that removing it weakens nothing.
 pub fn only_approves(hook: &Hook) -> bool {
     hook.may == [Kind::Allow] && !hook.is_script() && !hook.rights.writes()
 }
 
-/// Whether two versions of it can run on one event with no harm.
+/// Whether two versions of the hook can safely run on one event.
 pub fn only_objects(hook: &Hook) -> bool {
     !hook.is_script()
         && !hook.rights.writes()

@@ -1,9 +1,9 @@
-//! TOML's syntax errors, with a fix for the slips that people make.
+//! TOML syntax errors, with fixes for common mistakes.
 
 use crate::reader::Reader;
 
 pub fn report(errors: &[toml::de::Error], reader: &mut Reader) {
-    // One slip sets off several complaints on its line.
+    // One mistake can cause several errors on a line, so report only the first.
     let mut last_line = None;
     for error in errors {
         let span = error.span().unwrap_or_default();

@@ -19,16 +19,16 @@ use crate::origin::Scope;
 /// The approvals for one repository.
 pub struct Trust<'a> {
     places: &'a Places,
-    /// Read only if some hook needs it.
+    /// Loaded only if some hook needs approval.
     approved: OnceLock<Approved>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Approved {
-    /// For a person who looks; the file's name is what counts.
+    /// Only for people who read the file. The file's name identifies the repository.
     project: String,
     hooks: BTreeSet<String>,
-    /// Those that the project's settings may add to it.
+    /// The folders that the project's settings may add to the project.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     folders: BTreeSet<String>,
     /// By branch, the digest of a [weaker policy that holds there](super::branch_choice).
@@ -42,7 +42,7 @@ impl Record for Approved {
 
 type ConfigOf = fn(&Guest) -> &Map<String, Value>;
 
-/// Whether a hook could do more than object and talk.
+/// Whether a project's hook needs approval: it could do more than deny, ask or add text.
 pub fn is_needed_by(hook: &Hook) -> bool {
     if hook.scope != Scope::Project {
         return false;
@@ -58,8 +58,8 @@ pub fn is_needed_by(hook: &Hook) -> bool {
     keys::of(hook).any(|key| key.approval == Approval::NeededIf(true))
 }
 
-/// A preset's hook as it runs while its config awaits approval, so that a pull pauses neither the
-/// archive nor the masking. More patterns only redact more, so they stay.
+/// A preset's hook as it runs while its config awaits approval, so that a pull pauses neither
+/// archiving nor masking. Extra patterns only redact more, so they are kept.
 pub fn without_unapproved_config(hook: &Hook) -> Hook {
     hook.with_guests(|guest| {
         let mut guest = Guest::clone(guest);
@@ -81,7 +81,7 @@ impl<'a> Trust<'a> {
                 configs.into_iter().map(|config| self.digest_for(checkout, hook, config));
             digests.any(|digest| self.approved().hooks.contains(&digest))
         };
-        // A digest reads the hook's component, which a fresh clone must not make the user wait for.
+        // A digest reads the hook's component. A fresh clone has no approvals, so skip that.
         !is_needed_by(hook)
             || (!self.approved().hooks.is_empty() && self.checkouts().any(is_approved))
     }
@@ -168,7 +168,7 @@ impl<'a> Trust<'a> {
     fn digest_for(&self, checkout: &Path, hook: &Hook, config_of: ConfigOf) -> String {
         let places = self.places;
         let guests = hook.guests().map(|guest| {
-            // A built-in guest goes by its name, so that an upgrade revokes nothing.
+            // A built-in guest is identified by name, so that an upgrade revokes no approval.
             let code = guest.builtin().is_none().then(|| guest.sha256(&places.cache).ok());
             json!({"name": guest.name, "config": config_of(guest), "sha256": code})
         });

@@ -46,7 +46,7 @@ impl ValueReader<'_> {
         let events = self.reader.strings(Some(item));
         for (name, span) in events.iter().filter(|(name, _)| Event::known(name).is_none()) {
             let message = format!("unknown event `{name}`");
-            // Only a slip of a letter or two is an error, so that the client's new events pass.
+            // Only a likely typo is an error, so that the client's new events are accepted.
             match text::closest(name, Event::names()) {
                 Some(event) => {
                     let fix = format!("did you mean `{event}`?");

@@ -33,7 +33,7 @@ pub fn check_format(table: &DeTable, reader: &mut Reader) {
     }
 }
 
-/// Major, minor and patch. One that is left out is zero.
+/// Major, minor and patch. A missing part is zero.
 fn numbers(release: &str) -> Option<[u64; 3]> {
     let mut numbers = [0; 3];
     for (index, part) in release.trim_start_matches('v').split('.').enumerate() {

@@ -17,7 +17,7 @@ pub fn text_in(git: Git, commit: &str, file: &Path) -> Result<Option<String>, Fa
     Ok(Some(String::from_utf8_lossy(&git.ask(&["cat-file", "blob", &blob])?.stdout).into_owned()))
 }
 
-/// Whether a stash holds `file` as an untracked one. git refuses to apply such a stash while the
+/// Whether a stash holds `file` as an untracked file. git refuses to apply such a stash while the
 /// file exists.
 pub fn is_stashed(git: Git, file: &Path) -> Result<bool, Failure> {
     for stash in references::local(git)?.iter().filter(|reference| reference.is_stash()) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use hookhost_base::disk;
 use hookhost_base::limits::CONFIG_FILE_BYTES;
 
-/// Adds a pattern to `info/exclude`, which holds for every worktree.
+/// Adds a pattern to `info/exclude`, which applies to every worktree.
 pub fn add(git_folder: &Path, pattern: &str) -> anyhow::Result<()> {
     let file = git_folder.join("info/exclude");
     let mut text = match disk::read(&file, CONFIG_FILE_BYTES) {

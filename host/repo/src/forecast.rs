@@ -1,4 +1,4 @@
-//! What a line's git commands would do to one file, as far as git can tell beforehand.
+//! Predicts what the git commands in a shell line would do to one file.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,33 +9,33 @@ use crate::git::Git;
 use crate::status::{self, FileState};
 use crate::{contents, references};
 
-/// Those that can change a file in the checkout.
+/// The git subcommands that can change a file in the checkout.
 #[rustfmt::skip]
 pub const SUBCOMMANDS: [&str; 15] = [
     "stash", "clean", "checkout", "switch", "reset", "restore", "rm", "mv", "merge", "pull", "rebase", "revert",
     "cherry-pick", "sparse-checkout", "bisect",
 ];
-/// Stands for the index, where a revision could stand.
+/// Names the index in place of a revision.
 const INDEX: &str = "";
 
 pub struct GitCommand {
     pub folder: PathBuf,
     pub subcommand: String,
     pub options: Vec<(String, Option<String>)>,
-    /// Those after the subcommand.
+    /// The operands after the subcommand.
     pub operands: Vec<String>,
-    /// How many of them follow `--`.
+    /// How many of the operands follow `--`.
     pub after_dashes: Option<usize>,
 }
 
 enum Resolution {
     Kept,
     Removed,
-    /// It becomes what this revision has, or goes if that has no such file.
+    /// The file gets its content in this revision, or is removed if the revision lacks it.
     ResetTo(String),
-    /// git passes through commits as old as these, and may stop at one.
+    /// git checks out commits as old as these revisions, and may stop at any of them.
     Visits(Vec<String>),
-    /// It gets the change from one revision to another.
+    /// The diff between two revisions is applied to the file.
     Patched {
         from: String,
         to: String,
@@ -45,12 +45,12 @@ enum Resolution {
 struct File<'a> {
     git: Git<'a>,
     path: &'a Path,
-    /// An earlier command on the line has added it, and has committed it.
+    /// Whether an earlier command on the line has added the file, and has committed the file.
     is_added: bool,
     is_committed: bool,
 }
 
-/// git takes the start of a long option for the whole.
+/// git accepts a prefix of a long option as an abbreviation.
 fn is_one_of(given: &str, names: &[&str]) -> bool {
     let is_long = given.len() > 2 && given.starts_with("--");
     names.iter().any(|name| *name == given || (is_long && name.starts_with(given)))
@@ -61,7 +61,7 @@ impl GitCommand {
         self.options.iter().any(|(name, _)| is_one_of(name, names))
     }
 
-    /// git takes no abbreviation for `--help`, and `--d` is a dry run only where there is one.
+    /// `--help` has no abbreviation, and `--d` means `--dry-run` only if the subcommand has that.
     fn does_nothing(&self) -> bool {
         const WITH_DRY_RUN: [&str; 6] = ["add", "clean", "commit", "mv", "pull", "rm"];
         self.options.iter().any(|(name, _)| name == "-h" || name == "--help")
@@ -78,7 +78,7 @@ impl GitCommand {
     }
 }
 
-/// Whether `path`, whose text `is_sound` now, would be gone or no longer sound afterwards.
+/// Whether `commands` would remove `path`, or change its text so that `is_sound` no longer holds.
 pub fn spoils(
     git: Git,
     commands: &[&GitCommand],
@@ -223,14 +223,14 @@ impl File<'_> {
             return self.removing(&[":/".into()]);
         }
         let target = command.operand_or("HEAD");
-        // git carries a change along where both commits have the same file.
+        // git keeps local changes if the file is the same in both commits.
         let is_carried = !command.has(&["-f", "--force", "--discard-changes"])
             && !self.is_committed
             && self.text_in("HEAD")? == self.text_in(&target)?;
         if is_carried { Ok(Resolution::Kept) } else { self.overwriting(&[], target) }
     }
 
-    /// What has not been fetched yet cannot be seen.
+    /// Commits that have not been fetched yet are not considered.
     fn merging(&self, command: &GitCommand) -> Result<Resolution, Failure> {
         let other = match (command.subcommand.as_str(), &command.operands[..]) {
             _ if command.has(&["--abort", "--continue", "--skip", "--quit"]) => {
@@ -253,7 +253,7 @@ impl File<'_> {
         })
     }
 
-    /// git removes a tracked file that the revision lacks, and replaces any that it has.
+    /// git removes a tracked file that the revision lacks, and overwrites any file that it has.
     fn overwriting(&self, pathspecs: &[String], revision: String) -> Result<Resolution, Failure> {
         Ok(match self.state(pathspecs)? {
             None => Resolution::Kept,
@@ -297,7 +297,7 @@ impl File<'_> {
         Ok(())
     }
 
-    /// None if the pathspecs do not take it in.
+    /// The file's state. None if the pathspecs do not match the file.
     fn state(&self, pathspecs: &[String]) -> Result<Option<FileState>, Failure> {
         let own = [OsString::from(self.path)];
         let given: Vec<OsString> = pathspecs.iter().map(OsString::from).collect();
@@ -317,7 +317,7 @@ impl File<'_> {
         contents::text_in(self.git, &commit, self.path)
     }
 
-    /// A switch also finds a branch that only the remote has.
+    /// Falls back to `origin/`, since `git switch` also finds a branch that only the remote has.
     fn commit_named(&self, revision: &str) -> Option<String> {
         let resolve = |name: &str| references::resolve(self.git, name).ok().flatten();
         match revision {

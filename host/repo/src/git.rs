@@ -10,16 +10,16 @@ use hookhost_base::limits::{GIT_OUTPUT_BYTES, GIT_TIME};
 use hookhost_base::process::{self, Output};
 use hookhost_base::{Deadline, Failure, FailureKind, disk, lock, platform, text};
 
-/// Each of these keys can name a program. Filters and hooks have keys of their own choosing.
+/// Each of these keys can name a program. Filters and hooks have arbitrary key names.
 const NO_PROGRAMS: [&str; 3] =
     ["core.fsmonitor=", "core.hooksPath=/dev/null", "log.showSignature=false"];
-/// The others would point git at another repository or index, or change what a pathspec means.
+/// Other `GIT_*` variables could select another repository or index, or change how pathspecs match.
 const INHERITED: [&str; 4] =
     ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
 
 type Question = (PathBuf, Vec<OsString>);
 
-/// What git has said during one event, so that two guests with one question wait once.
+/// Caches git's output during one event, so that a query from two guests runs once.
 #[derive(Default)]
 pub struct Answers {
     known: Mutex<HashMap<Question, Arc<Output>>>,
@@ -27,7 +27,7 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// For a git that reads the config in this home folder, and not the user's.
+    /// Makes git read its config from `home` instead of the user's home folder.
     pub fn at_home(home: PathBuf) -> Self {
         Self { home: Some(home), ..Self::default() }
     }
@@ -42,7 +42,7 @@ pub struct Git<'a> {
     pub answers: &'a Answers,
 }
 
-/// Puts the host's own question to git, in the checkout at `root`.
+/// Runs one of the host's own git queries in the checkout at `root`.
 pub fn ask_in<T>(
     root: &Path,
     question: impl FnOnce(Git) -> Result<T, Failure>,
@@ -52,12 +52,12 @@ pub fn ask_in<T>(
 }
 
 impl Git<'_> {
-    /// What a command that changes nothing prints.
+    /// Runs a read-only command, and caches its output.
     pub(super) fn ask(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Arc<Output>, Failure> {
         self.remembered(arguments).and_then(require_success)
     }
 
-    /// The line that a command prints, or none where it exits 1 to say that there is no such thing.
+    /// The line that a command prints. None if the command exits 1, which means "not found".
     pub(super) fn look_up(&self, arguments: &[&str]) -> Result<Option<String>, Failure> {
         let output = self.remembered(arguments)?;
         if output.status == Some(1) {
@@ -66,7 +66,7 @@ impl Git<'_> {
         Ok(Some(String::from_utf8_lossy(&require_success(output)?.stdout).trim_end().to_owned()))
     }
 
-    /// For a command that takes input or changes something.
+    /// Runs a command that takes input or changes the repository. The output is not cached.
     pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Arc<Output>, Failure> {
         let mut all = self.without_hooks()?;
         all.extend(arguments.iter().map(OsString::from));
@@ -81,7 +81,7 @@ impl Git<'_> {
 
     /// The options that switch off every filter, which git would run to compare a file's content.
     pub(super) fn without_filters(&self) -> Result<Vec<OsString>, Failure> {
-        // An empty command is none, and an empty `required` is false.
+        // An empty filter command disables the filter, and an empty `required` is false.
         self.emptying(r"^filter\.")
     }
 
@@ -120,7 +120,7 @@ impl Git<'_> {
     }
 
     fn start(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output, Failure> {
-        // A relative entry of PATH would find a program that the repository has brought along.
+        // A relative PATH entry could find a `git` that the repository supplies.
         let program = disk::programs_named("git").find(|path| path.is_absolute());
         let mut command =
             Command::new(program.ok_or_else(|| Failure::unusable("git is not on PATH"))?);
@@ -131,7 +131,7 @@ impl Git<'_> {
                 command.env_remove(name);
             }
         }
-        // With no protocol allowed, a partial clone cannot fetch what it lacks.
+        // With no protocol allowed, a partial clone cannot fetch missing objects.
         command.envs([
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_ALLOW_PROTOCOL", ""),

@@ -1,5 +1,5 @@
-//! Which repository a checkout is. The answer survives a move, and a new clone at the old path
-//! does not inherit it. Every store goes by [`Entry::name`].
+//! Identifies a checkout's repository. The identity survives a move, and a new clone at the old
+//! path does not inherit it. Every store is keyed by [`Entry::name`].
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -11,22 +11,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::layout::{Family, Repository};
 
-/// In the git folder, which moves with the checkout and outlives `git clean`.
+/// This file is in the git folder, which moves with the checkout and survives `git clean`.
 const MARK_FILE: &str = "hookhost-id";
 const MOST_FORMER_PATHS: usize = 16;
 
-/// One small file for each repository, so that an event reads only its own.
+/// A repository's record. Each record has its own file, so an event reads only one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// The main checkout, where it was last seen.
+    /// The last known path of the main checkout.
     #[serde(with = "path_text")]
     pub project: PathBuf,
     #[serde(with = "path_text")]
     pub state: PathBuf,
-    /// What the git folder's mark holds, or else what tells the folder itself after a move.
+    /// The id in the git folder's mark file, or else the checkout folder's file system id.
     #[serde(rename = "identity")]
     mark: Option<String>,
-    /// The path at which it was first seen, made unique if another repository had been there.
+    /// The repository's first known path, made unique if another repository has used that path.
     #[serde(default, with = "path_text")]
     pub name: PathBuf,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -36,16 +36,16 @@ pub struct Entry {
 #[derive(Clone, Debug)]
 pub struct Identity {
     pub record: Entry,
-    /// The file that the record came from, and the record as it stands there.
+    /// The file that the record came from, and the record as stored in that file.
     stored: Option<(PathBuf, Entry)>,
-    /// The mark's file, if it does not hold the record's mark yet.
+    /// The mark file, if the record's mark has not been written to it yet.
     unwritten_mark: Option<PathBuf>,
 }
 
 /// The folder of records.
 pub struct Registry {
     pub folder: PathBuf,
-    /// As [`Repository::around`] takes them.
+    /// The `notes` folder for [`Repository::around`].
     pub checkout_notes: PathBuf,
 }
 
@@ -94,7 +94,7 @@ impl Identity {
 }
 
 impl Registry {
-    /// Each record by its file, the one that was written last first.
+    /// Each record with its file, most recently written first.
     pub fn records(&self) -> Vec<(PathBuf, io::Result<Entry>)> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
@@ -125,7 +125,7 @@ impl Registry {
         };
         let is_void = match with_mark(&mark) {
             Some((_, original)) => self.is_a_copy(checkout, original),
-            // The mark's file may be damaged.
+            // The mark file may be damaged.
             None => with_mark(&folder_mark(checkout)).is_some(),
         };
         if is_void {
@@ -149,7 +149,7 @@ impl Registry {
             return Identity::of_record(file.clone(), record.clone());
         }
 
-        // Only a mark tells a repository on a file system that keeps no birth times.
+        // On a file system without birth times, only a mark file identifies a repository.
         let mark = mark.or_else(|| git_folder.filter(|git| platform::can_write(git)).map(new_mark));
         let record = match stored {
             Some((_, record)) => record.clone().moved_to(checkout),
@@ -170,7 +170,7 @@ impl Registry {
     pub fn save(&self, identity: &Identity, state: &Path) -> io::Result<()> {
         let record = Entry { state: state.to_owned(), ..identity.record.clone() };
         if let Some((file, mark)) = identity.unwritten_mark.as_ref().zip(record.mark.as_ref()) {
-            // Without the mark, the folder itself tells the repository until it changes disks.
+            // If this write fails, the folder's id identifies the repository on this disk only.
             let _ = disk::replace_private(file, mark.as_bytes());
         }
         if identity.stored.as_ref().is_some_and(|(_, stored)| *stored == record) {
@@ -190,7 +190,7 @@ impl Registry {
         self.folder.join(&digest[..32]).with_extension("json")
     }
 
-    /// A copy carries its original's mark, and the original is still in its place.
+    /// Whether `checkout` is a copy: it has the original's mark, and the original is still there.
     fn is_a_copy(&self, checkout: &Path, original: &Entry) -> bool {
         let there = || Repository::around(&original.project, &self.checkout_notes);
         original.project != checkout
@@ -210,7 +210,7 @@ fn read_mark(git_folder: &Path) -> Option<String> {
     Some(mark.trim().to_owned()).filter(|mark| !mark.is_empty())
 }
 
-/// Events that race to mark a new repository all work out this same value.
+/// The folder's file system id. Events that race to mark a new repository all get this value.
 fn folder_mark(checkout: &Path) -> Option<String> {
     platform::identity(&fs::metadata(checkout).ok()?)
 }
@@ -219,7 +219,7 @@ fn new_mark(git_folder: &Path) -> String {
     disk::sha256(format!("{} {:?}", git_folder.display(), SystemTime::now()))
 }
 
-/// The last step stays, since people find their state folder by it.
+/// The name keeps the checkout's last component, since people find their state folder by it.
 fn unique_name(checkout: &Path, mark: Option<&str>) -> PathBuf {
     match mark {
         None => checkout.into(),

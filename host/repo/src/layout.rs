@@ -18,20 +18,20 @@ pub struct Repository {
     pub family: Family,
 }
 
-/// How a checkout stands to the others of its repository.
+/// How a checkout relates to the other checkouts of its repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
-    /// The main checkout is known. It may be this one.
+    /// The main checkout is known. It may be this checkout.
     Main(PathBuf),
     /// The repository is bare, or its main checkout has not been seen yet.
     NoMain,
-    /// The repository does not point back at this checkout. It has been moved or copied, or its
-    /// `.git` file is forged, and so it shares nothing.
+    /// The repository does not point back at this checkout. The checkout was moved or copied, or
+    /// its `.git` file is forged, so it shares nothing with the repository's other checkouts.
     Disowned,
 }
 
 impl Repository {
-    /// `notes` is where to keep what git does not: the checkout of a separate git folder.
+    /// The `notes` folder records the checkout of each separate git folder, which git does not.
     pub fn around(start: &Path, notes: &Path) -> Option<Self> {
         let existing = start.ancestors().find(|folder| folder.is_dir())?;
         // The process's own working directory may have been deleted.
@@ -89,7 +89,7 @@ impl Repository {
         SIGNS.iter().any(|name| self.own_folder.join(name).exists())
     }
 
-    /// The worktrees that `git worktree add` made, and that are still there.
+    /// The worktrees made by `git worktree add` that still exist.
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
         if self.family == Family::Disowned {
             return Vec::new();
@@ -100,7 +100,7 @@ impl Repository {
     }
 }
 
-/// The checkout that a record under `worktrees` is for, if that still points back at the record.
+/// The checkout of a record under `worktrees`, if the checkout still points back at the record.
 fn worktree_of(record: &Path) -> Option<PathBuf> {
     let work_tree = pointer(&record.join("gitdir"))?.parent()?.to_owned();
     (git_folder_named_in(&work_tree)? == record).then_some(work_tree)
@@ -134,20 +134,20 @@ fn note_for(git_folder: &Path, notes: &Path) -> PathBuf {
     notes.join(disk::sha256_of_path(git_folder))
 }
 
-/// Without the note, linked worktrees keep their state apart until a later event has written it.
+/// If this write fails, linked worktrees keep separate state until a later event writes the note.
 fn note_main_checkout(git_folder: &Path, checkout: &Path, notes: &Path) {
     let _ = disk::create_private_folders(notes).and_then(|()| {
         disk::replace_private(&note_for(git_folder, notes), checkout.as_os_str().as_encoded_bytes())
     });
 }
 
-/// Where a checkout's `.git` file leads.
+/// The git folder that a checkout's `.git` file points to.
 fn git_folder_named_in(checkout: &Path) -> Option<PathBuf> {
     let file = Some(checkout.join(".git")).filter(|file| file.is_file())?;
     disk::real_path(&gix_discover::path::from_gitdir_file(&file).ok()?).ok()
 }
 
-/// Where a file that holds a single path leads.
+/// Resolves the single path that `file` contains.
 fn pointer(file: &Path) -> Option<PathBuf> {
     let file = Some(file).filter(|file| file.is_file())?;
     disk::real_path(&gix_discover::path::from_plain_file_relative_to_file(file)?.ok()?).ok()

@@ -1,4 +1,4 @@
-//! The folders that matter: the user's, the project's and hookhost's own.
+//! The paths of the user's, the project's and hookhost's own folders.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::layout::{Family, Repository};
 
 pub const STATE_FOLDER: &str = ".claude-state";
 pub const POLICY_FILE: &str = "hookhost.toml";
-/// Beside `hookhost`, which no grant can write.
+/// A sibling of the `hookhost` folder, because no grant can write inside that folder.
 pub const USER_STATES: &str = "hookhost-state";
 pub const ERROR_LOG: &str = "hook-errors.log";
 pub const AUDIT_LOG: &str = "security-audit.log";
@@ -39,7 +39,7 @@ pub struct Places {
     pub main_checkout: PathBuf,
     pub repository: Option<Repository>,
     pub state_home: StateHome,
-    /// One command is at work on all projects, so that this one has no claim on those inside it.
+    /// Set when a command runs over all projects. Sessions of nested projects are then excluded.
     pub is_one_of_all: bool,
     /// Looked up when a store first needs it.
     identity: OnceLock<Identity>,
@@ -50,7 +50,7 @@ pub struct Places {
 pub enum StateHome {
     Checkout,
     User,
-    /// The policy cannot be read, so the state stays wherever it is.
+    /// The policy cannot be read, so the state stays in its current folder.
     Undecided,
 }
 
@@ -134,14 +134,14 @@ impl Places {
         }
     }
 
-    /// The same user's, for a client that starts in another folder.
+    /// The same user's places, for a client that starts in another folder.
     pub fn starting_in(&self, start: &Path) -> Self {
         let places = Self::new(self.home.clone(), self.claude.clone(), self.cache.clone(), start);
         Self { state_home: StateHome::named_in(&self.user_policy()), ..places }
     }
 
-    /// The same user's, for a project whose folder has gone and can hold no state.
-    /// Without `identity`, it is the repository that was last seen there.
+    /// The same user's places, for a project whose folder is gone and so can hold no state.
+    /// Without `identity`, the project is the repository that was last seen at that path.
     pub fn of_lost(&self, project: &Path, identity: Option<Identity>) -> Self {
         let [start, project, main_checkout] = [project; 3].map(PathBuf::from);
         Self {
@@ -155,7 +155,7 @@ impl Places {
         }
     }
 
-    /// Whether a session that started in a folder is this project's, given its worktrees.
+    /// Whether a session that started in `folder` belongs to this project, given its worktrees.
     pub fn has_session_in(&self, folder: &Path, worktrees: &[PathBuf]) -> bool {
         let real = real_path_or_given(folder);
         let is_its_own = || {
@@ -168,7 +168,7 @@ impl Places {
             && (!self.is_one_of_all || is_its_own())
     }
 
-    /// The cache holds native code, which a clone must not be able to bring along.
+    /// The cache holds native code, so it must not be where a cloned repository could supply it.
     fn can_hold_cache(&self, folder: &Path) -> bool {
         let real = disk::real_path_from(&self.main_checkout, folder).unwrap_or(folder.into());
         let is_in =
@@ -176,7 +176,7 @@ impl Places {
         folder.is_absolute() && !is_in(&self.project) && !is_in(&self.main_checkout)
     }
 
-    /// An empty home and project in `folder`, for trying a hook out. The cache stays.
+    /// An empty home and project in `folder`, for trying a hook out. The cache is unchanged.
     pub fn in_scratch(&self, folder: &Path) -> std::io::Result<Self> {
         let [home, project] = ["home", "project"].map(|name| real_path_or_given(folder).join(name));
         [&home, &project].into_iter().try_for_each(fs::create_dir_all)?;
@@ -195,7 +195,7 @@ impl Places {
         })
     }
 
-    /// One for each repository, and never inside its git folder.
+    /// The repository's one state folder, which is never inside the git folder.
     pub fn state(&self) -> PathBuf {
         match self.state_home {
             StateHome::User => self.state_with_user(),
@@ -221,12 +221,12 @@ impl Places {
         })
     }
 
-    /// Stands for the repository in a file name.
+    /// Identifies the repository in a file name.
     pub fn digest(&self) -> String {
         disk::sha256_of_path(&self.identity().record.name)[..32].into()
     }
 
-    /// As [`Self::digest`], and shows a person which project it is.
+    /// As [`Self::digest`], but shorter and prefixed with the project's name, for people.
     fn label(&self) -> String {
         let name = self.identity().record.name.file_name().unwrap_or_default().to_string_lossy();
         let plain = name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c));
@@ -244,8 +244,8 @@ impl Places {
         }
     }
 
-    /// Where this project's state can have ended up before its layout was known, as it was not to
-    /// release 1.0.
+    /// Other folders that may hold this project's state, written before the repository's layout
+    /// was known. Release 1.0 did not detect layouts.
     pub fn former_states(&self) -> Vec<PathBuf> {
         let folders = self.start.ancestors().take_while(|folder| folder.starts_with(&self.project));
         let mut states: Vec<PathBuf> = folders.map(|folder| folder.join(STATE_FOLDER)).collect();
@@ -261,8 +261,8 @@ impl Places {
         states
     }
 
-    /// The repository's git folder, unless it is a checkout's `.git`. Release 1.0 took such a
-    /// folder for the main checkout.
+    /// The repository's git folder, unless it is a checkout's `.git`. Release 1.0 stored state and
+    /// approvals under such a folder as if it were the main checkout.
     pub fn git_folder_apart(&self) -> Option<&Path> {
         let own = self.repository.as_ref().filter(|found| found.family != Family::Disowned)?;
         Some(own.git_folder.as_path()).filter(|folder| !folder.ends_with(".git"))
@@ -272,17 +272,17 @@ impl Places {
         self.repository.as_ref().map(|repository| repository.git_folder.clone())
     }
 
-    /// Trust and session state, which no repository can ship.
+    /// The folder for trust and session state, which no repository can supply.
     pub fn user_state(&self) -> PathBuf {
         self.claude.join("hookhost")
     }
 
-    /// Raw copies of the user's work, which no grant reaches.
+    /// Unredacted copies of the user's files. No grant gives access to this folder.
     pub fn snapshots(&self) -> PathBuf {
         self.user_state().join("snapshots")
     }
 
-    /// The calls that were stopped, and what the user has allowed since.
+    /// The calls that were blocked, and the user's approvals of them.
     pub fn approvals(&self) -> PathBuf {
         self.user_state().join("approvals")
     }
@@ -306,13 +306,13 @@ impl Places {
         self.user_state().join("set-up")
     }
 
-    /// All that records what the user has agreed to, and for which repository.
+    /// Every folder that records the user's approvals, or the repository that they apply to.
     pub fn approval_folders(&self) -> [PathBuf; 5] {
         let (policies, markers) = (self.approved_policies(), self.set_up_markers());
         [self.approvals(), self.trust(), policies, markers, self.registry().folder]
     }
 
-    /// What git does not record: the checkout of each separate git folder.
+    /// The folder that records the checkout of each separate git folder, which git does not.
     pub fn checkout_notes(&self) -> PathBuf {
         self.claude.join(CHECKOUT_NOTES)
     }
@@ -328,7 +328,7 @@ impl Places {
         paths.take_while(|path| *path != self.user_policy() && self.project != self.home)
     }
 
-    /// The nearest of those that exists.
+    /// The nearest of [`Self::project_policy_paths`] that exists.
     pub fn project_policy(&self) -> Option<PathBuf> {
         self.project_policy_paths().find(|path| fs::symlink_metadata(path).is_ok())
     }
@@ -351,7 +351,7 @@ impl Places {
         self.worktrees().into_iter().chain(self.vacated_paths()).collect()
     }
 
-    /// Where the main checkout once was, and nothing is now.
+    /// The main checkout's former paths that no longer exist.
     fn vacated_paths(&self) -> impl Iterator<Item = PathBuf> {
         self.identity().record.former_paths().filter(|path| !path.exists())
     }
@@ -372,8 +372,8 @@ fn state_beside(git_folder: &Path) -> PathBuf {
     git_folder.with_added_extension(STATE_FOLDER.trim_start_matches('.'))
 }
 
-/// Whether a folder outside any sound repository is a project's root all the same. Someone else's
-/// policy, say in `/tmp`, makes it none.
+/// Whether a folder outside any valid repository is still a project's root. Another user's
+/// policy, say in `/tmp`, does not count.
 fn is_marked_as_project(folder: &Path, claude: &Path) -> bool {
     let config = folder.join(".claude");
     let is_own =

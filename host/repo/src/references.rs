@@ -1,4 +1,4 @@
-//! Branches and stashes: which commits only they hold, and how to save and restore those.
+//! Branches and stashes: finding, saving and restoring the commits that only they reach.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ pub struct Reference {
     /// `refs/heads/main`, `stash@{0}` or `HEAD`.
     pub name: String,
     pub commit: String,
-    /// What `git stash list` says of a stash.
+    /// A stash's description in `git stash list`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
 }
@@ -32,14 +32,14 @@ pub fn branch(git: Git) -> Result<Option<String>, Failure> {
 }
 
 pub fn resolve(git: Git, revision: &str) -> Result<Option<String>, Failure> {
-    // These would read as an option, or as a range's negative end.
+    // git would read `-` as an option, and `^` as an exclusion.
     if revision.starts_with(['-', '^']) {
         return Ok(None);
     }
     git.look_up(&["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")])
 }
 
-/// The local branches, and then the stashes from the newest on.
+/// The local branches, then the stashes, newest stash first.
 pub fn local(git: Git) -> Result<Vec<Reference>, Failure> {
     let listing =
         git.ask(&["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", STASH])?;
@@ -54,7 +54,7 @@ pub fn local(git: Git) -> Result<Vec<Reference>, Failure> {
     Ok(references)
 }
 
-/// The references with these names. One that does not exist is an error.
+/// The references with these names. A missing reference is an error.
 pub fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
     let local = local(git)?;
     let find = |name: &String| {
@@ -70,10 +70,10 @@ pub fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
     names.iter().map(find).collect()
 }
 
-/// The commits that would be reachable from nowhere, were some references gone.
+/// The commits that would become unreachable if some references were deleted.
 pub struct Dropping {
     pub references: Vec<Reference>,
-    /// Commits that stay reachable, beside those on the other references.
+    /// Commits that stay reachable, in addition to those on the other references.
     surviving: Vec<String>,
 }
 
@@ -87,7 +87,7 @@ impl Dropping {
         Ok(Self { references: named(git, names)?, surviving })
     }
 
-    /// The last commits of the references, less those that plainly survive.
+    /// The tip commits of the references, except those listed in `surviving`.
     pub fn tips(&self) -> Vec<&str> {
         let commits = self.references.iter().map(|reference| &reference.commit);
         commits.filter(|commit| !self.surviving.contains(commit)).map(String::as_str).collect()
@@ -98,7 +98,7 @@ impl Dropping {
         String::from_utf8_lossy(&count.stdout).trim().parse().map_err(Failure::unusable)
     }
 
-    /// A pack of those commits with their trees and files, unless there are none.
+    /// A pack of the dropped commits with their trees and files. None if there are no such commits.
     pub fn pack(&self, git: Git) -> Result<Option<Arc<Output>>, Failure> {
         let objects = self.list(git, "--objects")?;
         if objects.stdout.is_empty() {
@@ -125,7 +125,7 @@ impl Dropping {
     }
 }
 
-/// Whether some reference leads to a commit. One that git no longer has is not reachable.
+/// Whether any reference reaches `commit`. False if git no longer has the commit.
 pub fn is_reachable(git: Git, commit: &str) -> Result<bool, Failure> {
     if resolve(git, commit)?.is_none() {
         return Ok(false);
@@ -140,7 +140,7 @@ pub fn unpack(git: Git, pack: &[u8]) -> Result<(), Failure> {
 /// Makes a reference that does not exist, or pushes a stash.
 pub fn create(git: Git, reference: &Reference) -> Result<(), Failure> {
     let Reference { name, commit, message } = reference;
-    // A reference to a history with holes would make git refuse to work.
+    // A reference to a history with missing objects would break git commands.
     git.run(&["rev-list", "--objects", "--quiet", commit, "--not", "--all", "--"], &[])?;
     let message = if message.is_empty() { "hookhost undo" } else { message };
     let update: &[&str] = if reference.is_stash() { &[STASH, commit] } else { &[name, commit, ""] };

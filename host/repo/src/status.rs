@@ -12,7 +12,7 @@ use hookhost_base::process::Output;
 
 use crate::git::{Git, ask_in};
 
-/// The interface `repo` in `wit/guest.wit` documents each.
+/// The interface `repo` in `wit/guest.wit` documents each state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileState {
     Clean,
@@ -54,13 +54,13 @@ pub fn files(
 }
 
 pub fn is_ignored(git: Git, path: &Path) -> Result<bool, Failure> {
-    // A relative path could start with a colon, which git would read as magic.
+    // A relative path could start with a colon, which git would read as pathspec magic.
     let path = path.to_str().ok_or_else(|| Failure::unusable("the path is not UTF-8"))?;
     Ok(git.look_up(&["check-ignore", "--quiet", "--", path])?.is_some())
 }
 
-/// Whether a clone can have brought `path` along: git tracks it, a file in it, or a symlink or a
-/// submodule on the way to it.
+/// Whether `path` may have come with a clone: git tracks the path, a file beneath it, or a symlink
+/// or submodule among its ancestors.
 pub fn is_tracked(root: &Path, path: &Path) -> Result<bool, Failure> {
     let within = path.strip_prefix(root).map_err(Failure::unusable)?;
     let mut top = OsString::from(":(literal,icase)");
@@ -81,7 +81,7 @@ pub fn would_clean(git: Git, arguments: &[String], file: &Path) -> Result<bool, 
         .any(|path| file.starts_with(real_path_or_given(&git.folder.join(path_from_bytes(path))))))
 }
 
-/// The files that a commit has beneath git's folder.
+/// The files of `commit` beneath the folder that git runs in.
 pub fn files_in(git: Git, commit: &str) -> Result<Vec<PathBuf>, Failure> {
     let listing = git.ask(&["ls-tree", "-r", "-z", "--name-only", "--full-name", commit])?;
     Ok(records(&listing).map(|path| git.root.join(path_from_bytes(path))).collect())
@@ -129,11 +129,11 @@ fn list_index(git: Git, pathspecs: &[OsString]) -> Result<Arc<Output>, Failure> 
     let mut arguments =
         ["ls-files", "-z", "-v", "--stage", "--full-name", "--"].map(OsString::from).to_vec();
     arguments.extend_from_slice(pathspecs);
-    // Unlike `status`, it would stop at the folder that it starts in.
+    // Unlike `status`, `ls-files` lists only the folder that it runs in.
     if pathspecs.is_empty() { Git { folder: git.root, ..git } } else { git }.ask(&arguments)
 }
 
-/// `TAG MODE OBJECT STAGE<tab>PATH`. The tag is `H` for a file that git looks at.
+/// `TAG MODE OBJECT STAGE<tab>PATH`. The tag is `H` for a file that git checks for changes.
 fn index_entry(root: &Path, record: &[u8], states: &[FileState]) -> Option<FileStatus> {
     let is_folder = record.get(2..)?.starts_with(b"160000");
     let state = if record.starts_with(b"H") && !is_folder {
@@ -145,7 +145,7 @@ fn index_entry(root: &Path, record: &[u8], states: &[FileState]) -> Option<FileS
         return None;
     }
     let path = root.join(path_from_bytes(&record[memchr::memchr(b'\t', record)? + 1..]));
-    // A sparse checkout marks all that it leaves out.
+    // A sparse checkout also tags the files that it omits, so check that the file exists.
     let is_there = state == FileState::Clean || path.symlink_metadata().is_ok();
     is_there.then_some(FileStatus { path, state, is_folder })
 }

@@ -1,4 +1,4 @@
-//! Spells an answer as Claude Code takes it on each event.
+//! Encodes an answer in the form that Claude Code accepts for each event.
 
 use hookhost_event::answer::{COMMON_EXTRA, PLAIN_TEXT, SPECIFIC, takes_extra};
 use hookhost_event::catalog::{Decision, POST_TOOL_USE, STOP, SUBAGENT_STOP, USER_PROMPT_SUBMIT};
@@ -16,7 +16,7 @@ pub fn reply(answer: &Answer, event: &str, to_older_caller: bool) -> Reply {
     }
 }
 
-/// What to print, if anything.
+/// The answer's stdout, if any.
 pub fn stdout_for(answer: &Answer, event_name: &str, to_older_caller: bool) -> Option<String> {
     let event = Event::named(event_name);
     let mut specific = answer.extra.clone();
@@ -44,7 +44,7 @@ pub fn stdout_for(answer: &Answer, event_name: &str, to_older_caller: bool) -> O
     if to_older_caller && parses_the_answer.contains(&event_name) {
         return Some(json!({"continue": true, "suppressOutput": true}).to_string());
     }
-    // Text that the client could parse would be an answer that nobody checked.
+    // Drop text that looks like JSON: the client would parse it as an unchecked answer.
     plain_text?.as_str().filter(|text| !text.trim_start().starts_with('{')).map(Into::into)
 }
 
@@ -65,7 +65,7 @@ fn add_verdict(
         }
         Decision::Block | Decision::ExitStatus => {}
         Decision::Permission => {
-            // A hook's `defer` is weaker than an objection, and stronger than an approval.
+            // A hook's `defer` loses to a deny or an ask, and beats an allow.
             let deferred = specific.contains_key("permissionDecision");
             if let Some(kind) = kind.filter(|&kind| kind != Kind::Allow || !deferred) {
                 specific.insert("permissionDecision".into(), kind.name().into());
@@ -86,7 +86,7 @@ fn add_verdict(
                     set(&mut decision, "updatedInput", input);
                     set(&mut decision, "updatedPermissions", extra.remove("updatedPermissions"));
                 }
-                // The user is being asked already.
+                // No decision is needed, since the client is already prompting the user.
                 _ => return,
             }
             specific.insert("decision".into(), decision.into());

@@ -24,7 +24,7 @@ use crate::settings::Settings;
 pub static CLIENT: Client = Client {
     name: "claude",
     program: "claude",
-    // `CLAUDECODE` will not do, since the editors' extensions set it in the user's own terminal.
+    // Not `CLAUDECODE`: editor extensions set that variable in the user's own terminal too.
     agent_variable: "CLAUDE_CODE_CHILD_SESSION",
     reads_claude_settings: false,
     vocabulary: None,
@@ -51,7 +51,7 @@ pub static CLIENT: Client = Client {
 struct ClaudeCode;
 
 impl Protocol for ClaudeCode {
-    /// The client's shape is the common one, so only payloads from older callers need translating.
+    /// Claude Code's shape is the common shape, so only older callers' payloads are translated.
     fn decode(&self, sent: Payload, given_event: Option<&str>) -> Result<Payload, String> {
         let named = Some(sent.event.as_str()).filter(|event| !event.is_empty());
         let event = named
@@ -65,9 +65,9 @@ impl Protocol for ClaudeCode {
         Ok(payload)
     }
 
-    /// In `bypassPermissions` the client drops an ask, and runs the call, whenever the call touches a
-    /// file that it deems sensitive. Which files those are is its own business, and a mode that is new
-    /// to us may be no better. It never prompts for a skill's inline command.
+    /// In `bypassPermissions` the client drops an ask and runs the call if the call touches a file
+    /// that the client deems sensitive. The list of those files is not known, and an unknown mode
+    /// may behave the same. The client never prompts for a skill's inline command.
     fn can_prompt(&self, payload: &Payload) -> bool {
         const PROMPTING_MODES: [&str; 5] = ["default", "acceptEdits", "auto", "dontAsk", "plan"];
         match payload.event.as_str() {
@@ -137,7 +137,7 @@ impl HookFormat for ClaudeCode {
     }
 }
 
-/// The text after `edit`. An absent or empty file stays so until something is put in it.
+/// The file's text after `edit`. A missing or empty file stays empty if `edit` adds nothing.
 fn edited(
     source: &Arc<Source>,
     edit: impl FnOnce(&Settings) -> Result<(), Diagnostic>,

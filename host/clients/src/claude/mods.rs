@@ -1,4 +1,4 @@
-//! Mods: plugins that run inside the client. One that handles `tool.check` can allow a call that
+//! Mods: plugins that run inside the client. A mod that handles `tool.check` can allow a call that
 //! a hook has denied.
 
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ pub struct Mod {
     pub folder: PathBuf,
 }
 
-/// Those that the client would load here. It cannot see one that `--plugin-dir` names.
+/// The mods loaded here that could overrule a deny. Mods named by `--plugin-dir` are not found.
 pub fn able_to_overrule(places: &Places) -> Vec<Mod> {
     let mods =
         plugin_folders(places).into_iter().filter(|folder| can_overrule(folder)).map(|folder| {
@@ -51,7 +51,7 @@ fn plugin_folders(places: &Places) -> BTreeSet<PathBuf> {
     ];
     let found = roots.into_iter().flat_map(|(root, depth)| {
         let walk = WalkDir::new(root).follow_links(true).max_depth(depth).into_iter();
-        // A marketplace holds what could be installed.
+        // `marketplaces` holds available plugins, not installed plugins.
         walk.filter_entry(|entry| entry.file_name() != "marketplaces").flatten()
     });
     installed.chain(found.map(walkdir::DirEntry::into_path)).collect()

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 const RENAMED: [(&str, &str); 3] =
     [("sessionId", "session_id"), ("userInput", "prompt"), ("tool_output", "tool_response")];
 
-/// Whether a payload that does name its event has older fields all the same.
+/// Whether a payload that names its event still has fields of the older shape.
 pub fn applies_to(sent: &Payload) -> bool {
     let value = |key: &str| sent.raw(key).unwrap_or_default();
     let older_skill = || {

@@ -35,7 +35,7 @@ pub fn payload(event: &str, cwd: &Path, fields: Map<String, Value>) -> Payload {
     Payload::of(&all)
 }
 
-/// Harmless payloads that a hook with this matcher would get. There is always one.
+/// Harmless payloads that a hook with this matcher would get. Never empty.
 pub fn selected_by(event: &str, matcher: &Matcher, cwd: &Path, transcript: &Path) -> Vec<Payload> {
     let file = cwd.join("notes.txt").to_string_lossy().into_owned();
     let input_of = |tool: &str| match tool {

@@ -22,7 +22,7 @@ const RUN: &str = "exec hookhost run";
 /// A client that is started from a desktop often has a shorter `PATH` than a terminal.
 const HINT: &str = "command -v hookhost >/dev/null || echo '{\"systemMessage\":\"hookhost is not on \
     the PATH that this client started with, so the guards here are off. Add its folder to that PATH.\"}'";
-/// As release 1.0 wrote it.
+/// The hint in settings files that release 1.0 wrote.
 const FORMER_HINT: &str = "command -v hookhost >/dev/null || echo '{\"systemMessage\":\"The hooks here \
     need hookhost, which is not on PATH. Its guards are off until you install it.\"}'";
 /// What follows `run` in an administrator's entry, up to the policy's path.
@@ -39,7 +39,7 @@ pub fn own_drop_in(folder: &Path) -> PathBuf {
     folder.join(MANAGED_DROP_INS).join("hookhost.json")
 }
 
-/// An administrator's files. The later wins.
+/// An administrator's settings files. A later file overrides an earlier file.
 pub fn managed_files(folder: &Path) -> Vec<PathBuf> {
     let listed = std::fs::read_dir(folder.join(MANAGED_DROP_INS)).into_iter().flatten().flatten();
     let is_read = |name: &str| name.ends_with(".json") && !name.starts_with('.');
@@ -51,8 +51,8 @@ pub fn managed_files(folder: &Path) -> Vec<PathBuf> {
     [folder.join("managed-settings.json")].into_iter().chain(drop_ins).collect()
 }
 
-/// The files that the client loads when it starts where it did. Of the folders above that one it
-/// reads only the main checkout's personal file.
+/// The files that the client loads when it starts in `places.start`. From parent folders, the
+/// client reads only the main checkout's personal file.
 pub fn files_at_start(places: &Places) -> Vec<PathBuf> {
     let own = places.start.join(".claude");
     let mut files =
@@ -64,7 +64,7 @@ pub fn files_at_start(places: &Places) -> Vec<PathBuf> {
 }
 
 /// The main checkout's personal file, which serves its worktrees too. Where there is no main
-/// checkout, each worktree has only its own.
+/// checkout, each worktree has only its own personal file.
 pub fn personal_file(places: &Places) -> Option<PathBuf> {
     let has_main = places.repository.as_ref()?.family != Family::NoMain;
     Some(
@@ -74,7 +74,7 @@ pub fn personal_file(places: &Places) -> Option<PathBuf> {
     )
 }
 
-/// Each of the files at the start that has `additionalDirectories`, and where those lead.
+/// Each of [`files_at_start`] that has `additionalDirectories`, with those folders resolved.
 pub fn added_folders(places: &Places) -> Vec<(PathBuf, Vec<PathBuf>)> {
     let real = |name: String| match Path::new(&name).strip_prefix("~") {
         Ok(rest) => real_path_or_given(&places.home.join(rest)),
@@ -89,7 +89,7 @@ pub fn added_folders(places: &Places) -> Vec<(PathBuf, Vec<PathBuf>)> {
     files_at_start(places).into_iter().filter_map(folders_in).collect()
 }
 
-/// The files at the start, and those that the client would load if it started where the project's policy is.
+/// [`files_at_start`], plus the settings files beside the project's policy.
 pub fn files_of_project(places: &Places) -> Vec<PathBuf> {
     let mut files = files_at_start(places);
     for file in [SHARED_FILE, LOCAL_FILE].map(|name| places.project_config().join(name)) {
@@ -128,14 +128,14 @@ pub fn runs_hookhost(entry: &Value) -> bool {
     managed_binary_in(entry).is_some() || command::run_arguments(&words.join(" ")).is_some()
 }
 
-/// The binary that an entry of `init --managed` runs, under whatever name.
+/// The binary that an `init --managed` entry runs, whatever the binary is named.
 fn managed_binary_in(entry: &Value) -> Option<PathBuf> {
     let command = entry["command"].as_str()?.strip_prefix("exec ")?;
     let (binary, _) = command.split_once(&format!(" run{MANAGED_ARGUMENTS}"))?;
     shlex::split(binary)?.pop().map(PathBuf::from)
 }
 
-/// Whether it gets the answer of the user's and the project's policy to the client.
+/// Whether the entry runs the user's and the project's policies, and the client awaits the answer.
 fn runs_the_policies(entry: &Value) -> bool {
     let names_a_policy = [&entry["command"], &entry["args"]]
         .iter()
@@ -166,7 +166,7 @@ impl Settings {
         self.entries().find_map(|(_, entry)| managed_binary_in(&plain(&entry)))
     }
 
-    /// The events of which the client sends hookhost only some, for a matcher or an `if`.
+    /// The events on which a matcher or an `if` narrows every one of hookhost's entries.
     pub fn narrowed_events(&self) -> Vec<String> {
         let ours = self
             .entries()
@@ -180,7 +180,7 @@ impl Settings {
         self.entries().any(|(_, entry)| plain(&entry)["command"] == RUN)
     }
 
-    /// A personal file decides either way, so a pull of the team's file cannot switch hooks off.
+    /// Sets `disableAllHooks` to false if unset, so that a pulled team file cannot turn hooks off.
     pub fn keep_hooks_on(&self) {
         let root = self.root.object_value_or_set();
         if root.get(OFF_SWITCH).is_none() {
@@ -188,13 +188,13 @@ impl Settings {
         }
     }
 
-    /// Takes back [`Self::keep_hooks_on`].
+    /// Reverses [`Self::keep_hooks_on`].
     pub fn leave_hooks_to_others(&self) {
         let switch = self.root.object_value().and_then(|root| root.get(OFF_SWITCH));
         switch.filter(|_| self.value(OFF_SWITCH) == false).into_iter().for_each(|key| key.remove());
     }
 
-    /// Makes hookhost's entries be exactly those in `needs`. A file that was fail-closed stays so.
+    /// Makes hookhost's entries match `needs` exactly. A fail-closed file stays fail-closed.
     pub fn register(&self, needs: &Needs, registration: &EntryOptions) -> Result<(), Diagnostic> {
         let program = registration.program.as_deref().unwrap_or("hookhost");
         let run = format!("exec {program} run{}", registration.arguments);
@@ -210,7 +210,7 @@ impl Settings {
                 self.entries().filter(|(name, _)| name == event).map(|(_, entry)| entry).collect();
             let mut wanted =
                 json!({"type": "command", "command": command, "timeout": need.timeout.as_secs()});
-            // A plugin's command merges with no other, so the hint needs no entry of its own.
+            // The client never merges a plugin's command with another, so the hint can share it.
             if is_plugin && !fail_closed && event == SESSION_START {
                 wanted["command"] = format!("{HINT}; {command}").into();
             }
@@ -221,7 +221,7 @@ impl Settings {
             let serves = if is_plugin { runs_hookhost } else { runs_the_policies };
             match existing.iter().find(|entry| serves(&plain(entry))) {
                 Some(entry) if is_ours(&plain(entry)) => update(entry, wanted, "timeout", watched),
-                // The user's own spelling: a second one would run every hook twice.
+                // The user wrote this entry. A second entry would run every hook twice.
                 Some(_) => {}
                 None => {
                     let mut entries = vec![wanted];

@@ -21,7 +21,7 @@ impl History for Transcripts {
         Some(places.claude.join("projects"))
     }
 
-    /// For a payload with no `transcript_path` at all, adds the one that its session id leads to.
+    /// If the payload has no `transcript_path` field, finds the transcript by session id.
     fn complete(&self, payload: Payload, places: &Places) -> Payload {
         let is_plain =
             |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
@@ -38,14 +38,14 @@ impl History for Transcripts {
         }
     }
 
-    /// `{transcripts}` in a command: those of the project, its subfolders and its worktrees.
+    /// `{transcripts}` in a command: transcripts of the project, its subfolders and its worktrees.
     fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
         let roots = places.session_roots();
         let belongs = |folder: &PathBuf| {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
             roots.iter().any(|root| match name.strip_prefix(&folder_name(root)) {
                 None => false,
-                // `app/web` and the unrelated `app-web` get the same name, so ask a transcript.
+                // `app/web` and `app-web` get the same folder name, so check a transcript's `cwd`.
                 Some(rest) => match starting_folder(folder) {
                     Some(start) if !rest.is_empty() || start.exists() => {
                         places.has_session_in(&start, std::slice::from_ref(root))

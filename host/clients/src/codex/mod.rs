@@ -1,4 +1,4 @@
-//! Codex CLI. Its payloads are nearly Claude Code's, and it takes no ask.
+//! Codex CLI. Its payloads are nearly Claude Code's, and it does not support ask.
 
 mod registration;
 
@@ -20,7 +20,7 @@ use crate::protocol::{Protocol, Reply};
 use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, skills};
 use crate::vocabulary::{EventRow, Vocabulary};
 
-/// The client cuts a longer timeout down to this on its last events.
+/// The client caps timeouts at this value on `SessionEnd` and `Interrupt`.
 const LAST_EVENT_SECONDS: u64 = 3;
 
 static VOCABULARY: Vocabulary = Vocabulary {
@@ -121,7 +121,7 @@ impl Protocol for Codex {
                 (specific["permissionDecision"], specific["permissionDecisionReason"]) =
                     ("deny".into(), reason.as_str().into());
             }
-            // A bare `allow` is a failure, and with a new input it approves nothing.
+            // Codex treats a bare `allow` as a failure. With a new input, `allow` approves nothing.
             (PRE_TOOL_USE, None) if answer.input.is_some() => {
                 (specific["permissionDecision"], specific["updatedInput"]) =
                     ("allow".into(), json!(answer.input));
@@ -148,7 +148,7 @@ impl Protocol for Codex {
     }
 }
 
-/// Transcripts are filed by year, month and day, and only their first lines say where they ran.
+/// Transcripts are filed by year, month and day. Only a transcript's first line names its folder.
 impl History for Codex {
     fn folder(&self, places: &Places) -> Option<PathBuf> {
         Some(user_folder(places).join("sessions"))

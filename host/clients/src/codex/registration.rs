@@ -1,4 +1,4 @@
-//! Codex's hook files, and the reasons for which it skips a hook without a word.
+//! Codex's hook files, and the reasons why Codex silently skips a hook.
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ fn untrusted_events<'a>(file: &Path, hooks: &'a Value, state: &Value) -> Vec<&'a
     events
 }
 
-/// What the client records when the user trusts a handler.
+/// The hash that the client records when the user trusts a handler.
 fn hash(event: &str, group: &Value, handler: &Value) -> String {
     let mut handler = handler.clone();
     for (key, usual) in [("timeout", json!(600)), ("async", json!(false))] {

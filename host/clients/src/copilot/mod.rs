@@ -1,4 +1,4 @@
-//! GitHub Copilot CLI. It has two spellings for its payloads: its own, and one with Claude Code's
+//! GitHub Copilot CLI. It has two payload formats: a native format, and a format with Claude Code's
 //! names for events and tools, which it sends to the hooks in Claude Code's settings.
 
 mod registration;
@@ -29,7 +29,7 @@ const RENAMED_FIELDS: &[(&str, &str)] = &[
     ("stopReason", "stop_reason"), ("response", "last_assistant_message"), ("agentName", "agent_name"),
     ("hookName", "hook_event_name"),
 ];
-/// Its own payloads do not name their event. The first of these fields that one has tells it.
+/// Native payloads do not name their event. The first of these fields that is present implies it.
 #[rustfmt::skip]
 const TELLING_FIELDS: &[(&str, &str)] = &[
     ("tool_result", POST_TOOL_USE), ("errorContext", "errorOccurred"), ("error", POST_TOOL_USE_FAILURE),
@@ -112,12 +112,12 @@ impl Protocol for Copilot {
         has("timestamp") && (has_its_fields || std::env::var_os("COPILOT_PROJECT_DIR").is_some())
     }
 
-    /// Headless, it denies a call that it cannot ask about.
+    /// When headless, Copilot denies a call that needs a prompt.
     fn can_prompt(&self, _: &Payload) -> bool {
         true
     }
 
-    /// These top-level fields work in both spellings.
+    /// These top-level fields work in both payload formats.
     fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
         let answer = NativeAnswer::of(answer, payload, &VOCABULARY, true);
         let verdict =
@@ -146,7 +146,7 @@ fn translate(draft: &mut Draft) {
         let told = TELLING_FIELDS.iter().find(|(field, _)| draft.has(field));
         draft.set("hook_event_name", told.map(|(_, event)| *event));
     }
-    // One event has the same time in both spellings, which tells that it has come twice.
+    // Normalise the timestamp, so that an event sent in both formats is seen as a duplicate.
     if let Some(time) =
         draft.original["timestamp"].as_i64().and_then(DateTime::from_timestamp_millis)
     {
@@ -161,7 +161,7 @@ fn translate(draft: &mut Draft) {
             USER_PROMPT_SUBMIT | "userPromptSubmitted" => {
                 draft.set("hook_event_name", IN_SUBAGENT_PROMPT)
             }
-            // Its SubagentStop follows.
+            // Not a Stop: the client sends SubagentStop for this subagent next.
             STOP | "agentStop" => draft.set("hook_event_name", "SubagentTurnEnd"),
             _ => {}
         }
@@ -198,7 +198,7 @@ fn translate_call(draft: &mut Draft, tool: &str) {
     }
 }
 
-/// Both can have dashes of their own. Most tools have underscores instead, and most servers do not.
+/// Splits `SERVER-TOOL`. Both parts can contain dashes, but mostly only tools contain underscores.
 fn server_and_tool(name: &str) -> Option<(&str, &str)> {
     name.rsplit_once('-').filter(|(_, tool)| tool.contains('_')).or(name.split_once('-'))
 }

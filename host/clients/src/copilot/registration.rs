@@ -1,4 +1,4 @@
-//! Copilot's hook files, and the reasons for which it skips a hook without a word.
+//! Copilot's hook files, and the reasons why Copilot silently skips a hook.
 
 use std::path::PathBuf;
 

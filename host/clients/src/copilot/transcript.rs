@@ -1,4 +1,4 @@
-//! Where Copilot keeps a session's events, and when that file is whole.
+//! Where Copilot keeps a session's transcript, and when that file is up to date.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ impl History for Sessions {
         Some(user_folder(places).join(FOLDER))
     }
 
-    /// Adds the path, which most events lack, and at the end of a turn waits for the last reply.
+    /// Adds the transcript's path, which most events lack. At a turn's end, awaits the last reply.
     fn complete(&self, payload: Payload, places: &Places) -> Payload {
         let by_id = plain_session_id(&payload)
             .map(|id| user_folder(places).join(FOLDER).join(id).join(FILE));
@@ -60,7 +60,7 @@ impl History for Sessions {
     }
 }
 
-/// The client notes the start of each hook, so this very event's note follows all that came before.
+/// The client logs each hook's start, so a record as new as this event follows all earlier records.
 fn has_caught_up(path: &Path, sent: DateTime<Utc>) -> bool {
     let mut tail = Vec::new();
     let read = disk::open_regular(path).and_then(|(mut file, metadata)| {

@@ -1,5 +1,5 @@
-//! Cursor, by its documentation and its users' reports. Only a deny is dependable, and silence may
-//! count as a failure.
+//! Cursor, based on its documentation and its users' reports. Only a deny is dependable, and empty
+//! output may count as a failure.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::registration::Registration;
 use crate::translate::{self, Draft, NativeAnswer, object, skills};
 use crate::vocabulary::{EventRow, Vocabulary};
 
-/// Its names for MCP tools leave out the server.
+/// A placeholder, because Cursor's MCP tool names omit the server.
 const ANY_SERVER: &str = "cursor";
 
 static VOCABULARY: Vocabulary = Vocabulary {
@@ -134,13 +134,13 @@ impl Registration for Cursor {
     }
 }
 
-/// A folder's name does not tell the path that it stands for, so there are no past folders.
+/// The project's path cannot be recovered from a folder's name, so `past_folders` is empty.
 impl History for Cursor {
     fn folder(&self, places: &Places) -> Option<PathBuf> {
         Some(places.home.join(".cursor/projects"))
     }
 
-    /// `transcript_path` is often null, though there is one.
+    /// `transcript_path` is often null even though a transcript exists.
     fn complete(&self, payload: Payload, places: &Places) -> Payload {
         let lacking = plain_session_id(&payload).filter(|_| payload.transcript_path().is_none());
         let folder = transcripts_of(&places.start, places);
@@ -179,7 +179,7 @@ fn translate(draft: &mut Draft) {
     draft.set("cwd", original["workspace_roots"][0].clone());
     draft.enter(&original["cwd"]);
 
-    // `init` registers none of these three, and a user may have.
+    // `init` registers none of these three events, but a user may have registered them.
     let (tool, input) = match draft.event().as_str() {
         "beforeShellExecution" => ("Shell".into(), json!({"command": original["command"]})),
         "beforeReadFile" => ("Read".into(), json!({"file_path": original["file_path"]})),
@@ -230,7 +230,7 @@ fn translate_call(draft: &mut Draft, tool: Option<&str>, mut input: Value) {
     }
 }
 
-/// Some of its fields hold JSON in a string.
+/// Some of Cursor's fields hold JSON in a string.
 fn unquoted(value: &Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
 }

@@ -1,4 +1,4 @@
-//! Gemini CLI. An ask hangs it when it runs headless, and nothing tells a hook whether it does.
+//! Gemini CLI. An ask hangs a headless run, and a hook cannot tell whether the run is headless.
 
 mod registration;
 
@@ -56,7 +56,7 @@ pub static CLIENT: Client = Client {
         has_comments: true,
         timeout: ("timeout", Duration::from_millis(1)),
         if_missing: "",
-        // The automatic kind fires before every call of the model, whether it compresses or not.
+        // Automatic PreCompress fires before every model call, even if nothing is compressed.
         finish: |wanted, entry| {
             if entry.event == "PreCompress" {
                 wanted["matcher"] = "manual".into();
@@ -131,7 +131,7 @@ impl History for Gemini {
 
 fn translate(draft: &mut Draft) {
     draft.rename(&[("prompt_response", "last_assistant_message")]);
-    // That path is a stub's, which the client soon deletes.
+    // On resume, the path names a stub that the client soon deletes.
     if draft.event() == SESSION_START && draft.text("source") == Some("resume") {
         draft.take("transcript_path");
     }
@@ -159,7 +159,7 @@ fn translate(draft: &mut Draft) {
     }
 }
 
-/// The path as it is written, and each other that the client may take it for.
+/// The path as written, and every other path that the client may resolve it to.
 fn files_meant(tool: &str, path: &str, draft: &Draft) -> Vec<String> {
     let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     let plain = decoded.trim_start_matches('@').trim_start_matches("file://");
@@ -180,7 +180,7 @@ fn files_meant(tool: &str, path: &str, draft: &Draft) -> Vec<String> {
     paths
 }
 
-/// The name of each project's folder of transcripts, by its path.
+/// The name of each project's transcript folder, keyed by the project's path.
 fn named_projects(places: &Places) -> serde_json::Map<String, Value> {
     let listed = super::settings::json_in(&user_folder(places).join("projects.json"));
     listed.get("projects").unwrap_or(&listed).as_object().cloned().unwrap_or_default()

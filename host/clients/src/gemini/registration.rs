@@ -1,4 +1,4 @@
-//! Gemini CLI's hook files, and the reasons for which it skips a hook without a word.
+//! Gemini CLI's hook files, and the reasons why Gemini CLI silently skips a hook.
 
 use std::path::{Path, PathBuf};
 

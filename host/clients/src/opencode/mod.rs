@@ -1,5 +1,5 @@
-//! OpenCode. It has no command hooks, so `plugin.js` passes its plugin hooks on as they are, with
-//! the session that each belongs to.
+//! OpenCode. It has no command hooks, so `plugin.js` forwards each plugin hook unchanged, with
+//! the session that the hook belongs to.
 
 mod plugin;
 
@@ -18,7 +18,7 @@ use crate::protocol::{Protocol, Reply};
 use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, text_in};
 use crate::vocabulary::{EventRow, Vocabulary};
 
-/// Any other name with an underscore is a server's, and then its tool's.
+/// Any other name with an underscore is an MCP tool, `SERVER_TOOL`.
 const OWN_TOOLS_WITH_UNDERSCORES: &[&str] = &["plan_enter", "plan_exit"];
 
 static VOCABULARY: Vocabulary = Vocabulary {
@@ -77,14 +77,14 @@ impl Protocol for OpenCode {
     }
 }
 
-/// Its sessions are rows in a database that holds credentials too.
+/// No history is read: OpenCode keeps sessions in a database that also holds credentials.
 impl History for OpenCode {}
 
 fn translate(draft: &mut Draft) {
     let (mut input, output, messages) =
         (draft.take("input"), draft.take("output"), draft.take("messages"));
     let mut hook = draft.take("hook");
-    // The client's own envelope, for the events that it does not await.
+    // The client wraps the events that it does not await in an `event` envelope.
     if hook == "event" && input["event"].is_object() {
         (hook, input) = (input["event"]["type"].clone(), input["event"]["properties"].clone());
     }

@@ -29,7 +29,7 @@ struct Settings {
 }
 
 impl Settings {
-    /// A project's formatter may have spread them over several lines, or changed their quotes.
+    /// A project's formatter may have spread the settings over several lines, or changed quotes.
     fn within(text: &str) -> Self {
         let read = || {
             let (_, rest) = text.split_once(SETTINGS_LINE)?;
@@ -65,7 +65,7 @@ impl HookFormat for Plugin {
             return Err(source.error("foreign-plugin", 0..0, message).fix("give it another name"));
         }
         let old = Settings::within(&source.text);
-        // A longer timeout is the user's choice.
+        // Keep a longer timeout that the user has set.
         let longer = |(&hook, timeout): (&&str, &Duration)| {
             let chosen = old.timeouts_ms.get(hook).copied().unwrap_or_default();
             (hook.into(), chosen.max(timeout.as_millis() as u64))
@@ -117,7 +117,7 @@ impl Registration for Files {
         ["opencode.json", "opencode.jsonc"].map(|name| places.project.join(name)).into()
     }
 
-    /// The client skips a plugin that does not load, and says nothing.
+    /// The client silently skips a plugin that fails to load.
     fn obstacles(&self, places: &Places, _: bool) -> Vec<Diagnostic> {
         let sources = [true, false]
             .into_iter()

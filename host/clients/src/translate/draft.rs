@@ -1,4 +1,4 @@
-//! A payload on its way into the common shape.
+//! A payload that is being translated into the common shape.
 
 use std::path::Path;
 
@@ -10,18 +10,18 @@ use super::patch;
 use crate::protocol::not_an_object;
 use crate::vocabulary::{CALLS, DELETES, INPUT_ERROR, Vocabulary};
 
-/// What a subagent is told is not the user's prompt, and starts no turn of theirs.
+/// A subagent's prompt has its own event: it is not the user's prompt, and starts no user turn.
 pub const IN_SUBAGENT_PROMPT: &str = "SubagentPrompt";
 
 pub struct Draft {
     vocabulary: &'static Vocabulary,
     pub original: Value,
-    /// It starts as a copy of the original, so that what is new to us reaches the guests.
+    /// Starts as a copy of the original, so that unknown fields reach the guests.
     fields: Map<String, Value>,
     calls: Vec<Value>,
 }
 
-/// The words in a tool's output, whether that is text, a list of parts or an object around them.
+/// The text of a tool's output, which may be a string, a list of parts or an object around them.
 pub fn text_in(output: &Value) -> String {
     match output {
         Value::Null => String::new(),
@@ -86,7 +86,7 @@ impl Draft {
         rename(&mut self.fields, pairs.iter().copied());
     }
 
-    /// Makes a folder that a call names for itself the working directory.
+    /// Sets the working directory to the folder that a call names, if any.
     pub fn enter(&mut self, folder: &Value) {
         if let Some(folder) = folder.as_str().filter(|folder| !folder.is_empty()) {
             self.set("cwd", self.absolute(folder));
@@ -137,7 +137,7 @@ impl Draft {
         let changes = patch::changes(text.as_str().unwrap_or_default());
         let calls: Vec<Value> =
             changes.into_iter().map(|change| change.as_call(|path| self.absolute(path))).collect();
-        // The call as a whole goes by the name of its most drastic part.
+        // The whole call is named after its most destructive part: a Write, if there is one.
         match calls.iter().find(|call| call["tool_name"] == "Write").or(calls.first()).cloned() {
             Some(mut call) => {
                 call["tool_input"]["patch"] = text.clone();
@@ -153,7 +153,7 @@ impl Draft {
         self.calls = calls;
     }
 
-    /// Makes the call that has been set one on each of these paths.
+    /// Repeats the current call for each of `paths`, with the path in the input field `key`.
     pub fn spread_over(&mut self, key: &str, paths: &[String]) {
         let call = json!({"tool_name": self.fields.get("tool_name"), "tool_input": self.fields.get("tool_input")});
         for path in paths.iter().filter(|_| call["tool_input"].is_object()) {
@@ -163,14 +163,14 @@ impl Draft {
         }
     }
 
-    /// Makes the `Write` that has been set a deletion.
+    /// Marks the current `Write` call as a deletion.
     pub fn mark_as_deletion(&mut self) {
         self.calls = vec![
             json!({"tool_name": "Write", "tool_input": self.fields.get("tool_input"), DELETES: true}),
         ];
     }
 
-    /// Comes after the tool is set.
+    /// Must be called after the tool is set.
     pub fn set_response(&mut self, output: &Value) {
         let response = match self.text("tool_name").unwrap_or_default() {
             "Bash" | "PowerShell" => {

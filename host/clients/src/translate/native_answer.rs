@@ -53,13 +53,13 @@ impl NativeAnswer {
         };
         let reason = or_else(reason, "A hook decided so.");
         match kind {
-            // After a call, Claude Code shows the model the reason beside the output. A block would replace that.
+            // After a call, Claude Code adds the reason to the output. A block would replace it.
             Kind::Deny if payload.is_call_end() => {
                 answer.context =
                     Some(answer.context.into_iter().chain([reason]).collect::<Vec<_>>().join("\n"));
             }
             Kind::Ask if can_prompt => answer.ask = Some(reason),
-            // On any other event, the user is being asked already.
+            // On any other event, the client is already prompting the user.
             Kind::Ask if payload.event != PRE_TOOL_USE => {}
             Kind::Deny | Kind::Ask => (answer.deny, answer.input) = (Some(reason), None),
             _ => answer.allows = true,
@@ -81,7 +81,7 @@ fn native_input(mut input: Value, payload: &Payload, vocabulary: &Vocabulary) ->
     input
 }
 
-/// Leaves out each null, and is null itself if nothing is left. Clients are strict about both.
+/// Removes null fields, and returns null if none is left. Clients are strict about nulls and `{}`.
 pub fn object(mut fields: Value) -> Value {
     if let Some(object) = fields.as_object_mut() {
         object.retain(|_, value| !value.is_null());

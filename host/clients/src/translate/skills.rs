@@ -1,4 +1,4 @@
-//! Skills under a client that has no tool for them, and has its model read `SKILL.md`.
+//! Detects skills under a client that has no Skill tool, whose model reads `SKILL.md` instead.
 
 use hookhost_event::Payload;
 use hookhost_event::catalog::POST_TOOL_USE;
@@ -29,7 +29,7 @@ pub fn loaded_by(payload: &Payload) -> Vec<Payload> {
     names.into_iter().map(event).collect()
 }
 
-/// Another event at the same place in the same session.
+/// A new event with the same session, turn, agent and folder as `payload`.
 pub fn beside(payload: &Payload, event: &str, mut fields: Value) -> Payload {
     fields["hook_event_name"] = event.into();
     for key in ["session_id", "prompt_id", "cwd", "agent_id", "agent_type", "client"] {
