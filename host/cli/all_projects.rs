@@ -1,4 +1,4 @@
-//! `--all`, for a command whose policy says what that does.
+//! `--all`, for a command whose policy defines the flag.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::print::println;
 
 const FLAG: &str = "--all";
 
-/// The job without the flag, and its command.
+/// If `--all` was given, returns the job without the flag, and the job's command.
 pub fn asked_for(job: &Job, policies: &Policies, places: &Places) -> Option<(Job, Arc<Hook>)> {
     let position = |flag: &str| {
         job.arguments.iter().take_while(|word| *word != "--").position(|word| word == flag)
@@ -23,14 +23,14 @@ pub fn asked_for(job: &Job, policies: &Policies, places: &Places) -> Option<(Job
     let mut arguments = job.arguments.clone();
     arguments.remove(position(FLAG).filter(|_| position("--help").or(position("-h")).is_none())?);
     let job = Job { name: job.name.clone(), arguments };
-    // This project's policy may be broken, and the others are not.
+    // This project's policy may be broken while the other projects' policies are valid.
     let command =
         job.command_in(policies).or_else(|| job.command_in(&Policies::beside(None, places)))?;
     command.all.map(|_| (job, command))
 }
 
 pub fn run(job: &Job, command: &Hook, places: &Places) -> anyhow::Result<u8> {
-    // Only the user's own policy holds there.
+    // In the home folder, only the user's own policy applies.
     let at_home = places.starting_in(&places.home);
     let (known, mut faults) = projects::all(places);
     let status = match command.all {
@@ -47,10 +47,10 @@ pub fn run(job: &Job, command: &Hook, places: &Places) -> anyhow::Result<u8> {
     Ok(status.max(output::passed_over(&faults).into()))
 }
 
-/// The projects that have state or past sessions, less those whose policy has switched the
-/// command's guest off.
+/// The projects that have state or past sessions, except those whose policy disables the command's
+/// guest.
 fn discover(known: &[Project], command: &Hook, at_home: &Places) -> Vec<Places> {
-    // The transcripts that are filed under a path are for the repository that is there now.
+    // The transcripts filed under a path belong to the repository that is at that path now.
     let present = known.iter().filter(|project| !project.is_displaced(at_home));
     let starts = clients::ALL.iter().flat_map(|client| client.history.past_folders(at_home));
     let past = starts
@@ -84,7 +84,7 @@ fn run_in_each(job: &Job, all: Vec<Places>, faults: &mut Vec<String>) -> u8 {
         let ran = projects::settle(places, false)
             .and_then(|()| job.run(places, None, wants_json.then_some(&mut printed)));
         match ran {
-            // A usage error would be the same for each.
+            // A usage error would repeat for every project.
             Ok(2) => return 2,
             Ok(status) => worst = worst.max(status),
             Err(error) => faults.push(format!("{}: {error:#}", path.display())),
@@ -103,7 +103,7 @@ fn run_in_each(job: &Job, all: Vec<Places>, faults: &mut Vec<String>) -> u8 {
     worst
 }
 
-/// Counts add up, lists join, and a flag holds if it does for each.
+/// Sums counts, joins lists, and keeps a flag true only if it is true in every report.
 fn add_up(total: &mut Value, report: &Value) {
     for (key, value) in report.as_object().into_iter().flatten() {
         total[key] = match (total[key].take(), value) {

@@ -1,4 +1,4 @@
-//! `explain --call`: a call's JSON, as lines for a person.
+//! `explain --call`: prints a call's JSON as readable lines.
 
 use hookhost_base::text::one_line;
 use serde_json::Value;

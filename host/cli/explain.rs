@@ -106,7 +106,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         None => output::green("no objection") + " (your permission rules decide)",
     };
     println!("\n{} {verdict}", output::bold("Verdict:"));
-    // While a change awaits approval, two versions of a hook can object alike.
+    // While a change awaits approval, two versions of a hook can raise the same objection.
     let mut shown = HashSet::new();
     for report in &outcome.reports {
         let rules: Vec<_> = report.handled.effects.iter().map(|effect| &effect.rule).collect();
@@ -151,7 +151,7 @@ fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places
     lines.iter().for_each(|line| println!("  {}", printable(line).replace('\n', "\n  ")));
 }
 
-/// Which file of a chain holds each rule that spoke, or else each key of the guest's config.
+/// Names the file in the `extends` chain that holds each matched rule, or else each config key.
 fn origins(report: &Report, policy: &Policy, places: &Places) -> Vec<String> {
     let Some(guest) = report.hook.guest() else { return Vec::new() };
     let of_rule = |rule: &str| {
@@ -203,7 +203,7 @@ fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
     json
 }
 
-/// Lists add up along `extends`, so a shorter one takes nothing out of a base's.
+/// Lists accumulate along `extends`, so shortening a list removes no entry of a base policy.
 fn show_inherited_entries(wanted: &Value, guest: &Guest, policy: &Policy, places: &Places) {
     let length = |list: Option<&Value>| list.and_then(Value::as_array).map(Vec::len);
     for (key, mut files) in policy.origins_of_config(guest) {
@@ -216,7 +216,7 @@ fn show_inherited_entries(wanted: &Value, guest: &Guest, policy: &Policy, places
     }
 }
 
-/// The lines of config that would change a guard's mind, as the guard itself gives them.
+/// Shows the config that would make a guard allow the call, as the guard itself reports it.
 fn show_overrides(report: &Report, sandbox: &Arc<Sandbox>) {
     let (Sandbox { places, policies, .. }, hook) = (&**sandbox, &report.hook);
     let Some(guest) = hook.guest() else { return };

@@ -120,7 +120,7 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Says how to be covered everywhere, unless some registration lies outside the checkouts.
+/// Says how to cover every checkout, unless a registration already lies outside the checkouts.
 fn say_what_git_can_reach(client: &Client, places: &Places) {
     if clients::files_in_gits_reach(client, places).is_none() {
         return;
@@ -204,8 +204,8 @@ fn name_other_agents(places: &Places) {
     }
 }
 
-/// Says which clients, besides the one that was just registered, lack what the policies now need.
-/// Their files are not changed unasked, since Codex skips a changed entry until it is trusted anew.
+/// Warns of each other client whose registration lacks what the policies now need. Those files are
+/// not changed unasked, since Codex skips a changed entry until it is trusted again.
 pub fn warn_of_clients_left_behind(updated: &Client, policies: &Policies, places: &Places) {
     let others = clients_in_use(places).into_iter().filter(|(one, _)| one.name != updated.name);
     for (client, registered) in others {

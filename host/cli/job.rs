@@ -27,7 +27,7 @@ impl Job {
         policies.command(&self.name, self.arguments.first().map(String::as_str))
     }
 
-    /// Runs it as the policies at `places` have it. With `all`, it sees those projects' stores.
+    /// Runs the command under the policies at `places`. `all` exposes those projects' stores.
     pub fn run(
         &self,
         places: &Places,
@@ -56,7 +56,7 @@ impl Job {
         let logs = if all.is_some() { Logs::kept() } else { Logs::Stored(places.state()) };
         let sandbox = Arc::new(Sandbox::new(places, policies, logs));
         let status = sandbox.run_command(&command, self.arguments.clone(), variables, captured);
-        // The command may have started the project's store.
+        // The command may have created the project's store.
         if all.is_none() && command.rights.writes() && places.state().is_dir() {
             projects::record(places, false);
             if command.guests().any(|guest| Safeguards::concern(guest)) {
@@ -67,7 +67,7 @@ impl Job {
     }
 }
 
-/// `{args}`. A path that does not exist counts too, so that a typo reads as one and not as a refusal.
+/// The paths for `{args}`. A missing path counts too, so a typo gives "not found", not a refusal.
 fn typed_paths(arguments: &[String]) -> Vec<PathBuf> {
     let values = arguments.iter().map(|argument| match argument.split_once('=') {
         Some((flag, value)) if flag.starts_with("--") => value,

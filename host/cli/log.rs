@@ -65,7 +65,7 @@ fn moment(text: &str) -> Result<DateTime<Utc>, String> {
     hookhost_common::moment::parse(text, Utc::now())
 }
 
-/// What the filters look at, in a decision or in a stop.
+/// The fields of a decision or a stop that the filters test.
 struct Facts<'a> {
     time: &'a str,
     session: Option<&'a str>,

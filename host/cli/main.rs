@@ -86,7 +86,7 @@ enum Command {
 
 fn main() -> ExitCode {
     hookhost_base::platform::tune_allocator();
-    // clap exits 2 on a usage error, which the client takes for a block. It is also slow to set up.
+    // Bypass clap: it is slow to set up, and its usage error exits 2, which blocks the call.
     let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let command = arguments.iter().position(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if let Some(index) = command.filter(|&index| arguments[index] == "run")
@@ -141,7 +141,7 @@ fn own_names() -> Vec<String> {
 }
 
 impl Command {
-    /// Whether it reads a policy, settings or approvals, and then writes them back.
+    /// Whether the command reads a policy, settings or approvals, and then writes them back.
     fn edits_files(&self) -> bool {
         match self {
             Self::Init(args) => !args.dry_run,
@@ -156,10 +156,10 @@ impl Command {
     }
 }
 
-/// Commands that edit take turns, so that neither's change is lost. Where no lock can be made,
+/// Serialises the commands that edit files, so that no change is lost. If locking fails,
 /// [`Source::save`](hookhost_base::Source::save) still refuses to overwrite a newer file.
 fn wait_for_turn(places: &Places) -> std::io::Result<std::fs::File> {
-    // The home folder is there already, so a command that changes nothing leaves nothing behind.
+    // Lock the existing home folder, so that no lock file is left behind.
     let lock = std::fs::File::open(&places.home)?;
     if let Err(std::fs::TryLockError::WouldBlock) = lock.try_lock() {
         eprintln!("Waiting for another hookhost command to finish.");

@@ -14,11 +14,11 @@ use serde_json::{Map, Value, json};
 
 use crate::print::println;
 
-/// Few enough for the filter to finish within a hook's timeout.
+/// A batch is small enough for the filter to finish within a hook's timeout.
 const TEXTS_PER_REDACTION: usize = 200;
 
-/// `records` are as `--all --format json` gives them, and `event_name` says of which kind. Returns
-/// what is wrong with each project whose records were held back.
+/// `records` are in the form of `--all --format json`, and `event_name` names their kind. Returns
+/// an error message for each project whose records were withheld.
 pub fn print(
     event_name: &str,
     mut records: Vec<Value>,
@@ -124,7 +124,7 @@ fn attributes<'a>(pairs: impl IntoIterator<Item = (String, &'a Value)>) -> Value
     pairs.into_iter().filter_map(attribute).collect()
 }
 
-/// None for null, which OTLP says by leaving the attribute out.
+/// None for null, which OTLP expresses by omitting the attribute.
 fn any_value(value: &Value) -> Option<Value> {
     Some(match value {
         Value::Null => return None,

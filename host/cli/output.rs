@@ -1,4 +1,4 @@
-//! How commands talk. Colours are dropped where they are not wanted.
+//! Output helpers for commands. Colours are dropped where they are not wanted.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
@@ -47,19 +47,19 @@ pub fn warn(words: impl Display) {
     eprintln!("{} {}", yellow("warning:"), printable(&words.to_string()));
 }
 
-/// Warns of problems that have no place in a file to show.
+/// Warns of problems that have no location in a file.
 pub fn obstacles(obstacles: &[Diagnostic]) {
     obstacles.iter().for_each(|obstacle| warn(format!("{}; {}", obstacle.message, obstacle.fix)));
 }
 
-/// Warns if the project's policy in force is not the one in the checkout.
+/// Warns if the project's policy in force differs from the policy in the checkout.
 pub fn pending(policies: &Policies, places: &Places) {
     if let Some((state, cure)) = policies.pending().and_then(|pending| pending.in_words(places)) {
         warn(format!("{state}; {cure}"));
     }
 }
 
-/// Names what a command had to leave out. Returns whether there was any.
+/// Prints an error for each item that a command skipped. Returns whether there were any.
 pub fn passed_over(faults: &[String]) -> bool {
     faults.iter().for_each(|fault| eprintln!("{} {}", red("error:"), printable(fault)));
     !faults.is_empty()
@@ -84,7 +84,7 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
     Ok(())
 }
 
-/// The same rows as for [`table`].
+/// Prints CSV, from the same rows that [`table`] takes.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<()> {
     // A spreadsheet would run a cell that starts like a formula.
     let inert = |cell: &String| {

@@ -1,4 +1,4 @@
-//! Printing that never panics. A closed pipe is no error; a full disk is one, once, at the end.
+//! Printing that never panics. A closed pipe is ignored. Other errors are reported once, at exit.
 
 use std::fmt::Arguments;
 use std::io::{self, Write};
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
 
-/// The first error that writing to stdout met.
+/// The first error in writing to stdout.
 pub fn failure() -> Option<&'static io::Error> {
     FAILURE.get()
 }

@@ -1,5 +1,5 @@
-//! `hookhost run`. Whatever happens, it gives a valid answer or none, and exits 0 unless the
-//! event takes a deny only as exit status 2.
+//! `hookhost run`. Whatever happens, the command gives a valid answer or none, and exits 0 unless
+//! the event takes a deny only as exit status 2.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -83,7 +83,7 @@ impl Args {
 
 pub fn run(args: &Args) -> ExitCode {
     let mut input = Vec::with_capacity(4096);
-    // What was read before an error is no whole payload, and is reported as that.
+    // A read error leaves an incomplete payload, which is then reported as unreadable.
     let _ = io::stdin().lock().take(PAYLOAD_BYTES + 1).read_to_end(&mut input);
     let (client, payload) = clients::read(&input, args.client.as_deref(), args.event.as_deref());
     let answered = payload.as_ref().unwrap_or_else(|unreadable| &unreadable.guess).clone();
@@ -94,7 +94,7 @@ pub fn run(args: &Args) -> ExitCode {
         });
 
     let reply = client.protocol.encode(&answer, &answered);
-    // If the client has gone, there is nobody left to tell.
+    // Write errors are ignored, since they mean that the client has gone.
     if let Some(text) = reply.stderr {
         let _ = writeln!(io::stderr(), "{text}");
     }
@@ -153,7 +153,7 @@ fn answer(
     upkeep::before(&facts);
     let answer = dispatch::answer(&facts, true);
     for implied in client.protocol.implied_events(&facts.payload, &places) {
-        // The client has not asked, so there is nobody to take an answer.
+        // The client did not send this event, so the answer is discarded.
         dispatch::answer(&Facts::new(&facts.sandbox, client, implied), false);
     }
     if let Some(claim) = claim {
@@ -170,7 +170,7 @@ fn answer(
     answer
 }
 
-/// Claude Code merges identical commands, and the other clients run each registration.
+/// Detects a repeat run. Claude Code merges identical commands, but other clients run each.
 fn arrive(facts: &Facts, args: &Args) -> Arrival {
     let Facts { client, payload, session, .. } = facts;
     let Some(session) = session.folder().filter(|_| !client.is_claude_code()) else {

@@ -96,7 +96,7 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
         (None, None) => {}
     }
     if has_question {
-        // Now, since the next event may come from another branch.
+        // Record the safeguards now, since the next event may come from another branch.
         Safeguards::learn(&Policies::load(places, None), places, &Logs::Stored(places.state()));
     }
     match written {
@@ -116,7 +116,7 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Each file of the chain beside its approved version, and each component that differs.
+/// Diffs each file of the `extends` chain against its approved version, then the components.
 fn show_change(pending: &Proposal, places: &Places) {
     if let Some((state, _)) = pending.in_words(places) {
         println!("{}.\n", printable(&capitalised(&state)));

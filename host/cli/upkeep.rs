@@ -1,4 +1,4 @@
-//! Migration, repair and expiry. They run between tool calls, and a failure changes no verdict.
+//! Migration, repair and expiry. These run between tool calls, and a failure changes no verdict.
 
 use hookhost_base::limits::MOVE_TIME;
 use hookhost_event::Payload;
@@ -10,7 +10,7 @@ use hookhost_store::approvals::Approvals;
 use hookhost_store::snapshots::{self, Store};
 use hookhost_store::{relocate, session};
 
-/// Moves misplaced state to where it belongs. A tool call only finds out where the state is.
+/// Moves misplaced state to its proper folder. On a tool call, only locates the state.
 pub fn find_state(payload: Option<&Payload>, places: &mut Places) -> anyhow::Result<()> {
     if payload.is_none_or(Payload::is_about_a_call) {
         relocate::follow(places);
@@ -22,7 +22,7 @@ pub fn find_state(payload: Option<&Payload>, places: &mut Places) -> anyhow::Res
 /// Runs before an event's hooks.
 pub fn before(Facts { sandbox, payload, .. }: &Facts) {
     let (places, is_start) = (&sandbox.places, payload.event == SESSION_START);
-    // A call that has just ended may be the `git clean` that took the standby.
+    // A call that has just ended may have been a `git clean` that removed the standby.
     if !payload.is_gate()
         && let Err(error) = standby::restore(is_start, &sandbox.policies, places)
     {

@@ -102,7 +102,7 @@ fn gaps_under<'a>(client: &Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
     )
 }
 
-/// For a client that is not in use, only what the policy's author may be counting on.
+/// For a client that is not in use, shows only the effects that a hook asks for explicitly.
 fn show_gaps(args: &Args, policies: &[Policy], places: &Places) {
     let in_use: Vec<&str> = clients::others_set_up(places)
         .map(|client| client.name)

@@ -1,4 +1,4 @@
-//! Finding what is wrong with a set-up. Only `doctor --fix` changes any of it.
+//! Finds faults in a set-up. Only `doctor --fix` changes the set-up.
 
 pub mod doctor;
 pub mod lint;

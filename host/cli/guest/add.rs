@@ -94,7 +94,7 @@ pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<
     } else if addition.hooks_in(&addition.old).is_empty() {
         addition.follow_manifest(reserved)?;
     } else {
-        // The user may have narrowed what the author asked for, and an update must not undo that.
+        // The user may have narrowed the requested rights, and an update must not undo that.
         println!(
             "`{name}` keeps its hooks. For those that it ships now, remove it and add it again."
         );

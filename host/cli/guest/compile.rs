@@ -1,4 +1,4 @@
-//! Compiles a guest for a user who is waiting.
+//! Compiles a guest, and shows a spinner meanwhile.
 
 use anyhow::anyhow;
 use hookhost_policy::Guest;

@@ -64,7 +64,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// What the guest could do, each with the interfaces through which it could.
+/// The guest's possible abilities, each with the interfaces that provide it.
 fn abilities(surface: &Surface) -> BTreeMap<&'static str, Vec<&str>> {
     let mut abilities = BTreeMap::<&str, Vec<&str>>::new();
     for (interface, functions) in &surface.imports {
@@ -78,7 +78,7 @@ fn abilities(surface: &Surface) -> BTreeMap<&'static str, Vec<&str>> {
     abilities
 }
 
-/// The name and the job of each export.
+/// The name and the purpose of each export.
 fn exports(surface: &Surface) -> Vec<(&'static str, &'static str)> {
     let mut exports: Vec<_> = surface.roles.iter().map(|role| (role.name(), job(*role))).collect();
     if surface.is_wasi_command {

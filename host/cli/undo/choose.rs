@@ -15,7 +15,7 @@ use crate::print::println;
 const SHORTEST_ID: usize = 4;
 const SEE_LIST: &str = "`hookhost undo list` shows the snapshots";
 
-/// None, once it has said so, if there is nothing to restore.
+/// Prints a message and returns None if there is nothing to restore.
 pub fn plan(
     store: &Store,
     targets: &[PathBuf],
@@ -50,7 +50,7 @@ pub fn plan(
 }
 
 /// The store of an earlier checkout at this path, if the first target is the id of one of its
-/// snapshots. That is how work comes back into a fresh clone.
+/// snapshots. This lets a fresh clone restore the earlier checkout's work.
 pub fn earlier_store(targets: &[PathBuf], places: &Places) -> Option<Store> {
     let id = targets.first()?.to_str()?;
     earlier_stores(places).find(|store| store.list().iter().any(|listed| listed.id == id))
@@ -81,7 +81,7 @@ fn with_id<'a>(listed: &'a [Listed], word: &Path) -> anyhow::Result<Option<&'a L
     let Some(start) = word.to_str().filter(|word| word.len() >= SHORTEST_ID) else {
         return Ok(None);
     };
-    // A file can have a name such as `cafe`.
+    // A file name such as `cafe` can look like an id prefix, and then the file wins.
     let is_meant = |snapshot: &&Listed| {
         snapshot.id == start || (snapshot.id.starts_with(start) && !word.exists())
     };
@@ -94,7 +94,7 @@ fn with_id<'a>(listed: &'a [Listed], word: &Path) -> anyhow::Result<Option<&'a L
     Ok(matching.first().copied())
 }
 
-/// A damaged manifest costs only itself.
+/// Skips a damaged manifest with a warning, so that the other snapshots stay usable.
 pub fn readable<'a>(
     store: &Store,
     listed: impl Iterator<Item = &'a Listed>,
@@ -116,7 +116,7 @@ fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
     if plan.is_none() {
         println!("No call is known to have lost anything.");
     }
-    // A program that cannot be seen into may have lost something since that call.
+    // A program that hookhost cannot analyse may have destroyed work since that call.
     let is_later =
         |prompt: &Snapshot| plan.as_ref().is_none_or(|plan| plan.snapshot.time < prompt.time);
     let last_prompt = store.last_prompt().and_then(|(_, snapshot)| snapshot.ok()).filter(is_later);
@@ -132,7 +132,7 @@ fn newest_loss(store: &Store, listed: &[Listed]) -> Option<Plan> {
     plan
 }
 
-/// The newest snapshot in which the paths differ from what is there now.
+/// The newest snapshot in which the paths differ from the current files.
 fn newest_version(
     store: &Store,
     listed: &[Listed],
@@ -147,7 +147,7 @@ fn newest_version(
             *is_held |= holds(&snapshot, path);
         }
         let found = Plan::new(snapshot, &open);
-        // Each path takes the newest snapshot that has something for it.
+        // Each path takes the newest snapshot that holds a different version of it.
         open.retain(|path| !found.concerns(path));
         match &mut plan {
             _ if found.is_empty() => {}

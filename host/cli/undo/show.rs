@@ -1,4 +1,4 @@
-//! How a snapshot, and what restoring it would do, are shown.
+//! Shows a snapshot, and the changes that restoring it would make.
 
 use std::path::Path;
 use std::{fs, io};
@@ -25,7 +25,7 @@ pub fn trigger(snapshot: &Snapshot) -> String {
     }
 }
 
-/// Names the snapshot, and all that it cannot bring back.
+/// Names the snapshot, and the files that it cannot restore.
 pub fn heading(plan: &Plan, places: &Places) {
     let snapshot = &plan.snapshot;
     let time = snapshot.time.naive_utc().format("%F %T");
@@ -55,7 +55,7 @@ pub fn references(plan: &Plan) {
     }
 }
 
-/// From what is there now to what the snapshot has.
+/// Shows the diff from the current files to the snapshot.
 pub fn differences(plan: &Plan, store: &Store, places: &Places) {
     for (file, difference) in &plan.files {
         let name = places.show(&file.path);

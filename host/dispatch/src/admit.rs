@@ -1,4 +1,4 @@
-//! Answers are rights too: which of a hook's effects count, and in what words.
+//! Decides which of a hook's effects count under its rights, and clips and labels their text.
 
 use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS};
 use hookhost_base::text;
@@ -7,10 +7,10 @@ use hookhost_event::{Effect, Kind, Payload, answer};
 
 use crate::report::{Dropped, Report};
 
-/// What a reason leaves free for the line that names `hookhost allow`.
+/// The room that a reason leaves for the line that names `hookhost allow`.
 const ADVICE_CHARS: usize = 120;
 
-/// Leaves in `report.handled.effects` only what the hook may say and the event can carry.
+/// Keeps in `report.handled.effects` only the effects that the hook and the event permit.
 pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     let hook = &report.hook;
     let mut effects = std::mem::take(&mut report.handled.effects);
@@ -44,7 +44,7 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
             report.dropped.push(Dropped { effect, why, is_forbidden });
             continue;
         }
-        // A script's words reach the client as they always did.
+        // Only a guest's text is clipped and labelled. A script's text passes unchanged.
         if let Some(guest) = hook.guest().filter(|_| !effect.kind.holds_json()) {
             let room = &mut room[effect.kind as usize];
             let words = text::printable(&text::clip(&effect.text, *room).replace("\r\n", "\n"));
@@ -65,13 +65,13 @@ fn count(effects: &[Effect], kind: Kind) -> usize {
     effects.iter().filter(|effect| effect.kind == kind).count()
 }
 
-/// An id goes into the journal, which must hold no free text.
+/// A rule id goes into the journal, which must hold no free text.
 fn is_rule_id(rule: &str) -> bool {
     (1..=64).contains(&rule.len())
         && rule.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:/".contains(c))
 }
 
-/// An approval covers only the input that its hook meant.
+/// Drops a hook's approval, which covers only the input that the hook meant to approve.
 pub fn withdraw_approval(report: &mut Report, why: &str) {
     for effect in report.handled.effects.extract_if(.., |effect| answer::approves(effect)) {
         report.dropped.push(Dropped { effect, why: why.into(), is_forbidden: false });

@@ -1,4 +1,4 @@
-//! What the end of a call says about its stop. No guest takes part.
+//! Resolves a call's stop when the call ends. No guest takes part.
 
 use hookhost_base::text::{clip, commas};
 use hookhost_event::catalog::POST_TOOL_USE_FAILURE;
@@ -14,7 +14,7 @@ pub fn note(facts: &Facts) -> Option<Effect> {
     let (payload, approvals) = (&facts.payload, facts.approvals());
     let (has_asked, has_denied) = (approvals.has_asked(), approvals.has_denied());
     let tool_use = (has_asked || has_denied).then(|| stop::tool_use(facts))?;
-    // A call that was asked about has run, so the user has approved it.
+    // A call that prompted has run, so the user approved it.
     if payload.field("is_interrupt") != Some(true)
         && let Some(ask) = approvals.take_ask(&tool_use)
     {

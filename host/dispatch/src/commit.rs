@@ -1,5 +1,5 @@
-//! The one step of an event that writes: passes, the snapshot, stops, notices and logs. A write
-//! that fails never lets more through.
+//! The only step of an event that writes: passes, the snapshot, stops, notices and logs. A failed
+//! write never makes the verdict more lenient.
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -16,7 +16,7 @@ use crate::objection::Objection;
 use crate::report::Skip;
 use crate::{call_end, judge, notices, record, snapshot, stop};
 
-/// Judges an event, and commits the verdict. With `tells`, the answer has the notices that are due.
+/// Judges an event, and commits the verdict. With `tells`, adds the notices that are due.
 pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     let began = SystemTime::now();
     let mut verdict = judge::judge(facts, claim_once);
@@ -38,7 +38,7 @@ pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     answer
 }
 
-/// The answer to input that is no payload. Before a tool call, the user is asked.
+/// The answer to input that is not a valid payload. Before a tool call, the user is asked.
 pub fn refuse(Unreadable { guess, cause }: &Unreadable, client: &Client, logs: &Logs) -> Answer {
     let event = if guess.event.is_empty() { "unknown event" } else { &guess.event };
     logs.failure(format!("{event}: {cause}"));
@@ -52,7 +52,7 @@ pub fn refuse(Unreadable { guess, cause }: &Unreadable, client: &Client, logs: &
     answer
 }
 
-/// Racing events must agree on which of them runs a `once` hook, so this claim cannot wait.
+/// Claims a `once` hook before it runs, since racing events must agree on which one runs it.
 fn claim_once(hook: &Hook, facts: &Facts) -> Option<Skip> {
     let key = || format!("once {:?} {} {}", hook.on, hook.matcher.text, hook.identity());
     (hook.once && !facts.session.first_time(&key())).then_some(Skip::AlreadyRan)
@@ -78,7 +78,7 @@ fn settle_call(verdict: &mut Verdict) {
         None => verdict.standing.is_empty() && stop::spend_pass(&ask, facts).is_some(),
     };
     if !ask[0].is_approved(facts) && !is_passed() {
-        // The next pass must cover all that the spent one did, or no pass would ever do.
+        // Restore the passed objections: the next pass must cover them too, or no pass suffices.
         verdict.standing.extend(passed.into_iter().chain(ask));
     }
 }

@@ -1,4 +1,4 @@
-//! From an event's facts to a verdict. The host itself writes nothing on the way.
+//! Turns an event's facts into a verdict. The host itself writes nothing in this step.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -33,8 +33,8 @@ pub fn judge(facts: &Arc<Facts>, last_check: LastCheck) -> Verdict {
     merge::merge(reports, question, run)
 }
 
-/// Runs the hooks that are not skipped. Those that may change the payload go first, one at a
-/// time, so that the others judge what will really be used.
+/// Runs the hooks that are not skipped. Hooks that may change the payload run first, one at a time,
+/// so that the other hooks judge the final payload.
 pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
     let mut payload = facts.payload.clone();
     let event = Event::named(&payload.event);
@@ -74,7 +74,7 @@ pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
     run
 }
 
-/// A rewrite on PermissionRequest comes after the guards have had their say, so they get another.
+/// A rewrite on PermissionRequest comes after the guards have run, so the guards run again.
 fn judge_rewrite(reports: &mut Vec<Report>, facts: &Facts, last_check: LastCheck) {
     let mut effects = reports.iter().flat_map(|report| &report.handled.effects);
     let rewrite = effects.rfind(|effect| effect.kind == Kind::Rewrite);
@@ -86,7 +86,7 @@ fn judge_rewrite(reports: &mut Vec<Report>, facts: &Facts, last_check: LastCheck
     let mut judges = select::select(&call, last_check);
     judges.retain(|judge| judge.hook.may.iter().any(|kind| kind.objects()));
     for judge in &mut judges {
-        // A second rewrite would go out unjudged in its turn.
+        // Forbid a second rewrite, which no guard would judge.
         Arc::make_mut(&mut judge.hook).may.retain(|kind| *kind != Kind::Rewrite);
     }
     run_hooks(&mut judges, &call);

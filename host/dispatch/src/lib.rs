@@ -1,5 +1,5 @@
-//! One event's way through the hooks. Immutable facts go in, each hook returns its requests,
-//! a merge with no side effect makes a verdict of them, and one last step writes.
+//! Dispatches one event. Each hook gets immutable facts and returns its requests, a pure merge
+//! turns the requests into a verdict, and one last step does the writing.
 
 mod admit;
 mod call_end;

@@ -1,4 +1,4 @@
-//! Makes one verdict of all hooks' requests. Nothing here has a side effect.
+//! Merges all hooks' requests into one verdict, with no side effects.
 
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -15,12 +15,12 @@ use crate::stop;
 pub struct Verdict {
     pub run: Arc<Run>,
     pub reports: Vec<Report>,
-    /// All effects but the objections to a call.
+    /// All effects except the objections to a call.
     pub(crate) effects: Answer,
     /// The objections that the user has not lifted.
     pub(crate) standing: Vec<Objection>,
     pub(crate) snapshot: Option<Request>,
-    /// The entries that the error log should get.
+    /// The entries to write to the error log.
     problems: Vec<(Level, String)>,
 }
 
@@ -38,7 +38,7 @@ pub fn merge(mut reports: Vec<Report>, question: Option<Effect>, run: Arc<Run>) 
         for effect in effects_of(report, payload) {
             if effect.kind.objects() && payload.is_gate() {
                 raised.push(Objection::of_hook(report, effect));
-            // Two versions of one policy can run side by side, and say the same.
+            // Two versions of one policy can run side by side, and return the same effect.
             } else if !(report.hook.runs_a_builtin() && merged[..of_others].contains(&effect)) {
                 effects.add(&effect);
                 merged.push(effect);
@@ -83,7 +83,7 @@ pub fn unchecked(cause: &str) -> Effect {
 }
 
 impl Verdict {
-    /// The answer, with the objections that stand now.
+    /// The answer, including the objections that still stand.
     pub fn answer(&self) -> Answer {
         let (facts, mut answer) = (&self.run.facts, self.effects.clone());
         for (index, Objection { effect, .. }) in self.standing.iter().enumerate() {
@@ -108,7 +108,7 @@ impl Verdict {
             _ if !standing.iter().all(Objection::can_be_lifted) => {
                 "`hookhost allow` cannot lift this.".into()
             }
-            // hookhost's own question comes again on the next call, and names its cure.
+            // hookhost's own question recurs on the next call, and already names its fix.
             Kind::Ask if standing.iter().any(|one| one.hook.is_none()) => return None,
             Kind::Ask => {
                 format!("To stop being asked, the user can run `hookhost allow {id} --session`.")

@@ -1,4 +1,4 @@
-//! What the user should hear about their set-up, once per session and under every client.
+//! Notices to the user about their set-up, given once per session and under every client.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,12 +19,12 @@ use crate::report::{Report, Skip, from_host};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Channel {
     Shown,
-    /// The client shows no message of a hook's, so the model is asked to pass it on.
+    /// The client shows no hook messages, so the model is asked to pass the message on.
     Relayed,
 }
 
-/// Adds the notices that are due, and gets the answer's message to the user by what the client
-/// can carry, now or on a later event.
+/// Adds the notices that are due, and delivers the answer's message through a channel that the
+/// client supports, now or on a later event.
 pub fn tell(answer: &mut Answer, reports: &[Report], facts: &Facts) {
     let payload = &facts.payload;
     let Some(channel) = channel(payload, facts) else {
@@ -95,7 +95,7 @@ impl Notices<'_> {
         }
     }
 
-    /// A pull later in the session is news again.
+    /// Notices about approval. A policy change pulled later in the session gets a new notice.
     fn of_approval(&mut self, reports: &[Report], payload: &Payload) {
         let places = self.facts.places();
         let hooks = self.policies.hooks();
@@ -127,7 +127,7 @@ impl Notices<'_> {
         }
     }
 
-    /// A built-in guest passes over a rule that is wrong, so its checker is asked once per session.
+    /// A built-in guest skips an invalid rule, so its checker runs once per session.
     fn of_config(&mut self, reports: &[Report], payload: &Payload) {
         let has_run = |guest: &Guest| reports.iter().any(|it| it.hook.runs_guest(&guest.name));
         for policy in self.policies.sound() {
@@ -152,7 +152,7 @@ impl Notices<'_> {
         }
     }
 
-    /// Some clients go on with the hooks that they started with.
+    /// Some clients keep running the hooks loaded at start, even after the registration is gone.
     fn of_lost_registration(&mut self) {
         let (client, places) = (self.facts.client, self.facts.places());
         if client.registration.standby(places).is_none()
@@ -168,7 +168,7 @@ impl Notices<'_> {
 
     fn of_set_up(&mut self, reports: &[Report]) {
         let (policies, facts) = (self.policies, self.facts);
-        // Nobody reads the log until the data is needed, and by then the client has deleted it.
+        // A logged failure goes unread until the data is needed, after the client has deleted it.
         for report in
             reports.iter().filter(|r| r.handled.failure.is_some() && r.hook.rights.writes())
         {
@@ -192,12 +192,12 @@ impl Notices<'_> {
             let unmet = policy.guests.iter().flat_map(|guest| policy.unmet_needs(guest)).next();
             unmet.into_iter().for_each(|need| self.add(format!("A rule lacks a right: {need}.")));
         }
-        // It may be a pattern for a secret, or a longer retention.
+        // Unused config matters: it may hold a secret's pattern or a longer retention.
         policies.idle_config().iter().for_each(|problem| self.add(problem.to_string()));
         if policies.given().is_none() {
             self.of_folders();
         }
-        // With --policy, the events are registered somewhere that only the caller knows.
+        // With --policy, only the caller knows where the events are registered.
         let hooks: Vec<_> = policies.hooks().filter(|hook| hook.scope != Scope::Given).collect();
         let registered = facts.client.registered_events(facts.places());
         let mut missing = registration::required_events(&hooks);

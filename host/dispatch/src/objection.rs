@@ -11,7 +11,7 @@ use hookhost_store::approvals::{Digest, Ticket};
 use crate::report::Report;
 
 pub struct Objection {
-    /// None for hookhost's own.
+    /// None for an objection by hookhost itself.
     pub hook: Option<Arc<Hook>>,
     pub effect: Effect,
     pub subjects: Vec<Subject>,
@@ -25,7 +25,7 @@ impl Objection {
     pub fn of_hook(report: &Report, effect: Effect) -> Self {
         let named = report.handled.subjects.iter().filter(|subject| subject.is_behind(&effect));
         let mut subjects: Vec<Subject> = named.cloned().collect();
-        // Past the limit, some of what the effect is about has gone unrecorded.
+        // Past the limit, some of the effect's subjects were not recorded.
         if subjects.is_empty() || report.handled.subjects.len() > SUBJECTS_PER_HOOK {
             subjects.retain(|subject| subject.lifted_by == LiftedBy::Nothing);
             let states = report.handled.subjects.iter().map(|subject| subject.state.as_str());
@@ -50,7 +50,7 @@ impl Objection {
         Digest::of_subject(self.hook.as_deref(), subject, || facts.call_digest().clone())
     }
 
-    /// Whether the user has approved all of its subjects for this session.
+    /// Whether the user has approved all of the objection's subjects for this session.
     pub fn is_approved(&self, facts: &Facts) -> bool {
         let holds = |session| {
             self.subjects
@@ -61,7 +61,7 @@ impl Objection {
     }
 
     pub fn is_covered_by(&self, pass: &Ticket, facts: &Facts) -> bool {
-        // A pass that release 1.1 stored names rules.
+        // A pass stored by release 1.1 lists rules, not subjects.
         self.can_be_lifted()
             && (self
                 .subjects

@@ -1,4 +1,4 @@
-//! What an event leaves in the session's state, the logs and the journal.
+//! Records an event in the session's state, the logs and the journal.
 
 use std::collections::BTreeSet;
 use std::time::SystemTime;
@@ -45,7 +45,7 @@ pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemT
 
 fn record_session(reports: &[Report], facts: &Facts, began: SystemTime) {
     let Facts { payload, session, sandbox, .. } = facts;
-    // Skills are tracked if a condition, or a guest that might ask, could want to know.
+    // Track skills if a condition needs them, or if a guest that is not built in might ask.
     let might_ask = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_none());
     if sandbox.policies.hooks().any(|hook| tracks_skills(hook) || might_ask(hook))
         && let Err(error) = session.record_skills()
@@ -60,13 +60,13 @@ fn record_session(reports: &[Report], facts: &Facts, began: SystemTime) {
         let id = payload
             .tool_use_id()
             .map_or_else(|| Digest::of_tool_use(payload).short().into(), Into::into);
-        // Without the note, the files that the call makes count as the user's.
+        // If the note fails, the files that the call creates count as the user's.
         let _ = authorship::note_call(folder, id, payload.is_call_end(), began);
     }
     let writers =
         || reports.iter().filter(|report| report.skipped.is_none() && report.hook.rights.writes());
     if writers().next().is_some() {
-        // The note only speeds up what the next session's start would do anyway.
+        // A failure is harmless: the note only speeds up work that the next session's start does.
         let _ = session.note_main_checkout(&sandbox.places);
     }
     if writers().flat_map(|report| report.hook.guests()).any(|guest| Safeguards::concern(guest)) {
@@ -154,7 +154,7 @@ fn log(report: &Report, facts: &Facts) {
     }
 }
 
-/// A hook that fails tends to print its input, so its words pass the built-in filter first.
+/// Redacts a hook's output, since a failing hook tends to print its input.
 fn sanitized(words: &str, facts: &Facts) -> String {
     let filtered = facts.sandbox.redact(&text::clip(words, 8 * LOG_ENTRY_CHARS));
     filtered.unwrap_or_else(|| "(withheld, since it could not be sanitized)".into())

@@ -1,4 +1,4 @@
-//! What became of one hook on an event.
+//! The outcome of one hook on an event.
 
 use std::sync::Arc;
 
@@ -47,15 +47,15 @@ pub struct Dropped {
     pub is_forbidden: bool,
 }
 
-/// What became of one hook that matched the event.
+/// The outcome of one hook that matched the event.
 pub struct Report {
     pub hook: Arc<Hook>,
-    /// The condition that selected it.
+    /// The condition that selected the hook.
     pub because: Option<String>,
     pub skipped: Option<Skip>,
-    /// It is a preset's, and runs without the config that awaits approval.
+    /// The hook comes from a preset, and runs without the config that awaits approval.
     pub lacks_config: bool,
-    /// Once it has run, `effects` holds only those that count.
+    /// After the hook has run, `effects` holds only the admitted effects.
     pub handled: Handled,
     pub dropped: Vec<Dropped>,
     /// The objections that the user has lifted.
@@ -88,7 +88,7 @@ pub fn effects_of(report: &Report, payload: &Payload) -> Vec<Effect> {
     report.handled.effects.iter().cloned().chain(from_host).collect()
 }
 
-/// A hook that must not fail unnoticed must not be skipped unnoticed either.
+/// Asks when an untrusted hook that sets `on_error` is skipped, so that the skip is noticed.
 fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
     let hook = &report.hook;
     let is_a_guard = hook.on_error.is_some() && !hook.may.is_empty();
@@ -101,7 +101,7 @@ fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
     })
 }
 
-/// What a failed hook's `on_error` asks for.
+/// The effect that a failed hook's `on_error` asks for.
 fn on_error(report: &Report, payload: &Payload) -> Option<Effect> {
     let (failure, kind) = (report.handled.failure.as_ref()?, report.hook.on_error?);
     let is_on_trial = report.hook.may.is_empty();
@@ -109,7 +109,7 @@ fn on_error(report: &Report, payload: &Payload) -> Option<Effect> {
     if is_on_trial || !Event::named(&payload.event).carries(kind) || payload.is_repeated_stop() {
         return None;
     }
-    // A hook's own words would be an effect that its `may` was never asked about.
+    // Quoting the hook's own error would give the hook an effect that its `may` lacks.
     let is_own_words = failure.kind == FailureKind::Error && !report.hook.may.contains(&kind);
     let cause = if is_own_words { "see hook-errors.log" } else { &failure.message };
     Some(from_host(kind, &format!("The hook `{}` failed: {cause}", report.hook.name)))

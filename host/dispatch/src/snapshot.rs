@@ -14,13 +14,13 @@ use hookhost_store::snapshots::{self, Content, Request, Snapshot, Store, Trigger
 
 use crate::report::from_host;
 
-/// How long the last copy gets to end, once the time for starting one is up.
+/// The time that the last copy gets to finish, after the deadline for starting copies.
 const LAST_COPY: Duration = Duration::from_millis(1_500);
 /// How many files a message names.
 const MOST_NAMED: usize = 3;
 
-/// Returns an ask if a verdict has relied on a snapshot that could not be taken, or else any
-/// message for the user. A denied call needs no snapshot.
+/// Returns an ask if a verdict relied on a snapshot that failed, or else any message for the user.
+/// A denied call needs no snapshot.
 pub fn take(request: Request, verdict: Option<Kind>, run: &Arc<Run>) -> Option<Effect> {
     let request = Some(Arc::new(request)).filter(|_| verdict != Some(Kind::Deny))?;
     let (facts, payload) = (&run.facts, &run.facts.payload);
@@ -62,7 +62,7 @@ pub fn take(request: Request, verdict: Option<Kind>, run: &Arc<Run>) -> Option<E
     }
     if !announced.is_empty() && verdict != Some(Kind::Ask) && event.carries(Kind::Message) {
         let files = in_words(&announced, &facts.places().project);
-        // By the time that the user reads this, a later call may have lost something too.
+        // Name the snapshot, since a later call may destroy more before the user reads this.
         let id = taken.as_ref().map(|taken| taken.id.as_str()).unwrap_or_default();
         let words = format!(
             "This call destroys unsaved work ({files}). `hookhost undo {id}` brings it back."
@@ -122,7 +122,7 @@ fn learn_authors(taken: &Snapshot, facts: &Facts) {
     }
 }
 
-/// `notes.md, a.py, b.py and 2 more`
+/// Lists files as in `notes.md, a.py, b.py and 2 more`.
 fn in_words(files: &[&PathBuf], project: &Path) -> String {
     let name = |file: &&PathBuf| {
         text::one_line(&file.strip_prefix(project).unwrap_or(file).to_string_lossy())

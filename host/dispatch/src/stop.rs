@@ -1,4 +1,4 @@
-//! The records of a call that was asked about or denied, and the pass that lifts one.
+//! Records the calls that prompted or were denied, and spends the passes that lift those stops.
 
 use std::io;
 
@@ -13,7 +13,7 @@ use hookhost_store::stops::{self, Resolution, Stop, Stops};
 
 use crate::objection::Objection;
 
-/// Stands for a call, both before and after it runs. Its start is the id of the call's stop.
+/// Identifies a call, both before and after it runs. The digest's prefix is the stop's id.
 pub fn tool_use(facts: &Facts) -> Digest {
     Digest::of_tool_use(&facts.payload).under(facts.policies().given())
 }
@@ -39,10 +39,10 @@ pub fn resolve(id: &str, resolution: Resolution, facts: &Facts) {
     report_failure(Stops::of(facts.places()).record_resolution(id, resolution), facts);
 }
 
-/// Records the stop that `standing` has brought about, if there is one.
+/// Records the stop that `standing` caused, if any.
 pub fn record(standing: &[Objection], verdict: Option<Kind>, facts: &Facts) {
     let approvals = facts.approvals();
-    // Where calls have no ids, only this tells a second try from the call that was denied.
+    // Clear the old denial, since a retry with no call id looks like the denied call.
     if approvals.has_denied() {
         approvals.take_denial(&tool_use(facts));
     }
@@ -77,7 +77,7 @@ fn as_stop(standing: &[Objection], verdict: Kind, facts: &Facts) -> Stop {
     let texts = objections.iter_mut().flat_map(|one| [&mut one.target, &mut one.exception]);
     facts.sandbox.redact_each(texts.chain([&mut command]).collect());
     for (objection, exception) in objections.iter_mut().zip(exceptions) {
-        // With a marker in it, an exception would match nothing.
+        // An exception that contains a redaction marker would match nothing.
         objection.exception.take_if(|redacted| Some(&*redacted) != exception.as_ref());
     }
 
@@ -118,7 +118,7 @@ fn as_stored(objection: &Objection, subject: &Subject, facts: &Facts) -> stops::
     }
 }
 
-/// The command, or what stands for one. It leaves out the content of files.
+/// The command, or a summary of another tool's call. The summary omits file content.
 fn in_words(facts: &Facts) -> String {
     let tool = facts.payload.tool_name().unwrap_or_default();
     let words = match facts.call() {
@@ -130,7 +130,7 @@ fn in_words(facts: &Facts) -> String {
         Some(ToolCall::DiscardWorktree(folder)) => format!("{tool} {folder}"),
         Some(ToolCall::Other) | None => tool.into(),
     };
-    // A secret that this cuts in two lies far beyond what is kept.
+    // Clipping here can split a secret, but only far beyond the part that is stored.
     text::clip(&words, 16 * LOG_ENTRY_CHARS)
 }
 

@@ -1,5 +1,5 @@
-//! Asks before a git command removes the last file that registers hookhost with some client.
-//! The host does this itself, since it must hold whichever guests a policy runs.
+//! Asks before a git command removes the last file that registers hookhost with some client. The
+//! host makes this check itself, since the check must run whatever guests a policy has.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub fn question(run: &Arc<Run>) -> Option<Effect> {
     let commands = run.commands().ok()?;
     let commands: Vec<GitCommand> = commands.iter().filter_map(as_git).collect();
     let (client, files) = exposed.into_iter().find(|(client, files)| {
-        // The personal file comes last, and is the likeliest to stay.
+        // The personal file is last and the likeliest to survive, so check it first.
         files.iter().rev().all(|file| is_removed(file, client, &commands, places))
     })?;
     let checkouts = places.worktrees();
@@ -62,7 +62,7 @@ fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], places: &Pl
         let source = Source::new(file, text);
         [client, clients::DEFAULT].iter().any(|reader| !reader.format.events_in(&source).is_empty())
     };
-    // With no answer from git, the call goes by the guards alone.
+    // If git gives no answer, the guards alone decide.
     ask_in(&root, |git| forecast::spoils(git, &commands, file, &registers)).unwrap_or(false)
 }
 

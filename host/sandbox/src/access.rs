@@ -11,11 +11,11 @@ use hookhost_policy::grants::{Area, Grant, Variables};
 
 pub struct Access {
     granted: Vec<(Grant, Area)>,
-    /// The places in `granted` of the areas that start at each path. `--all` makes thousands.
+    /// Indexes into `granted`, by each area's base path. `--all` creates thousands of areas.
     by_base: HashMap<PathBuf, Vec<usize>>,
     kept: Vec<Area>,
     except: Vec<Area>,
-    /// The snapshots hold raw secrets, and no grant reaches into them.
+    /// The snapshot folder. Snapshots hold raw secrets, so no grant reaches into this folder.
     closed: PathBuf,
 }
 
@@ -25,7 +25,7 @@ pub struct Permit {
     pub real: PathBuf,
     /// The folder that the grant starts at.
     pub root: PathBuf,
-    /// Whether the hook could have written the file itself, so that filtering it is pointless.
+    /// Whether the hook could have written the file itself, which makes filtering pointless.
     pub is_own: bool,
 }
 
@@ -41,7 +41,7 @@ impl Access {
             by_base.entry(area.base.clone()).or_default().push(place);
         }
         let mut except: Vec<Area> = rights.except.iter().flat_map(|p| p.areas(variables)).collect();
-        // What is left out by name stays out when that name is a symlink to somewhere granted.
+        // An excluded symlink also excludes its target, even if the target is granted.
         for mut area in except.clone() {
             area.base = hookhost_base::disk::real_path_or_given(&area.base);
             except.push(area);
@@ -65,7 +65,7 @@ impl Access {
         self.find(real, Grant::Read, |area, real| area.contains(real) || area.reaches_into(real))
     }
 
-    /// Whether `real` is among the snapshots, and the hook could see it if it were not.
+    /// Whether `real` is in the snapshot folder, and a grant would otherwise cover it.
     pub fn may_resolve_to_snapshots(&self, real: &Path) -> bool {
         without_case(real).starts_with(&self.closed)
             && self
@@ -78,7 +78,7 @@ impl Access {
         self.kept.iter().any(|area| area.contains(real)) && !self.is_left_out(real)
     }
 
-    /// Leaving out a folder leaves out what is in it.
+    /// Excluding a folder also excludes its contents.
     pub fn is_left_out(&self, real: &Path) -> bool {
         let folded = without_case(real);
         folded.starts_with(&self.closed)

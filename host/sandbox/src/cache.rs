@@ -33,13 +33,13 @@ const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 #[derive(PartialEq, Eq)]
 pub enum Where {
     Here,
-    /// The work then survives a client that gives up waiting and kills this process.
+    /// A child process, which survives if the client times out and kills this process.
     InOwnProcess,
 }
 
 pub struct Cache {
     folder: PathBuf,
-    /// Stands for the wasmtime version, its settings and this CPU.
+    /// Identifies the wasmtime version, its settings and this CPU.
     engine_key: String,
 }
 
@@ -62,7 +62,7 @@ impl Cache {
 
     pub fn load(&self, guest: &Guest, engine: &Engine, place: Where) -> Result<Compiled, Failure> {
         let digest = digest(guest, &self.folder)?;
-        // An entry is native code, so nothing is loaded from where someone else could have put it.
+        // An entry is native code, so never load one from a folder that others can write to.
         if disk::is_exposed(&self.folder) {
             return compile(guest, digest, engine).map(|(compiled, _)| compiled);
         }
@@ -71,8 +71,8 @@ impl Cache {
             return Ok(compiled);
         }
         if let (Where::InOwnProcess, Code::File { path, .. }) = (place, &guest.code) {
-            // What killed that process would kill this one, and every hook's verdict with it. After
-            // any other failure, the attempt below says why.
+            // If the compiler was killed, compiling here would kill this process and lose every
+            // verdict. After any other failure, the attempt below reports the cause.
             if compile_in_own_process(path).is_ok_and(|status| status.code().is_none()) {
                 return Err(Failure::unusable(
                     "the compiler was killed, perhaps for lack of memory",
@@ -80,13 +80,13 @@ impl Cache {
                 .with_fix("try `hookhost validate`"));
             }
         }
-        // Many hooks that start on an empty cache should compile once between them.
+        // Hooks that start together on an empty cache should compile the guest only once.
         let _lock = self.lock(&entry);
         if let Some(compiled) = open(&entry, engine) {
             return Ok(compiled);
         }
         let (compiled, bytes) = compile(guest, digest, engine)?;
-        // A cache that cannot be written costs time, and nothing else.
+        // An unwritable cache only costs time.
         let _ = self.store(&entry, &bytes);
         Ok(compiled)
     }
@@ -102,7 +102,7 @@ impl Cache {
         draft.write_all(bytes)?;
         draft.as_file().set_modified(seal(bytes.len() as u64))?;
         draft.as_file().sync_all()?;
-        // By rename, because other processes may have the old file mapped.
+        // Replace by rename, because other processes may have the old file mapped.
         draft.persist(entry)?;
         for old in fs::read_dir(&self.folder)?.flatten() {
             let age =
@@ -119,8 +119,8 @@ pub fn digest<'g>(guest: &'g Guest, folder: &Path) -> Result<&'g str, Failure> {
     guest.builtin().map_or_else(|| guest.sha256(folder), |builtin| Ok(embedded::of(builtin).sha256))
 }
 
-/// The modification time that an intact entry of this length has. Any write moves it, so damage is
-/// noticed without hashing megabytes on each event.
+/// The modification time of an intact entry of this length. Any write changes the time, so damage
+/// is noticed without hashing megabytes on each event.
 fn seal(length: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + 2 * (length % 100_000_000))
 }
@@ -175,7 +175,7 @@ fn compile(guest: &Guest, digest: &str, engine: &Engine) -> Result<(Compiled, Ve
     Ok((compiled, bytes))
 }
 
-/// For valid WebAssembly that the engine refused: a proposal that it needs and the engine lacks.
+/// Names the proposal that valid WebAssembly needs and the engine lacks.
 fn missing_feature(code: &[u8]) -> Option<&'static str> {
     use wasmparser::{Validator, WasmFeatures};
     let is_valid = |features| Validator::new_with_features(features).validate_all(code).is_ok();

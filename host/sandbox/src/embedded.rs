@@ -1,4 +1,4 @@
-//! The built-in guests' components, as `guests/build` has left them.
+//! The built-in guests' components, as built by `guests/build`.
 
 use hookhost_policy::builtin::Builtin;
 

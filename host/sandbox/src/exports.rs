@@ -103,7 +103,7 @@ impl Sandbox {
         self.ask(hook, ("checker", "check-config"), (events,))
     }
 
-    /// What a guest's checker finds wrong with the config that `policy` gives it.
+    /// The faults that a guest's checker finds in the guest's config in `policy`.
     pub fn config_faults(self: &Arc<Self>, policy: &Policy, guest: &Arc<Guest>) -> Vec<Diagnostic> {
         let hooks = policy.hooks.iter().filter(|hook| hook.runs_guest(&guest.name));
         let events: Vec<String> = hooks.flat_map(|hook| hook.on.clone()).collect();
@@ -122,7 +122,7 @@ impl Sandbox {
         }
     }
 
-    /// Runs with `hook`'s grants, cut down to reading unless the guest is to repair.
+    /// Runs the health check with `hook`'s grants, read-only unless `repair` is set.
     pub fn check_health(
         self: &Arc<Self>,
         hook: &Hook,

@@ -14,7 +14,7 @@ use crate::sandbox::Sandbox;
 pub struct Facts {
     pub sandbox: Arc<Sandbox>,
     pub client: &'static Client,
-    /// As the client sent it, before any hook's rewrite.
+    /// The payload as the client sent it, before any hook's rewrite.
     pub payload: Payload,
     pub session: Session,
     call_digest: OnceLock<Digest>,
@@ -38,13 +38,13 @@ impl Facts {
         Approvals::of(self.places())
     }
 
-    /// None if the event has no call, or one that cannot be read.
+    /// None if the event has no call, or the call cannot be read.
     pub fn call(&self) -> Option<ToolCall> {
         hookhost_clients::call::of(&self.payload, &self.places().project, &self.places().home)
             .ok()?
     }
 
-    /// Stands for the exact call, as a whole: what it does, and where.
+    /// Identifies the exact call: its tool, input and working directory.
     pub fn call_digest(&self) -> &Digest {
         self.call_digest.get_or_init(|| Digest::of_call(&self.payload))
     }

@@ -1,4 +1,4 @@
-//! A hook's `through`, as its imports see it.
+//! The interface through which a hook's imports use its `through` filter.
 
 use std::fs::File;
 use std::path::Path;
@@ -7,7 +7,7 @@ use hookhost_base::Failure;
 
 use crate::bindings::types::Filtered;
 
-/// The guest in a hook's `through`. It is an instance too, with a state of its own.
+/// The guest in a hook's `through`. The filter is a separate instance with its own state.
 pub trait Filter: Send {
     fn payload(&mut self, json: &str) -> Result<String, Failure>;
 
@@ -20,9 +20,9 @@ pub trait Filter: Send {
         offset: u64,
     ) -> Result<Filtered, Failure>;
 
-    /// Notes what was found for the audit log, and returns the lines.
+    /// Counts the filter's matches for the audit log, and returns the lines.
     fn count(&mut self, filtered: Filtered) -> Vec<u8>;
 
-    /// Filters lines without counting what was found.
+    /// Filters lines without counting the matches.
     fn apply(&mut self, lines: &[u8], continues: bool) -> Result<Filtered, Failure>;
 }

@@ -1,4 +1,4 @@
-//! `through`: a filter guest that sees a hook's input first. If it fails, the read fails.
+//! `through`: a filter guest that sees a hook's input first. If the filter fails, the read fails.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -11,12 +11,12 @@ use crate::filter::Filter;
 use crate::instance::Instance;
 use crate::lines;
 
-/// A filter names its own kinds, and must not be able to fill the memory with them.
+/// A filter names the kinds that it counts, and must not be able to fill host memory with names.
 const MOST_KINDS: usize = 64;
 
 pub struct FilterGuest {
     instance: Instance,
-    /// The hook that it works for.
+    /// The name of the hook whose input is filtered.
     reader: String,
     counts: BTreeMap<String, u64>,
     /// The file and offset at which the last read ended.
@@ -60,7 +60,7 @@ impl Filter for FilterGuest {
         let mut continues =
             self.position.as_ref().is_some_and(|(last, end)| last == path && *end == offset);
         if !continues && offset > 0 {
-            // A guest must not be able to skip the line that marks the next ones as secret.
+            // A guest must not be able to skip the line that marks the following lines as secret.
             let before = lines::leading_up_to(file, offset).map_err(Failure::unusable)?;
             self.apply(&before, false)?;
             continues = true;
@@ -90,7 +90,7 @@ impl Filter for FilterGuest {
         ) {
             Ok(Ok(filtered)) if newlines(&filtered.lines) == newlines(lines) => Ok(filtered),
             Ok(Ok(_)) => Err(self.failure(FailureKind::Error, "it changed the number of lines")),
-            // Its own words could quote the raw text, and would reach the hook.
+            // The filter's message could quote the raw text, and would reach the hook.
             Ok(Err(_)) => Err(self.failure(
                 FailureKind::Error,
                 "it refused; check its config with `hookhost validate`",

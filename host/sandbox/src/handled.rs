@@ -1,4 +1,4 @@
-//! A hook's requests, and how it ended.
+//! The result of running a hook: its requests, and any failure.
 
 use std::time::Duration;
 
@@ -11,12 +11,12 @@ use crate::script_output;
 #[derive(Debug, Default)]
 pub struct Handled {
     pub effects: Vec<Effect>,
-    /// What its objections are about, and what it would have objected to but for an approval.
+    /// The subjects of the hook's objections, including those that the user has approved.
     pub subjects: Vec<Subject>,
     pub snapshot: Option<Request>,
     pub duration: Duration,
     pub failure: Option<Failure>,
-    /// What it printed beside its answer.
+    /// The hook's output other than its answer.
     pub printed: String,
     pub repairs: Vec<script_output::Repair>,
 }
@@ -26,7 +26,7 @@ impl Handled {
         Self { failure: Some(failure), ..Self::default() }
     }
 
-    /// For a hook that has run once for each file of a call.
+    /// Combines the results of a hook that ran once for each file of a call.
     pub fn and(mut self, next: Self) -> Self {
         for effect in next.effects {
             if !self.effects.contains(&effect) {

@@ -16,8 +16,8 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// A fresh instance, unless the guest shares the analysis of a call and an earlier guest has
-    /// [left](Self::leave) an instance. Rights are all in `state`, so none carries over.
+    /// Starts a fresh instance, or reuses one that an earlier guest [left](Self::leave) if both
+    /// guests share the call's analysis. All rights are in `state`, so no right carries over.
     pub fn start(compiled: &Compiled, mut state: State) -> Result<Self, Failure> {
         let Compiled::Component(component) = compiled else {
             return Err(Failure::unusable(
@@ -41,7 +41,7 @@ impl Instance {
         Ok(Self { store, instance, has_trapped: false })
     }
 
-    /// Leaves a sound instance to the next guest that shares the analysis.
+    /// Leaves the instance to the next guest that shares the analysis, unless it has trapped.
     pub fn leave(mut self) {
         let state = self.store.data_mut();
         if let Some(run) =

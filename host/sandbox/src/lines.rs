@@ -17,7 +17,7 @@ pub fn follows_newline(file: &File, offset: u64) -> bool {
     offset == 0 || (read_exact_at(file, &mut before, offset - 1).is_ok() && before == *b"\n")
 }
 
-/// About `length` bytes of whole lines from `offset`, and at least one if there is one.
+/// About `length` bytes of whole lines from `offset`, and at least one line if any is left.
 pub fn from(mut file: &File, size: u64, offset: u64, length: u64) -> io::Result<Lines> {
     let length = length.clamp(1, LINE_BYTES).min(size.saturating_sub(offset));
     let mut data = Vec::with_capacity(length as usize);
@@ -52,7 +52,7 @@ pub fn end_of_line(mut file: &File, offset: u64) -> io::Result<Option<u64>> {
 /// The line that ends at `end`, or None if it is over the limit.
 pub fn before(file: &File, end: u64) -> io::Result<Option<Vec<u8>>> {
     let mut chunk = [0; 8192];
-    // The line's own newline is not its start.
+    // Skip the newline that ends this line.
     let mut start = end.saturating_sub(1);
     while start > 0 && end - start <= LINE_BYTES + 1 {
         let chunk = &mut chunk[..start.min(8192) as usize];
@@ -71,7 +71,7 @@ pub fn before(file: &File, end: u64) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(line))
 }
 
-/// The whole lines that stand shortly before `end`.
+/// The whole lines within `LEAD_BYTES` before `end`.
 pub fn leading_up_to(file: &File, end: u64) -> io::Result<Vec<u8>> {
     let start = end.saturating_sub(LEAD_BYTES);
     let mut lead = vec![0; (end - start) as usize];

@@ -11,7 +11,7 @@ impl Sandbox {
     pub fn redact(self: &Arc<Self>, text: &str) -> Option<String> {
         let mut filter = Guest::of(builtin::GUESTS.iter().find(|guest| guest.is_filter)?);
         let key = filter.patterns_key()?;
-        // Every policy's patterns count, since they only redact more. A wrong one fails the filter.
+        // All policies' patterns apply, since they only redact more. A bad pattern is an error.
         let configs =
             self.policies.sound().filter_map(|policy| policy.guest(&filter.name)?.config.get(key));
         let patterns =
@@ -20,7 +20,7 @@ impl Sandbox {
         self.filter_text(&Arc::new(filter), text).ok()
     }
 
-    /// Redacts many texts with one instance of the filter. If that fails, none of them is left.
+    /// Redacts many texts with one filter instance. If the filter fails, every text becomes None.
     pub fn redact_each(self: &Arc<Self>, mut texts: Vec<&mut Option<String>>) {
         let raw: Vec<Option<String>> = texts.iter_mut().map(|text| text.take()).collect();
         let redacted = serde_json::to_string(&raw).ok().and_then(|json| self.redact(&json));

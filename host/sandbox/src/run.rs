@@ -25,14 +25,14 @@ use crate::watchdog::{self, Job};
 use crate::{script, surface, wasi_command};
 
 impl Run {
-    /// `hooks` are all that will run.
+    /// `hooks` must list every hook that will run.
     pub fn new<'a>(facts: &Arc<Facts>, hooks: impl Iterator<Item = &'a Arc<Hook>>) -> Arc<Self> {
         let keepers = hooks.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
         let (git, lines, idle, instances) = Default::default();
         Arc::new(Self { facts: Arc::clone(facts), keepers, git, lines, idle, instances })
     }
 
-    /// Runs hooks on other threads, and returns what each has asked for by `give_up`.
+    /// Runs hooks on other threads, and returns the requests that each has made by `give_up`.
     pub fn hooks(
         self: &Arc<Self>,
         hooks: &[&Arc<Hook>],
@@ -59,7 +59,7 @@ impl Run {
         payload: &Payload,
         request: &Requested,
     ) -> Job<Handled> {
-        // A preset's guests that write share no file, and each waits for the disk.
+        // A preset's writing guests share no file and wait on the disk, so they run in parallel.
         let in_parallel = hook.is_script() || (hook.is_from_preset && hook.rights.writes());
         let (run, hook, payload, request) =
             (Arc::clone(self), Arc::clone(hook), payload.clone(), Arc::clone(request));
@@ -131,7 +131,7 @@ impl Run {
         Ok(handled)
     }
 
-    /// Whether some hook on this event may have a file saved.
+    /// A test for whether any hook on this event may have a file saved.
     pub fn may_keep(&self) -> impl Fn(&Path) -> bool + use<> {
         let access = |hook: &Arc<Hook>| {
             Access::new(hook, &Variables::new(self.facts.places(), &hook.folder, Some(Vec::new())))
@@ -140,7 +140,7 @@ impl Run {
         move |file| keepers.iter().any(|access| access.may_keep(file))
     }
 
-    /// The call as a guest that may read every script would see it, with its parsed line.
+    /// The call and its parsed line, as seen by a guest that may read every script.
     pub fn describe_call(self: &Arc<Self>) -> Result<Value, Failure> {
         self.with_reader(|state| {
             let mut call = state.call_as_json()?;
@@ -153,7 +153,7 @@ impl Run {
         })
     }
 
-    /// The programs that the call's shell line would run, as far as they can be seen.
+    /// The programs that the call's shell line would run, as far as the parser can tell.
     pub fn commands(self: &Arc<Self>) -> Result<Vec<shell::Command>, Failure> {
         self.with_reader(|state| {
             Ok(match shell::Host::current(state)? {
@@ -180,7 +180,7 @@ impl Run {
         })?
     }
 
-    /// The instances that the hooks have taken, and the answers that the `shell` import holds.
+    /// How many instances the hooks have used, and how many lines the `shell` import has cached.
     pub fn instances_and_lines(&self) -> (usize, usize) {
         (self.instances.load(Ordering::Relaxed), lock(&self.lines).len())
     }

@@ -1,4 +1,4 @@
-//! The engine, of which a process has one: it loads guests and links their imports.
+//! The process's single engine, which loads guests and links their imports.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
@@ -22,17 +22,17 @@ pub struct Runtime {
     pub engine: Engine,
     loaded: Mutex<HashMap<String, Compiled>>,
     linker: OnceLock<Linker<State>>,
-    /// Apart, because defining WASI costs more than most guests take to run.
+    /// A separate linker, because defining WASI takes longer than most guests take to run.
     linker_with_wasi: OnceLock<Linker<State>>,
 }
 
-/// Has all running guests look at their deadlines.
+/// Makes all running guests check their deadlines.
 pub fn tick() {
     RUNTIME.get().into_iter().flatten().for_each(|runtime| runtime.engine.increment_epoch());
 }
 
 impl Runtime {
-    /// Starts the engine at the first call, so an event that runs no guest never does.
+    /// Starts the engine on first use, so that an event with no guest skips that cost.
     pub fn get() -> Result<&'static Self, Failure> {
         let start = || {
             let (loaded, linker, linker_with_wasi) = Default::default();
@@ -58,7 +58,7 @@ impl Runtime {
         }
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| &mut state.memory);
-        // The epoch is the engine's, so a tick may be meant for another guest.
+        // All guests share the engine's epoch, so a tick may be meant for another guest.
         store.epoch_deadline_callback(|store| {
             Ok(if store.data().deadline.has_passed() {
                 UpdateDeadline::Interrupt
@@ -111,7 +111,7 @@ impl Runtime {
 fn engine_config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).max_wasm_stack(GUEST_STACK_BYTES);
-    // Each of these is loaded or registered on every event, to serve only a stack trace.
+    // This data would be loaded or registered on every event, and serves only stack traces.
     config.native_unwind_info(false).generate_address_map(false);
     config.wasm_backtrace_max_frames(None).wasm_backtrace_details(WasmBacktraceDetails::Disable);
     if platform::address_space_is_limited() {

@@ -1,4 +1,4 @@
-//! The setting in which guests run: one project's folders, policies and logs.
+//! The context in which guests run: one project's folders, policies and logs.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -13,9 +13,9 @@ pub struct Sandbox {
     pub places: Places,
     pub policies: Policies,
     pub logs: Logs,
-    /// The policy is an administrator's, so the client's own settings add no folder to its boundary.
+    /// The policy is an administrator's, so the client's settings cannot widen its boundary.
     pub is_managed: bool,
-    /// The environment that `env` grants draw on, when it is not the process's own.
+    /// The environment that `env` grants read. None means the process's own environment.
     pub env: Option<Vec<(String, String)>>,
     policy_files: OnceLock<Vec<PathBuf>>,
     safeguards: OnceLock<Safeguards>,
@@ -33,7 +33,7 @@ impl Sandbox {
         Arc::new(Self::new(places, Policies::default(), Logs::kept()))
     }
 
-    /// Finding a script's files takes many look-ups, and only a call that writes needs them.
+    /// Lazy, since finding a script's files takes many look-ups and only writing calls need them.
     pub(crate) fn policy_files(&self) -> &[PathBuf] {
         self.policy_files.get_or_init(|| self.policies.files(&self.places))
     }

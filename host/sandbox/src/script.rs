@@ -12,7 +12,7 @@ use hookhost_repo::Places;
 
 use crate::handled::Handled;
 
-/// The client substitutes these where there is no shell to do so.
+/// The client substitutes these variables itself when a command runs without a shell.
 const CLIENT_VARIABLES: [&str; 3] =
     ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
@@ -26,7 +26,7 @@ pub fn handle(
     let inherited =
         CLIENT_VARIABLES.iter().filter_map(|name| Some((*name, std::env::var_os(name)?.into())));
     let mut inherited: Vec<_> = inherited.collect();
-    // Scripts rely on this one, which only Claude Code sets for sure.
+    // Scripts rely on `CLAUDE_PROJECT_DIR`, which only Claude Code is sure to set.
     if payload.has("client") {
         inherited.retain(|(name, _)| *name != CLIENT_VARIABLES[0]);
         inherited.push((CLIENT_VARIABLES[0], places.start.clone()));
@@ -72,7 +72,7 @@ pub fn command(
         Script::Shell(line) => {
             let mut command = Command::new(platform::SHELL);
             let mut line = line.clone();
-            // A path goes in as a variable, so that no character in it can become shell syntax.
+            // Pass each path as a variable, so that none of its characters can become shell syntax.
             for (name, path) in variables {
                 let (placeholder, variable) =
                     (format!("{{{name}}}"), format!("HOOKHOST_{}", name.to_uppercase()));
@@ -87,9 +87,9 @@ pub fn command(
     }
 }
 
-/// Replaces `placeholder` by an expansion of `variable` that is quoted wherever it stands.
+/// Replaces `placeholder` with an expansion of `variable`, quoted to suit its context.
 fn refer_to_variable(line: &str, placeholder: &str, variable: &str) -> String {
-    // What is open at this point, the innermost last. Quoting starts afresh in a substitution.
+    // The open quotes and substitutions, innermost last. Quoting restarts in a substitution.
     let mut open: Vec<char> = Vec::new();
     let (mut result, mut rest, mut is_escaped) = (String::new(), line, false);
     while let Some(c) = rest.chars().next() {

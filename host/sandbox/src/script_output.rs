@@ -1,7 +1,7 @@
 //! Reads the answer of a classic hook (stdout, stderr and exit status) into effects.
 //!
-//! Where the client would throw an answer away, this recovers what its author meant and notes the
-//! repair. A repair never produces an approval.
+//! Where the client would discard an answer, this module recovers what the author meant and notes
+//! the repair. A repair never produces an approval.
 
 use hookhost_base::text;
 use hookhost_event::answer::{PLAIN_TEXT, takes_extra};
@@ -14,7 +14,7 @@ pub use hookhost_base::process::Output;
 /// How many `{` at the start of a line are tried as the start of an answer.
 const MOST_CANDIDATES: usize = 64;
 
-/// Those that some event takes, apart from the extra ones of single events.
+/// The known fields of an answer, apart from the extra fields of individual events.
 #[rustfmt::skip]
 pub const FIELDS: [&str; 16] = [
     "continue", "stopReason", "decision", "reason", "systemMessage", "suppressOutput",
@@ -31,7 +31,7 @@ pub struct Reading {
     pub failure: Option<String>,
 }
 
-/// Something that the client would have rejected or ignored.
+/// A fault in an answer that the client would have rejected or ignored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repair {
     pub id: &'static str,
@@ -76,7 +76,7 @@ pub fn read(event_name: &str, output: &Output) -> Reading {
     reading
 }
 
-/// Repairs of answers that the client discards whole, so that any approval in them never counted.
+/// The faults for which the client discards a whole answer, including any approval.
 pub const VOIDS_THE_ANSWER: [&str; 7] = [
     "stray-output",
     "broken-json",
@@ -121,7 +121,7 @@ impl Reader<'_> {
                 self.say(Kind::Deny, "A hook refused this; its reason was not valid JSON.");
                 return true;
             }
-            // The client passes over JSON that is cut off, and reports this as an error.
+            // The client ignores truncated JSON, but reports invalid JSON in braces as an error.
             if stdout.ends_with('}') {
                 self.reading.failure = Some("its answer is not valid JSON".into());
             }
@@ -205,7 +205,7 @@ impl Reader<'_> {
         );
     }
 
-    /// Keeps the objection in a decision that is wrongly spelled or placed, and nothing else.
+    /// Recovers only a deny or an ask from a decision that is misspelled or misplaced.
     fn objection(&mut self, word: &str, reason: &str) {
         match word.to_lowercase().as_str() {
             "deny" | "denied" | "block" | "blocked" | "reject" => self.say(Kind::Deny, reason),
@@ -286,7 +286,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Top-level fields that belong in `hookSpecificOutput`, and the extra ones that do not.
+    /// Handles the top-level fields that belong in `hookSpecificOutput`, and the extra fields.
     fn misplaced(&mut self, top: Object, reason: &str) {
         let reason = top.get("permissionDecisionReason").and_then(Value::as_str).unwrap_or(reason);
         for (key, value) in &top {
@@ -297,7 +297,7 @@ impl Reader<'_> {
                 }
                 "permissionDecision" => self.objection(value.as_str().unwrap_or_default(), reason),
                 "additionalContext" => self.content(key, value.clone()),
-                // Never honoured up here, and a rewrite is more than an objection.
+                // The client ignores these at the top level, and a repair must not add a rewrite.
                 "updatedInput" | "updatedToolOutput" => {}
                 _ => continue,
             }

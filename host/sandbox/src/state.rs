@@ -28,10 +28,10 @@ use crate::memory::Budget;
 use crate::sandbox::Sandbox;
 use crate::workers::Workers;
 
-/// What the hooks share while they judge one payload. All but `facts` and `keepers` is a cache.
+/// The state that hooks share for one payload. All fields but `facts` and `keepers` are caches.
 pub struct Run {
     pub facts: Arc<Facts>,
-    /// The hooks that can have a snapshot taken.
+    /// The hooks that may request a snapshot.
     pub(crate) keepers: Vec<Arc<Hook>>,
     pub git: Answers,
     pub(crate) lines: Mutex<Vec<ParsedLine>>,
@@ -44,8 +44,8 @@ pub struct Run {
 pub struct ParsedLine {
     /// The text, its folder, and whether it is PowerShell.
     pub question: (String, String, bool),
-    /// Each file that the parser tried, and whether that was permitted. The answer holds for any
-    /// hook whose grants agree on these files.
+    /// Each file that the parser tried, and whether the read was permitted. The answer is valid for
+    /// any hook whose grants agree on these files.
     pub files: Vec<(PathBuf, bool)>,
     pub line: Line,
 }
@@ -58,7 +58,7 @@ pub struct State {
     pub run: Option<Arc<Run>>,
     pub variables: Variables,
     pub deadline: Deadline,
-    /// What a plain module has yet to fetch.
+    /// The JSON answer that a plain module has yet to fetch.
     pub json_answer: Vec<u8>,
     /// The event as the guest may see it. None outside an event.
     pub payload: Option<Payload>,
@@ -69,14 +69,14 @@ pub struct State {
     pub wasi: Wasi,
     pub memory: Budget,
     pub log_entries: usize,
-    /// What the guest has asked `approvals` about.
+    /// The subjects that the guest has looked up in `approvals`.
     pub subjects: Vec<Subject>,
     pub snapshot: Requested,
-    /// Once git has been too slow, the hook keeps the rest of its time for an answer.
+    /// Set after git times out, so that the hook keeps the rest of its time for answering.
     pub has_waited_for_git: bool,
 }
 
-/// A hook's request for a snapshot. It outlasts a hook that runs out of time.
+/// A hook's request for a snapshot. The request survives the hook's timeout.
 pub type Requested = Arc<Mutex<Option<Request>>>;
 
 impl State {
@@ -110,7 +110,7 @@ impl State {
         }
     }
 
-    /// The state of a guest that works for this one, within its time and memory, and with only what `grant` gives.
+    /// A helper guest's state: this guest's deadline and memory limit, and only `grant`'s rights.
     pub fn helper(&self, guest: &Arc<Guest>, grant: impl FnOnce(&mut Rights)) -> Self {
         let mut hook = Hook::bare(guest, &self.hook.folder);
         hook.rights.memory = self.hook.rights.memory;
@@ -154,12 +154,12 @@ impl State {
 
 pub struct Files {
     pub access: Access,
-    /// Worked out at the first write.
+    /// Computed at the first write.
     pub protected: Option<Protected>,
     pub has_prepared_state: bool,
     pub written: u64,
     pub locks: Vec<(String, File)>,
-    /// Only the shell parser has this: each path that it has tried, and whether that was permitted.
+    /// Only for the shell parser: each path that it tried, and whether access was permitted.
     pub tried: Option<Vec<(PathBuf, bool)>>,
 }
 
@@ -180,7 +180,7 @@ impl Files {
 pub struct Terminal {
     pub bar: Option<ProgressBar>,
     pub reader_has_gone: bool,
-    /// What the command has printed, if that is for the host and not for the user.
+    /// The command's output, if the host captures it instead of showing it to the user.
     pub captured: Option<Vec<u8>>,
 }
 

@@ -1,4 +1,4 @@
-//! What a guest exports and imports, found without running it.
+//! A guest's exports and imports, found without running the guest.
 
 use std::collections::BTreeMap;
 
@@ -44,9 +44,9 @@ impl Role {
 #[derive(Debug)]
 pub struct Surface {
     pub roles: Vec<Role>,
-    /// It answers events as a classic hook does, on stdin and stdout.
+    /// The guest answers events as a classic hook does, on stdin and stdout.
     pub is_wasi_command: bool,
-    /// Each interface without its version, and the functions that are used of it.
+    /// Each interface without its version, and the functions imported from it.
     pub imports: Vec<(String, Vec<String>)>,
 }
 
@@ -55,7 +55,7 @@ impl Surface {
         self.roles.contains(&role) || (role == Role::Handler && self.is_wasi_command)
     }
 
-    /// Whether it imports one of hookhost's own interfaces.
+    /// Whether the guest imports a function from this hookhost interface.
     pub fn imports(&self, interface: &str) -> bool {
         let name = format!("{PACKAGE}/{interface}");
         self.imports.iter().any(|(import, functions)| *import == name && !functions.is_empty())
@@ -85,7 +85,7 @@ impl Sandbox {
         })
     }
 
-    /// Compiles a guest, and checks that the host has all that it imports.
+    /// Compiles a guest, and checks that the host provides all of its imports.
     pub fn surface(&self, guest: &Guest) -> Result<Surface, Failure> {
         let runtime = Runtime::get()?;
         let compiled = runtime.load(guest, &self.places, Where::Here)?;

@@ -22,7 +22,7 @@ type Queue<T> = Arc<Mutex<VecDeque<(usize, Deadline, Work<T>)>>>;
 
 pub struct Job<T> {
     pub work: Work<T>,
-    /// The others take turns on one thread, since starting one costs more than most guests do.
+    /// Other jobs share one thread, since starting a thread costs more than most guests take.
     pub in_parallel: bool,
 }
 
@@ -35,7 +35,7 @@ pub fn within<T: Send + 'static>(
         .remove(0)
 }
 
-/// Returns each job's result, in the order given. What has not ended by `give_up` is a failure.
+/// Returns each job's result, in the order given. A job still running at `give_up` fails.
 pub fn supervise<T: Send + 'static>(
     jobs: Vec<Job<T>>,
     give_up: Instant,

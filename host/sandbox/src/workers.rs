@@ -1,4 +1,4 @@
-//! Threads that filter the parts of a command's input side by side.
+//! Threads that filter the parts of a command's input in parallel.
 
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -10,19 +10,19 @@ use hookhost_base::limits::THREAD_STACK_BYTES;
 use crate::bindings::types::Filtered;
 use crate::filter::Filter;
 
-/// Each has a memory of its own.
+/// Limits memory use, since each worker has its own guest memory.
 const MOST_WORKERS: usize = 3;
-/// With its next part at hand, a worker need not wait for the command.
+/// With its next part queued, a worker need not wait for the command.
 const PARTS_PER_WORKER: usize = 2;
 
-/// One core gains nothing from a worker.
+/// Zero on a single core, where a worker gains nothing.
 static WORKER_COUNT: LazyLock<usize> =
     LazyLock::new(|| match thread::available_parallelism().map_or(1, usize::from) {
         1 => 0,
         cores => cores.min(MOST_WORKERS),
     });
 
-/// They take the parts in turn, so the results can be collected in turn.
+/// Workers take parts round-robin, so the results can be collected in order.
 #[derive(Default)]
 pub struct Workers {
     running: Vec<Worker>,
@@ -30,7 +30,7 @@ pub struct Workers {
     parts_finished: usize,
 }
 
-/// Its thread ends when this is dropped.
+/// Dropping a worker ends its thread.
 struct Worker {
     parts: Sender<Vec<u8>>,
     results: Receiver<Result<Filtered, Failure>>,
@@ -61,7 +61,7 @@ impl Workers {
         self.parts_started - self.parts_finished
     }
 
-    /// `new_filter` is called if the part's turn has no worker yet.
+    /// Calls `new_filter` if the worker for this part has not started yet.
     pub fn start(
         &mut self,
         part: Vec<u8>,

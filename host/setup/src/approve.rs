@@ -1,4 +1,4 @@
-//! Making a version of a project's policy the approved one.
+//! Approves a version of a project's policy.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use hookhost_policy::{Change, Guest, Policies, Policy, approved, branch_choice};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
 
-/// Its hooks keep the rights that they have, and gain none.
+/// The policy's hooks keep their current rights, and gain none.
 pub fn approve(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     let trust = Trust::of(places);
     let hooks = policy.hooks_and_commands().map(|hook| &**hook);
@@ -18,7 +18,7 @@ pub fn approve(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     approved::save(policy, places)
 }
 
-/// Puts a new or stricter policy in force by itself. Returns it, for the caller to [`approve`].
+/// Puts a new or stricter policy in force unasked. Returns it for the caller to [`approve`].
 pub fn adopt(policies: &mut Policies, places: &Places) -> Option<Policy> {
     let proposal = policies.0.iter_mut().find_map(|policy| policy.proposal.as_deref_mut())?;
     let written = proposal.written.clone().filter(|_| !proposal.is_pending())?;
@@ -31,7 +31,7 @@ pub fn adopt(policies: &mut Policies, places: &Places) -> Option<Policy> {
     Some(written)
 }
 
-/// A guest that rejects its config would stop less, however strict that config looks.
+/// A guest that rejects its config would stop fewer calls, however strict that config looks.
 fn new_fault(new: &Policy, old: &Policy, places: &Places) -> Option<Diagnostic> {
     let is_changed = |guest: &&Arc<Guest>| {
         guest.builtin().is_some()
@@ -47,9 +47,9 @@ fn new_fault(new: &Policy, old: &Policy, places: &Places) -> Option<Diagnostic> 
     })
 }
 
-/// For a command that edits a project's policy at the user's word. The result is approved, unless
-/// it would take along some change that was waiting already. The edit may replace the component of
-/// `guest`, and so settle a change to that.
+/// Runs an edit that the user requested on a project's policy, and approves the result unless that
+/// would also approve a change that was already pending. The edit may replace the component of
+/// `guest`, so a pending change to that component does not count.
 pub fn with_edit(
     projects: &[&Places],
     guest: Option<&str>,

@@ -1,4 +1,4 @@
-//! A change to a user's file that is worked out, and not yet saved.
+//! A planned change to a user's file, not yet saved.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ impl Edit {
         let path = &self.source.path;
         match self.changes_the_file() {
             false => Ok(()),
-            // A symlink's target is someone's dotfile, and has to stay valid.
+            // A symlink's target is someone's dotfile, and has to stay valid JSON.
             true if self.text.is_empty()
                 && path.is_symlink()
                 && path.extension().is_some_and(|end| end == "json") =>

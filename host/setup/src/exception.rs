@@ -1,4 +1,4 @@
-//! The change to the user's policy with which a stop does not come again in this project.
+//! The change to the user's policy that prevents a stop from recurring in this project.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::target::{self, FALLBACK_POLICY};
 
 pub struct Exception {
     pub source: Arc<Source>,
-    /// The policy with the exception in it.
+    /// The policy's text, including the exception.
     pub text: String,
 }
 
@@ -57,7 +57,7 @@ fn with_exception(
     let own = &written["project"][&*project]["guest"][&guest.name];
     let mut draft = Draft::parse(&policy.source.text)?;
     for (key, items) in more {
-        // A list under `config` would take the place of the general one.
+        // A list under `config` would replace the guest's general list.
         let replaces_none = !guest.config.contains_key(&key) || own["config"][&key].is_array();
         let table = if replaces_none { "config" } else { "add" };
         let mut list = own[table][&key].as_array().cloned().unwrap_or_default();

@@ -27,7 +27,7 @@ pub struct Plan {
     /// The settings, with hookhost registered for `events`.
     pub settings: Edit,
     pub events: Vec<String>,
-    /// The files that keep it registered whatever git does.
+    /// The files that keep hookhost registered whatever git does.
     pub standby: Vec<Edit>,
 }
 
@@ -36,9 +36,9 @@ pub struct Plan {
 pub enum Origin {
     Kept,
     New,
-    /// The file had gone, and gets the approved version back.
+    /// The file was missing, and is restored from the approved version.
     Restored,
-    /// The user's own, which until now ran only where a project had no policy.
+    /// The user's policy, which until now ran only in projects with no policy.
     Fallback,
 }
 
@@ -96,13 +96,13 @@ impl Plan {
             Scope::Project => standby::plan(target.client(), &needs, &shared, places)?,
             _ => Vec::new(),
         };
-        // With --local, the two can be one file.
+        // With --local, the standby and the target's settings can be the same file.
         standby.retain(|edit| edit.source.path != target.settings);
         let events = needs.into_keys().collect();
         Ok(Self { target, policy, origin, policy_file, presets, settings, events, standby })
     }
 
-    /// Has the project's store remember its safeguards, and says what will be kept under them.
+    /// Records the safeguards in the project's store, and describes the data that will be kept.
     pub fn prepare_store(&self, in_effect: &Policies, places: &Places) -> Stored {
         let (hooks, safeguards): (Vec<_>, _) = if self.policy.scope == Scope::Project {
             Safeguards::learn(in_effect, places, &Logs::kept());

@@ -14,7 +14,7 @@ use crate::guests;
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Managed {
-    /// Where the files are written, to be deployed from there. None writes them in their place.
+    /// The folder from which the files will be deployed. None writes them to their final place.
     pub staged_in: Option<PathBuf>,
     /// Where hookhost is on the machines that get the files.
     pub binary: Option<PathBuf>,
@@ -33,7 +33,7 @@ impl Managed {
         real_path_or_given(self.staged_in.as_deref().unwrap_or(platform::managed_settings_folder()))
     }
 
-    /// The one that was asked for, or else the one that is registered, or else this one.
+    /// The requested binary, or else the registered binary, or else the running binary.
     pub fn binary(&self) -> anyhow::Result<PathBuf> {
         let registered = || Settings::open(&self.settings()).ok()?.managed_binary();
         let binary = match self.binary.clone().or_else(registered) {
@@ -46,7 +46,7 @@ impl Managed {
         Ok(binary)
     }
 
-    /// It fails closed, or removing the binary would remove the policy.
+    /// The registration fails closed. Otherwise, removing the binary would disable the policy.
     pub fn registration(&self) -> anyhow::Result<EntryOptions> {
         let quoted = |path: &Path| -> anyhow::Result<String> {
             let text = path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))?;
@@ -72,7 +72,7 @@ impl Managed {
                 paths.extend([copy, folder.join(guests::FOLDER)]);
             }
         }
-        // A staging folder is the user's own, and only what is in it gets deployed.
+        // A staging folder is the user's own, and only its contents are deployed.
         if folder == Self::default().folder() {
             paths.push(folder);
         }

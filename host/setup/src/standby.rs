@@ -1,5 +1,5 @@
-//! The second registration of a project, which git does not take away: Claude Code's personal
-//! settings file, or a file of hookhost's own in another client's config folder.
+//! A project's second registration, which git does not remove: Claude Code's personal settings
+//! file, or a file of hookhost's own in another client's config folder.
 
 use std::fs;
 use std::path::Path;
@@ -16,7 +16,7 @@ use hookhost_repo::{Family, Places, contents, exclude, status};
 
 use crate::edit::Edit;
 
-/// What the marker of a set-up holds if its registration fails closed.
+/// The content of a set-up's marker file if the registration fails closed.
 const FAILS_CLOSED: &[u8] = b"fail-closed\n";
 
 /// The changes after which `client` sends these events whatever git does. `shared` is the text of
@@ -32,7 +32,7 @@ pub fn plan(
     if client.is_claude_code() {
         return Ok(Vec::from_iter(personal_file(source, needs, shared, places)?));
     }
-    // It serves other projects too, and must not block them if hookhost is missing.
+    // The standby serves other projects too, and must not block them if hookhost is missing.
     let how = EntryOptions { only_adds: true, is_standby: true, ..EntryOptions::default() };
     let mut edits = vec![Edit { text: client.format.register(&source, needs, &how)?, source }];
     if let Some((path, text)) = standby.manifest.filter(|_| !edits[0].text.is_empty()) {
@@ -41,7 +41,7 @@ pub fn plan(
     Ok(edits)
 }
 
-/// The client runs a command once if both files spell it alike, and twice if not.
+/// The client runs a command once if the personal and shared files spell it alike, else twice.
 fn personal_file(
     source: Arc<Source>,
     needs: &Needs,
@@ -61,7 +61,7 @@ fn personal_file(
     let marker = disk::read(&places.set_up_marker(client.name), 64).unwrap_or_default();
     let fail_closed = marker == FAILS_CLOSED
         || Settings::parse(Arc::clone(shared)).is_ok_and(|settings| settings.fails_closed());
-    // Another worktree or subfolder may need the events that this one does not.
+    // Another worktree or subfolder may need events that this project does not need.
     let only_adds =
         source.path.parent() != Some(&places.project_config()) || places.worktrees().len() > 1;
     let personal = Settings::parse(Arc::clone(&source))?;
@@ -94,7 +94,7 @@ pub fn save(client: &Client, edits: &[Edit], places: &Places) -> anyhow::Result<
     edits.iter().try_for_each(Edit::save)
 }
 
-/// Brings the standby up to the project's policy in force.
+/// Updates the standby to match the project's policy in force.
 pub fn refresh(client: &Client, policies: &Policies, places: &Places) -> anyhow::Result<()> {
     save(client, &plan_for_policy(client, policies, places)?, places)
 }
@@ -132,8 +132,8 @@ pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::
     Ok(())
 }
 
-/// Whether it stays out of git and serves every worktree, as it does unless git tracks it or the
-/// repository has no main checkout.
+/// Whether the standby stays out of git and serves every worktree. False if git tracks the standby
+/// or the repository has no main checkout.
 pub fn is_out_of_reach(client: &Client, places: &Places) -> bool {
     let Some(standby) = client.registration.standby(places) else { return false };
     let has_main = places.repository.as_ref().is_some_and(|found| found.family != Family::NoMain);
@@ -152,7 +152,7 @@ fn is_in_gits_hands(file: &Path) -> bool {
     .unwrap_or(true)
 }
 
-/// The changes that take the standby out. One that serves other projects too stays for them.
+/// The changes that remove the standby. A standby that also serves other projects stays.
 pub fn plan_removal(client: &Client, places: &Places) -> anyhow::Result<Vec<Edit>> {
     let marker = places.set_up_marker(client.name);
     let markers = fs::read_dir(marker.parent().unwrap_or(&marker)).into_iter().flatten().flatten();

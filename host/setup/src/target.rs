@@ -28,7 +28,7 @@ pub enum Choice {
     User,
     Plugin(PathBuf),
     Managed(Managed),
-    /// Another client than Claude Code.
+    /// A client other than Claude Code.
     Other {
         client: &'static str,
         is_users: bool,
@@ -69,7 +69,7 @@ impl Target {
                 borrows_settings: false,
             },
             &Choice::Other { client, is_users } => {
-                // Every client shares the one policy.
+                // All clients share one policy.
                 let target = Self {
                     client,
                     ..Self::chosen(if is_users { &Choice::User } else { &Choice::Project }, places)
@@ -109,13 +109,13 @@ impl Target {
         }
     }
 
-    /// `places`, if the policy is that project's.
+    /// `places`, if the target is a project's policy.
     pub fn project<'a>(&self, places: &'a Places) -> Option<&'a Places> {
         Some(places).filter(|_| self.scope == Scope::Project)
     }
 
-    /// The policy, which must be sound. A new one switches on nothing that was off, and the
-    /// reverse: where hookhost runs with no policy, the default preset has been in effect.
+    /// The policy, which must be valid. A new policy keeps the current behaviour: where hookhost
+    /// already runs with no policy, the default preset stays in effect.
     pub fn policy_to_extend(&self, places: &Places) -> anyhow::Result<Policy> {
         let in_force = Policies::load(places, None);
         let has_default = |policy: &Policy| policy.scope == Scope::Default || policy.is_fallback;
@@ -132,7 +132,7 @@ impl Target {
         Ok(sound(Policy::parse(source, self.scope, places))?)
     }
 
-    /// The policy that `draft` would be, once it is saved here.
+    /// The policy that `draft` would become once saved at this target.
     pub fn parse(&self, draft: &Draft, places: &Places) -> Policy {
         Policy::parse(Source::new(&self.policy, &draft.text()), self.scope, places)
     }
@@ -153,17 +153,17 @@ impl Target {
         self.scope == Scope::Given && self.managed.is_none()
     }
 
-    /// The preset of a policy that `init` writes here, unless another is asked for.
+    /// The preset that `init` writes into a new policy here, unless the user names another.
     pub fn usual_preset(&self) -> &'static str {
         match self.scope {
-            // The user's own policy keeps the archive, and two would work on the same files.
+            // The user's own policy keeps the archive, and two archivers would share files.
             _ if self.managed.is_some() => "guards",
             Scope::Given => "none",
             _ => DEFAULT_PRESET,
         }
     }
 
-    /// The last step of any change here.
+    /// The last step of any change to this target.
     pub fn finish(&self, places: &Places) -> anyhow::Result<()> {
         match &self.managed {
             Some(managed) => managed.share(),
@@ -172,7 +172,7 @@ impl Target {
         }
     }
 
-    /// The policy's text; or the approved version, if the file has gone; or else a new one's.
+    /// The policy's text; or the approved version, if the file is gone; or else a new policy's.
     pub fn policy_source(&self, preset: &str, places: &Places) -> anyhow::Result<Arc<Source>> {
         match self.approved_version(places) {
             Some(approved) => Ok(Source::read_or(&self.policy, &approved.source.text)?),
@@ -180,13 +180,13 @@ impl Target {
         }
     }
 
-    /// None unless the checkout's policy differs from it.
+    /// The approved policy, if the checkout's policy differs from it.
     pub fn approved_version(&self, places: &Places) -> Option<Policy> {
         let in_force = (self.scope == Scope::Project).then(|| Policy::in_force(places))??;
         in_force.proposal?.approved
     }
 
-    /// The policy's text, or that of a new one with these presets.
+    /// The policy's text, or the text of a new policy with these presets.
     pub fn policy_with_presets(&self, presets: &[String]) -> anyhow::Result<Arc<Source>> {
         let template = match self.scope {
             _ if self.managed.is_some() => MANAGED_POLICY,
@@ -196,7 +196,7 @@ impl Target {
         Ok(Source::read_or(&self.policy, &template.replace("\"PRESET\"", &preset_value(presets)))?)
     }
 
-    /// What the client must send for `policy`, and for any other version that is still in force.
+    /// The events that the client must send for `policy`, and for any other version in force.
     pub fn needs(&self, policy: &Policy, places: &Places) -> Needs {
         let in_force = (self.scope == Scope::Project).then(|| Policy::in_force(places)).flatten();
         let pending = in_force.filter(|it| it.proposal.as_ref().is_some_and(|it| it.is_pending()));
@@ -221,7 +221,7 @@ impl Target {
         needs
     }
 
-    /// The settings once they send these events.
+    /// The edit that registers these events in the settings.
     pub fn register(&self, needs: &Needs, fail_closed: bool) -> anyhow::Result<Edit> {
         let plugin_policy = format!(" --policy \"${{CLAUDE_PLUGIN_ROOT}}/hooks/{POLICY_FILE}\"");
         let arguments = if self.is_plugin() { plugin_policy } else { String::new() };
@@ -239,7 +239,7 @@ impl Target {
         Ok(Edit { source, text })
     }
 
-    /// Whether the entry before a tool call is the user's own, which [`Self::register`] leaves be.
+    /// Whether the user wrote the PreToolUse entry, which [`Self::register`] then leaves alone.
     pub fn has_handwritten_gate(&self) -> bool {
         self.unregister().is_ok_and(|rest| {
             self.client()
@@ -265,7 +265,7 @@ pub fn sound(policy: Policy) -> Result<Policy, Diagnostic> {
     }
 }
 
-/// A user's policy that changes nothing by being there.
+/// A user policy that has the same effect as having no user policy.
 pub const FALLBACK_POLICY: &str = "\
 version = 1
 fallback = true   # the default preset runs only where a project has no policy of its own
@@ -312,7 +312,7 @@ preset = "PRESET"
 # config = { deny = ["git.force-push"] }
 "#;
 
-/// As a policy has it.
+/// The TOML value of `preset` for these presets.
 pub fn preset_value(presets: &[String]) -> String {
     if let [only] = presets { format!("{only:?}") } else { format!("{presets:?}") }
 }

@@ -10,7 +10,7 @@ use crate::edit::Edit;
 use crate::standby;
 use crate::target::{Choice, Target};
 
-/// What a user may not expect, once hookhost is taken out.
+/// A consequence of uninstalling that the user may not expect.
 pub enum Caveat {
     /// Another settings file, or an entry written by hand, still runs hookhost.
     StillRegistered,
@@ -20,7 +20,7 @@ pub enum Caveat {
     ScriptsStop(usize),
 }
 
-/// The settings that held an entry of `init`'s, without it and not yet saved.
+/// The unsaved edits that remove `init`'s entries from the settings files.
 pub fn plan(choice: &Choice, places: &Places) -> anyhow::Result<Vec<Edit>> {
     let target = Target::chosen(choice, places);
     let mut edits = match target.scope {
@@ -37,8 +37,8 @@ pub fn plan(choice: &Choice, places: &Places) -> anyhow::Result<Vec<Edit>> {
     Ok(edits)
 }
 
-/// Ends a project's set-up, once the changes of [`plan`] are made. The approved policy goes with
-/// the last of the project's own registrations.
+/// Ends a project's set-up, once the changes of [`plan`] are made. The approved policy is forgotten
+/// when the last of the project's own registrations is removed.
 pub fn finish(choice: &Choice, places: &Places) -> anyhow::Result<()> {
     let target = Target::chosen(choice, places);
     if target.scope != Scope::Project {

@@ -1,5 +1,5 @@
-//! What the user has approved: for a session, or for one call. Each approval is a file of its own
-//! that names itself, so racing events need no lock, and a damaged one approves nothing.
+//! The user's approvals, for a session or for one call. Each approval is a file that stores its own
+//! name, so racing events need no lock, and a damaged file approves nothing.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,7 +14,7 @@ use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// Stands for a call or a subject, which may hold a secret and so is not stored.
+/// The hash of a call or a subject, whose text may hold a secret and so is not stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest(String);
 
@@ -28,15 +28,15 @@ impl Digest {
         Self::of(json!([payload.tool_name(), essential_input(payload), payload.cwd()]))
     }
 
-    /// The same before and after a call, which the working directory is not.
+    /// Leaves out the working directory, which can change while the call runs.
     pub fn of_tool_use(payload: &Payload) -> Self {
         let (session, id) = (payload.session_id(), payload.tool_use_id());
         Self::of(json!([session, id, payload.tool_name(), essential_input(payload)]))
     }
 
-    /// A rule of a hook, whatever its target. With no hook, the objection is hookhost's own.
+    /// Identifies a hook's rule, whatever its target. With no hook, the rule is hookhost's own.
     pub fn of_rule(hook: Option<&Hook>, subject: &Subject) -> Self {
-        // A clone's guest could take the name of the user's own, so only built-in guests share.
+        // A clone's guest could take a user's guest's name, so only built-ins share approvals.
         let folder = hook
             .filter(|hook| !hook.runs_a_builtin() || hook.scope == Scope::Given)
             .map(|hook| hook.folder.to_string_lossy());
@@ -48,7 +48,7 @@ impl Digest {
         Self::of(json!([Self::of_rule(hook, subject), subject.target, call, subject.state]))
     }
 
-    /// Two registrations with different policies each answer a call, and each needs its own pass.
+    /// Ties the digest to a policy, since each registration's policy needs its own pass.
     pub fn under(&self, given_policy: Option<&Path>) -> Self {
         Self::of(json!([self, given_policy.map(Path::to_string_lossy)]))
     }
@@ -58,7 +58,7 @@ impl Digest {
     }
 }
 
-/// The model words a command's description anew each time that it tries.
+/// Leaves out a command's description, which the model rewords on each attempt.
 fn essential_input(payload: &Payload) -> Value {
     let mut input: Value = payload.field("tool_input").unwrap_or_default();
     if !payload.is_mcp_call() && input["command"].is_string() {
@@ -76,7 +76,7 @@ enum Category {
     Asked,
     /// The subjects that one exact call may touch, once.
     Passes,
-    /// A call that was denied, and so should never end.
+    /// A call that was denied, so no end event should follow.
     Denied,
 }
 
@@ -100,17 +100,17 @@ impl Category {
 /// One stored approval, pass, question or denial.
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
-    /// Its own file's name.
+    /// The name of the ticket's file.
     name: Digest,
     time: DateTime<Utc>,
-    /// The id of the stop that it comes from.
+    /// The id of the stop that the ticket comes from.
     pub stop: String,
     pub covers: Vec<Digest>,
 }
 
 impl Record for Ticket {
     const VERSION: &str = "1.1";
-    /// A file that a crash spoils approves nothing, and a prompt should not wait for the disk.
+    /// A ticket damaged by a crash approves nothing, and a prompt should not wait for the disk.
     const IS_SYNCED: bool = false;
 }
 
@@ -125,7 +125,7 @@ impl Ticket {
     }
 }
 
-/// Those of one repository.
+/// The approvals of one repository.
 pub struct Approvals {
     pub folder: PathBuf,
 }
@@ -150,7 +150,7 @@ impl Approvals {
         self.write(Category::Asked, tool_use, stop, subjects)
     }
 
-    /// False in a project where nothing was ever asked, which spares its calls their digests.
+    /// False if no call in this project ever prompted, so that callers can skip hashing the call.
     pub fn has_asked(&self) -> bool {
         self.folder.join(Category::Asked.folder()).exists()
     }
@@ -163,7 +163,7 @@ impl Approvals {
         self.write(Category::Denied, tool_use, stop, Vec::new())
     }
 
-    /// As [`Self::has_asked`].
+    /// Like [`Self::has_asked`], for denials.
     pub fn has_denied(&self) -> bool {
         self.folder.join(Category::Denied.folder()).exists()
     }
@@ -186,7 +186,7 @@ impl Approvals {
         files.filter(|file| Ticket::load(file).is_none() && file.exists()).collect()
     }
 
-    /// The folders that an approval is written to, or the nearest ones that are there.
+    /// The folders that approvals are written to, or their nearest existing ancestors.
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let folders = Category::ALL.into_iter().map(|category| self.folder.join(category.folder()));
         folders.filter_map(|category| {
@@ -207,7 +207,7 @@ impl Approvals {
     fn files(&self, category: Category) -> impl Iterator<Item = PathBuf> + use<> {
         let entries =
             fs::read_dir(self.folder.join(category.folder())).into_iter().flatten().flatten();
-        // A name with a dot is a draft's.
+        // Names that start with a dot are temporary files.
         entries
             .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
             .map(|entry| entry.path())
@@ -221,7 +221,7 @@ impl Approvals {
         Ticket::load(&self.path(category, name)).filter(|ticket| !ticket.has_expired(category))
     }
 
-    /// Of several processes that remove one file, exactly one succeeds.
+    /// Reads and removes a ticket. Of several racing processes, exactly one gets the ticket.
     fn take(
         &self,
         category: Category,

@@ -1,8 +1,8 @@
-//! Tells what a session made from what is the user's.
+//! Tells the files that a session made from the user's own files.
 //!
-//! A file is the session's if it came into being while one of its tool calls ran. That alone would
-//! take in the user's files that a call has rewritten or moved, so the session also remembers the
-//! path and the content of all that its snapshots have seen of the user's work.
+//! A file is the session's if it was created during one of the session's tool calls. That test also
+//! matches user files that a call rewrote or moved, so the session also records the path and digest
+//! of each user file that its snapshots have seen.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, Metadata};
@@ -20,7 +20,7 @@ use walkdir::WalkDir;
 const CALL_LOG: &str = "calls.jsonl";
 const WORK_LOG: &str = "users-work.jsonl";
 
-/// The interface `session` in `wit/guest.wit` documents each.
+/// The interface `session` in `wit/guest.wit` documents each variant.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Authorship {
     Made,
@@ -36,7 +36,7 @@ struct CallEdge {
     microseconds: u64,
 }
 
-/// One of the user's files. A line of the work log holds a list of them.
+/// One of the user's files. Each line of the work log holds a list of these.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct UsersFile {
     #[serde(with = "path_text")]
@@ -49,7 +49,7 @@ pub struct UsersFile {
 pub struct Authors {
     /// When the calls ran, in microseconds. A call that was refused has no end, and is left out.
     calls: Vec<RangeInclusive<u64>>,
-    /// None until a prompt has listed the user's work, since before that nothing can be told.
+    /// None until a prompt has listed the user's work. Until then, authorship is unknown.
     users_work: Option<BTreeMap<PathBuf, UsersFile>>,
     /// The digests of the user's files that are gone from their paths, by size.
     gone: OnceLock<HashMap<u64, Vec<String>>>,
@@ -88,7 +88,7 @@ impl Authors {
         let Some(found) = is_unclaimed.then(|| fs::symlink_metadata(path).ok()).flatten() else {
             return Authorship::Other;
         };
-        // A folder changes whenever anyone adds to it, and each file in it has its own author.
+        // A folder changes when anyone adds a file, and each file has its own author.
         let is_last_changed_by_a_call =
             found.is_dir() || self.is_during_a_call(platform::change_time(&found));
         if !is_last_changed_by_a_call || self.holds_moved_work(path, &found) {
@@ -114,7 +114,7 @@ impl Authors {
         entries.map(walkdir::DirEntry::into_path).filter(holds_work).collect()
     }
 
-    /// Remembers those of a snapshot's files that are the user's. Only a prompt starts the log.
+    /// Records which of a snapshot's files are the user's. Only a prompt starts the work log.
     pub fn learn(
         &self,
         session: &Path,

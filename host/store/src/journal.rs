@@ -56,7 +56,7 @@ pub fn record(logs: &Logs, entry: &Entry) {
     }
 }
 
-/// Oldest first. A line that a full disk cut short is passed over.
+/// The entries, oldest first. A line that a full disk cut short is skipped.
 pub fn read(state: &Path) -> Vec<Entry> {
     logs::log_in(state, JOURNAL).entries().unwrap_or_default()
 }

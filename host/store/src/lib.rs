@@ -1,4 +1,4 @@
-//! What the host itself stores: logs in a project's state folder; sessions, approvals and snapshots.
+//! The host's own storage: logs in a project's state folder; sessions, approvals and snapshots.
 
 pub mod approvals;
 pub mod authorship;

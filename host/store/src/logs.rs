@@ -17,11 +17,11 @@ pub enum Level {
     Error,
 }
 
-/// Where entries go. Writing never fails: a log must not change a verdict.
+/// Where log entries go. Write errors are ignored, since logging must not change a verdict.
 pub enum Logs {
     /// The project's state folder.
     Stored(PathBuf),
-    /// Memory, for commands that only try a hook out.
+    /// In memory, for commands that only try a hook out.
     Kept(Mutex<Vec<String>>),
 }
 

@@ -9,7 +9,7 @@ use hookhost_repo::identity::Identity;
 
 use crate::relocate;
 
-/// A project's main checkout, which may have gone, and its state.
+/// A project's main checkout, which may no longer exist, and its state folder.
 #[derive(Clone, Debug)]
 pub struct Project {
     pub path: PathBuf,
@@ -17,14 +17,14 @@ pub struct Project {
     identity: Identity,
 }
 
-/// Brings the project's state to where it now belongs, and then [`record`]s the project.
+/// Moves the project's state to its current location, and then [`record`]s the project.
 pub fn settle(places: &mut Places, will_store: bool) -> anyhow::Result<()> {
     let gathered = relocate::gather(places, None);
     record(places, will_store);
     gathered
 }
 
-/// Records where the project and its state are, if it has any state or is about to.
+/// Records the paths of the project and its state, if state exists or is about to.
 pub fn record(places: &Places, will_store: bool) {
     let (identity, state) = (places.identity(), places.state());
     let is_worth_a_record = match identity.is_recorded() {
@@ -32,12 +32,12 @@ pub fn record(places: &Places, will_store: bool) {
         false => will_store || state.is_dir(),
     };
     if is_worth_a_record {
-        // Until a later event saves the record, the checkout's path stands for it.
+        // If saving fails, the checkout's path identifies the project until a later save.
         let _ = places.registry().save(identity, &state);
     }
 }
 
-/// Those that have state, in the order of their paths; and what is wrong with the others.
+/// The projects that have state, sorted by path, and an error for each unreadable project.
 pub fn all(places: &Places) -> (Vec<Project>, Vec<String>) {
     let (mut projects, mut faults) = (Vec::<Project>::new(), Vec::new());
     for (file, record) in places.registry().records() {
@@ -63,7 +63,7 @@ pub fn all(places: &Places) -> (Vec<Project>, Vec<String>) {
     (projects, faults)
 }
 
-/// The other repositories that have been at one of this one's paths.
+/// The other repositories that have been at one of this repository's paths.
 pub fn namesakes(places: &Places) -> Vec<Project> {
     let own = &places.identity().record;
     let paths: Vec<PathBuf> = own.former_paths().chain([places.main_checkout.clone()]).collect();
@@ -88,22 +88,22 @@ impl Project {
         Self { path, state, identity }
     }
 
-    /// Whether another repository has taken its path.
+    /// Whether another repository has taken the project's path.
     pub fn is_displaced(&self, user: &Places) -> bool {
         self.path.is_dir()
             && places_of(&self.path, user).identity().record.name != self.identity.record.name
     }
 
-    /// For a command that works on each project in turn.
+    /// The project's places, for a command that works on each project in turn.
     pub fn places(&self, user: &Places) -> Places {
         if self.path.is_dir() && !self.is_displaced(user) {
             return places_of(&self.path, user);
         }
-        // Looking for it would find the project around it, as for a submodule that was removed.
+        // A search would find the enclosing project, as it would for a removed submodule.
         self.without_checkout(user)
     }
 
-    /// For what is kept of it in the user's home.
+    /// Places for reaching only the project's data in the user's home.
     pub fn without_checkout(&self, user: &Places) -> Places {
         let mut places = user.of_lost(&self.path, Some(self.identity.clone()));
         places.is_one_of_all = true;
@@ -111,7 +111,7 @@ impl Project {
     }
 }
 
-/// The project in which a session started, whether or not its folder is still there.
+/// The project in which a session started, even if its folder no longer exists.
 pub fn places_of(start: &Path, user: &Places) -> Places {
     let found = user.starting_in(start);
     let mut places = match found.project.is_dir() {
@@ -122,7 +122,7 @@ pub fn places_of(start: &Path, user: &Places) -> Places {
     places
 }
 
-/// The project that has left the place where `start` was.
+/// The project that contained `start` before the project moved.
 fn moved_from(start: &Path, user: &Places) -> Option<Places> {
     let (file, record) = user.registry().sound_records().into_iter().find(|(_, record)| {
         record.former_paths().any(|former| start.starts_with(&former) && !former.exists())

@@ -1,5 +1,5 @@
-//! Brings state from where it once was to where the project keeps it now. Each step can be done
-//! twice, so a kill at any point loses nothing.
+//! Moves a project's state from its former locations to the current one. Each step is idempotent,
+//! so killing the process at any point loses nothing.
 
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata, TryLockError};
@@ -26,7 +26,7 @@ const VIEWS: [&str; 6] = [
     "skill-cursor",
 ];
 
-/// A copy to another disk stops after `patience`, and the next call goes on with it.
+/// A copy to another disk stops after `patience`, and the next call resumes the copy.
 pub fn gather(places: &mut Places, patience: Option<Duration>) -> anyhow::Result<()> {
     let (state, stop_at) = (places.state(), patience.map(|patience| Instant::now() + patience));
     let mut outcome = Ok(());
@@ -44,7 +44,7 @@ pub fn gather(places: &mut Places, patience: Option<Duration>) -> anyhow::Result
     outcome
 }
 
-/// Points `places` at a state that has yet to move. Nothing is written.
+/// Points `places` at a state folder that has not moved yet. Writes nothing.
 pub fn follow(places: &mut Places) {
     let (other, home) = match places.state_home {
         StateHome::User => (places.state_in_checkout(), StateHome::Checkout),
@@ -56,8 +56,8 @@ pub fn follow(places: &mut Places) {
     }
 }
 
-/// A folder that a branch ships is left alone. git makes no private folders, so it is asked only
-/// about a state in the usual place that has lost its permissions, as in a backup.
+/// False for a folder that a branch ships. Git creates no private folders, so git is asked only
+/// about a state folder in the usual place that has lost its permissions, as in a backup.
 fn is_ours(former: &Path, places: &Places) -> bool {
     let is_shipped = || {
         let around =
@@ -77,12 +77,12 @@ fn move_state(former: &Path, state: &Path, stop_at: Option<Instant>) -> io::Resu
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         opened => opened?,
     };
-    // A backup that is mounted read-only is read where it is.
+    // A backup that is mounted read-only is read in place.
     if !platform::can_write(former) || !former.parent().is_some_and(platform::can_write) {
         return Ok(());
     }
     state_folder::make_room_for(state)?;
-    // Another process is at it, or has just finished. Some file systems have no locks on folders.
+    // Another process is moving the folder, or just has. Some file systems cannot lock folders.
     if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) || !former.exists() {
         return Ok(());
     }
@@ -91,7 +91,7 @@ fn move_state(former: &Path, state: &Path, stop_at: Option<Instant>) -> io::Resu
         if fs::rename(former, state).is_ok() {
             return Ok(());
         }
-        // The new folder appears whole or not at all, so a full disk leaves the old one in use.
+        // The new folder appears atomically, so a full disk leaves the old folder in use.
         let copy = state.with_added_extension("moving");
         match mirror(former, &copy, stop_at) {
             Ok(()) => fs::rename(&copy, state)?,
@@ -107,7 +107,7 @@ fn move_state(former: &Path, state: &Path, stop_at: Option<Instant>) -> io::Resu
     merge_folder(former, state, false)
 }
 
-/// Makes `to` hold what `from` holds, and copies no file that an earlier call has.
+/// Makes `to` a copy of `from`, and skips the files that an earlier call has copied.
 fn mirror(from: &Path, to: &Path, stop_at: Option<Instant>) -> io::Result<()> {
     platform::create_private_folder(to)?;
     for entry in fs::read_dir(to)? {
@@ -142,14 +142,14 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     let (mut original, metadata) = disk::open_regular(from)?;
     let mut draft = disk::private_draft(to.parent().unwrap_or(to), &[])?;
     io::copy(&mut original, draft.as_file_mut())?;
-    // An archive's age counts from this time.
+    // An archive's age counts from its modification time.
     draft.as_file().set_modified(metadata.modified()?)?;
     draft.as_file().sync_all()?;
     draft.persist(to)?;
     Ok(())
 }
 
-/// A folder of bookkeeping keeps the files that it has.
+/// In a bookkeeping folder, the files already in `to` win.
 fn merge_folder(from: &Path, to: &Path, is_bookkeeping: bool) -> io::Result<()> {
     platform::create_private_folder(to)?;
     for entry in fs::read_dir(from)? {
@@ -214,7 +214,7 @@ fn add_missing_lines(from: &Path, to: &Path) -> io::Result<()> {
     written.and_then(|()| file.sync_data())
 }
 
-/// What to append to `present`. A last line that a kill has cut short gets its own end.
+/// The bytes to append to `present`, starting with the end of a truncated last line.
 fn missing_lines(old: &[u8], present: &[u8]) -> Vec<u8> {
     let mut known: Vec<&[u8]> = present.split(|&byte| byte == b'\n').collect();
     let unfinished = known.pop().unwrap_or_default();

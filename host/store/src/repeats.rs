@@ -1,5 +1,5 @@
-//! Some clients run hookhost once for each file that registers it. The first run of an event answers,
-//! and the others repeat its verdict and do nothing else.
+//! Some clients run hookhost once for each file that registers it. The first run answers the event,
+//! and the other runs only repeat that verdict.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -11,15 +11,15 @@ use hookhost_event::{Effect, Kind, Payload};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-/// Longer than any hook of another registration takes, and shorter than a user takes to resume.
+/// Longer than another registration's hooks take, and shorter than a user takes to resume.
 const WINDOW: TimeDelta = TimeDelta::seconds(60);
 
 /// What kind of registration started a run.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Route {
-    /// Its command names the client.
+    /// The registered command names the client.
     Own,
-    /// It is Claude Code's, which some other clients run too.
+    /// Claude Code's registration, which some other clients run too.
     Borrowed,
     Standby,
 }
@@ -34,19 +34,19 @@ struct Note {
     stop: Option<(String, String)>,
 }
 
-/// Held while an event is answered, so that a run at the same time waits for the verdict.
+/// Held while an event is answered, so that a concurrent run waits for the verdict.
 pub struct Claim {
     file: File,
     note: Note,
 }
 
 pub enum Arrival {
-    /// None where no note can be kept. Doing a thing twice is better than never.
+    /// None if no note can be stored. Handling an event twice is better than not at all.
     First(Option<Claim>),
     Repeat(Option<Effect>),
 }
 
-/// `registrations` counts all but a standby. It is asked only about an event that has just been seen.
+/// `registrations` counts all but the standby, and is called only for a recently seen event.
 pub fn arrive(
     session: &Path,
     payload: &Payload,
@@ -71,7 +71,7 @@ pub fn arrive(
     ]);
     identity.sort_all_objects();
     let event = disk::sha256(identity.to_string());
-    // Events share 16 files, which need no clearing up.
+    // Events share 16 files, so no cleanup is needed.
     let Ok((file, earlier)) = lock(session, &format!("event-{}", &event[..1])) else {
         return Arrival::First(None);
     };
@@ -105,7 +105,7 @@ fn lock(session: &Path, name: &str) -> std::io::Result<(File, Option<Note>)> {
     file.lock()?;
     let mut text = Vec::new();
     file.read_to_end(&mut text)?;
-    // What a longer note has left after this one does not count.
+    // The file is never truncated, so ignore any tail left by an earlier, longer note.
     let note = serde_json::Deserializer::from_slice(&text).into_iter().next().and_then(Result::ok);
     Ok((file, note))
 }
@@ -116,7 +116,7 @@ impl Claim {
         self.save();
     }
 
-    /// If this fails, the next run answers for itself.
+    /// If the write fails, the next run judges the event again.
     fn save(mut self) {
         let note = serde_json::to_vec(&self.note).unwrap_or_default();
         let _ = self.file.rewind().and_then(|()| self.file.write_all(&note));

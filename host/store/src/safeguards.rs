@@ -1,10 +1,10 @@
-//! What keeps a store's data safe: how long archives stay, and which patterns are secrets.
+//! The settings that protect stored data: archive retention, and the patterns of secrets.
 //!
-//! Every branch, worktree and scope shares the store, and each can have another policy. So the
-//! store remembers the longest retention and every pattern that a trusted policy gave it, and only
-//! `hookhost trust --lower` takes any back. What it remembers only lengthens a retention that a
-//! policy in view has set: with none, no archive expires. The host keeps the record, since a filter
-//! has no files.
+//! Every branch, worktree and scope shares the store, and each can have a different policy. So the
+//! store remembers the longest retention and every pattern that a trusted policy set, and only
+//! `hookhost trust --lower` removes them. A remembered retention only lengthens one that a loaded
+//! policy sets: if no policy sets a retention, no archive expires. The host keeps the record, since
+//! a filter has no file access.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -24,7 +24,7 @@ use serde_json::{Map, Value};
 use crate::logs::Logs;
 use crate::state_folder;
 
-/// Records of version 1.0 hold this number wherever no policy had set one.
+/// Records of version 1.0 hold this number wherever no policy had set a retention.
 const FORMER_DEFAULT_MONTHS: u64 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,9 +45,9 @@ pub struct Safeguards {
 struct Stored {
     #[serde(skip_serializing)]
     schema_version: String,
-    /// Zero is for ever.
+    /// Zero means for ever.
     retention_months: Option<u64>,
-    /// In hex, because a pattern can be the secret itself, which a search of the store must not show.
+    /// In hex, because a pattern can be the secret itself, which a search must not reveal.
     patterns_hex: Vec<String>,
 }
 
@@ -78,12 +78,12 @@ impl std::fmt::Display for Retention {
 }
 
 impl Safeguards {
-    /// Whether these bear on a guest's config.
+    /// Whether the safeguards affect this guest's config.
     pub fn concern(guest: &Guest) -> bool {
         guest.retention_key().or(guest.patterns_key()).is_some()
     }
 
-    /// What the trusted hooks of the policies in view ask for.
+    /// The safeguards that the trusted hooks of `policies` set.
     pub fn given_by(policies: &Policies, places: &Places) -> Self {
         let (trust, mut given) = (Trust::of(places), Self::default());
         for hook in policies.sound().flat_map(|policy| &policy.hooks) {
@@ -121,7 +121,7 @@ impl Safeguards {
         self.patterns.extend(other.patterns);
     }
 
-    /// The safeguards that hold now. Nothing is written.
+    /// The safeguards in effect now. Writes nothing.
     pub fn in_effect(policies: &Policies, places: &Places) -> Self {
         let (mut all, trust) = (Self::given_by(policies, places), Trust::of(places));
         let given = all.retention;
@@ -151,7 +151,7 @@ impl Safeguards {
         all
     }
 
-    /// Has the store remember the safeguards that are new to it.
+    /// Adds the policies' new safeguards to the store's record.
     pub fn learn(policies: &Policies, places: &Places, logs: &Logs) {
         let state = places.state();
         let (mut all, stored) = (Self::given_by(policies, places), Self::stored(&state));
@@ -171,11 +171,11 @@ impl Safeguards {
         }
     }
 
-    /// A guest's config, made no weaker than these.
+    /// A guest's config, raised to at least these safeguards.
     pub fn config_of(&self, guest: &Guest) -> Map<String, Value> {
         let (mut config, own) = (guest.config.clone(), Self::in_config(guest, &guest.config));
         if let Some((key, retention)) = guest.retention_key().zip(self.retention) {
-            // A wrong value stays, for the guest to refuse.
+            // An invalid value stays, so that the guest rejects it.
             if own.retention.is_some() || !config.contains_key(key) {
                 let longest = own.retention.map_or(retention, |own| own.max(retention));
                 config.insert(key.into(), longest.months().into());
@@ -192,7 +192,7 @@ impl Safeguards {
         config
     }
 
-    /// In words, what these hold beyond `given`. Empty if nothing.
+    /// Describes each way in which these safeguards exceed `given`.
     pub fn beyond(&self, given: &Self) -> Vec<String> {
         let mut words = Vec::new();
         if let Some(retention) = self.retention.filter(|_| self.retention > given.retention) {
@@ -210,7 +210,7 @@ impl Safeguards {
         words
     }
 
-    /// An error holds what could be saved of a damaged record, with nothing allowed to expire.
+    /// For a damaged record, the error holds the salvaged patterns and an unlimited retention.
     pub fn stored(state: &Path) -> Result<Self, Self> {
         let decode =
             |text: &str| String::from_utf8(hex::decode(text).ok()?).ok().filter(|p| !p.is_empty());
@@ -243,14 +243,14 @@ impl Safeguards {
         Ok(Self { retention, patterns, ..Self::default() })
     }
 
-    /// Adds one store's to another's.
+    /// Adds the safeguards stored in `from` to those stored in `to`.
     pub fn merge(from: &Path, to: &Path) -> io::Result<()> {
         Self::stored(from).unwrap_or_else(|salvaged| salvaged).add_to_store(to)
     }
 
     fn add_to_store(&self, state: &Path) -> io::Result<()> {
         let _lock = lock(state)?;
-        // A record that cannot be read is not one to replace.
+        // Never replace a record that cannot be opened.
         match File::open(state.join(SAFEGUARDS_FILE)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}
@@ -260,7 +260,6 @@ impl Safeguards {
         all.write(state)
     }
 
-    /// Makes the store forget all but these.
     pub fn replace_stored(&self, state: &Path) -> io::Result<()> {
         let _lock = lock(state)?;
         self.write(state)
@@ -276,7 +275,7 @@ impl Safeguards {
     }
 }
 
-/// A process that was stopped while it held the lock must not hold up an event for long.
+/// Waits only briefly, so that a suspended process that holds the lock cannot stall an event.
 fn lock(state: &Path) -> io::Result<File> {
     state_folder::prepare(state)?;
     let folder = File::open(state)?;

@@ -1,5 +1,5 @@
-//! What must be remembered between the events of one session: which skills are active, and what
-//! has been done once already.
+//! The state kept between the events of one session: the active skills, and the one-time actions
+//! that have already run.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use crate::authorship::Authors;
 use crate::snapshots::Store;
 use crate::stops::Stops;
 
-/// The newest are kept whatever their age, since the clock may be wrong.
+/// This many of the newest sessions are kept whatever their age, since the clock may be wrong.
 const ALWAYS_KEPT: usize = 100;
 const SKILL_LOG: &str = "skills.jsonl";
 const POSTPONED: &str = "messages.jsonl";
@@ -31,7 +31,7 @@ pub struct Session {
     authors: OnceLock<Authors>,
 }
 
-/// A line of the skill log. It is only ever appended to, so racing events need no lock.
+/// A line of the skill log. The log is append-only, so racing events need no lock.
 #[derive(Clone, Serialize, Deserialize)]
 struct Step {
     event: SkillEvent,
@@ -67,13 +67,13 @@ impl Session {
         self.folder.as_deref()
     }
 
-    /// Who made what, as it stood when the event began.
+    /// The authorship of files, as of the start of this event.
     pub fn authors(&self) -> &Authors {
         self.authors.get_or_init(|| self.folder().map(Authors::read).unwrap_or_default())
     }
 
-    /// True for exactly one caller per session and `key`, and whenever that cannot be recorded:
-    /// doing a thing twice is better than never.
+    /// True for exactly one caller per session and `key`. Also true if the marker cannot be
+    /// written, since acting twice is better than not at all.
     pub fn first_time(&self, key: &str) -> bool {
         let Some(folder) = &self.folder else { return true };
         let marker = folder.join(&disk::sha256(key)[..32]);
@@ -87,7 +87,7 @@ impl Session {
         self.log(POSTPONED).map_or(Ok(()), |log| log.append_json(&message))
     }
 
-    /// Of several events that race for the postponed messages, one gets them.
+    /// If several events race for the postponed messages, only one event gets them.
     pub fn take_postponed(&self) -> Option<Vec<String>> {
         let file = self.log(POSTPONED)?.path;
         let taken = Log::new(file.with_extension(std::process::id().to_string()));
@@ -97,7 +97,7 @@ impl Session {
         messages
     }
 
-    /// A worktree can be gone by the time its session ends, and with it the way to its store.
+    /// Records the main checkout, so that a session finds its store after its worktree is removed.
     pub fn note_main_checkout(&self, places: &Places) -> io::Result<()> {
         let Some(folder) = self.folder.as_ref().filter(|_| places.project != places.main_checkout)
         else {
@@ -116,7 +116,7 @@ impl Session {
         Some(PathBuf::from(note)).filter(|checkout| checkout.is_dir())
     }
 
-    /// Stores what this event means for the active skills.
+    /// Appends this event's step to the skill log.
     pub fn record_skills(&self) -> io::Result<()> {
         match self.step.as_ref().zip(self.log(SKILL_LOG)) {
             Some((Step { event: SkillEvent::Prompt { .. }, .. }, log)) if !log.path.exists() => {
@@ -127,7 +127,7 @@ impl Session {
         }
     }
 
-    /// The skills as they stand with this event.
+    /// The session's skills, including this event's step.
     pub fn skills(&self) -> Skills {
         let earlier = self.log(SKILL_LOG).and_then(|log| log.entries()).into_iter().flatten();
         replay(earlier.chain(self.step.clone()), self.agent_id.as_deref())
@@ -186,7 +186,7 @@ pub fn clear_old(places: &Places) {
     }
 }
 
-/// Takes what the host has kept of a session's commands out of one repository's stores.
+/// Deletes a session's folder, and its commands from one repository's stops and snapshots.
 pub fn forget(id: &str, places: &Places) -> anyhow::Result<()> {
     let stops = Stops::of(places);
     stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.log.path.display()))?;

@@ -12,7 +12,7 @@ pub fn prepare(state: &Path) -> io::Result<()> {
     make_room_for(state)?;
     require_real_folder(state)?;
     let ignore = state.join(".gitignore");
-    // An empty one is what a full disk or a kill leaves behind.
+    // A full disk or a killed process can leave an empty `.gitignore`.
     if !fs::symlink_metadata(&ignore).is_ok_and(|existing| existing.len() > 0) {
         let mut file = platform::private_options().write(true).create(true).open(ignore)?;
         platform::finish_creating(&file, &file.metadata()?)?;

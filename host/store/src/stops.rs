@@ -1,5 +1,5 @@
-//! The calls that were asked about or denied, and what became of each. `hookhost allow` acts on this
-//! log, so it lives with the user, where no clone can bring one along.
+//! The log of calls that prompted or were denied, with their outcomes. `hookhost allow` acts on
+//! this log, so the log lives in the user's home, where a cloned repository cannot supply it.
 
 use std::collections::HashMap;
 use std::io;
@@ -20,9 +20,9 @@ pub struct Stop {
     pub session: Option<String>,
     pub event: String,
     pub tool: Option<String>,
-    /// `ask` or `deny`, as it went out.
+    /// `ask` or `deny`, as sent to the client.
     pub verdict: String,
-    /// Redacted. None if that has failed.
+    /// Redacted. None if redaction failed.
     pub command: Option<String>,
     pub call: Digest,
     pub objections: Vec<Objection>,
@@ -37,17 +37,17 @@ pub struct Objection {
     /// `user`, `project`, `given` or `default`. None if the objection is hookhost's own.
     pub policy: Option<String>,
     pub rule: Option<String>,
-    /// Redacted. None for the exact call.
+    /// Redacted. None if the objection is to the exact call.
     pub target: Option<String>,
     pub lifted_by: LiftedBy,
-    /// The config that the user's policy would need, as JSON.
+    /// The config that would allow the call in the user's policy, as JSON.
     pub exception: Option<String>,
     pub of_rule: Digest,
     pub of_subject: Digest,
 }
 
 impl Objection {
-    /// The rule, or else the hook.
+    /// The rule's name, or else the hook's name.
     pub fn name(&self) -> &str {
         self.rule.as_ref().unwrap_or(&self.hook)
     }
@@ -59,11 +59,11 @@ pub enum Resolution {
     /// The user approved the prompt, and the call ran.
     Approved,
     AllowedOnce,
-    /// The call came again, and spent its pass.
+    /// The call was retried, and spent its pass.
     PassSpent,
     AllowedForSession,
     AllowedAlways,
-    /// It was denied, and ran all the same.
+    /// The call was denied, and ran anyway.
     Overruled,
 }
 
@@ -93,7 +93,7 @@ impl Stop {
         }
     }
 
-    /// Each once, in order.
+    /// The names of the objecting rules, in order and without duplicates.
     pub fn rules(&self) -> Vec<&str> {
         let mut rules = Vec::new();
         for name in self.objections.iter().map(Objection::name) {
@@ -122,7 +122,7 @@ impl Stops {
         self.log.append_json(&Line::Resolution { id: id.into(), time: logs::now(), resolution })
     }
 
-    /// Oldest first. A line that is damaged is passed over.
+    /// The stops, oldest first. A damaged line is skipped.
     pub fn read(&self) -> Vec<Stop> {
         let (mut stops, mut newest) = (Vec::<Stop>::new(), HashMap::new());
         for line in self.log.entries().into_iter().flatten() {
@@ -141,7 +141,7 @@ impl Stops {
         stops
     }
 
-    /// Takes out a session's stops, and any damaged line that names it.
+    /// Removes a session's stops, and any damaged line that names the session.
     pub fn forget(&self, session: &str) -> anyhow::Result<()> {
         let field = format!("\"session\":{}", serde_json::json!(session));
         self.log.rewrite(|text| {
@@ -149,7 +149,7 @@ impl Stops {
         })
     }
 
-    /// Whether the newest line cannot be read, so that nobody can tell which stop was the last.
+    /// Whether the newest line is unreadable, which leaves the last stop unknown.
     pub fn ends_in_damage(&self) -> bool {
         let text = self.log.text().unwrap_or_default();
         text.lines().last().is_some_and(|line| serde_json::from_str::<Line>(line).is_err())

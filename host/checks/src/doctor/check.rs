@@ -1,4 +1,4 @@
-//! One line of `doctor`'s report. Unlike a diagnostic, it can say that all is well.
+//! One line of `doctor`'s report. Unlike a diagnostic, a check can report success.
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {

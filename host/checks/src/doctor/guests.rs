@@ -1,4 +1,4 @@
-//! What guests say of their own data.
+//! The health checks that guests run on their own data.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Whether the client will run hookhost, and hookhost the policy's hooks.
+//! Whether the client will run hookhost, and whether hookhost will run the policy's hooks.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -54,10 +54,10 @@ pub fn managed(sandbox: &Arc<Sandbox>, places: &Places) -> Option<Check> {
     })
 }
 
-/// One check for each client that is set up. With none, Claude Code's says what to do.
+/// One check per client that is set up. If none is, the Claude Code check says what to do.
 pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
     let registered_now: Vec<_> = clients::others_set_up(places).map(|client| client.name).collect();
-    // git may have taken a registration away since `init`.
+    // Git may have removed a registration since `init`.
     let is_set_up = |client: &&Client| {
         registered_now.contains(&client.name) || places.set_up_marker(client.name).exists()
     };
@@ -66,7 +66,7 @@ pub fn clients(policies: &Policies, places: &Places) -> Vec<Check> {
         others.map(|client| registered_with(client, policies, places)).collect();
     let mentions_hookhost =
         |file: &PathBuf| Source::read(file).is_ok_and(|source| source.text.contains("hookhost"));
-    // Someone who has only an administrator's policy has nothing of their own to register.
+    // A user with only an administrator's policy has no hooks of their own to register.
     let drop_in = own_drop_in(platform::managed_settings_folder());
     let has_own_policy = policies.0.iter().any(|policy| policy.scope != Scope::Default);
     let uses_claude_code = (others.is_empty() && (has_own_policy || !drop_in.exists()))
@@ -128,7 +128,7 @@ fn registered(policies: &Policies, places: &Places) -> Check {
     failed(format!("not registered for {}", commas(missing)), cure)
 }
 
-/// The clients whose every registration git could remove, though `init` can do better.
+/// Warns of each client whose only registration git could remove, if `init` can add a standby.
 pub fn standby(places: &Places) -> Vec<Check> {
     let lacks_standby = |client: &&Client| {
         let files = client.registering_files(places);

@@ -14,8 +14,8 @@ use hookhost_sandbox::Sandbox;
 pub use self::check::{Check, Status};
 pub use self::installation::how_to_put_on_path;
 
-/// Runs every check. With `fix`, it applies the cures that cannot lose anything.
-/// `reserved` is as for [`review`](super::validate::review).
+/// Runs every check. With `fix`, applies the repairs that cannot lose data. `reserved` is as for
+/// [`review`](super::validate::review).
 pub fn examine(
     policies: &Policies,
     sandbox: &Arc<Sandbox>,
@@ -26,7 +26,7 @@ pub fn examine(
     let mut checks = vec![installation::on_path()];
     checks.extend(installation::clients(policies, places));
     checks.extend([
-        // Reviewing a policy fills the cache, so the cache is looked at first.
+        // Reviewing a policy fills the cache, so check the cache first.
         storage::cache(policies, sandbox, places, fix),
         installation::valid(&Policies::as_written(places), sandbox, places, reserved),
         installation::trusted(policies, places),

@@ -1,4 +1,4 @@
-//! The state of what the host keeps: its cache, its folders, its safeguards and its log.
+//! Checks the host's own storage: its cache, folders, safeguards and log.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -26,7 +26,7 @@ const FIX: &str = "run `hookhost doctor --fix`";
 /// Compiling changes nothing but the cache, so it needs no --fix.
 pub fn cache(policies: &Policies, sandbox: &Sandbox, places: &Places, fix: bool) -> Check {
     if fix && disk::is_exposed(&places.cache) {
-        // What others could have put there goes too. If this fails, the check below says so.
+        // Delete the cache, which others could have tampered with. The next check reports failure.
         let _ = fs::remove_dir_all(&places.cache);
     }
     if disk::is_exposed(&places.cache) {

@@ -1,5 +1,5 @@
-//! What is wrong with one answer, or likely not what its author meant.
-//! The caller knows where the answer came from, so it places these diagnostics.
+//! Finds the errors and likely mistakes in one answer. The caller knows where the answer came from,
+//! so the caller adds the diagnostics' locations.
 
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ pub fn blanket_allow() -> Diagnostic {
         .fix("for no objection, print nothing and exit 0")
 }
 
-/// On Stop, context would send the model back to work, so a message is likely what was meant.
+/// Silent on Stop, where context would make the model continue, so a message is likely intended.
 pub fn message_for_context(event: &str) -> Option<Diagnostic> {
     let takes_context =
         Event::named(event).carries(Kind::Context) && !event.ends_with(catalog::STOP);

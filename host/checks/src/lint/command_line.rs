@@ -18,20 +18,20 @@ pub const PATH_VARIABLES: [&str; 4] =
 
 pub struct CommandLine {
     pub script: Script,
-    /// The script of its first command.
+    /// The script that the first command runs.
     pub file: Option<ScriptFile>,
-    /// The scripts after a pipe or a `cd`, which are as sure to run.
+    /// The scripts after a pipe or a `cd`, which are also certain to run.
     later_files: Vec<ScriptFile>,
 }
 
 pub struct ScriptFile {
     pub written: String,
-    /// None if it depends on where the hook is installed or run.
+    /// None if the path depends on where the hook is installed or run.
     pub path: Option<PathBuf>,
-    /// The interpreter that it is given to. Empty if it is started itself.
+    /// The script's interpreter. Empty if the script is executed directly.
     pub runner: String,
     pub is_relative: bool,
-    /// It has to be in the project or the plugin, on every machine.
+    /// The script must be in the project or the plugin, on every machine.
     pub must_exist: bool,
 }
 
@@ -86,7 +86,7 @@ impl CommandLine {
         self.files().last()?.path.as_deref()
     }
 
-    /// Whether all that it does is print JSON with no fields.
+    /// Whether the command only prints an empty JSON object.
     pub fn only_echoes_empty_object(&self) -> bool {
         let Script::Shell(line) = &self.script else { return false };
         let words = shlex::split(line).unwrap_or_default();
@@ -104,14 +104,14 @@ impl CommandLine {
         }
     }
 
-    /// Whether all that it does is print fixed text.
+    /// Whether the command only prints fixed text.
     pub fn only_echoes_text(&self) -> bool {
         let Script::Shell(line) = &self.script else { return false };
         let words = shlex::split(line).unwrap_or_default();
         matches!(&words[..], [echo, text] if echo == "echo" && !text.starts_with(['{', '$']) && !text.is_empty())
     }
 
-    /// The same for two spellings of one command.
+    /// A form of the command that is equal for different spellings.
     pub fn normalised(&self) -> String {
         let mut text = self.text().replace(['"', '\'', '{', '}'], "");
         if let Some((file, path)) = self.file.as_ref().zip(self.path()) {
@@ -130,11 +130,11 @@ impl CommandLine {
             .any(|form| self.text().contains(form))
     }
 
-    /// A variable that holds a path and stands outside quotes.
+    /// The first path variable that appears outside quotes.
     pub fn unquoted_variable(&self) -> Option<&'static str> {
         let Script::Shell(line) = &self.script else { return None };
         let (mut quote, mut is_escaped) = (None, false);
-        // Inside `$(...)` the quoting starts afresh, which this does not follow.
+        // Quoting restarts inside `$(...)`, which this scan does not track.
         let line = line.split("$(").next().unwrap_or_default();
         for (offset, c) in line.char_indices() {
             match c {
@@ -160,7 +160,7 @@ fn is_relative(word: &str) -> bool {
     !word.starts_with(['/', '$', '~', '{'])
 }
 
-/// The script file that a command runs, and the interpreter that it is given to, if any.
+/// The script file that a command runs, and its interpreter, if any.
 fn script_among(words: &[String]) -> Option<(&str, String)> {
     let program = Path::new(words.first()?).file_name().unwrap_or_default().to_string_lossy();
     if !RUNNERS.contains(&&*program) {

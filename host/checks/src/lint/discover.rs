@@ -1,4 +1,4 @@
-//! Finds the files that can hold hooks, and works out what each is to the client.
+//! Finds the files that can hold hooks, and works out each file's role for the client.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use super::{front_matter, script_hooks};
 
 const DEEPEST: usize = 8;
 const NOT_SEARCHED: [&str; 5] = ["node_modules", "target", "vendor", "worktrees", "__pycache__"];
-/// What the client keeps in its own folder that is not the user's to edit.
+/// The subfolders of the client's own folder that the user is not meant to edit.
 const CLIENTS_OWN: [&str; 2] = ["plugins", "projects"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,10 +26,10 @@ pub enum Origin {
     Settings,
     /// A plugin's `hooks.json` or manifest.
     Plugin,
-    /// With the names that it can go by.
+    /// Holds the names that the skill can be called by.
     Skill(Vec<String>),
     Agent(Vec<String>),
-    /// hookhost's own, for its script hooks.
+    /// A hookhost policy, for its script hooks.
     Policy,
 }
 
@@ -40,22 +40,22 @@ pub struct HookFile {
     pub origin: Origin,
     /// Absolute, and free of symlinks but for the file itself.
     pub path: PathBuf,
-    /// The plugin that it belongs to.
+    /// The plugin that the file belongs to.
     pub plugin: Option<PathBuf>,
-    /// The `.claude` folder that it is in, unless it is a plugin's.
+    /// The `.claude` folder that holds the file, unless the file is a plugin's.
     pub config_folder: Option<PathBuf>,
-    /// The user gave this very file, and not a folder around it.
+    /// The user named this file itself, not a folder that contains it.
     pub is_named: bool,
 }
 
-/// The paths given, or else the project, as it is named from here.
+/// The given paths, or else the project's path (`.` if that is the current folder).
 pub fn paths_or_project(paths: &[PathBuf], places: &Places) -> Vec<PathBuf> {
     let is_here = std::env::current_dir().is_ok_and(|here| here == places.project);
     let project = if is_here { ".".into() } else { places.project.clone() };
     if paths.is_empty() { vec![project] } else { paths.to_vec() }
 }
 
-/// The files with hooks among `paths` and beneath them, and those that cannot be read.
+/// The files with hooks at or beneath `paths`, and a diagnostic for each unreadable file.
 pub fn discover(paths: &[PathBuf], places: &Places) -> (Vec<Arc<HookFile>>, Vec<Diagnostic>) {
     let mut candidates = Vec::new();
     for path in paths {
@@ -81,7 +81,7 @@ pub fn discover(paths: &[PathBuf], places: &Places) -> (Vec<Arc<HookFile>>, Vec<
     (files, problems)
 }
 
-/// A plugin's manifest can name its hook files.
+/// The hook files that a plugin's manifest names.
 fn named_in_manifest(path: &Path) -> Vec<PathBuf> {
     let manifest = Some(path).filter(|path| path.ends_with(".claude-plugin/plugin.json"));
     let root = manifest.and_then(|path| Node::from_json(&Source::read(path).ok()?.text));
@@ -193,13 +193,13 @@ impl HookFile {
         matches!(self.origin, Origin::Skill(_) | Origin::Agent(_))
     }
 
-    /// What `${CLAUDE_PLUGIN_ROOT}` stands for, if that can be told.
+    /// The value of `${CLAUDE_PLUGIN_ROOT}`, if it is known.
     pub fn plugin_root(&self) -> Option<&Path> {
         let is_own_skill = matches!(self.origin, Origin::Skill(_)) && self.config_folder.is_some();
         self.plugin.as_deref().or(is_own_skill.then(|| self.folder()))
     }
 
-    /// What `${CLAUDE_PROJECT_DIR}` stands for, if it is always the same.
+    /// The value of `${CLAUDE_PROJECT_DIR}`, if that value is always the same for this file.
     pub fn project(&self, places: &Places) -> Option<&Path> {
         self.config_folder.as_deref().filter(|folder| *folder != places.claude)?.parent()
     }
@@ -220,7 +220,7 @@ fn markdown_origin(
         if file == "SKILL.md" { folder } else { file.trim_end_matches(".md").to_owned() };
     let declared = root.get("name").and_then(Node::text).map(String::from);
 
-    // An agent goes by its declared name. A skill is also called by that of its folder.
+    // An agent goes by its declared name. A skill also goes by its folder's name.
     let has_own_folder = file == "SKILL.md";
     let mut names: Vec<String> = declared.clone().into_iter().collect();
     if (declared.is_none() || has_own_folder) && Some(&by_place) != declared.as_ref() {

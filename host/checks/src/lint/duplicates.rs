@@ -1,4 +1,4 @@
-//! One script that is registered twice.
+//! Finds scripts that are registered twice.
 
 use hookhost_base::Diagnostic;
 use hookhost_event::Matcher;

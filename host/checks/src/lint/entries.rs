@@ -23,7 +23,7 @@ use super::tree::{Field, Node};
 pub struct Position {
     pub event: String,
     pub group: usize,
-    /// None for a flat entry, which stands in the place of its group.
+    /// None for a flat entry: a handler written in place of a group.
     pub handler: Option<usize>,
 }
 
@@ -32,12 +32,12 @@ pub struct Entry {
     pub position: Position,
     pub group: Node,
     pub handler: Node,
-    /// None unless it runs a command.
+    /// None unless the entry runs a command.
     pub line: Option<CommandLine>,
 }
 
 impl Entry {
-    /// The event on which it is meant to run.
+    /// The event on which the entry is meant to run.
     pub fn event(&self) -> &str {
         match (&self.file.origin, self.position.event.as_str()) {
             (Origin::Agent(_), STOP) => SUBAGENT_STOP,
@@ -45,7 +45,7 @@ impl Entry {
         }
     }
 
-    /// As its author meant it, so a misplaced one counts. Empty if the event has no use for one.
+    /// The intended matcher, even if misplaced. Empty if the event takes no matcher.
     pub fn matcher(&self) -> &str {
         let is_tested = Event::named(&self.position.event).subject.is_some();
         self.group
@@ -60,7 +60,7 @@ impl Entry {
         self.handler.get(key).map(Node::to_json).unwrap_or_default()
     }
 
-    /// The place of a key of the handler or its group, or else of the handler.
+    /// The span of a key in the handler or its group, or else of the handler's first key.
     pub fn span(&self, key: &str) -> Span {
         let field = self.handler.field(key).or(self.group.field(key));
         field.map_or_else(|| first_key(&self.handler), |field| field.key_span.clone())
@@ -78,13 +78,13 @@ impl Entry {
 
     pub fn runs_hookhost(&self) -> bool {
         let entry = self.handler.to_json();
-        // Behind a wrapper that is not known, it would come to run itself once imported.
+        // Catch unknown wrappers too, or an imported entry would make hookhost run itself.
         let may_run_it =
             entry["command"].as_str().is_some_and(|line| line.contains("hookhost run"));
         may_run_it || settings::runs_hookhost(&entry) || settings::is_ours(&entry)
     }
 
-    /// The number in `timeout`, if it looks like milliseconds. Whole tens of minutes do not.
+    /// The number in `timeout`, if it looks like milliseconds. Most multiples of 600 do not.
     pub fn timeout_in_milliseconds(&self) -> Option<f64> {
         self.timeout_number().filter(|n| *n >= 1000.0 && (n % 600.0 != 0.0 || n % 500.0 == 0.0))
     }
@@ -94,7 +94,7 @@ impl Entry {
         value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| *number > 0.0)
     }
 
-    /// The time that its author meant it to have.
+    /// The timeout that the entry's author intended.
     pub fn timeout(&self) -> Duration {
         let usual = match self.event() {
             USER_PROMPT_SUBMIT => 30.0,

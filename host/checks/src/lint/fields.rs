@@ -64,7 +64,7 @@ pub const TYPES: &[HookType] = &[
     },
 ];
 
-/// A wrong value in one of these costs the whole file, and so its hooks. The client has many more.
+/// A wrong value here makes the client ignore the whole file and its hooks. The list is partial.
 pub const SETTINGS: &[(&[&str], Expected)] = &[
     (&["cleanupPeriodDays"], Number),
     (&["disableAllHooks"], Flag),

@@ -34,7 +34,7 @@ pub fn read(source: &Arc<Source>) -> Result<Option<Node>, Diagnostic> {
     })
 }
 
-/// Where the YAML stands in a file, without its `---` lines.
+/// The byte range of the YAML in a file, without its `---` lines.
 pub fn range_in(text: &str) -> Option<Span> {
     let mut lines = text.split_inclusive('\n');
     let start = lines.next().filter(|line| line.trim_end() == "---")?.len();

@@ -20,11 +20,11 @@ const ANSWER_KEYS: [&str; 11] = [
     "hookSpecificOutput", "decision", "continue", "systemMessage", "permissionDecision",
     "additionalContext", "reason", "stopReason", "suppressOutput", "permissionDecisionReason", "message",
 ];
-/// The first of [`ANSWER_KEYS`], which other objects seldom have.
+/// How many of the first [`ANSWER_KEYS`] mark an answer, since other objects seldom have them.
 const TELLTALES: usize = 6;
 const PRINTERS: [&str; 7] = ["echo", "print", "console.log", "stdout", "cat <<", "jq ", "puts"];
 const DEEPEST: usize = 8;
-/// An answer is short. This keeps a search through a bundled script linear.
+/// Answers are short, and this limit keeps a search through a bundled script linear.
 const LONGEST_BYTES: usize = 4_000;
 
 struct Literal {
@@ -60,7 +60,7 @@ pub fn check(entries: &[Entry]) -> Vec<Diagnostic> {
     problems
 }
 
-/// An error in an answer is one that hookhost repairs, for a script in a policy.
+/// False for an error in a script that only policies run, since hookhost repairs those answers.
 fn matters<'a>(problem: &Diagnostic, entries: impl IntoIterator<Item = &'a Entry>) -> bool {
     !problem.is_error() || entries.into_iter().any(|entry| entry.file.origin != Origin::Policy)
 }
@@ -149,7 +149,7 @@ fn literals_in(text: &str) -> Vec<Literal> {
             .any(|mark| before.contains(mark) || rest_of_line.contains(mark));
         let lead_in = if before.trim().is_empty() { previous_line } else { before };
         let is_printed = PRINTERS.iter().any(|printer| lead_in.contains(printer));
-        // A part of an answer can be built apart, so only a whole one counts where it is not printed.
+        // An object that is not printed may be a fragment, so it counts only as a whole answer.
         let is_whole =
             has(&ANSWER_KEYS[..4]) && answer.keys().all(|key| ANSWER_KEYS.contains(&key.as_str()));
         let is_finished_later = !is_printed
@@ -256,7 +256,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A valid value for a key whose real one is computed.
+/// A valid placeholder for a key whose real value is computed.
 fn stand_in(key: &str) -> Option<Value> {
     match key {
         "hookEventName" => Some("".into()),

@@ -1,4 +1,4 @@
-//! The hooks that people already have: finding them, and checking them.
+//! Finds and checks the hooks that users already have.
 
 pub mod answers;
 mod command_line;
@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Puts the diagnostics in file order, each once.
+    /// Sorts the diagnostics in file order, and removes duplicates.
     pub fn sort(&mut self) {
         let key = |found: &Diagnostic| {
             (found.source.path.clone(), found.span.start, found.message.clone())
@@ -40,7 +40,7 @@ impl Report {
     }
 }
 
-/// All that can be told of the hooks under `paths` without running anything.
+/// Checks the hooks under `paths` without running them.
 pub fn check(paths: &[PathBuf], places: &Places) -> Report {
     let (files, mut diagnostics) = discover(paths, places);
     let mut entries = Vec::new();

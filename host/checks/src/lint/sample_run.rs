@@ -144,7 +144,7 @@ fn judge_run(reading: &Reading, is_valid: bool) -> Vec<Diagnostic> {
     diagnostics
 }
 
-/// Copies the project's own scripts, with what lies beside them, so that they find each other.
+/// Copies the project's scripts and their sibling files, so that they can find each other.
 fn copy_scripts(entry: &Entry, real: &Places, scratch: &Path) -> io::Result<()> {
     let Some(project) = entry.file.project(real) else { return Ok(()) };
     let scripts = entry.line.iter().filter_map(|line| line.path());

@@ -1,4 +1,4 @@
-//! A policy's script hooks in the client's shape, so that `lint` goes on checking them after an import.
+//! A policy's script hooks in the client's format, so that `lint` checks them after an import.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::tree::Node;
 
-/// None for a policy with no scripts. Its own faults are for `validate` to report.
+/// None for a policy with no scripts. `validate` reports the policy's own faults.
 pub fn read(source: &Arc<Source>, places: &Places) -> Option<Node> {
     let mut events: Vec<(String, Vec<Node>)> = Vec::new();
     let policy = Policy::parse(Arc::clone(source), Scope::Given, places);

@@ -1,4 +1,4 @@
-//! JSON and YAML as one kind of tree, in which every value knows where it stands.
+//! JSON and YAML as one kind of tree, in which every value has its source span.
 
 use hookhost_base::Span;
 use jsonc_parser::ast;
@@ -6,7 +6,7 @@ use jsonc_parser::common::Ranged;
 use saphyr::{LoadableYamlNode, MarkedYaml, Scalar, YamlData};
 use serde_json::Value;
 
-/// The same as for JSON.
+/// The nesting limit for YAML, which matches the limit for JSON.
 const DEEPEST: usize = 128;
 
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl Node {
     /// Reads `text[range]`. An error is an offset and a cause.
     pub fn from_yaml(text: &str, range: Span) -> Result<Option<Self>, (usize, String)> {
         let yaml = &text[range.clone()];
-        // The parser counts characters.
+        // The parser's offsets count characters, not bytes.
         let offsets: Vec<usize> =
             yaml.char_indices().map(|(offset, _)| range.start + offset).collect();
         let offset = |index: usize| offsets.get(index).copied().unwrap_or(range.end);
@@ -55,7 +55,7 @@ impl Node {
         }
     }
 
-    /// A value of which every part stands at one place.
+    /// A tree for `value` in which every node has the same span.
     pub fn at(span: &Span, value: &Value) -> Self {
         let node = match value {
             Value::Object(fields) => {
@@ -90,7 +90,7 @@ impl Node {
         if let Data::List(items) = &self.data { Some(items) } else { None }
     }
 
-    /// Of a key that comes twice, the client takes the last.
+    /// If a key appears twice, the client takes the last value.
     pub fn field(&self, key: &str) -> Option<&Field> {
         self.fields()?.iter().rfind(|field| field.key == key)
     }
@@ -114,7 +114,7 @@ impl Node {
     }
 }
 
-/// Loading recurses, and reading the events does not.
+/// Checks the depth on the parser's events, since loading the document would recurse.
 fn too_deep_at(yaml: &str) -> Option<usize> {
     use saphyr_parser::{Event, Parser};
     let mut depth = 0;

@@ -1,4 +1,4 @@
-//! What each hook loses under a client that lacks its event, or has no place for its effects.
+//! The events and effects that each hook loses under a client that does not support them.
 
 use hookhost_clients::Client;
 use hookhost_event::{Event, Kind};
@@ -12,7 +12,7 @@ pub struct Gap<'a> {
     /// False if the client has no such event, so that the hook never runs on it.
     pub runs: bool,
     pub dropped: Vec<&'static str>,
-    /// The hook has asked for one of those by name, and not just got it by default.
+    /// The hook lists a dropped effect explicitly, and did not just get it by default.
     #[serde(skip)]
     pub is_deliberate: bool,
 }

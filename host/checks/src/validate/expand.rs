@@ -33,7 +33,7 @@ pub fn expanded(policy: &Policy) -> anyhow::Result<String> {
     Ok(draft.text())
 }
 
-/// The keys that give `hook` in the policy's own file, where `{policy}` may be another folder.
+/// The keys that declare `hook` in the policy's own file, where `{policy}` may be another folder.
 fn keys_in(policy: &Policy, hook: &Hook) -> anyhow::Result<Keys> {
     let keys = hook.to_keys();
     let json = Value::from(keys.clone()).to_string();

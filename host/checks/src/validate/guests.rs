@@ -1,4 +1,4 @@
-//! Whether each guest can do what the policy asks of it. No guest gets a grant for this.
+//! Whether each guest can do what the policy asks. These checks give the guests no grants.
 
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub fn review(policy: &Policy, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
         }
         problems.extend(policy.unmet_needs(guest));
         if surface.imports("shell") {
-            // A failure shows when the guest asks.
+            // A compile failure is reported later, when the guest uses `shell`.
             let _ = sandbox.compile(&Guest::of(&builtin::SHELL_PARSER));
         }
         let own_hooks = policy.hooks_and_commands().filter(|hook| !hook.is_from_preset);

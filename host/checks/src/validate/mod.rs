@@ -19,8 +19,8 @@ use hookhost_sandbox::Sandbox;
 
 pub use self::expand::expanded;
 
-/// All of a policy's problems, in file order. Its guests end up in the compile cache.
-/// `reserved` names the commands that the host answers itself, so that a policy's are never reached.
+/// All of a policy's problems, in file order. Also compiles the policy's guests into the cache.
+/// `reserved` names the host's own commands, which a policy's commands cannot replace.
 pub fn review(
     policy: &Policy,
     places: &Places,
@@ -35,7 +35,7 @@ pub fn review(
     problems
 }
 
-/// The policies at `paths`, or with no path, those here as they are written.
+/// The policies at `paths`, or with no paths, the policies that apply here, as written.
 pub fn load(paths: &[PathBuf], places: &Places) -> Policies {
     if paths.is_empty() {
         return Policies::as_written(places);
@@ -43,10 +43,10 @@ pub fn load(paths: &[PathBuf], places: &Places) -> Policies {
     Policies(paths.iter().map(|path| Policy::read(path, scope_of(path, places), places)).collect())
 }
 
-/// Says so if the project's policy as it is written is not the one in force.
+/// A warning if the project's written policy is not the version in force.
 pub fn pending(places: &Places) -> Option<Diagnostic> {
     let in_force = Policy::in_force(places)?;
-    // The review of a broken policy has shown its errors.
+    // A broken policy's errors have already been shown by the review.
     let proposal = in_force.proposal.filter(|it| !matches!(it.change, Change::Broken(_)))?;
     let (state, cure) = proposal.in_words(places)?;
     let source = proposal.written.map_or(in_force.source, |written| written.source);

@@ -44,7 +44,7 @@ impl<'a> Shortfall<'a> {
     }
 }
 
-/// The clients in use. Whoever uses only others needs nothing of Claude Code.
+/// The clients in use. Claude Code is left out if only other clients are set up.
 pub fn clients_in_use(places: &Places) -> Vec<(&'static Client, Registered)> {
     let others = clients::others_set_up(places);
     let mut in_use: Vec<_> =
@@ -56,7 +56,7 @@ pub fn clients_in_use(places: &Places) -> Vec<(&'static Client, Registered)> {
     in_use
 }
 
-/// For `validate`, each at its place in the policy.
+/// The shortfalls for `validate`, each located in the policy.
 pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
     let hooks: Vec<_> = policy.hooks.iter().collect();
     let place_for = |event: &&str| {
@@ -86,7 +86,7 @@ pub fn review(policy: &Policy, places: &Places) -> Vec<Diagnostic> {
     problems
 }
 
-/// For all policies in effect. The messages go after the client's name.
+/// The shortfalls for all policies in effect. Each message follows the client's name.
 pub fn shortfalls(
     client: &Client,
     registered: &Registered,

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::lint;
 
-/// The gaps that lie in one file.
+/// The problems within one settings file.
 pub fn gaps(settings: &Settings, places: &Places) -> Vec<Diagnostic> {
     let (name, mut gaps) = (places.show(&settings.source.path), Vec::new());
     if let Some(problem) = lint::why_ignored(&settings.source.path, places) {
@@ -29,7 +29,7 @@ pub fn gaps(settings: &Settings, places: &Places) -> Vec<Diagnostic> {
     gaps
 }
 
-/// The gaps that come of which files the client loads when it starts here, and of what they switch off.
+/// The problems that come from which files the client loads here, and from their off switches.
 pub fn gaps_at_start(places: &Places) -> Vec<Diagnostic> {
     let managed = settings::managed_files(platform::managed_settings_folder());
     let mut own = settings::files_at_start(places);
@@ -71,7 +71,7 @@ pub fn gaps_at_start(places: &Places) -> Vec<Diagnostic> {
     gaps
 }
 
-/// A personal file decides either way. Of the others, any one can switch hooks off.
+/// The file that switches hooks off. A managed or personal file overrides all other files.
 fn switching_off<'a>(managed: &'a [PathBuf], own: &'a [PathBuf]) -> Option<&'a Path> {
     let personal = own.iter().filter(|file| file.ends_with(LOCAL_FILE));
     match last_set(managed, OFF_SWITCH).or_else(|| last_set(personal, OFF_SWITCH)) {

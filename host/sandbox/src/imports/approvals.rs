@@ -10,7 +10,7 @@ use crate::state::{Run, State};
 impl wit::Host for State {
     fn is_approved(&mut self, subject: wit::Subject) -> bool {
         let Some(Run { facts, .. }) = self.run.as_deref() else { return false };
-        // Past the limit, the last subject stands for all the rest.
+        // Past the limit, further subjects are hashed into the last subject.
         if let Some(last) = self.subjects.get_mut(SUBJECTS_PER_HOOK) {
             last.state = hookhost_base::disk::sha256(format!(
                 "{} {:?} {}",
@@ -39,7 +39,7 @@ impl From<wit::Subject> for Subject {
         Self {
             kind: subject.kind.into(),
             rule: Some(subject.rule).filter(is_short),
-            // Clipping would widen a target, whereas the exact call is narrower than any.
+            // Clipping would widen a long target. Dropping it narrows approval to the exact call.
             target: subject.target.filter(is_short),
             state: hookhost_base::disk::sha256(subject.state),
             lifted_by: match subject.lifted_by {

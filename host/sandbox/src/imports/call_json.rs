@@ -1,5 +1,5 @@
-//! The `call` and `shell` imports as JSON, for `explain` and for guests that are plain modules.
-//! A known word is a string. Any other is a list of its pieces, with null for each unknown one.
+//! The `call` and `shell` imports as JSON, for `explain` and for guests that are plain modules. A
+//! known word is a string. A partial word is a list of pieces, with null for an unknown piece.
 
 use serde_json::{Value, json};
 
@@ -43,7 +43,7 @@ impl State {
         })
     }
 
-    /// Null if the call has no line.
+    /// Null if the call has no shell line.
     pub(crate) fn line_as_json(&mut self) -> Result<Value, String> {
         let (unknown, parsed) = match shell::Host::current(self)? {
             None => return Ok(Value::Null),

@@ -23,7 +23,7 @@ use crate::state::State;
 
 /// `PATH_MAX` on Linux.
 const LONGEST_PATH: usize = 4096;
-/// What any change costs at least, so that the quota also bounds the number of empty files.
+/// The minimum charge for a change, so that the quota also bounds the number of empty files.
 const LEAST_CHARGE: u64 = 512;
 
 type Outcome<T> = Result<T, FileError>;
@@ -62,7 +62,7 @@ impl State {
         disk::real_path_from(&self.sandbox.places.main_checkout, &absolute).map_err(at(path))
     }
 
-    /// As [`Self::real_path`], with a last symlink left as it is.
+    /// Like [`Self::real_path`], but does not follow a symlink in the last component.
     pub(crate) fn real_entry(&self, path: &str) -> Outcome<PathBuf> {
         let absolute = self.absolute(path)?;
         disk::real_entry_from(&self.sandbox.places.main_checkout, &absolute).map_err(at(path))
@@ -103,7 +103,7 @@ impl State {
         if let Some(tried) = &mut self.files.tried {
             tried.push((real.to_owned(), permit.is_some()));
         }
-        // The shell parser, and a built-in guest that can do without files, only try their luck.
+        // The shell parser and guests with optional files only probe, so log no refusal.
         let is_optional = self.guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
         if self.files.tried.is_some() || (is_optional && needed == Grant::Stat) {
             return permit.ok_or_else(|| error(ErrorKind::Denied, path, "not granted"));
@@ -124,7 +124,7 @@ impl State {
         Ok(permit)
     }
 
-    /// Permits a change of `bytes` bytes, and makes the folders on the way if `creates`.
+    /// Permits a change of `bytes` bytes, and creates the parent folders if `creates`.
     fn permit_change(
         &mut self,
         path: &str,
@@ -155,7 +155,7 @@ impl State {
         if permit.real.parent().is_none_or(Path::is_dir) {
             return Ok(());
         }
-        // A hook must not bring back a checkout that has gone. A command is the user's own doing.
+        // A hook must not recreate a deleted checkout. A command may, since the user runs it.
         if self.terminal.is_some() && permit.real != permit.root {
             disk::create_private_folders(&permit.root)?;
         }
@@ -206,13 +206,13 @@ fn create(permit: &Permit, path: &str, options: &mut OpenOptions) -> Outcome<Fil
     Ok(file)
 }
 
-/// Hooks that run side by side can write to one folder.
+/// A unique temporary name, since parallel hooks can write to the same folder.
 fn draft_name() -> String {
     static DRAFTS: AtomicU32 = AtomicU32::new(0);
     format!(".hookhost-{}-{}.tmp", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed))
 }
 
-/// Whether a regular file is there. Anything else there is an error.
+/// Whether a regular file is at the path. Any other kind of entry is an error.
 fn regular_file_exists(root: &Dir, within: &Path, path: &str) -> Outcome<bool> {
     match root.symlink_metadata(within) {
         Ok(found) if !found.is_file() => Err(not_a_file(path)),
@@ -245,7 +245,7 @@ impl wit::Host for State {
     }
 
     fn resolve(&mut self, path: String) -> Outcome<String> {
-        // Where a path leads is no secret, and a guard must see that it leads to the snapshots.
+        // A resolved path is not secret, and a guard must see that a path leads to the snapshots.
         let real = self.real_path(&path)?;
         if self.files.access.may_resolve_to_snapshots(&real) {
             return Ok(path_text::encode(real));
@@ -305,7 +305,7 @@ impl wit::Host for State {
 
     fn read_lines(&mut self, path: String, offset: u64, length: u32) -> Outcome<Lines> {
         let (permit, file, size) = self.open_to_read(&path)?;
-        // Starting inside a line would cut a secret off from what marks it as one.
+        // Starting inside a line would separate a secret from the text that marks it as secret.
         if !lines::follows_newline(&file, offset) {
             return Err(error(ErrorKind::Other, &path, "the offset does not follow a newline"));
         }
@@ -322,7 +322,7 @@ impl wit::Host for State {
             lines::before(&file, offset).map_err(at(&path))?.ok_or_else(|| too_large(&path))?;
         let start = offset - line.len() as u64;
         match &mut self.filter {
-            // A whole line has been counted before, when it was first read.
+            // A whole line's redactions were counted when the line was first read.
             Some(filter) if !permit.is_own && line.ends_with(b"\n") => filter
                 .read(&line, &file, &permit.real, start)
                 .map(|found| found.lines)
@@ -393,7 +393,7 @@ impl wit::Host for State {
         if self.files.locks.len() >= LOCKS_PER_HOOK {
             return Err(error(ErrorKind::TooLarge, &path, "the hook holds too many locks"));
         }
-        // Locking a file that is there changes nothing, so a check that may not write can do it.
+        // Locking an existing file changes nothing, so a read-only health check may lock it.
         let permit = self.permit_unprotected(&path, Grant::Write)?;
         let file = match open(&permit, &path, confined_options().write(true)) {
             Err(error) if error.kind == ErrorKind::NotFound => {

@@ -13,7 +13,7 @@ use crate::bindings::{host, log, types};
 use crate::state::State;
 
 impl State {
-    /// Counts a log entry against the hook's share. A command is the user's own doing.
+    /// Counts a log entry against the hook's limit. Commands, which the user runs, have no limit.
     pub(crate) fn may_log(&mut self) -> bool {
         self.log_entries += 1;
         self.log_entries <= LOG_ENTRIES_PER_HOOK || self.terminal.is_some()

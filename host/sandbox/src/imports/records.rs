@@ -36,7 +36,7 @@ impl wit::Host for State {
         self.require_records()?;
         let filter = self.hook.rights.through.as_ref().ok_or("the command has no `through`")?;
         let places = &self.sandbox.places;
-        // Of the host's logs, only these two hold what hooks printed or the agent typed.
+        // Of the host's logs, only these two hold hook output or the agent's commands.
         [log_in(&places.state(), ERROR_LOG), Stops::of(places).log].iter().try_for_each(|log| {
             let rewritten = log.rewrite(|text| Ok(self.sandbox.filter_text(filter, text)?));
             rewritten

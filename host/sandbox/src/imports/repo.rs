@@ -17,7 +17,7 @@ use crate::state::State;
 const COMMAND_WAIT: Duration = Duration::from_secs(60);
 
 impl State {
-    /// Where a path leads, and the repository there.
+    /// Resolves a path, and finds the repository that contains it.
     fn repository_at(&self, path: &str) -> Result<(PathBuf, Option<Repository>), String> {
         if !self.hook.rights.repo {
             return Err("the hook lacks `repo = true`".into());
@@ -47,7 +47,7 @@ impl State {
         // The hook must have time left to answer without git.
         let deadline =
             Deadline::after(self.deadline.remaining().map_or(COMMAND_WAIT, |left| left * 2 / 3));
-        // A command runs for long enough to see the repository change.
+        // A command runs long enough for the repository to change, so its answers are not cached.
         let fresh = Answers::default();
         let answers = self.run.as_ref().map_or(&fresh, |run| &run.git);
         let answer =
@@ -57,7 +57,7 @@ impl State {
         answer.map_err(|failure| failure.message)
     }
 
-    /// A pathspec can reach beyond the folder that was checked, so each answer is checked too.
+    /// A pathspec can reach beyond the checked folder, so each returned path is checked too.
     fn visibility(&self) -> impl Fn(&PathBuf) -> bool {
         let (worktrees, access) = (self.sandbox.places.worktrees(), &self.files.access);
         move |path| match worktrees.iter().any(|tree| path.starts_with(tree)) {

@@ -1,4 +1,4 @@
-//! The `shell` import. A built-in guest does the parsing, so that no line can stop the host.
+//! The `shell` import. A built-in guest parses, so that no shell line can crash or hang the host.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -69,7 +69,7 @@ impl State {
         }
     }
 
-    /// What is learnt from a script would go round a filter.
+    /// False for a hook with a filter, since a parsed script would bypass the filter.
     fn may_follow(&self, real: &Path) -> bool {
         self.hook.rights.through.is_none() && self.files.access.permit(real, Grant::Read).is_some()
     }
@@ -87,7 +87,7 @@ impl State {
         })
     }
 
-    /// The parser may read what this hook may, and nothing else.
+    /// The parser may read only the files that this hook may read.
     pub(crate) fn with_parser<T>(
         &self,
         work: impl FnOnce(&mut Instance) -> Result<T, Failure>,

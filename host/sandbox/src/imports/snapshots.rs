@@ -1,4 +1,4 @@
-//! The `snapshots` import. It only notes what is wanted; `dispatch` takes the snapshot.
+//! The `snapshots` import. It only records the request; `dispatch` takes the snapshot.
 
 use std::path::PathBuf;
 

@@ -15,7 +15,7 @@ use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
 use crate::state::State;
 
-/// Each handle costs host memory, which the guest's own limit does not see.
+/// Each handle costs host memory, which the guest's memory limit does not count.
 const MOST_HANDLES: usize = 10_000;
 
 /// Why a grant cannot appear to a WASI guest as a folder.
@@ -57,7 +57,7 @@ impl State {
             .iter()
             .filter(|(grant, pattern)| preopen_obstacle(rights, *grant, pattern).is_none());
         for area in shown.flat_map(|(_, pattern)| pattern.areas(&self.variables)) {
-            // A folder that is a symlink leads outside the grant; one that is missing shows nothing.
+            // A symlinked folder leads outside the grant, and a missing folder shows nothing.
             if disk::real_path(&area.base).is_ok_and(|real| real == area.base) {
                 for folder in around(&area.base, &self.variables.snapshots()) {
                     let _ =
@@ -71,8 +71,8 @@ impl State {
     }
 }
 
-/// The folders that show as much of `folder` as can be shown without `closed`. WASI cannot leave
-/// a part out, so a folder on the way to `closed` gives way to its other subfolders.
+/// The folders that expose as much of `folder` as possible without `closed`. WASI cannot exclude a
+/// subfolder, so each ancestor of `closed` is replaced by its other subfolders.
 fn around(folder: &Path, closed: &Path) -> Vec<PathBuf> {
     if without_case(folder).starts_with(without_case(closed)) {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! Adding a guest to a policy: draft its lines, review them, and write them once they are approved.
+//! Adds a guest to a policy: drafts its lines, reviews them, and writes them once approved.
 
 use std::fs;
 use std::path::Path;
@@ -55,7 +55,7 @@ impl<'a> Addition<'a> {
         target.register(&target.needs(&old, places), false)?;
         let draft = Draft::parse(&old.source.text)?;
         let mut addition = Self { file, origin, name, code, sha256, target, old, draft, places };
-        // The guest is reviewed where it stands, so that nothing is copied before it is approved.
+        // The guest is reviewed in place, so that nothing is copied before approval.
         addition.declare(&disk::real_path_or_given(file).to_string_lossy())?;
         Ok(addition)
     }
@@ -71,7 +71,7 @@ impl<'a> Addition<'a> {
         self.draft.set("guest", self.name, &keys)
     }
 
-    /// Where the copy goes, from the policy's folder.
+    /// The path of the guest's copy, relative to the policy's folder.
     fn copy_path(&self) -> String {
         format!("{FOLDER}/{}.wasm", self.name)
     }
@@ -82,7 +82,7 @@ impl<'a> Addition<'a> {
         policy.hooks_and_commands().filter(uses_it).collect()
     }
 
-    /// Gives the guest this one hook, in place of any that it had.
+    /// Replaces the guest's hooks with this one hook.
     pub fn set_hook(&mut self, mut keys: Keys) -> anyhow::Result<()> {
         keys.shift_insert(1, "guest".into(), self.name.into());
         self.draft.remove_hooks_of(self.name);
@@ -112,7 +112,7 @@ impl<'a> Addition<'a> {
         manifest.add_to(&mut self.draft, self.name)
     }
 
-    /// What would be wrong with the policy that is not wrong with it already.
+    /// The problems that the addition would introduce into the policy.
     pub fn review(&self, sandbox: &Arc<Sandbox>, reserved: &[String]) -> Vec<Diagnostic> {
         let policy = self.target.parse(&self.draft, self.places);
         let mut diagnostics = review(&policy, self.places, sandbox, reserved);

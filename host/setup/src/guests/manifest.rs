@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::read_toml;
 
-/// A manifest comes from a stranger, so it can speak of its own guest and of nothing else.
+/// A manifest is untrusted, so it may configure only its own guest.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Manifest {
@@ -30,7 +30,7 @@ struct Declared {
 }
 
 impl Manifest {
-    /// Where the policy lines that ship with a component are.
+    /// The path of the manifest that ships with a component.
     pub fn path_for(component: &Path) -> PathBuf {
         component.with_extension("hookhost.toml")
     }
@@ -58,7 +58,7 @@ impl Manifest {
         Ok(Some(manifest))
     }
 
-    /// Adds its lines to a policy, for the guest `name`.
+    /// Adds the manifest's lines to a policy, for the guest `name`.
     pub fn add_to(&self, draft: &mut Draft, name: &str) -> anyhow::Result<()> {
         let for_guest = |keys: &Keys| {
             let mut keys = keys.clone();
@@ -82,7 +82,7 @@ impl Manifest {
         self.command.keys()
     }
 
-    /// A policy of these lines alone.
+    /// A policy made of the manifest's lines alone.
     pub fn policy_for(&self, component: &Path, places: &Places) -> anyhow::Result<Policy> {
         let name = &Guest::from_file(component).name;
         let source = real_path_or_given(component).to_string_lossy().into();
@@ -92,7 +92,7 @@ impl Manifest {
         let path = Self::path_for(component);
         let policy = Policy::parse(Source::new(&path, &draft.text()), Scope::Given, places);
         match policy.first_error() {
-            // Its line numbers are those of the draft, which nobody sees.
+            // Omit the line numbers, which refer to a draft that the user never sees.
             Some(problem) => bail!("{}: {}; {}", path.display(), problem.message, problem.fix),
             None => Ok(policy),
         }

@@ -48,7 +48,7 @@ fn files_for(language: &str) -> Vec<(String, &'static str)> {
     for template in ["common", language].into_iter().filter_map(|part| TEMPLATES.get_dir(part)) {
         collect(template, template.path(), &mut files);
     }
-    // Go takes the route of a plain WASI command.
+    // A Go guest is a plain WASI command, and needs no WIT.
     if language != "go" {
         files.push(("wit/guest.wit".into(), WIT));
     }

@@ -1,4 +1,4 @@
-//! From an entry in the client's files to the policy hook that its author meant.
+//! Converts an entry in the client's files to the policy hook that its author meant.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use hookhost_policy::{Condition, Hook, Program, Scope, Script};
 
 use super::effects;
 
-/// An error is why the entry has to stay where it is.
+/// An error gives the reason why the entry cannot be moved.
 pub fn hook_for(entry: &Entry, policy_folder: &Path, whole_session: bool) -> Result<Hook, String> {
     let line = movable_line(entry)?;
     let matcher = Matcher::parse(entry.matcher()).map_err(|_| "its matcher is no valid regex")?;
@@ -71,7 +71,7 @@ fn movable_line(entry: &Entry) -> Result<&CommandLine, String> {
     obstacles.iter().find(|(applies, _)| *applies).map_or(Ok(line), |(_, why)| Err((*why).into()))
 }
 
-/// A skill's hooks are told its folder, which the client will no longer do.
+/// Passes a skill's folder to its script, since the client will no longer set those variables.
 fn with_own_folder(entry: &Entry, line: &CommandLine, policy_folder: &Path) -> Script {
     let (file, mut script) = (&entry.file, line.script.clone());
     if !matches!(file.origin, Origin::Skill(_)) {
@@ -113,7 +113,7 @@ fn with_own_folder(entry: &Entry, line: &CommandLine, policy_folder: &Path) -> S
     script
 }
 
-/// A key that is the same for two spellings of one command, unless each is told its own skill's folder.
+/// A key that is equal for two spellings of one command, unless each gets its own skill folder.
 fn spelling_of(entry: &Entry, hook: &Hook) -> String {
     match (&entry.line, &hook.program) {
         (Some(line), Program::Script(script)) if *script == line.script => line.normalised(),
@@ -121,7 +121,7 @@ fn spelling_of(entry: &Entry, hook: &Hook) -> String {
     }
 }
 
-/// Adds a hook to a list, or widens the one there that differs only in its condition and its time.
+/// Adds a hook to the list, or widens a listed hook that differs only in condition and timeout.
 pub fn merge(hooks: &mut Vec<(String, Hook)>, entry: &Entry, new: Hook) {
     let spelling = spelling_of(entry, &new);
     let is_same = |(known, old): &&mut (String, Hook)| {

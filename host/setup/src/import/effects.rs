@@ -1,5 +1,5 @@
 //! The effects that an imported script needs. Hooks that may change the payload run one at a time,
-//! so those two effects are left out where a script plainly has no use for them.
+//! so `rewrite` and `replace` are left out where a script plainly does not use them.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use hookhost_event::{Event, Kind};
 use walkdir::WalkDir;
 
 const FIELDS: [&str; 3] = ["updatedInput", "updatedToolOutput", "updatedMCPToolOutput"];
-/// Programs that print no answer of their own making.
+/// Programs that never compose an answer themselves.
 #[rustfmt::skip]
 const PLAIN_PROGRAMS: [&str; 19] = [
     "echo", "printf", "cat", "jq", "grep", "test", "[", "true", "exit", "sleep", "date", "git",
@@ -39,7 +39,7 @@ fn may_change_the_payload(entry: &Entry, line: &CommandLine) -> bool {
         || line.path().is_some_and(script_may)
 }
 
-/// It splits inside quotes too, which can only leave a hook an effect that it does not need.
+/// Also splits inside quotes, which at worst gives a hook an effect that it does not need.
 fn programs_in(line: &str) -> impl Iterator<Item = &str> {
     let is_program = |word: &&str| !KEYWORDS.contains(word) && word.parse::<u8>().is_err();
     let commands = line.split([';', '&', '|', '\n', '(', '`']);
@@ -50,7 +50,7 @@ fn mentions_a_field(text: &str) -> bool {
     FIELDS.iter().any(|field| text.contains(field))
 }
 
-/// A script can have another file put its answer together.
+/// Whether the script, or a nearby file that may build its answer, mentions one of [`FIELDS`].
 fn is_near_a_mention(script: &Path, entry: &Entry) -> bool {
     let mentions = |path: &Path| Source::read(path).map(|source| mentions_a_field(&source.text));
     let Ok(own) = Source::read(script) else { return true };
@@ -61,14 +61,14 @@ fn is_near_a_mention(script: &Path, entry: &Entry) -> bool {
         .lines()
         .filter(is_code)
         .any(|line| signs.iter().any(|sign| line.replace(".json", "").contains(sign)));
-    // A compiled program hides what it prints.
+    // A compiled program's output cannot be predicted.
     if mentions_a_field(&own.text) || own.text.contains('\0') {
         return true;
     }
     let around = entry.file.plugin.as_deref().or(script.parent()).filter(|_| reaches_out);
     let Some(around) = around else { return false };
     let walk = WalkDir::new(around).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-    // What is too large to read through may mention anything.
+    // A folder with too many files to read is assumed to mention a field.
     walk.flatten().enumerate().any(|(count, entry)| {
         let is_prose = entry.path().extension().is_some_and(|extension| extension == "md");
         count + 1 >= MOST_FILES_READ

@@ -5,8 +5,8 @@ use hookhost_checks::lint::front_matter::range_in;
 use hookhost_checks::lint::{Node, Position};
 use serde_json::Value;
 
-/// The file without some of its hook entries, or None if that cannot be done without changing
-/// the meaning of something else.
+/// The file without the `removed` hook entries, or None if removing them would change the meaning
+/// of other YAML.
 pub fn without(text: &str, root: &Node, removed: &[Position]) -> Option<String> {
     let hooks = root.field("hooks")?;
     let (mut expected, mut starts) = (root.to_json(), Vec::new());
@@ -22,7 +22,7 @@ pub fn without(text: &str, root: &Node, removed: &[Position]) -> Option<String> 
         by_lines.get(block.clone())?;
         by_lines.replace_range(block, "");
     }
-    // Flow style and anchors have no lines of their own, so what stays is written anew.
+    // Flow style and anchors cannot be removed by line, so the fallback rewrites `hooks` whole.
     let (mut rewritten, block) = (text.to_owned(), block_at(text, hooks.key_span.start));
     let newline = if text[block.clone()].ends_with("\r\n") { "\r\n" } else { "\n" };
     rewritten.replace_range(block, &format!("hooks: {}{newline}", expected["hooks"]));
@@ -35,7 +35,7 @@ pub fn without(text: &str, root: &Node, removed: &[Position]) -> Option<String> 
     })
 }
 
-/// What is left of a node, and where the largest parts that went begin.
+/// The node without the removed entries. `starts` gets the offsets of the largest removed parts.
 fn prune(
     node: &Node,
     path: &mut Vec<String>,

@@ -38,11 +38,11 @@ pub struct Plan {
     pub moved: usize,
     /// Each hook or file that stays where it is, with the reason.
     pub left: Vec<String>,
-    /// How the moved hooks will behave otherwise than they did.
+    /// How the moved hooks will behave differently.
     pub notes: BTreeSet<String>,
 }
 
-/// The entries that leave a file, and its text without them.
+/// The entries that leave a file, and the file's text without them.
 struct Taken {
     positions: Vec<Position>,
     text: String,
@@ -57,7 +57,7 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Sorts the files by the policy that their hooks go to.
+    /// Groups the files by the policy that their hooks move to.
     fn group_by_target<'a>(
         &mut self,
         files: &'a [Arc<HookFile>],
@@ -95,7 +95,7 @@ impl Plan {
         let places = &target.places(places);
         let old = target.policy_to_extend(places)?;
         let (mut hooks, mut emptied) = (Vec::new(), Vec::new());
-        // A personal file goes last, to see which of its hooks the team has anyway.
+        // A personal file goes last, so that its hooks can be compared with the shared hooks.
         let mut files = files.to_vec();
         files.sort_by_key(|file| is_personal(file));
         for file in files {
@@ -121,13 +121,13 @@ impl Plan {
             policy.hooks.iter().filter(is_imported).map(|hook| (places.clone(), Arc::clone(hook))),
         );
 
-        // Registering first keeps `hooks`, and each event in it, where it stands in the file.
+        // Registering before removing keeps `hooks` and its events at their positions in the file.
         let mut settings = target.register(&target.needs(&policy, places), fail_closed)?;
         for (_, taken) in emptied.extract_if(.., |(file, _)| file.path == target.settings) {
             let registered = Source::new(&target.settings, &settings.text);
             settings.text = settings_without(registered, &taken.positions)?;
         }
-        // The new home of a hook is ready before its old one loses it.
+        // Write each hook to the policy before removing it from its old file.
         let mut edits =
             vec![Edit { source: Arc::clone(&old.source), text: draft.text() }, settings];
         for (file, taken) in emptied {
@@ -233,7 +233,7 @@ fn target_of(file: &HookFile, places: &Places) -> Target {
     }
 }
 
-/// The policy's text, with those of `hooks` that it lacks.
+/// The policy's text, with each of `hooks` added unless it is already there.
 fn draft_with(policy: &Policy, hooks: &[Hook]) -> anyhow::Result<Draft> {
     let mut draft = Draft::parse(&policy.source.text)?;
     for keys in hooks.iter().map(Hook::to_keys) {
@@ -244,7 +244,7 @@ fn draft_with(policy: &Policy, hooks: &[Hook]) -> anyhow::Result<Draft> {
     Ok(draft)
 }
 
-/// None if the entries cannot be taken out without changing something else.
+/// None if the entries cannot be removed without changing other content.
 fn text_without(file: &HookFile, positions: &[Position]) -> anyhow::Result<Option<String>> {
     if file.is_markdown() {
         return Ok(front_matter::without(&file.source.text, &file.root, positions));
@@ -258,7 +258,7 @@ fn settings_without(source: Arc<Source>, positions: &[Position]) -> anyhow::Resu
     Ok(settings.text())
 }
 
-/// A personal file's commands may hold what its owner would not commit.
+/// A personal file's commands may hold text that its owner would not commit.
 fn is_personal(file: &HookFile) -> bool {
     file.path.ends_with(LOCAL_FILE) && !file.is_named
 }

@@ -38,7 +38,7 @@ impl Plan {
         let mut backups = Vec::new();
         for Edit { source, .. } in self.changes.iter().filter(|edit| edit.source.path.exists()) {
             let mut place = source.path.clone();
-            // Git ignores that file, which often holds keys, and would not ignore a copy beside it.
+            // Git ignores the local settings, which often hold keys, but not a backup beside them.
             if place.ends_with(LOCAL_FILE) {
                 state_folder::prepare(&places.state())?;
                 place = places.state().join(LOCAL_FILE);

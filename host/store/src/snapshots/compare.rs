@@ -1,4 +1,4 @@
-//! What a snapshot holds that is no longer there.
+//! Compares a snapshot with the current files and references.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -20,14 +20,14 @@ pub enum Difference {
 pub struct Plan {
     pub snapshot: Snapshot,
     pub files: Vec<(SavedFile, Difference)>,
-    /// Each repository with only the references to make, under the names that they will get.
+    /// The references to create in each repository, under the names that they will get.
     pub repositories: Vec<SavedRepository>,
-    /// What is lost and cannot be put back, with the reason.
+    /// The lost paths that cannot be restored, each with the reason.
     pub blocked: Vec<(PathBuf, String)>,
 }
 
 impl Plan {
-    /// Only what lies beneath `paths`, unless there are none.
+    /// Covers only the files beneath `paths`, or the whole snapshot if `paths` is empty.
     pub fn new(snapshot: Snapshot, paths: &[PathBuf]) -> Self {
         let (mut files, mut repositories, mut blocked) = (Vec::new(), Vec::new(), Vec::new());
         let is_wanted = |file: &&SavedFile| {
@@ -55,13 +55,13 @@ impl Plan {
         self.files.is_empty() && self.repositories.is_empty() && self.blocked.is_empty()
     }
 
-    /// Whether it has something to say about `path` or what lies beneath it.
+    /// Whether the plan has a differing or blocked entry at or beneath `path`.
     pub fn concerns(&self, path: &Path) -> bool {
         self.files.iter().any(|(file, _)| file.path.starts_with(path))
             || self.blocked.iter().any(|(blocked, _)| blocked.starts_with(path))
     }
 
-    /// Adds the files of an older snapshot's plan, where it has none of its own.
+    /// Adds the files of an older snapshot's plan, for the paths that this plan does not cover.
     pub fn extend(&mut self, mut older: Self) {
         older.files.retain(|(file, _)| !self.concerns(&file.path));
         self.files.extend(older.files);
@@ -78,12 +78,12 @@ impl Plan {
     }
 }
 
-/// A command has no time limit, and must see each change that it makes.
+/// Runs git with no deadline and no cached answers, since a command must see its own changes.
 pub(super) fn with_git<T>(
     root: &Path,
     work: impl FnOnce(Git) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    // Git would go on to a repository further up.
+    // Without `.git` here, git would use an enclosing repository.
     if !root.join(".git").exists() {
         return Err(Failure::unusable(
             "it is no longer a repository, so its branches cannot be restored",
@@ -133,10 +133,10 @@ fn difference(file: &SavedFile) -> io::Result<Option<Difference>> {
     })
 }
 
-/// A branch that has moved is left where it is, and its old commits get a name of their own.
+/// A branch that has moved stays where it is, and its old commits get a new branch.
 fn lost_references(git: Git, saved: &[Reference]) -> Result<Vec<Reference>, Failure> {
     let (present, mut lost) = (references::local(git)?, Vec::new());
-    // The oldest stash goes back first.
+    // Restore the oldest stash first.
     for reference in saved.iter().rev() {
         let is_unchanged = |now: &Reference| {
             now.commit == reference.commit

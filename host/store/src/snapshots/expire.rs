@@ -1,4 +1,4 @@
-//! Keeps the snapshots within their age and their total size.
+//! Enforces the limits on the snapshots' age and total size.
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{Listed, Store};
 
-/// A look at every file is due after this long, or after this much has been added.
+/// A full scan is due after this much time, or after this much growth.
 const INTERVAL: Duration = Duration::from_secs(60 * 60);
 const GROWTH_BYTES: u64 = 64 * MIB;
 
@@ -20,12 +20,12 @@ struct LastExpiry {
     bytes_added_since: u64,
 }
 
-/// For upkeep. A failure only puts expiry off to a later event.
+/// Runs during upkeep. A failure only postpones expiry to a later event.
 pub fn expire_if_due(store: &Store) {
     note_growth(store, None);
 }
 
-/// A snapshot that has `added` some bytes brings expiry about only to keep the store within its size.
+/// With `added` bytes, only growth triggers expiry. With None, elapsed time triggers it too.
 pub(super) fn note_growth(store: &Store, added: Option<u64>) {
     let note = store.folder.join("last-expiry.json");
     let last = disk::read(&note, 1024).ok().and_then(|json| serde_json::from_slice(&json).ok());
@@ -60,7 +60,7 @@ fn expire(store: &Store, most_bytes: u64) -> io::Result<()> {
     let mut objects = Vec::new();
     for path in store.all_objects() {
         let found = fs::symlink_metadata(&path)?;
-        // Nobody else is writing, so a draft is what a kill has left.
+        // No other process is writing, so a temporary file was left by a killed process.
         if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
             fs::remove_file(path)?;
         } else {
@@ -76,7 +76,7 @@ fn expire(store: &Store, most_bytes: u64) -> io::Result<()> {
     expired.into_iter().try_for_each(|file| fs::remove_file(&file.path))
 }
 
-/// The time before which everything goes. Size alone never takes the newest snapshot.
+/// Files last used before this time expire. The size limit never removes the newest snapshot.
 fn oldest_kept(manifests: &[Stored], objects: &[Stored], most_bytes: u64) -> SystemTime {
     let by_age = SystemTime::now() - Duration::from_secs(SNAPSHOT_DAYS * 24 * 60 * 60);
     let mut files: Vec<&Stored> = manifests.iter().chain(objects).collect();

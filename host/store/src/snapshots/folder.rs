@@ -1,8 +1,8 @@
-//! The folder of snapshots: a manifest for each, and one object for each content.
+//! The snapshot folder: one manifest per snapshot, and one object per distinct content.
 //!
-//! Every file gets its name by a rename, and objects before the manifest that names them, so a kill
-//! leaves only whole snapshots. An object's modification time is that of the last snapshot to use
-//! it, so expiry need not read any manifest.
+//! Files appear by rename, and objects before their manifest, so a killed process leaves only whole
+//! snapshots. An object's modification time is that of the last snapshot to use the object, so
+//! expiry need not read any manifest.
 
 use std::fs::{self, File};
 use std::io;
@@ -26,7 +26,7 @@ pub struct Store {
     first_checkout: PathBuf,
 }
 
-/// What a manifest's name says: `MICROSECONDS-TRIGGER-ID.json`.
+/// The parts of a manifest's file name, `MICROSECONDS-TRIGGER-ID.json`.
 pub struct Listed {
     pub path: PathBuf,
     pub time: DateTime<Utc>,
@@ -56,7 +56,7 @@ impl Store {
         }
     }
 
-    /// With its paths as they are now that the repository may have moved.
+    /// Reads a snapshot, and updates its paths if the repository has moved.
     pub fn read(&self, listed: &Listed) -> anyhow::Result<Snapshot> {
         let mut snapshot = Snapshot::read(&listed.path)
             .with_context(|| format!("cannot read the snapshot {}", listed.path.display()))?;
@@ -73,7 +73,7 @@ impl Store {
         Snapshot { main_checkout, ..Snapshot::new(trigger, &self.project, before) }
     }
 
-    /// Takes a session's commands out of its snapshots. The user's files in them stay.
+    /// Removes a session's commands from its snapshots. The saved files stay.
     pub fn forget_commands_of(&self, session: &str) -> io::Result<()> {
         for snapshot in self.list().iter().filter_map(|listed| self.read(listed).ok()) {
             if snapshot.session.as_deref() == Some(session) && snapshot.trigger == Trigger::Call {
@@ -84,7 +84,7 @@ impl Store {
         Ok(())
     }
 
-    /// This repository's snapshots, from the newest on.
+    /// This repository's snapshots, newest first.
     pub fn list(&self) -> Vec<Listed> {
         let mut listed: Vec<Listed> = paths_in(&self.manifests).filter_map(Listed::parse).collect();
         listed.sort_by_key(|snapshot| std::cmp::Reverse(snapshot.time));
@@ -103,7 +103,7 @@ impl Store {
         })
     }
 
-    /// The bytes that all projects' snapshots take.
+    /// The total size of all projects' snapshots, in bytes.
     pub fn size(&self) -> u64 {
         let files = self.all_objects().chain(self.all_manifests());
         files.filter_map(|path| fs::symlink_metadata(path).ok()).map(|found| found.len()).sum()
@@ -121,7 +121,7 @@ impl Store {
         Ok(())
     }
 
-    /// The path of an object, once it has been checked against its name.
+    /// The path of an object, after checking its content against its digest.
     pub fn sound_object(&self, sha256: &str) -> io::Result<PathBuf> {
         let path = self.object(sha256);
         match disk::sha256_of_file(&path) {
@@ -141,7 +141,7 @@ impl Store {
         paths_in(&self.folder.join("projects")).flat_map(|project| paths_in(&project))
     }
 
-    /// Makes the folders. Nothing expires while the file that it returns is open.
+    /// Creates the folders and returns a lock. No snapshot expires while the lock is held.
     pub(super) fn open_for_writing(&self) -> io::Result<File> {
         let lock = self.open_lock()?;
         lock.lock_shared()?;
@@ -159,7 +159,7 @@ impl Store {
         disk::open_lock(&self.folder.join("lock"))
     }
 
-    /// Marks an object as used at `time`. False if it is not there, or is not of that size.
+    /// Marks an object as used at `time`. False if the object is missing or has another size.
     pub(super) fn reuse(&self, sha256: &str, size: Option<u64>, time: SystemTime) -> bool {
         let Ok((object, found)) = disk::open_regular(&self.object(sha256)) else { return false };
         size.is_none_or(|size| size == found.len())
@@ -167,13 +167,13 @@ impl Store {
                 || object.set_modified(time).is_ok())
     }
 
-    /// Copies a file in, by cloning it where the file system can. Returns its digest and size.
+    /// Stores a file, as a clone if the file system allows. Returns its digest and size.
     pub(super) fn add_file(&self, path: &Path, time: SystemTime) -> io::Result<(String, u64)> {
         let draft = self.folder.join("objects").join(format!(".draft-{}", std::process::id()));
         let add = || {
             let size = fs::copy(path, &draft)?;
             fs::set_permissions(&draft, platform::private_permissions(&fs::metadata(&draft)?))?;
-            // The copy is what is hashed, since the file may be changing.
+            // Hash the copy, since the original may be changing.
             let sha256 = disk::sha256_of_file(&draft)?;
             File::open(&draft)?.set_modified(time.max(SystemTime::now()))?;
             fs::rename(&draft, self.object(&sha256))?;
@@ -204,7 +204,7 @@ impl Store {
         Ok(json.len() as u64)
     }
 
-    /// It does not wait for the disk, which would cost a prompt more than all the rest.
+    /// Does not sync, which would delay a prompt more than the rest of the snapshot does.
     pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         disk::private_draft(&self.folder.join("objects"), bytes)?.persist(path)?;
         Ok(())

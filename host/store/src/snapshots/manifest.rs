@@ -1,4 +1,4 @@
-//! What one snapshot says of itself. Later releases must be able to read every field.
+//! A snapshot's manifest. Later releases must be able to read every field.
 
 use std::path::{Path, PathBuf};
 
@@ -14,10 +14,10 @@ pub struct Snapshot {
     pub time: DateTime<Utc>,
     #[serde(rename = "occasion")]
     pub trigger: Trigger,
-    /// The checkout in which it was taken.
+    /// The checkout in which the snapshot was taken.
     #[serde(with = "path_text")]
     pub project: PathBuf,
-    /// Where the main checkout was. Release 1.1 left it out, and named the folder after it.
+    /// The main checkout's path. Release 1.1 omitted it, and named the manifest folder after it.
     #[serde(default, with = "path_text")]
     pub main_checkout: PathBuf,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,11 +25,11 @@ pub struct Snapshot {
     /// The command or the tool that was about to run.
     pub before: String,
     pub files: Vec<SavedFile>,
-    /// Those around the files whose permissions are not the usual ones.
+    /// The files' ancestor folders that have unusual permissions.
     pub folders: Vec<SavedFolder>,
     pub repositories: Vec<SavedRepository>,
     pub left_out: Vec<LeftOut>,
-    /// All of it has been restored once, so what differs now is no longer that call's doing.
+    /// The snapshot was fully restored once, so later differences are not the call's doing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_undone: bool,
 }
@@ -58,7 +58,7 @@ impl Trigger {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SavedFile {
-    /// No folder on it was a symlink.
+    /// No folder on this path was a symlink.
     #[serde(with = "path_text")]
     pub path: PathBuf,
     #[serde(flatten)]
@@ -72,7 +72,7 @@ pub enum Content {
         sha256: String,
         size: u64,
         mode: u32,
-        /// While the file has this [stamp](hookhost_base::platform::change_stamp), it need not be read again.
+        /// The file is not reread while its [stamp](hookhost_base::platform::change_stamp) matches.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         stamp: Option<String>,
     },
@@ -94,11 +94,11 @@ pub struct SavedRepository {
     #[serde(with = "path_text")]
     pub root: PathBuf,
     pub references: Vec<Reference>,
-    /// The commits that were on no other reference, as a git pack, which `git gc` cannot reach.
+    /// A git pack of the commits that no other reference held, safe from `git gc`.
     pub pack: Option<String>,
-    /// While the references end in the commits that have this digest, the pack is not made again.
+    /// The digest of the references' tip commits. The pack is reused while the digest matches.
     pub tips: String,
-    /// Why there is no pack, where there should have been one.
+    /// Why the pack could not be made, if one was needed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
 }
@@ -134,7 +134,7 @@ impl Snapshot {
         }
     }
 
-    /// Points what was in the main checkout at where that is now.
+    /// Rewrites the paths inside the old main checkout to lie inside `to`.
     pub(super) fn follow_move(&mut self, to: &Path) {
         let from = std::mem::replace(&mut self.main_checkout, to.to_owned());
         let paths = (self.files.iter_mut().map(|file| &mut file.path))

@@ -1,4 +1,4 @@
-//! Raw copies of the user's unsaved work, and the way back from them. `docs/undo.md` has the format.
+//! Saves and restores raw copies of the user's unsaved work. `docs/undo.md` has the format.
 
 mod compare;
 mod expire;

@@ -1,4 +1,4 @@
-//! What a hook wants saved.
+//! The files and references that a hook asks to have saved.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -9,16 +9,16 @@ use hookhost_base::limits::{
 };
 use walkdir::WalkDir;
 
-/// How many of the paths that found no room are remembered by name.
+/// How many of the paths that do not fit are recorded by name.
 const MOST_NAMED: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Request {
-    /// Each file and symlink, with whether the user is to be told of it.
+    /// Each file and symlink, and whether to announce it to the user.
     pub files: BTreeMap<PathBuf, bool>,
-    /// Files and folders that came after there was no more room.
+    /// The files and folders that were added after the request was full.
     pub overflow: BTreeSet<PathBuf>,
-    /// The files without which the call must ask. Naming one here does not save it.
+    /// The call prompts unless these files are saved. Listing a file here does not save it.
     pub relied_on: BTreeSet<PathBuf>,
     pub references: Vec<WantedReferences>,
 }
@@ -31,7 +31,7 @@ pub struct WantedReferences {
 }
 
 impl Request {
-    /// Adds a file, or all that a folder holds and `may_keep` takes.
+    /// Adds a file, or each file in a folder that `may_keep` accepts.
     pub fn add(&mut self, path: PathBuf, announce: bool, may_keep: &dyn Fn(&Path) -> bool) {
         if !fs::symlink_metadata(&path).is_ok_and(|found| found.is_dir()) {
             if !self.add_file(path.clone(), announce) {
@@ -47,9 +47,9 @@ impl Request {
         }
     }
 
-    /// False if there is no room for them.
+    /// Returns false if the references do not fit.
     pub fn add_references(&mut self, wanted: WantedReferences) -> bool {
-        // A later step of a line also names the references that the earlier steps dropped.
+        // A later step of a shell line also names the references that earlier steps dropped.
         let named: HashSet<&String> = wanted.names.iter().collect();
         self.references.retain(|earlier| {
             earlier.root != wanted.root || !earlier.names.iter().all(|name| named.contains(name))
@@ -61,12 +61,12 @@ impl Request {
     }
 
     pub fn rely_on(&mut self, files: impl IntoIterator<Item = PathBuf>) {
-        // One more than a snapshot holds is enough to make the call ask.
+        // One file over the snapshot limit is enough to make the call prompt.
         let room = (SNAPSHOT_FILES + 1).saturating_sub(self.relied_on.len());
         self.relied_on.extend(files.into_iter().take(room));
     }
 
-    /// One request for all hooks of an event. `may_keep` says which files some hook may have saved.
+    /// Merges the requests of an event's hooks. `may_keep` accepts the files that a hook may save.
     pub fn merge(requests: Vec<Self>, may_keep: impl Fn(&Path) -> bool) -> Option<Self> {
         let mut requests = requests.into_iter();
         let mut all = requests.next()?;
@@ -80,7 +80,7 @@ impl Request {
             overflow.into_iter().for_each(|path| all.note_overflow(path));
             references.into_iter().for_each(|wanted| _ = all.add_references(wanted));
         }
-        // A file that a verdict relies on must not lose its place to a flood of by-products.
+        // A flood of generated files must not push out a file that a verdict relies on.
         if !all.overflow.is_empty() {
             for file in all.relied_on.iter().filter(|file| may_keep(file)) {
                 all.overflow.remove(file);

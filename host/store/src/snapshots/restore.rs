@@ -1,4 +1,4 @@
-//! Carries a plan out. It deletes nothing, and saves whatever it overwrites first.
+//! Carries out a restore plan. Deletes nothing, and saves each file before overwriting it.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -25,7 +25,7 @@ pub struct Restored {
 }
 
 pub fn restore(store: &Store, plan: &Plan) -> anyhow::Result<Restored> {
-    // On a disk that cannot be written to, nothing can expire either.
+    // A failure to lock is harmless: no snapshot can expire on a read-only disk.
     let _lock = store.open_for_writing();
     let before = save_overwritten(store, plan)
         .context("nothing was restored, because what would be overwritten cannot be saved first")?;
@@ -42,7 +42,7 @@ pub fn restore(store: &Store, plan: &Plan) -> anyhow::Result<Restored> {
     for repository in &plan.repositories {
         restore_references(store, repository, &mut restored);
     }
-    // Without the mark, the next undo offers this snapshot once more.
+    // If marking fails, the next undo only offers this snapshot again.
     let _ = mark_if_undone(store, &plan.snapshot);
     Ok(restored)
 }
@@ -106,7 +106,7 @@ fn restore_file(
     write().inspect_err(|_| drop(folder.remove_file(&draft)))
 }
 
-/// Goes down step by step, so that no symlink is followed, however lately it has appeared.
+/// Opens one component at a time, so that even a newly created symlink is not followed.
 fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
     let mut reached = PathBuf::from("/");
     let mut folder = Dir::open_ambient_dir(&reached, cap_std::ambient_authority())?;
@@ -117,7 +117,7 @@ fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
         if let Some(SavedFolder { mode, .. }) =
             saved.iter().find(|folder| is_new && folder.path == reached)
         {
-            // Its owner must be able to put the files into it.
+            // The owner needs access to restore files into the folder.
             folder
                 .try_clone()?
                 .into_std_file()
@@ -128,7 +128,7 @@ fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
 }
 
 fn restore_references(store: &Store, repository: &SavedRepository, restored: &mut Restored) {
-    // Git may well still have the commits, so a missing pack alone is no failure.
+    // Git may still have the commits, so a missing pack alone is not a failure.
     if let Some(pack) =
         repository.pack.as_ref().and_then(|pack| store.sound_object(pack).and_then(fs::read).ok())
     {

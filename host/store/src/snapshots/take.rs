@@ -1,4 +1,4 @@
-//! Takes a snapshot, within the limits. What does not fit is recorded in it.
+//! Takes a snapshot within the limits. The manifest lists the paths that did not fit.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, Metadata};
@@ -21,7 +21,7 @@ use super::request::{Request, WantedReferences};
 
 const USUAL_FOLDER_MODE: u32 = 0o755;
 
-/// Fills in `snapshot` and stores it. What an undo overwrites is saved whatever its size.
+/// Fills in `snapshot` and stores it. A snapshot taken before an undo has no size limit.
 pub fn take(
     store: &Store,
     mut snapshot: Snapshot,
@@ -50,7 +50,7 @@ pub fn take(
     copier.save_files(request, &mut snapshot);
     for wanted in &request.references {
         let git = Git { root: &wanted.root, folder: &wanted.root, deadline: &deadline, answers };
-        // Before a call, other references survive than at a prompt.
+        // Only a prompt reuses the last prompt's pack: a call leaves other references standing.
         let earlier = earlier.filter(|_| snapshot.trigger == Trigger::Prompt);
         match copier.save_references(git, wanted, earlier) {
             Ok(saved) => {
@@ -70,7 +70,7 @@ pub fn take(
 
     let is_prompt = snapshot.trigger == Trigger::Prompt;
     let mut added = copier.added;
-    // An empty snapshot of a prompt says that there was no unsaved work.
+    // A prompt's empty snapshot records that there was no unsaved work.
     if is_prompt || !snapshot.is_empty() {
         added += store.add_manifest(&snapshot)?;
     }
@@ -91,7 +91,7 @@ struct Copier<'a> {
     is_limited: bool,
     /// The files as they were at the last prompt.
     known: HashMap<&'a Path, &'a Content>,
-    /// The bytes in this snapshot, and those of them that are new to the store.
+    /// The bytes in this snapshot, and how many of them are new to the store.
     held: u64,
     added: u64,
 }
@@ -100,7 +100,7 @@ impl Copier<'_> {
     fn save_files(&mut self, request: &Request, snapshot: &mut Snapshot) {
         let found =
             request.files.keys().filter_map(|path| Some((path, fs::symlink_metadata(path).ok()?)));
-        // FIFOs, sockets and devices hold nothing that a copy could keep.
+        // FIFOs, sockets and devices have no content to copy.
         let mut files: Vec<_> =
             found.filter(|(_, found)| found.is_file() || found.is_symlink()).collect();
         files.sort_by_cached_key(|(path, found)| (!request.relied_on.contains(*path), found.len()));
@@ -206,7 +206,7 @@ impl Copier<'_> {
 fn unusual_folders(files: &[SavedFile]) -> Vec<SavedFolder> {
     let mut folders = BTreeSet::<&Path>::new();
     for file in files {
-        // A folder that is known already has brought its ancestors along.
+        // Stop at the first known folder, whose ancestors are already in the set.
         file.path.ancestors().skip(1).all(|folder| folders.insert(folder));
     }
     let saved = |folder: &Path| {

@@ -185,7 +185,7 @@ fn syntax_error(text: &str) -> Option<(usize, String)> {
     first.or_else(|| parsed.terminal_error.as_ref().map(|error| (0, error.to_string())))
 }
 
-/// What `/bin/sh` says to a script that bash would take. With `-n` it runs nothing.
+/// The syntax error that `/bin/sh` finds in a script that bash accepts. `-n` runs nothing.
 fn complaint_of_sh(text: &str) -> Option<String> {
     let mut shell = Command::new(platform::SHELL);
     let output = shell.args(["-n", "-c", "--", text]).stdin(Stdio::null()).output().ok()?;

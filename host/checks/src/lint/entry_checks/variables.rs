@@ -12,8 +12,8 @@ const SET_BY_CLIENT: [&str; 8] = [
     "CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR", "CLAUDE_SKILL_DIR",
 ];
 const PREFIXES_SET_BY_CLIENT: [&str; 2] = ["CLAUDE_CODE_", "CLAUDE_PLUGIN_OPTION_"];
-/// What people expect to find in a variable, and is only in the JSON on stdin. A name with none of
-/// these words may well be the user's own.
+/// Words for data that people expect in a variable, but that is only in the JSON on stdin. A name
+/// with none of these words may be the user's own variable.
 #[rustfmt::skip]
 const PAYLOAD_WORDS: [&str; 17] = [
     "AGENT", "ARGS", "COMMAND", "CWD", "EVENT", "FILE", "FILES", "INPUT", "MESSAGE", "MODEL",
@@ -43,7 +43,7 @@ impl Checker<'_> {
     }
 }
 
-/// Each such name that `code` reads with no default and never sets, at its first offset.
+/// The payload-like variables that `code` reads with no default and never sets, with offsets.
 fn unset_in(code: &str) -> Vec<(&str, usize)> {
     const READ: &str = r#"(?:\$\{?|process\.env\.|(?:environ\.get\(|getenv\(|environ\[|env\[|ENV\[)["'])((?:CLAUDE_|TOOL_(?:INPUT|NAME|OUTPUT))[A-Z_]*)(:?[-=+][^}]|["']\s*,|\s*(?:\|\||\?\?))?"#;
     let mut found: Vec<(&str, usize)> = Vec::new();

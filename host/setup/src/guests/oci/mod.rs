@@ -1,5 +1,5 @@
-//! Guests in OCI registries, in the CNCF's layout for WebAssembly artifacts: one layer, which is the
-//! component. `oras` does all the talking, so hookhost has no network code.
+//! Guests in OCI registries, in the CNCF's layout for WebAssembly artifacts: one layer, which is
+//! the component. `oras` makes all requests, so hookhost has no network code.
 
 mod oras;
 mod pull;
@@ -11,5 +11,5 @@ pub use push::push;
 pub use reference::Reference;
 
 const LAYER_TYPE: &str = "application/wasm";
-/// The text of `NAME.hookhost.toml`. It is an annotation, since the layout allows no second layer.
+/// The annotation that holds `NAME.hookhost.toml`, since the layout allows no second layer.
 const POLICY_ANNOTATION: &str = "hookhost.policy";

@@ -18,10 +18,10 @@ use crate::guests::manifest::Manifest;
 
 const TITLE_ANNOTATION: &str = "org.opencontainers.image.title";
 
-/// A component and its policy lines, in a folder that goes when this is dropped.
+/// A component and its policy lines, in a temporary folder that is deleted on drop.
 pub struct Download {
     pub file: PathBuf,
-    /// The reference, pinned to what it led to.
+    /// The reference, pinned to the downloaded manifest's digest.
     pub origin: Reference,
     _folder: TempDir,
 }
@@ -54,7 +54,7 @@ pub fn pull(reference: &Reference) -> anyhow::Result<Download> {
     let (code, _) =
         fetch("blob", &reference.pinned_to(&code_digest), folder.path(), COMPONENT_BYTES as usize)?;
 
-    // The policy lines call the guest what its author's file was called.
+    // The policy lines name the guest after its author's file, so keep that file name.
     let title =
         layer.annotations.get(TITLE_ANNOTATION).and_then(|title| title.strip_suffix(".wasm"));
     let name = title.into_iter().chain([reference.name()]).find(|name| is_name(name));

@@ -34,7 +34,7 @@ pub fn push(file: &Path, reference: &Reference) -> anyhow::Result<Reference> {
         annotations["$manifest"][POLICY_ANNOTATION] = lines.text.as_str().into();
     }
 
-    // `oras` names a layer by its path, so all is laid out in a folder of its own.
+    // `oras` names a layer by its path, so the files are staged in a temporary folder.
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
     fs::write(folder.join("config.json"), config_of(&code)?.to_string())?;

@@ -28,7 +28,7 @@ impl Reference {
         Self { digest: Some(digest.into()), ..self.clone() }
     }
 
-    /// As `oras` takes it. A digest wins over a tag.
+    /// The reference in the form that `oras` takes. A digest wins over a tag.
     pub(super) fn for_oras(&self) -> String {
         let Self { registry, repository, tag, digest } = self;
         match digest {
@@ -37,7 +37,7 @@ impl Reference {
         }
     }
 
-    /// A registry on this machine is spoken to without TLS, as Docker does.
+    /// A registry on this machine is reached without TLS, as in Docker.
     pub(super) fn is_on_loopback(&self) -> bool {
         let host = match self.registry.rsplit_once(':') {
             Some((host, port)) if port.parse::<u16>().is_ok() => host,

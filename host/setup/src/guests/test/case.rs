@@ -33,7 +33,7 @@ pub struct Case {
     payload: Keys,
     #[serde(default)]
     files: BTreeMap<PathBuf, String>,
-    /// With either of these, the project is a repository, and `files` come after its commit.
+    /// `branch` or `committed` makes the project a repository. `files` come after the commit.
     branch: Option<String>,
     #[serde(default)]
     committed: BTreeMap<PathBuf, String>,

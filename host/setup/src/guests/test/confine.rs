@@ -1,4 +1,4 @@
-//! Keeps a guest under test inside the scratch folders. The guest and its cases may be a stranger's.
+//! Keeps a guest under test inside the scratch folders. The guest and its cases may be untrusted.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use hookhost_policy::Hook;
 use hookhost_policy::grants::{Grant, Pattern};
 use hookhost_repo::Places;
 
-/// Rights that nobody has approved hold only inside the scratch folders.
+/// Limits unapproved rights to the scratch folders.
 pub fn confine(hooks: &mut [Arc<Hook>]) -> anyhow::Result<()> {
     for hook in hooks.iter_mut().map(Arc::make_mut) {
         // With `stat` on the user's folders, `repo` would list the files in their repositories.

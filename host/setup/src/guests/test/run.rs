@@ -15,7 +15,7 @@ use super::case::{Case, fill_in_json};
 use super::confine::require_grants_inside;
 use super::suite::Suite;
 
-/// Returns what went wrong, as lines.
+/// Returns lines that describe the failure, or no lines if the case passed.
 pub fn run_case(case: &Case, suite: &Suite, real: &Places) -> anyhow::Result<Vec<String>> {
     let in_real_project = suite.runs_in_real_project(case);
     let scratch = tempfile::tempdir()?;
@@ -66,7 +66,7 @@ fn select(case: &Case, suite: &Suite, payload: &Payload, places: &Places) -> Vec
     selected.map(|hook| Report::new(&Arc::new(hook))).collect()
 }
 
-/// What may explain why a case failed.
+/// Details that may explain why a case failed.
 fn clues(reports: &[Report]) -> Vec<String> {
     if reports.is_empty() {
         return vec!["no hook of the guest matches this event".into()];

@@ -18,15 +18,15 @@ use crate::guests::{CASES_EXTENSION, read_toml};
 
 pub struct Suite {
     pub guest: Arc<Guest>,
-    /// With none, each case gets a hook that may say anything and touch nothing.
+    /// If empty, each case gets a hook that may return any effect and has no grants.
     pub(super) hooks: Vec<Arc<Hook>>,
     case_files: Vec<PathBuf>,
-    /// The user's own examples can look at the user's own project.
+    /// Whether the guest's examples may read the user's real project.
     examples_see_project: bool,
 }
 
-/// The suite of a component or of a named guest, or with no `guest`, those of all guests in use.
-/// With no `case_files`, each has the cases beside its component.
+/// The suite of a component or a named guest, or with no `guest`, the suites of all guests in use.
+/// With no `case_files`, each suite takes the cases beside its component.
 pub fn suites(
     guest: Option<&Path>,
     case_files: &[PathBuf],
@@ -53,7 +53,7 @@ pub fn suites(
 }
 
 impl Suite {
-    /// Nobody has approved what a component's manifest asks for, so its hooks are always confined.
+    /// A component's manifest has not been approved, so its hooks are always confined.
     fn of_component(file: &Path, case_files: &[PathBuf], places: &Places) -> anyhow::Result<Self> {
         let policy = Manifest::beside(file)?.unwrap_or_default().policy_for(file, places)?;
         let guest = policy.guest(&Guest::from_file(file).name).context("the file has no name")?;
@@ -103,7 +103,7 @@ impl Suite {
         Ok(cases)
     }
 
-    /// Whether `case` runs in the user's project, and not in a scratch one.
+    /// Whether `case` runs in the user's project, and not in a scratch project.
     pub(super) fn runs_in_real_project(&self, case: &Case) -> bool {
         self.examples_see_project && case.is_example && !case.sets_files()
     }
