@@ -41,9 +41,8 @@ fn the_rule_reference_is_generated_from_the_rules() {
     let packs =
         command_guard::packs().map(|(pack, rules)| (format!("command-guard: {pack}"), rules));
     let sections = packs.into_iter().chain([("path-guard".into(), path_guard::RULES.to_vec())]);
-    let sections: String = sections
-        .map(|(title, rules)| format!("\n## {title}\n\n{}", hookhost_guard_core::reference(&rules)))
-        .collect();
+    let sections: String =
+        sections.map(|(title, rules)| format!("\n## {title}\n\n{}", rule_table(&rules))).collect();
     let expected = format!(
         "# Rule reference\n\nGenerated from the rules by `UPDATE_DOCS=1 cargo test rule_reference`.\n{sections}"
     );
@@ -132,4 +131,15 @@ fn links_and_named_tests_exist() {
             assert!(tests.contains(&format!("fn {name}(")), "{path:?} names the test {name}")
         });
     }
+}
+
+/// The rules as a Markdown table.
+fn rule_table(rules: &[&hookhost_guard_core::Rule]) -> String {
+    let row = |rule: &&hookhost_guard_core::Rule| {
+        let verdict =
+            if rule.verdict == hookhost_guard_core::Verdict::Deny { "deny" } else { "ask" };
+        format!("| `{}` | {verdict} | {} | {} |\n", rule.id, rule.harm, rule.instead)
+    };
+    "| Rule | Verdict | Stops what would | Advice to the model |\n|---|---|---|---|\n".to_owned()
+        + &rules.iter().map(row).collect::<String>()
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use hookhost_shell::{
-    Action, Analysis, DOWNLOADED, Disk, Entry, Environment, Invocation, Machine, OldContent, Step,
-    UNKNOWN, analyze, analyze_powershell, command, is_known, is_one_of, paths,
+    self as analyzer, Action, Analysis, Disk, Entry, Environment, Invocation, Machine, OldContent,
+    Path, Step, Value, command, is_one_of,
 };
 
 use crate::files::{self, ErrorKind, FileKind};
@@ -17,18 +17,15 @@ const RECIPE_FILES: &[&str] = &["package.json", "Makefile", "makefile", "GNUmake
 pub fn parse(text: &str, cwd: &str, is_powershell: bool) -> Line {
     let clients = call::known_clients().into_iter();
     let environment = Environment {
-        cwd: cwd.into(),
-        home: place("home"),
-        project: place("project"),
+        cwd: Path::literal(cwd),
+        home: Path::literal(place("home")),
+        project: Path::literal(place("project")),
         project_variables: clients.flat_map(|client| client.project_variables).collect(),
-        disk: Disk { entry, text: script },
+        is_powershell,
         is_exact: true,
     };
-    let mut analysis = if is_powershell {
-        analyze_powershell(text, &environment)
-    } else {
-        analyze(text, &environment)
-    };
+    let mut analysis =
+        Analysis::clone(&analyzer::analyze(text, &environment, Disk { entry, text: script }));
     let (is_incomplete, guessed) = (analysis.is_incomplete, analysis.guessed.take());
     let mut seen = Parsed { commands: Vec::new(), paths: Vec::new() };
     add(&mut seen, analysis, true);
@@ -43,15 +40,15 @@ pub fn parse(text: &str, cwd: &str, is_powershell: bool) -> Line {
     Line::Unknown(Doubt { cause, seen })
 }
 
-fn entry(path: &str) -> Entry {
-    match is_one_of(paths::name(path), RECIPE_FILES).then(|| files::stat(path)) {
+fn entry(path: &Path) -> Entry {
+    match is_one_of(&path.name(), RECIPE_FILES).then(|| files::stat(path)) {
         Some(Ok(found)) if found.kind == FileKind::File => Entry::File,
         Some(Err(error)) if error.kind == ErrorKind::NotFound => Entry::Missing,
         _ => Entry::Unknown,
     }
 }
 
-fn script(path: &str, most_bytes: u64) -> Option<String> {
+fn script(path: &Path, most_bytes: u64) -> Option<String> {
     files::stat(path).ok().filter(|found| found.size <= most_bytes)?;
     files::read_text(path).ok()
 }
@@ -66,19 +63,19 @@ fn add(parsed: &mut Parsed, mut analysis: Analysis, has_parsed: bool) {
     let first = parsed.paths.len();
     for access in analysis.accesses.iter().rev() {
         let is_write = access.action == Action::Write;
-        let content = is_write.then(|| analysis.written.remove(&paths::normalize(&access.path)));
+        let content = is_write.then(|| analysis.written.remove(&access.path.normalized()));
         parsed.paths.push(PathAccess {
             action: match access.action {
                 Action::Read => PathAction::Read,
                 Action::Write => PathAction::Write,
                 Action::Delete => PathAction::Delete,
                 Action::Move => PathAction::Move,
-                Action::Restrict => PathAction::ChangePermissions,
+                Action::ChangePermissions => PathAction::ChangePermissions,
             },
             path: word(&access.path),
             recursive: access.is_recursive,
             overwrites: access.old_content != OldContent::Stays,
-            content: content.flatten().as_deref().map(word),
+            content: content.flatten().as_ref().map(word),
             command: access.step.within.and_then(|order| indexes.get(&order).copied()),
             origin: origin_of(access.step),
             is_remote: access.machine != Machine::Local,
@@ -89,20 +86,20 @@ fn add(parsed: &mut Parsed, mut analysis: Analysis, has_parsed: bool) {
 }
 
 fn command_of(call: &Invocation, has_parsed: bool) -> Command {
-    let words = |texts: &[String]| texts.iter().map(|text| word(text)).collect();
+    let words = |texts: &[Value]| texts.iter().map(word).collect();
     let read = command::Command::of(call);
     let option = |option: command::CommandOption| CommandOption {
         names: option.names,
-        value: option.value.as_deref().map(word),
+        value: option.value.as_ref().map(word),
     };
     let variable =
-        |(name, value): &(String, String)| Variable { name: name.clone(), value: word(value) };
+        |(name, value): &(String, Value)| Variable { name: name.clone(), value: word(value) };
     Command {
         program: word(&call.program),
         arguments: words(&call.arguments),
         subcommands: words(&read.subcommands),
         operands: words(&read.operands),
-        folder: word(&paths::normalize(&read.folder)),
+        folder: word(&read.folder.normalized()),
         options: read.options.into_iter().map(option).collect(),
         env: call.env.iter().map(variable).collect(),
         stdin: word(&call.stdin),
@@ -113,25 +110,21 @@ fn command_of(call: &Invocation, has_parsed: bool) -> Command {
 }
 
 fn origin_of(step: Step) -> Origin {
-    if step.origin == hookhost_shell::Origin::Line { Origin::Line } else { Origin::Script }
+    if step.origin == analyzer::Origin::Line { Origin::Line } else { Origin::Script }
 }
 
 fn is_surely_reached(step: Step) -> bool {
-    step.origin != hookhost_shell::Origin::ScriptBranch && !step.follows_failed_cd
+    step.origin != analyzer::Origin::ScriptBranch && !step.follows_failed_cd
 }
 
-fn word(text: &str) -> Word {
-    if is_known(text) {
-        return Word::Known(text.into());
+fn word(value: &Value) -> Word {
+    if value.is_known() {
+        return Word::Known(value.as_str().into());
     }
-    let mut pieces = Vec::new();
-    for (index, known) in text.split([UNKNOWN, DOWNLOADED]).enumerate() {
-        if index > 0 && pieces.last() != Some(&Piece::Unknown) {
-            pieces.push(Piece::Unknown);
-        }
-        if !known.is_empty() {
-            pieces.push(Piece::Text(known.into()));
-        }
-    }
+    let mut pieces = Vec::from_iter(value.pieces().map(|piece| match piece {
+        analyzer::Piece::Text(text) => Piece::Text(text.into()),
+        analyzer::Piece::Gap(_) => Piece::Unknown,
+    }));
+    pieces.dedup();
     Word::Partial(pieces)
 }

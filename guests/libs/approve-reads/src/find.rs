@@ -3,9 +3,8 @@
 use hookhost_shell::is_one_of;
 
 use crate::places::{Folder, Tree};
-use crate::programs::{self, with_placeholder};
-use crate::require;
-use crate::values::{Listing, Stream, Value};
+use crate::proof::require;
+use crate::values::{Listing, Stream, Value, with_placeholder};
 
 #[rustfmt::skip]
 const VALUED_TESTS: &[&str] = &[
@@ -16,7 +15,10 @@ const PLAIN_WORDS: &[&str] =
     &["-empty", "-executable", "-readable", "-a", "-and", "-prune", "-quit", "-not", "!"];
 const GROUPING: &[&str] = &["-o", "-or", "(", ")"];
 
-pub fn run(words: &[Value], folder: &Folder) -> Option<Stream> {
+/// Checks a program that `-exec` runs.
+type Exec = fn(&str, &[Value], &Stream, &Folder) -> Option<Stream>;
+
+pub fn run(words: &[Value], folder: &Folder, exec: Exec) -> Option<Stream> {
     let is_root = |word: &&Value| word.text().is_none_or(|text| !text.starts_with(['-', '(', '!']));
     let (roots, expression) = words.split_at(words.iter().take_while(is_root).count());
     let mut roots =
@@ -59,7 +61,7 @@ pub fn run(words: &[Value], folder: &Folder) -> Option<Stream> {
                 let end = (at + 1..texts.len()).find(is_end)?;
                 let items = Value::Paths(listing(&names, false).paths(false, folder)?);
                 let arguments = with_placeholder(&expression[at + 1..end], "{}", &items)?;
-                programs::run(texts[at], &arguments, &Stream::Opaque, folder)?;
+                exec(texts[at], &arguments, &Stream::Opaque, folder)?;
                 printed.push(Stream::Opaque);
                 at = end + 1;
             }

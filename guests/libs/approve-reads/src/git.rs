@@ -1,27 +1,16 @@
 //! The subcommands of git that only read.
 
-use hookhost_sdk::repo::{self, FileState};
-use hookhost_sdk::{files, place};
+use hookhost_guard_core::disk;
+use hookhost_sdk::{place, repo};
+use hookhost_shell::Path;
 use hookhost_shell::git::{PATCHES, SUMMARIES};
-use hookhost_shell::paths::{self, beneath};
 
+use crate::git_config::{TRACKED, has_plain_config};
 use crate::options::{Arguments, Harmless, short};
 use crate::places::Folder;
-use crate::require;
+use crate::proof::require;
 use crate::values::{Listing, Stream, Value};
 
-/// With one of these in a repository's config, a read-only subcommand may run a program.
-const PROGRAM_SETTINGS: [&str; 9] = [
-    "fsmonitor",
-    "external",
-    "textconv",
-    "command",
-    "[filter",
-    "[include",
-    "showsignature",
-    "promisor",
-    "worktreeconfig",
-];
 /// These options print no lines of a file, but still reveal its content.
 const CONTENT_SEARCHES: &[&str] = &["-S", "-G"];
 
@@ -108,7 +97,7 @@ pub fn run(mut words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
         require(subcommand != "diff" || !leaves)?;
         // `REVISION:PATH` names a file too.
         for path in [operand, operand.rsplit(':').next()?] {
-            beneath(&folder.look_at(path)?, &root)?;
+            folder.look_at(path)?.beneath(&root)?;
         }
     }
     if shows_content(subcommand, &arguments, &root) {
@@ -123,7 +112,7 @@ fn has_pattern(subcommand: &str, arguments: &Arguments) -> bool {
         && arguments.operands.first().is_some_and(|first| first.text().is_some())
 }
 
-fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
+fn shows_content(subcommand: &str, arguments: &Arguments, root: &Path) -> bool {
     // Given a blob id, `show` prints the whole file, whatever the options.
     let may_be_a_files_id = |word: &&str| {
         word.chars().all(|c| c.is_ascii_hexdigit())
@@ -146,17 +135,12 @@ fn shows_content(subcommand: &str, arguments: &Arguments, root: &str) -> bool {
     }
 }
 
-fn printed(
-    subcommand: &str,
-    arguments: &Arguments,
-    folder: &Folder,
-    root: String,
-) -> Option<Stream> {
+fn printed(subcommand: &str, arguments: &Arguments, folder: &Folder, root: Path) -> Option<Stream> {
     if subcommand == "rev-parse"
         && arguments.operands.is_empty()
         && arguments.options == [("--show-toplevel".into(), None)]
     {
-        return Some(Stream::Line(root));
+        return Some(Stream::Line(root.to_string()));
     }
     // A pathspec with `..`, or a leading `:` or `/`, can reach above the folder.
     let specs = arguments.operands.iter().map(|spec| {
@@ -166,49 +150,20 @@ fn printed(
     require(subcommand == "ls-files" && arguments.has_only("z"))?;
     let here = folder.look_at(".")?;
     let tracked = repo::files(&here, &specs, TRACKED).ok()?;
-    let relative = tracked.iter().filter_map(|file| beneath(&file.path, &here).map(Into::into));
+    let relative =
+        tracked.iter().filter_map(|file| Path::literal(&file.path).beneath(&here).map(Into::into));
     Some(Stream::Listing {
         of: Listing::Known(relative.collect()),
         ends_with_nul: arguments.has(&["-z"]),
     })
 }
 
-const TRACKED: &[FileState] = &[
-    FileState::Clean,
-    FileState::Staged,
-    FileState::Changed,
-    FileState::Deleted,
-    FileState::Unchecked,
-];
-
-pub fn tracked_files(root: &str) -> Option<Vec<String>> {
-    Some(repo::files(root, &[], TRACKED).ok()?.into_iter().map(|file| file.path).collect())
-}
-
 /// Accepts only the project's own checkout: a clone can contain a bare repository with any config.
-fn checkout_around(folder: &Folder) -> Option<String> {
+fn checkout_around(folder: &Folder) -> Option<Path> {
     let real = folder.look_at(".")?;
-    let root = repo::checkout_of(&real).ok()??.root;
-    require(folder.boundary.surroundings.roots.contains(&root))?;
-    let mut inner = real.as_str();
-    while inner != root && inner != "/" {
-        require(
-            ["HEAD", ".git"].iter().all(|name| files::stat(&format!("{inner}/{name}")).is_err()),
-        )?;
-        inner = paths::parent(inner);
-    }
-    has_plain_config(&place("git")).map(|()| root)
-}
-
-/// Whether a repository's config names no program, and holds no password or token.
-pub fn has_plain_config(git_folder: &str) -> Option<()> {
-    let config = files::read_text(&format!("{git_folder}/config")).ok()?.to_lowercase();
-    let holds_credential = |line: &str| {
-        line.contains("extraheader")
-            || (line.contains("://") && line.contains('@') && !line.contains("ssh://"))
-    };
-    require(
-        !PROGRAM_SETTINGS.iter().any(|key| config.contains(key))
-            && !config.lines().any(holds_credential),
-    )
+    let root = Path::literal(repo::checkout_of(&real).ok()??.root);
+    require(folder.boundary.workspace.roots.contains(&root))?;
+    let mut inner = real.ancestors().take_while(|inner| *inner != root && !inner.is_empty());
+    require(inner.all(|it| ["HEAD", ".git"].iter().all(|name| !disk::exists(&it.join(*name)))))?;
+    has_plain_config(&Path::literal(place("git"))).map(|()| root)
 }

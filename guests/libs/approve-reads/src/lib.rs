@@ -3,26 +3,30 @@
 //!
 //! The guards look for known harm, and may estimate. A wrong approval suppresses the user's
 //! permission prompt, so this guest has its own interpreter, which accepts only constructs known to
-//! be harmless. Each step returns an `Option`, and `None` means "not proven".
+//! be harmless.
 
 mod find;
 mod git;
+mod git_config;
 mod languages;
 mod options;
 mod places;
 mod programs;
+mod proof;
+mod reader;
 mod search;
 mod statements;
 mod table;
 mod values;
 mod words;
 
-use hookhost_guard_core::{Surroundings, glob_faults};
+use hookhost_guard_core::{Workspace, glob_faults};
 use hookhost_sdk::call::{self, ToolCall};
 use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, config};
+use hookhost_shell::Path;
 use serde::Deserialize;
 
-use self::places::Boundary;
+use crate::places::Boundary;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,18 +49,14 @@ struct Input {
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let Some(ToolCall::Shell(line)) = call::current()? else { return Ok(Vec::new()) };
-    let boundary = Boundary::new(Surroundings::survey(event), config::load::<Config>()?.secrets);
+    let boundary = Boundary::new(Workspace::of(event), config::load::<Config>()?.secrets);
     if event.parse::<Payload>()?.tool_input.leaves_the_sandbox
-        || statements::only_reads(&line.text, &line.cwd, &boundary).is_none()
+        || statements::only_reads(&line.text, &Path::literal(line.cwd), &boundary).is_none()
     {
         return Ok(Vec::new());
     }
     let reason = "Every command here only reads, inside the project.";
     Ok(vec![Effect::new(EffectKind::Allow, reason).by_rule("reads.only")])
-}
-
-fn require(holds: bool) -> Option<()> {
-    holds.then_some(())
 }
 
 pub struct ApproveReads;

@@ -3,8 +3,8 @@
 use hookhost_shell::is_one_of;
 
 use crate::places::Folder;
-use crate::require;
-use crate::values::Value;
+use crate::proof::require;
+use crate::values::{Stream, Value};
 
 /// A program's harmless options. Long ones must be spelled out, as abbreviations are ambiguous.
 #[derive(Clone, Copy)]
@@ -148,10 +148,17 @@ impl<'a> Arguments<'a> {
         // An unmatched glob is passed on literally, but a listing can be empty.
         let is_surely_there = |operand: &&Value| match operand {
             Value::Paths(paths) => {
-                paths.last().is_some_and(|last| hookhost_shell::paths::is_glob(last))
+                paths.last().is_some_and(|last| hookhost_shell::globs::is_glob(last))
             }
             _ => true,
         };
         !self.operands.iter().any(is_surely_there)
     }
+}
+
+pub fn read_files(arguments: &Arguments, input: &Stream, folder: &Folder) -> Option<()> {
+    let paths = arguments.paths()?;
+    let reads_input = arguments.may_have_no_operand() || paths.contains(&"-");
+    require(!reads_input || !matches!(input, Stream::Reserved))?;
+    paths.iter().try_for_each(|path| folder.open(path).map(drop))
 }

@@ -3,23 +3,23 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use hookhost_guard_core::Surroundings;
+use hookhost_guard_core::{Workspace, disk};
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
-use hookhost_sdk::host;
-use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::{Path, globs};
 
-use crate::{git, require};
+use crate::git_config;
+use crate::proof::require;
 
 /// The most commands and paths that are looked at for one line.
 const MOST_STEPS: usize = 10_000;
 
 pub struct Boundary {
-    pub surroundings: Surroundings,
+    pub workspace: Workspace,
     secrets: Vec<String>,
-    added: Vec<String>,
+    added: Vec<Path>,
     steps: Cell<usize>,
     /// The checkouts already known to track no secret file.
-    without_secrets: RefCell<BTreeSet<String>>,
+    without_secrets: RefCell<BTreeSet<Path>>,
 }
 
 /// A folder that a program traverses recursively.
@@ -37,49 +37,49 @@ pub struct Tree {
 /// The folder in which a command runs, as the shell spells it.
 #[derive(Clone)]
 pub struct Folder<'a> {
-    pub path: String,
+    pub path: Path,
     pub boundary: &'a Boundary,
 }
 
 impl Boundary {
-    pub fn new(surroundings: Surroundings, secrets: Vec<String>) -> Self {
+    pub fn new(workspace: Workspace, secrets: Vec<String>) -> Self {
         let (steps, without_secrets) = Default::default();
-        Self { surroundings, secrets, added: host::variable("added"), steps, without_secrets }
+        Self { workspace, secrets, added: disk::places("added"), steps, without_secrets }
     }
 
     pub fn step(&self) -> Option<()> {
         require(self.steps.replace(self.steps.get() + 1) < MOST_STEPS)
     }
 
-    pub fn is_secret(&self, path: &str) -> bool {
-        path_guard::is_secret(path, &self.surroundings)
-            || self.secrets.iter().any(|glob| self.surroundings.covers(glob, path))
+    pub fn is_secret(&self, path: &Path) -> bool {
+        path_guard::is_secret(path, &self.workspace)
+            || self.secrets.iter().any(|glob| self.workspace.covers(glob, path))
     }
 
     /// Git is asked once for each checkout, however many commands print from it.
-    pub fn tracks_no_secret(&self, root: &str) -> Option<()> {
+    pub fn tracks_no_secret(&self, root: &Path) -> Option<()> {
         if !self.without_secrets.borrow().contains(root) {
-            require(!git::tracked_files(root)?.iter().any(|path| self.is_secret(path)))?;
-            self.without_secrets.borrow_mut().insert(root.into());
+            require(!git_config::tracked_files(root)?.iter().any(|path| self.is_secret(path)))?;
+            self.without_secrets.borrow_mut().insert(root.clone());
         }
         Some(())
     }
 
-    fn is_open(&self, real: &str) -> bool {
-        let is_added = || self.added.iter().any(|folder| beneath(real, folder).is_some());
-        (self.surroundings.root_of(real).is_some() || is_added()) && !self.is_secret(real)
+    fn is_open(&self, real: &Path) -> bool {
+        let is_added = || self.added.iter().any(|folder| real.is_within(folder));
+        (self.workspace.root_of(real).is_some() || is_added()) && !self.is_secret(real)
     }
 }
 
 impl Folder<'_> {
     /// Resolves a path, if it is inside the boundary and not secret.
-    pub fn look_at(&self, path: &str) -> Option<String> {
+    pub fn look_at(&self, path: &str) -> Option<Path> {
         self.boundary.step()?;
-        let given = paths::join(&self.path, path);
-        let lexical = paths::normalize(&given);
+        let given = self.path.child(path);
+        let lexical = given.normalized();
         // Symlinks under `/dev` and `/proc` resolve differently for each process.
-        require(["/dev", "/proc"].iter().all(|folder| beneath(&lexical, folder).is_none()))?;
-        let real = files::resolve(&given).ok()?;
+        require(["/dev", "/proc"].iter().all(|folder| lexical.beneath(folder).is_none()))?;
+        let real = disk::resolve(&given)?;
         let is_secret_by_name = lexical != real && self.boundary.is_secret(&lexical);
         (self.boundary.is_open(&real) && !is_secret_by_name).then_some(real)
     }
@@ -97,7 +97,7 @@ impl Folder<'_> {
 
     /// Follows a `cd` that must succeed. `..` must mean the same lexically (the shell) and on disk.
     pub fn enter(&self, path: &str) -> Option<Self> {
-        let folded = paths::normalize(&paths::join(&self.path, path));
+        let folded = self.path.child(path).normalized();
         require(self.open(path)? && self.look_at(path)? == self.look_at(&folded)?)?;
         files::list_folder(&folded).ok()?;
         Some(Self { path: folded, ..*self })
@@ -109,7 +109,7 @@ impl Folder<'_> {
         let mut found = vec![String::new()];
         for step in glob.split_inclusive('/') {
             let pattern = step.trim_end_matches('/');
-            if !paths::is_glob(pattern) {
+            if !globs::is_glob(pattern) {
                 found.iter_mut().for_each(|path| path.push_str(step));
                 continue;
             }
@@ -136,7 +136,7 @@ impl Folder<'_> {
     pub fn walk(&self, tree: &Tree) -> Option<Vec<String>> {
         // Searching for a secret file's name counts as reading it, whether or not it exists.
         let root = self.look_at(&tree.root)?;
-        require(!tree.names.iter().any(|name| self.boundary.is_secret(&paths::join(&root, name))))?;
+        require(!tree.names.iter().any(|name| self.boundary.is_secret(&root.child(name))))?;
         let (mut found, mut pending) = (vec![tree.root.clone()], Vec::new());
         if self.open(&tree.root)? {
             let start = if tree.is_bare {
@@ -155,7 +155,7 @@ impl Folder<'_> {
                     continue;
                 }
                 if entry.kind == FileKind::Folder && entry.name == ".git" {
-                    git::has_plain_config(&format!("{real}/.git"))?;
+                    git_config::has_plain_config(&real.join(".git"))?;
                     continue;
                 }
                 if entry.kind == FileKind::Folder {

@@ -1,24 +1,25 @@
 //! Checks one program and its arguments. Each function returns the program's output.
 
-use hookhost_shell::{is_one_of, paths};
+use hookhost_shell::{Path, is_one_of};
 
-use crate::options::{Arguments, short};
+use crate::options::{read_files, short};
 use crate::places::Folder;
+use crate::proof::require;
 use crate::table::{Operands, PROGRAMS, Program};
-use crate::values::{Stream, Value, is_plain};
-use crate::{find, git, require, search};
+use crate::values::{Stream, Value, filtered, is_plain, with_placeholder};
+use crate::{find, git, search};
 
 pub fn run(program: &str, words: &[Value], input: &Stream, folder: &Folder) -> Option<Stream> {
     folder.boundary.step()?;
     match (program, words) {
         ("echo", _) => Some(Stream::Opaque),
         ("printf", [Value::Text(format), ..]) => is_plain_format(format).then_some(Stream::Opaque),
-        ("pwd", []) => Some(Stream::Line(folder.path.clone())),
+        ("pwd", []) => Some(Stream::Line(folder.path.to_string())),
         ("basename" | "dirname", _) => part_of_path(program, words),
         ("test", _) => test(words, folder),
         ("[", [words @ .., Value::Text(last)]) if last == "]" => test(words, folder),
         ("xargs", _) => xargs(words, input, folder),
-        ("find", _) => find::run(words, folder),
+        ("find", _) => find::run(words, folder, run),
         ("git", _) => git::run(words, input, folder),
         ("grep" | "egrep" | "fgrep", _) => search::grep(words, input, folder),
         ("rg", _) => search::ripgrep(words, input, folder),
@@ -66,21 +67,6 @@ fn listed(program: &Program, words: &[Value], input: &Stream, folder: &Folder) -
     Some(filtered(input, passes_lines && arguments.operands.is_empty()))
 }
 
-/// The output of a filter. A listing survives only if the filter passes on whole lines.
-pub fn filtered(input: &Stream, passes_lines: bool) -> Stream {
-    match input {
-        Stream::Listing { ends_with_nul: false, .. } if passes_lines => input.clone(),
-        _ => Stream::Opaque,
-    }
-}
-
-pub fn read_files(arguments: &Arguments, input: &Stream, folder: &Folder) -> Option<()> {
-    let paths = arguments.paths()?;
-    let reads_input = arguments.may_have_no_operand() || paths.contains(&"-");
-    require(!reads_input || !matches!(input, Stream::Reserved))?;
-    paths.iter().try_for_each(|path| folder.open(path).map(drop))
-}
-
 /// Allows only `%s`: `-v` and `%n` assign to a variable, and zsh evaluates numeric arguments.
 fn is_plain_format(format: &str) -> bool {
     let is_string = |rest: &str| {
@@ -93,9 +79,12 @@ fn part_of_path(program: &str, words: &[Value]) -> Option<Stream> {
     require(words.iter().all(|word| word.possibilities().is_some()))?;
     Some(match words {
         [Value::Text(path)] if is_plain(path) && !path.ends_with('/') && !path.contains("//") => {
-            Stream::Line(
-                if program == "dirname" { paths::parent(path) } else { paths::name(path) }.into(),
-            )
+            let path = Path::literal(path);
+            Stream::Line(if program == "dirname" {
+                path.parent().to_string()
+            } else {
+                path.name().to_string()
+            })
         }
         _ => Stream::Opaque,
     })
@@ -131,13 +120,4 @@ fn xargs(words: &[Value], input: &Stream, folder: &Folder) -> Option<Stream> {
         _ => return None,
     };
     run(program, &arguments, &Stream::Opaque, folder).map(|_| Stream::Opaque)
-}
-
-/// Puts `items` in the place of each word that is the placeholder.
-pub fn with_placeholder(words: &[Value], placeholder: &str, items: &Value) -> Option<Vec<Value>> {
-    let replace = |word: &Value| match word.text()? {
-        text if text == placeholder => Some(items.clone()),
-        text => (!text.contains(placeholder)).then(|| word.clone()),
-    };
-    words.iter().map(replace).collect()
 }

@@ -1,13 +1,12 @@
 //! `grep` and `rg`, which read whole trees.
 
 use hookhost_sdk::repo::{self, FileState};
-use hookhost_shell::paths::{self, beneath};
+use hookhost_shell::Path;
 
-use crate::options::{Arguments, Harmless, short};
+use crate::options::{Arguments, Harmless, read_files, short};
 use crate::places::{Folder, Tree, may_match};
-use crate::programs::{filtered, read_files};
-use crate::require;
-use crate::values::{Listing, Stream, Value};
+use crate::proof::require;
+use crate::values::{Listing, Stream, Value, filtered};
 
 #[rustfmt::skip]
 const GREP: Harmless = short("0abcEFGhHiIlLnoPqrsvwx", "ABCem")
@@ -99,21 +98,22 @@ pub fn ripgrep(words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
 fn passes_over_secrets(root: &str, globs: &[&str], folder: &Folder) -> Option<()> {
     use FileState::{Changed, Clean, Ignored, Staged, Unchecked, Untracked};
     let real = folder.look_at(root)?;
-    let checkout = repo::checkout_of(&real).ok()??.root;
+    let checkout = Path::literal(repo::checkout_of(&real).ok()??.root);
     require(real == checkout || !repo::is_ignored(&real).ok()?)?;
     let states = [Clean, Staged, Changed, Unchecked, Untracked, Ignored];
     for file in repo::files(&checkout, &[], &states).ok()? {
-        let name = paths::name(&file.path);
-        require(![".ignore", ".rgignore"].contains(&name))?;
-        if beneath(&file.path, &real).is_none() {
+        let path = Path::literal(file.path);
+        let name = &path.name();
+        require(![".ignore", ".rgignore"].contains(&name.as_str()))?;
+        if path.beneath(&real).is_none() {
             // The root may lie in a submodule, or in another repository.
-            require(beneath(&real, &file.path).is_none())?;
+            require(real.beneath(&path).is_none())?;
             continue;
         }
         let is_passed_over =
             file.state == Ignored && !globs.iter().any(|glob| may_match(glob.trim(), name));
         let is_opaque = file.is_folder || file.state == Unchecked;
-        require(is_passed_over || !(is_opaque || folder.boundary.is_secret(&file.path)))?;
+        require(is_passed_over || !(is_opaque || folder.boundary.is_secret(&path)))?;
     }
     Some(())
 }

@@ -1,24 +1,21 @@
 //! Lists, pipes, branches and loops.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use hookhost_shell::is_one_of;
 use hookhost_shell::parse::parse;
+use hookhost_shell::{Path, is_one_of};
 use shuck_ast::{
     AssignmentValue, BinaryCommand, BinaryOp, Command, CompoundCommand, ForCommand, IfCommand,
-    Redirect, RedirectKind, RedirectTarget, SimpleCommand, Span, Stmt, StmtSeq, StmtTerminator,
+    Redirect, RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtSeq, StmtTerminator,
     WhileCommand,
 };
 
 use crate::places::{Boundary, Folder};
+use crate::programs;
+use crate::proof::require;
+use crate::reader::{Reader, range_of};
 use crate::values::{Stream, Value};
 use crate::words::ends_a_word;
-use crate::{programs, require};
 
 const LONGEST_LINE: usize = 16 << 10;
-const KEYWORDS: &[&str] =
-    &["", "for", "in", "do", "done", "while", "if", "then", "elif", "else", "fi"];
 /// Lower-case variables that are special to zsh. Upper-case ones can affect any program.
 #[rustfmt::skip]
 const SPECIAL_VARIABLES: &[&str] = &[
@@ -28,44 +25,18 @@ const SPECIAL_VARIABLES: &[&str] = &[
 ];
 const PLAIN_CAPITALS: &[&str] = &["F", "D", "FILE", "FILES", "DIR", "ROOT", "SRC", "PATTERN"];
 
-#[derive(Clone, PartialEq)]
-pub struct Scope {
-    /// `None` after a `cd` that may not have run.
-    pub cwd: Option<String>,
-    pub variables: BTreeMap<String, Value>,
-}
-
-impl Scope {
-    fn keep_only_what_agrees_with(&mut self, other: &Self) {
-        self.cwd.take_if(|cwd| other.cwd.as_ref() != Some(cwd));
-        self.variables.retain(|name, value| other.variables.get(name) == Some(value));
-    }
-}
-
-pub struct Reader<'a> {
-    pub source: &'a str,
-    boundary: &'a Boundary,
-    pub scope: Scope,
-    /// For each byte of the source, whether it has been checked.
-    checked: Vec<bool>,
-}
-
-pub fn only_reads(line: &str, cwd: &str, boundary: &Boundary) -> Option<()> {
+pub fn only_reads(line: &str, cwd: &Path, boundary: &Boundary) -> Option<()> {
     require(
         line.len() <= LONGEST_LINE
             && !line.contains(|c: char| c.is_control() && !"\n\t".contains(c)),
     )?;
     let parsed = parse(line);
     require(parsed.unparsed.is_none() && !parsed.statements.is_empty())?;
-    Folder { path: cwd.into(), boundary }.enter(".")?;
-    let scope = Scope { cwd: Some(cwd.into()), variables: BTreeMap::new() };
-    let mut reader = Reader { source: line, boundary, scope, checked: vec![false; line.len()] };
+    Folder { path: cwd.clone(), boundary }.enter(".")?;
+    let mut reader =
+        Reader::new(line, cwd, boundary, |it, body| it.sequence(body, &Stream::Reserved));
     reader.sequence(&parsed.statements, &Stream::Opaque)?;
     reader.has_left_only_syntax()
-}
-
-pub fn range_of(span: Span) -> Range<usize> {
-    span.start.offset()..span.end.offset()
 }
 
 fn is_plain_variable(name: &str) -> bool {
@@ -76,53 +47,13 @@ fn is_plain_variable(name: &str) -> bool {
     (is_lower_case && !is_special) || is_one_of(name, PLAIN_CAPITALS)
 }
 
-impl<'a> Reader<'a> {
-    pub fn folder(&self) -> Option<Folder<'a>> {
-        Some(Folder { path: self.scope.cwd.clone()?, boundary: self.boundary })
-    }
-
-    pub fn mark_checked(&mut self, range: Range<usize>) -> Option<()> {
-        self.checked.get_mut(range).map(|bytes| bytes.fill(true))
-    }
-
-    /// Checks that all unchecked text is syntax, in case the parser failed to report a word.
-    fn has_left_only_syntax(&self) -> Option<()> {
-        let masked =
-            self.source.char_indices().map(|(at, c)| if self.checked[at] { '\0' } else { c });
-        let masked = masked.collect::<String>().replace(" \\\n", " ");
-        for line in masked.lines() {
-            let starts_comment = |at: &usize| *at == 0 || line[..*at].ends_with([' ', '\t']);
-            let (code, comment) =
-                line.split_at(line.find('#').filter(starts_comment).unwrap_or(line.len()));
-            let mut words = code.split(|c| "\0 \t;|&(){}!".contains(c));
-            require(
-                !comment.contains(['\0', '\\']) && words.all(|word| is_one_of(word, KEYWORDS)),
-            )?;
-        }
-        Some(())
-    }
-
+impl Reader<'_> {
     pub fn sequence(&mut self, statements: &[Stmt], input: &Stream) -> Option<Stream> {
         let mut printed = Stream::Opaque;
         for statement in statements {
             printed = self.statement(statement, input)?;
         }
         Some(if statements.len() == 1 { printed } else { Stream::Opaque })
-    }
-
-    pub fn subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let outer = self.scope.clone();
-        let result = work(self);
-        self.scope = outer;
-        result
-    }
-
-    /// Follows commands that may not run. Any variable or folder they change becomes unknown.
-    fn perhaps<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let before = self.scope.clone();
-        let result = work(self);
-        self.scope.keep_only_what_agrees_with(&before);
-        result
     }
 
     fn statement(&mut self, statement: &Stmt, input: &Stream) -> Option<Stream> {
@@ -149,12 +80,12 @@ impl<'a> Reader<'a> {
                 // A redirection can fail, and then the `cd` or the assignment does not happen.
                 let may_fail = !statement.redirects.is_empty() || statement.negated;
                 match may_fail {
-                    true => self.perhaps(|this| this.simple(simple, input)),
+                    true => self.maybe_run(|this| this.simple(simple, input)),
                     false => self.simple(simple, input),
                 }
             }
             Command::Binary(binary) => self.binary(binary, input),
-            Command::Compound(compound) => self.perhaps(|this| this.compound(compound, input)),
+            Command::Compound(compound) => self.maybe_run(|this| this.compound(compound, input)),
             _ => None,
         }?;
         Some(if streams.is_output_mixed { Stream::Opaque } else { printed })
@@ -187,11 +118,11 @@ impl<'a> Reader<'a> {
             BinaryOp::Pipe => {
                 let piped = self.subshell(|this| this.statement(&binary.left, input))?;
                 // zsh runs the last command of a pipeline in the current shell.
-                self.perhaps(|this| this.statement(&binary.right, &piped))
+                self.maybe_run(|this| this.statement(&binary.right, &piped))
             }
             BinaryOp::Or => {
                 self.statement(&binary.left, input)?;
-                self.perhaps(|this| this.statement(&binary.right, input)).map(|_| Stream::Opaque)
+                self.maybe_run(|this| this.statement(&binary.right, input)).map(|_| Stream::Opaque)
             }
             BinaryOp::And => {
                 let mut chain = vec![&*binary.right];
@@ -267,7 +198,8 @@ impl<'a> Reader<'a> {
             .into_iter()
             .chain(later)
             .chain(&choice.else_branch);
-        parts.try_for_each(|part| self.perhaps(|this| this.sequence(&part.stmts, input)).map(drop))
+        parts
+            .try_for_each(|part| self.maybe_run(|this| this.sequence(&part.stmts, input)).map(drop))
     }
 
     fn for_loop(&mut self, each: &ForCommand, input: &Stream) -> Option<()> {

@@ -1,7 +1,9 @@
 //! Abstract values for arguments and for the output of commands.
 
+use hookhost_shell::Path;
+
 use crate::places::{Folder, Tree};
-use crate::require;
+use crate::proof::require;
 
 #[derive(Clone, PartialEq)]
 pub enum Value {
@@ -48,7 +50,7 @@ pub enum Stream {
 #[derive(Clone)]
 pub enum Listing {
     Known(Vec<String>),
-    Beneath { cwd: String, trees: Vec<Tree> },
+    Beneath { cwd: Path, trees: Vec<Tree> },
 }
 
 impl Stream {
@@ -76,4 +78,21 @@ pub fn is_plain(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with(['-', '+'])
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./+@,:=%".contains(c))
+}
+
+/// Puts `items` in the place of each word that is the placeholder.
+pub fn with_placeholder(words: &[Value], placeholder: &str, items: &Value) -> Option<Vec<Value>> {
+    let replace = |word: &Value| match word.text()? {
+        text if text == placeholder => Some(items.clone()),
+        text => (!text.contains(placeholder)).then(|| word.clone()),
+    };
+    words.iter().map(replace).collect()
+}
+
+/// The output of a filter. A listing survives only if the filter passes on whole lines.
+pub fn filtered(input: &Stream, passes_lines: bool) -> Stream {
+    match input {
+        Stream::Listing { ends_with_nul: false, .. } if passes_lines => input.clone(),
+        _ => Stream::Opaque,
+    }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use shuck_ast::{StmtSeq, Word, WordPart, WordPartNode};
 
-use crate::require;
-use crate::statements::{Reader, range_of};
+use crate::proof::require;
+use crate::reader::{Reader, range_of};
 use crate::values::{Stream, Value, is_plain};
 
 /// Punctuation with no special meaning in bash or zsh, even when unquoted.
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
             }
         };
         let value = match name {
-            "PWD" => Value::Text(self.scope.cwd.clone()?),
+            "PWD" => Value::Text(self.scope.cwd.as_ref()?.to_string()),
             _ => self.scope.variables.get(name)?.clone(),
         };
         Some((value, length))
@@ -169,7 +169,7 @@ impl<'a> Reader<'a> {
             self.source.get(..end)?.ends_with(')') && !self.source[start..].starts_with("$(("),
         )?;
         self.mark_checked(start..start + 2)?;
-        let printed = self.subshell(|this| this.sequence(&body.stmts, &Stream::Reserved))?;
+        let printed = self.subshell(|this| (this.substitute)(this, &body.stmts))?;
         let value = match &printed {
             Stream::Line(text) if !text.contains('\n') => Value::Text(text.clone()),
             _ => printed.paths(false, &self.folder()?).map_or(Value::Opaque, Value::Paths),

@@ -1,25 +1,27 @@
 //! The scope of a user's approval, for each kind of finding.
 
-use hookhost_guard_core::{Approval, Extent, Finding, Surroundings};
+use hookhost_guard_core::{Approval, ApprovalScope, Finding, Workspace, disk};
 use hookhost_loss::Loss;
 use hookhost_sdk::approvals::LiftedBy;
 use hookhost_sdk::{files, repo};
 use hookhost_shell::git::Git;
-use hookhost_shell::{Invocation, Machine, UNKNOWN, is_one_of};
+use hookhost_shell::{Invocation, Machine, Value, is_one_of};
 
 /// Programs that cannot change the target of a later command.
-const BYSTANDERS: &[&str] = &[
+const NEUTRAL_PROGRAMS: &[&str] = &[
     "cd", "echo", "printf", "sleep", "ls", "pwd", "true", "set", "timeout", "head", "tail", "grep",
 ];
 /// A command with more predecessors than this is approved only as the exact call.
 const MOST_EARLIER: usize = 16;
 
-fn words(call: &Invocation) -> String {
-    let variables = call.env.iter().map(|(name, value)| format!("{name}={value}"));
-    let mut words: Vec<String> =
-        variables.chain([call.program.clone()]).chain(call.arguments.iter().cloned()).collect();
-    words.extend((!call.stdin.is_empty()).then(|| format!("<<< {}", call.stdin.trim())));
-    words.join(" ")
+fn words(call: &Invocation) -> Value {
+    let variables = call.env.iter().map(|(name, value)| Value::literal(name) + "=" + value);
+    let stdin =
+        (!call.stdin.is_empty()).then(|| Value::from("<<< ") + call.stdin.part(call.stdin.trim()));
+    Value::join(
+        variables.chain([call.program.clone()]).chain(call.arguments.clone()).chain(stdin),
+        " ",
+    )
 }
 
 /// Scopes approval to the last of `calls` in its folder. Earlier commands are part of the scope,
@@ -27,17 +29,17 @@ fn words(call: &Invocation) -> String {
 pub fn for_command(finding: Finding, calls: &[Invocation]) -> Finding {
     let Some((call, earlier)) = calls.split_last() else { return finding };
     // A remote command's words do not identify its machine.
-    let command = if call.machine == Machine::Local { words(call) } else { UNKNOWN.into() };
+    let command = if call.machine == Machine::Local { words(call) } else { Value::unknown() };
     let approval = match earlier.len() {
         0..=MOST_EARLIER => Approval {
             state: earlier
                 .iter()
-                .filter(|other| !is_one_of(&other.program, BYSTANDERS))
-                .map(|other| words(other) + "\n")
+                .filter(|other| !is_one_of(&other.program, NEUTRAL_PROGRAMS))
+                .map(|other| format!("{}\n", words(other)))
                 .collect(),
-            ..Approval::of(Extent::Named(format!("`{command}` in {}", call.cwd)))
+            ..Approval::of(ApprovalScope::Named(Value::from("`") + &command + "` in " + &call.cwd))
         },
-        _ => Approval::of(Extent::Call),
+        _ => Approval::of(ApprovalScope::Call),
     };
     Finding { command: Some(command), approval, ..finding }
 }
@@ -59,21 +61,22 @@ pub fn for_push(finding: Finding, call: &Invocation, git: &Git) -> Finding {
         let state = finding.approval.state + &branch.unwrap_or_default();
         return Finding { approval: Approval { state, lifted_by, ..finding.approval }, ..finding };
     }
-    let target = format!("pushing to {} from {}", options.operands.join(" "), finding.path);
-    Finding { approval: Approval::of(Extent::Named(target)), ..finding }
+    let target =
+        Value::from("pushing to ") + Value::join(options.rest(0), " ") + " from " + &finding.path;
+    Finding { approval: Approval::of(ApprovalScope::Named(target)), ..finding }
 }
 
 /// Scopes approval to the repository around the path. The project's worktrees count as one.
-pub fn for_repository(finding: Finding, surroundings: &Surroundings) -> Finding {
-    let real = files::resolve(&finding.path).unwrap_or(finding.path.clone());
-    let extent = match surroundings.repository_around(&real) {
-        Some(root) if surroundings.roots.contains(&root) => {
-            Extent::Repository(surroundings.project.clone())
+pub fn for_repository(finding: Finding, workspace: &Workspace) -> Finding {
+    let real = disk::real(&finding.path);
+    let scope = match workspace.repository_around(&real) {
+        Some(root) if workspace.roots.contains(&root) => {
+            ApprovalScope::Repository(workspace.project.clone())
         }
-        Some(root) => Extent::Repository(root),
-        None => Extent::Path,
+        Some(root) => ApprovalScope::Repository(root),
+        None => ApprovalScope::Path,
     };
-    Finding { approval: Approval::of(extent), ..finding }
+    Finding { approval: Approval::of(scope), ..finding }
 }
 
 /// Approving a prompt covers no later loss. `hookhost allow --session` covers only the same work.

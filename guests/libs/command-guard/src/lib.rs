@@ -7,20 +7,20 @@ mod examples;
 mod filesystem;
 mod git;
 mod infrastructure;
+mod loss_policy;
 mod processes;
-mod stakes;
 
 use hookhost_guard_core::{
-    Approval, Extent, Finding, McpCall, Override, Overrides, Rule, Sight, Surroundings,
+    AnalysisMode, Approval, ApprovalScope, Finding, McpCall, Override, Overrides, Rule, Workspace,
     analyze_call, ask,
 };
 use hookhost_loss::{Losses, Purpose};
 use hookhost_sdk::call::{self, ToolCall};
 use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config};
-use hookhost_shell::{Analysis, Machine};
+use hookhost_shell::{Analysis, Machine, Value};
 use serde::Deserialize;
 
-use self::stakes::Stakes;
+use crate::loss_policy::LossPolicy;
 
 static RUN_DOWNLOAD: Rule = ask(
     "remote-code.run-download",
@@ -80,42 +80,42 @@ pub fn packs() -> [(&'static str, Vec<&'static Rule>); 7] {
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let config: Config = config::load()?;
-    let surroundings = Surroundings::survey(event);
-    let analysis = analyze_call(&surroundings, Sight::Scripts)?;
+    let workspace = Workspace::of(event);
+    let analysis = analyze_call(&workspace, AnalysisMode::Scripts)?;
     let find = |part: &Analysis| {
-        let mut findings = findings_in(part, &config, &surroundings);
-        if std::ptr::eq(part, &analysis) && is_on(config.packs.infrastructure) {
-            findings.extend(mcp_finding(event, &surroundings));
+        let mut findings = findings_in(part, &config, &workspace);
+        if std::ptr::eq(part, &*analysis) && is_on(config.packs.infrastructure) {
+            findings.extend(mcp_finding(event, &workspace));
         }
         findings
     };
-    Ok(config.overrides().decide(&analysis, &surroundings, find))
+    Ok(config.overrides().decide(&analysis, &workspace, find))
 }
 
 fn is_on(pack: Option<bool>) -> bool {
     pack != Some(false)
 }
 
-fn mcp_finding(event: &Event, surroundings: &Surroundings) -> Option<Finding> {
+fn mcp_finding(event: &Event, workspace: &Workspace) -> Option<Finding> {
     let name = event.tool_name.as_ref().filter(|name| name.starts_with("mcp__"))?;
     let Ok(Some(ToolCall::Mcp(tool))) = call::current() else { return None };
     let finding = Finding::new(
         infrastructure::mcp::broken_rule(&McpCall::of(&tool))?,
-        name.clone(),
-        surroundings.cwd.clone(),
+        Value::literal(name),
+        workspace.cwd.clone(),
     );
-    Some(Finding { command: Some(name.clone()), ..finding })
+    Some(Finding { command: Some(Value::literal(name)), ..finding })
 }
 
-fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings) -> Vec<Finding> {
-    let cwd = surroundings.cwd.clone();
+fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> Vec<Finding> {
+    let cwd = workspace.cwd.clone();
     let judges_loss = is_on(config.packs.git) || is_on(config.packs.filesystem);
     let losses = if judges_loss {
-        Losses::of(analysis, surroundings, Purpose::Verdict)
+        Losses::of(analysis, workspace, Purpose::Verdict)
     } else {
         Losses::default()
     };
-    let stakes = Stakes::new(&losses, surroundings);
+    let loss_policy = LossPolicy::new(&losses, workspace);
 
     let mut findings = Vec::new();
     for (index, call) in analysis.invocations.iter().enumerate() {
@@ -124,25 +124,27 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
             git::check(
                 calls,
                 losses.of_invocations.get(&index),
-                &stakes,
-                surroundings,
+                &loss_policy,
+                workspace,
                 &mut findings,
             );
         }
-        let mut by_words = Vec::new();
+        let mut by_text = Vec::new();
         if is_on(config.packs.filesystem) {
-            filesystem::check_program(call, surroundings, &mut by_words);
+            filesystem::check_program(call, workspace, &mut by_text);
         }
         if is_on(config.packs.infrastructure) {
-            infrastructure::check(call, &mut by_words);
+            infrastructure::check(call, &mut by_text);
         }
-        findings.extend(by_words.into_iter().map(|finding| approvals::for_command(finding, calls)));
-        if let Some(target) = processes::too_broad(calls).filter(|_| is_on(config.packs.processes))
+        findings.extend(by_text.into_iter().map(|finding| approvals::for_command(finding, calls)));
+        if let Some(target) = processes::too_broad(calls)
+            .map(Value::literal)
+            .filter(|_| is_on(config.packs.processes))
         {
             let finding = Finding::new(&processes::KILL_BROADLY, target.clone(), call.cwd.clone());
             let mut finding = approvals::for_command(finding, calls);
             if call.machine == Machine::Local {
-                finding.approval = Approval::of(Extent::Named(target));
+                finding.approval = Approval::of(ApprovalScope::Named(target));
             }
             findings.push(finding);
         }
@@ -152,25 +154,26 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
         analysis.accesses.iter().enumerate().filter(|_| is_on(config.packs.filesystem))
     {
         let loss = losses.of_accesses.get(&index);
-        let finding = filesystem::check_access(access, loss, &stakes, surroundings);
+        let finding = filesystem::check_access(access, loss, &loss_policy, workspace);
         findings.extend(finding.map(|finding| approvals::for_loss(finding, loss)));
     }
     for disclosure in analysis.disclosures.iter().filter(|_| is_on(config.packs.credentials)) {
-        let extent = if disclosure.is_one_secret {
-            Extent::Named(disclosure.what.clone())
+        let scope = if disclosure.is_one_secret {
+            ApprovalScope::Named(disclosure.what.clone())
         } else {
-            Extent::Call
+            ApprovalScope::Call
         };
         let finding = Finding::new(&PRINT_SECRET, disclosure.what.clone(), cwd.clone());
         findings.push(Finding {
             command: Some(disclosure.what.clone()),
-            approval: Approval::of(extent),
+            approval: Approval::of(scope),
             ..finding
         });
     }
     if is_on(config.packs.remote_code) {
-        let finding =
-            |program: &String| Finding::new(&RUN_DOWNLOAD, format!("by {program}"), cwd.clone());
+        let finding = |program: &Value| {
+            Finding::new(&RUN_DOWNLOAD, Value::from("by ") + program, cwd.clone())
+        };
         findings.extend(analysis.download_runners.iter().map(finding));
     }
     if analysis.is_incomplete {

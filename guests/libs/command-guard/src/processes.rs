@@ -2,7 +2,7 @@
 
 use hookhost_guard_core::{Rule, ask};
 use hookhost_shell::options::Grammar;
-use hookhost_shell::{Invocation, Machine, is_known, is_one_of, paths};
+use hookhost_shell::{Invocation, Machine, Value, is_one_of};
 
 pub static KILL_BROADLY: Rule = ask(
     "process.kill-broadly",
@@ -37,13 +37,13 @@ pub fn too_broad(calls: &[Invocation]) -> Option<String> {
         "kill" if call.arguments.iter().skip(1).any(|word| word == "-1") => {
             Some("every process".into())
         }
-        "kill" if !call.arguments.iter().all(|word| is_known(word)) => listed_by(earlier),
+        "kill" if !call.arguments.iter().all(|word| word.is_known()) => listed_by(earlier),
         _ => None,
     }
 }
 
 fn only_probes(call: &Invocation) -> bool {
-    call.arguments.iter().any(|word| is_one_of(word, &["-0", "-l", "--help", "--version", "-V"]))
+    call.has_argument(&["-0", "-l", "--help", "--version", "-V"])
 }
 
 /// Describes an overly broad selection by `pkill`, `pgrep`, `killall` or a similar program.
@@ -51,15 +51,15 @@ fn selected_by(call: &Invocation) -> Option<String> {
     const NARROWING: &[&str] =
         &["-P", "--parent", "-g", "--pgroup", "-t", "--terminal", "-F", "--pidfile", "--session"];
     // `-TERM` and `-9` are signals, not bundles of options.
-    let is_signal = |word: &&String| {
+    let is_signal = |word: &&Value| {
         word.strip_prefix('-').is_some_and(|name| {
             name.parse::<u8>().is_ok()
                 || (name.len() > 2
                     && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()))
         })
     };
-    let is_switch = |word: &&String| call.program == "taskkill" && word.starts_with('/');
-    let arguments: Vec<String> = call
+    let is_switch = |word: &&Value| call.program == "taskkill" && word.starts_with('/');
+    let arguments: Vec<Value> = call
         .arguments
         .iter()
         .filter(|word| !is_signal(word) && !is_switch(word))
@@ -88,7 +88,7 @@ fn listed_by(earlier: &[Invocation]) -> Option<String> {
             "ps" => {
                 return patterns
                     .iter()
-                    .map(|pattern: &&str| common_program_in(pattern))
+                    .map(|pattern: &&Value| common_program_in(pattern))
                     .collect::<Option<Vec<_>>>()?
                     .pop();
             }
@@ -106,7 +106,8 @@ fn common_program_in(pattern: &str) -> Option<String> {
     let plain = pattern.to_lowercase().replace(['[', ']', '^', '$', '(', ')', '\\'], "");
     plain.split('|').find_map(|alternative| {
         let name = alternative.trim_matches(['.', '*', '+', ' ']).trim_end_matches(".exe");
-        let name = if name.starts_with("/usr/") { paths::name(name) } else { name };
+        let name =
+            if name.starts_with("/usr/") { name.rsplit('/').next().unwrap_or(name) } else { name };
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         match name {
             "" => (!alternative.contains(char::is_numeric)).then(|| "every process".into()),

@@ -1,19 +1,21 @@
 //! A tool call as the paths that it touches and the programs that it runs.
 
-use hookhost_sdk::Result;
+use std::rc::Rc;
+
 use hookhost_sdk::call::{self, FileAccess, FileAction, ToolCall};
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
-use hookhost_sdk::{place, repo};
+use hookhost_sdk::{Result, repo};
 use hookhost_shell::{
-    Access, Action, Analysis, Disk, Entry, Environment, OldContent, Reading, analyze,
-    analyze_powershell, quoted,
+    Access, Action, Analysis, Disk, Entry, Environment, Exposure, OldContent, Path, analyze, quoted,
 };
 
-use crate::{McpCall, Surroundings};
+use crate::disk;
+use crate::mcp::McpCall;
+use crate::workspace::Workspace;
 
 /// The depth and precision of an analysis.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sight {
+pub enum AnalysisMode {
     Line,
     /// Also follows the scripts that the line runs.
     Scripts,
@@ -22,55 +24,57 @@ pub enum Sight {
 }
 
 /// Analyses the current tool call. The result is empty if it has no known commands or paths.
-pub fn analyze_call(surroundings: &Surroundings, sight: Sight) -> Result<Analysis> {
-    let starting_in = |cwd: String| environment(cwd, surroundings, sight);
+pub fn analyze_call(workspace: &Workspace, mode: AnalysisMode) -> Result<Rc<Analysis>> {
+    let follow = |line: &str, cwd: Path, is_powershell| {
+        let variables = workspace.clients.iter().flat_map(|client| &client.project_variables);
+        let environment = Environment {
+            cwd,
+            home: workspace.home.clone(),
+            project: workspace.project.clone(),
+            project_variables: variables.cloned().collect(),
+            is_powershell,
+            is_exact: mode == AnalysisMode::ExactLine,
+        };
+        analyze(
+            line,
+            &environment,
+            Disk { entry, text: if mode == AnalysisMode::Scripts { text } else { |_, _| None } },
+        )
+    };
     Ok(match call::current()? {
-        Some(ToolCall::Shell(line)) => analyze(&line.text, &starting_in(line.cwd)),
-        Some(ToolCall::Powershell(line)) => analyze_powershell(&line.text, &starting_in(line.cwd)),
-        Some(ToolCall::Files(files)) => {
-            Analysis { accesses: files.into_iter().map(as_access).collect(), ..Analysis::default() }
-        }
+        Some(ToolCall::Shell(line)) => follow(&line.text, Path::literal(line.cwd), false),
+        Some(ToolCall::Powershell(line)) => follow(&line.text, Path::literal(line.cwd), true),
+        Some(ToolCall::Files(files)) => Rc::new(Analysis {
+            accesses: files.into_iter().map(as_access).collect(),
+            ..Analysis::default()
+        }),
         Some(ToolCall::Mcp(tool)) => {
-            let (call, cwd) = (McpCall::of(&tool), &surroundings.cwd);
+            let (call, cwd) = (McpCall::of(&tool), &workspace.cwd);
             let line = call.shell_line();
             let mut analysis =
-                line.map(|line| analyze(&line, &starting_in(cwd.clone()))).unwrap_or_default();
-            call.add_to(&mut analysis, cwd, &surroundings.home);
+                line.map(|line| follow(&line, cwd.clone(), false)).unwrap_or_default();
+            call.add_to(Rc::make_mut(&mut analysis), cwd, &workspace.home);
             analysis
         }
         Some(ToolCall::DiscardWorktree(folder)) => {
-            analyze(&discarding(&folder, surroundings), &starting_in(folder))
+            let folder = Path::literal(folder);
+            follow(&discarding(&folder, workspace), folder, false)
         }
-        Some(ToolCall::Other) | None => Analysis::default(),
+        Some(ToolCall::Other) | None => Rc::default(),
     })
 }
 
 /// The commands that remove a worktree as the client does.
-fn discarding(folder: &str, surroundings: &Surroundings) -> String {
-    let real = files::resolve(folder).unwrap_or(folder.into());
-    let worktree = surroundings.root_of(&real).unwrap_or(&real);
+fn discarding(folder: &Path, workspace: &Workspace) -> String {
+    let real = disk::real(folder);
+    let worktree = workspace.root_of(&real).unwrap_or(&real);
     let branch = repo::branch(worktree).ok().flatten();
     let branch =
         branch.map(|name| format!("; git branch -D {}", quoted(&name))).unwrap_or_default();
     format!("git worktree remove --force {}{branch}", quoted(worktree))
 }
 
-fn environment(cwd: String, surroundings: &Surroundings, sight: Sight) -> Environment {
-    let variables = surroundings.clients.iter().flat_map(|client| &client.project_variables);
-    Environment {
-        cwd,
-        home: surroundings.home.clone(),
-        project: surroundings.project.clone(),
-        project_variables: variables.cloned().collect(),
-        disk: match sight {
-            Sight::Line | Sight::ExactLine => Disk { entry, ..Disk::default() },
-            Sight::Scripts => Disk { entry, text },
-        },
-        is_exact: sight == Sight::ExactLine,
-    }
-}
-
-fn entry(path: &str) -> Entry {
+fn entry(path: &Path) -> Entry {
     match files::stat(path) {
         Ok(found) if found.kind == FileKind::Folder => Entry::Folder,
         Ok(_) => Entry::File,
@@ -79,12 +83,11 @@ fn entry(path: &str) -> Entry {
     }
 }
 
-fn text(path: &str, most_bytes: u64) -> Option<String> {
+fn text(path: &Path, most_bytes: u64) -> Option<String> {
     files::stat(path)
         .ok()
         .filter(|found| found.kind == FileKind::File && found.size <= most_bytes)?;
-    // A hook without `repo` may lack `read` too, and a refused read would be audited.
-    repo::checkout_of(&place("project")).ok()?;
+
     files::read_text(path).ok()
 }
 
@@ -99,7 +102,7 @@ fn as_access(file: FileAccess) -> Access {
     };
     Access {
         old_content,
-        reading: Reading::Shown,
-        ..Access::new(action, file.path, file.recursive)
+        exposure: Exposure::Shown,
+        ..Access::new(action, Path::literal(file.path), file.recursive)
     }
 }

@@ -2,16 +2,17 @@
 
 mod approval;
 mod call;
+pub mod disk;
 pub mod disposable;
 mod mcp;
 mod overrides;
 mod rule;
 pub mod secret_names;
-mod surroundings;
+mod workspace;
 
-pub use approval::{Approval, Extent};
-pub use call::{Sight, analyze_call};
+pub use approval::{Approval, ApprovalScope};
+pub use call::{AnalysisMode, analyze_call};
 pub use mcp::McpCall;
 pub use overrides::{Override, Overrides, glob_faults};
-pub use rule::{Finding, Rule, Standing, Verdict, ask, deny, reference};
-pub use surroundings::{Surroundings, Target, Zone};
+pub use rule::{Evidence, Finding, Rule, Verdict, ask, deny};
+pub use workspace::{Target, Workspace, Zone};

@@ -3,7 +3,7 @@
 
 use hookhost_sdk::call::McpTool;
 use hookhost_shell::{
-    Access, Action, Analysis, Invocation, Machine, OldContent, Reading, is_one_of, paths, quoted,
+    Access, Action, Analysis, Exposure, Invocation, Machine, OldContent, Path, is_one_of, quoted,
 };
 use serde_json::{Map, Value};
 
@@ -40,7 +40,7 @@ const RUNNING_WORDS: &[&str] = &[
 ];
 /// A tool with one of these words in its name inspects a statement without running it.
 #[rustfmt::skip]
-const MUSING_WORDS: &[&str] = &[
+const NON_RUNNING_WORDS: &[&str] = &[
     "search", "docs", "documentation", "explain", "validate", "lint", "format", "analyze", "find", "ask", "save", "dry",
 ];
 /// A tool can be named after one of these programs and its subcommand: `git_reset`.
@@ -136,7 +136,7 @@ impl McpCall {
             || self.has_word(&["generic", "cli"])
             || self.words.len() == 1;
         let line = match self.program() {
-            _ if self.is_dry_run() || self.has_word(MUSING_WORDS) => return None,
+            _ if self.is_dry_run() || self.has_word(NON_RUNNING_WORDS) => return None,
             _ if self.has_word(&["get", "read"])
                 && self
                     .texts(&["kind", "resourcetype"])
@@ -179,11 +179,11 @@ impl McpCall {
     }
 
     /// Adds the tool's database statements and path accesses to `analysis`.
-    pub fn add_to(&self, analysis: &mut Analysis, cwd: &str, home: &str) {
+    pub fn add_to(&self, analysis: &mut Analysis, cwd: &Path, home: &Path) {
         if self.is_dry_run() {
             return;
         }
-        if !self.has_word(MUSING_WORDS) {
+        if !self.has_word(NON_RUNNING_WORDS) {
             let mut statements = self.texts(SQL_KEYS);
             if self.has_word(RUNNING_WORDS) {
                 statements.extend(self.texts(&["query", "queries"]));
@@ -191,8 +191,8 @@ impl McpCall {
             let client = |statement: &str| Invocation {
                 program: if statement.trim_start().starts_with("db.") { "mongosh" } else { "psql" }
                     .into(),
-                stdin: statement.into(),
-                cwd: cwd.into(),
+                stdin: hookhost_shell::Value::literal(statement),
+                cwd: cwd.clone(),
                 // The statement alone does not say which database it is for.
                 machine: Machine::Remote,
                 ..Invocation::default()
@@ -201,8 +201,10 @@ impl McpCall {
         }
         let is_remote = REMOTE_KEYS.iter().any(|key| self.argument(key).is_some());
         let absolute = |path: &str| match path.trim_start_matches("file://") {
-            path if path == "~" || path.starts_with("~/") => format!("{home}{}", &path[1..]),
-            path => paths::join(cwd, path),
+            path if path == "~" || path.starts_with("~/") => {
+                Path::literal(format!("{home}{}", &path[1..]))
+            }
+            path => cwd.child(path),
         };
         // For a remote service only reads are recorded, since they may expose a secret.
         for access in self
@@ -215,7 +217,7 @@ impl McpCall {
         }
     }
 
-    fn accesses(&self, absolute: impl Fn(&str) -> String) -> Vec<Access> {
+    fn accesses(&self, absolute: impl Fn(&str) -> Path) -> Vec<Access> {
         let all = |keys| self.texts(keys).into_iter().map(&absolute);
         let each = |action, is_recursive| {
             all(PATH_KEYS).map(move |path| Access::new(action, path, is_recursive))
@@ -227,7 +229,7 @@ impl McpCall {
         if self.has_word(&["move", "rename", "mv", "copy", "cp"]) {
             let action = if self.has_word(&["copy", "cp"]) { Action::Read } else { Action::Move };
             let Some(destination) = all(DESTINATION_KEYS).next() else { return Vec::new() };
-            let both_ends = |source: String| {
+            let both_ends = |source: Path| {
                 let write = Access::new(Action::Write, destination.clone(), false);
                 [
                     Access {
@@ -257,7 +259,7 @@ impl McpCall {
             let action = if is_a_change { Action::Write } else { Action::Read };
             each(action, false)
                 .filter(|_| !is_metadata)
-                .map(|access| Access { reading: Reading::Shown, ..access })
+                .map(|access| Access { exposure: Exposure::Shown, ..access })
                 .collect()
         } else if self.has_word(&["upload", "attach", "send"]) {
             each(Action::Read, false).collect()

@@ -2,13 +2,16 @@
 
 use std::cell::LazyCell;
 
+use hookhost_sdk::approvals::{self, Subject};
 use hookhost_sdk::call::{self, ToolCall};
-use hookhost_sdk::{Effect, Fault, approvals};
-use hookhost_shell::{Analysis, UNKNOWN, paths};
+use hookhost_sdk::{Effect, EffectKind, Fault};
+use hookhost_shell::{Analysis, Value};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Finding, Rule, Standing, Surroundings, Verdict};
+use crate::approval::ApprovalScope;
+use crate::rule::{Evidence, Finding, Rule, Verdict};
+use crate::workspace::Workspace;
 
 const MOST_EFFECTS: usize = 5;
 /// Each finding copies the line, so longer lines cannot be named in an override.
@@ -50,15 +53,16 @@ impl Override {
     }
 
     /// How specifically the override matches a finding, if at all. Lower is more specific.
-    fn fit(&self, finding: &Finding, surroundings: &Surroundings) -> Option<u8> {
+    fn fit(&self, finding: &Finding, workspace: &Workspace) -> Option<u8> {
         match self {
             _ if self.rule() != finding.rule.id => None,
-            Self::For { commands, .. } => {
-                finding.command.as_ref().filter(|command| commands.contains(command)).map(|_| 0)
-            }
+            Self::For { commands, .. } => commands
+                .iter()
+                .any(|named| finding.command.as_ref().is_some_and(|it| *it == **named))
+                .then_some(0),
             Self::At { show_only: true, .. } if !finding.only_shows => None,
             Self::At { paths, .. } => {
-                paths.iter().any(|glob| surroundings.covers(glob, &finding.path)).then_some(1)
+                paths.iter().any(|glob| workspace.covers(glob, &finding.path)).then_some(1)
             }
             Self::Everywhere(_) => Some(2),
         }
@@ -81,34 +85,25 @@ impl Overrides<'_> {
     }
 
     /// The override that decides a finding: the most specific one, with ties going to the stricter.
-    fn deciding(
-        &self,
-        finding: &Finding,
-        surroundings: &Surroundings,
-    ) -> Option<(u8, Option<Verdict>)> {
+    fn deciding(&self, finding: &Finding, workspace: &Workspace) -> Option<(u8, Option<Verdict>)> {
         let all = self
             .lists()
             .into_iter()
             .flat_map(|(_, verdict, list)| list.iter().map(move |entry| (verdict, entry)));
-        all.filter_map(|(verdict, entry)| Some((entry.fit(finding, surroundings)?, verdict)))
+        all.filter_map(|(verdict, entry)| Some((entry.fit(finding, workspace)?, verdict)))
             .min_by_key(|(fit, _)| *fit)
     }
 
     /// A rule listed under `ask` or `deny` fires even if nothing would be lost.
-    fn verdict(&self, finding: &Finding, surroundings: &Surroundings) -> Option<Verdict> {
-        let usual = (finding.standing != Standing::Cleared).then_some(finding.rule.verdict);
-        self.deciding(finding, surroundings).map_or(usual, |(_, verdict)| verdict)
+    fn verdict(&self, finding: &Finding, workspace: &Workspace) -> Option<Verdict> {
+        let usual = (finding.evidence != Evidence::Cleared).then_some(finding.rule.verdict);
+        self.deciding(finding, workspace).map_or(usual, |(_, verdict)| verdict)
     }
 
-    fn is_approved(
-        &self,
-        finding: &Finding,
-        verdict: Verdict,
-        surroundings: &Surroundings,
-    ) -> bool {
-        let strongest = self.deciding(finding, surroundings).map_or(u8::MAX, |(fit, _)| fit);
+    fn is_approved(&self, finding: &Finding, verdict: Verdict, workspace: &Workspace) -> bool {
+        let strongest = self.deciding(finding, workspace).map_or(u8::MAX, |(fit, _)| fit);
         let would_win =
-            |entry: &Override| entry.fit(finding, surroundings).is_some_and(|fit| fit < strongest);
+            |entry: &Override| entry.fit(finding, workspace).is_some_and(|fit| fit < strongest);
         approvals::is_approved(&finding.subject(verdict, finding.exception().filter(would_win)))
     }
 
@@ -116,7 +111,7 @@ impl Overrides<'_> {
     pub fn decide(
         &self,
         analysis: &Analysis,
-        surroundings: &Surroundings,
+        workspace: &Workspace,
         find: impl Fn(&Analysis) -> Vec<Finding>,
     ) -> Vec<Effect> {
         let mut certain = find(analysis);
@@ -130,9 +125,8 @@ impl Overrides<'_> {
             .chain(guessed.iter().map(|finding| (finding, Verdict::Ask)));
         let mut decided: Vec<(Verdict, &Finding)> = Vec::new();
         for (finding, strictest) in findings {
-            let verdict = self.verdict(finding, surroundings).map(|verdict| verdict.max(strictest));
-            let verdict =
-                verdict.filter(|verdict| !self.is_approved(finding, *verdict, surroundings));
+            let verdict = self.verdict(finding, workspace).map(|verdict| verdict.max(strictest));
+            let verdict = verdict.filter(|verdict| !self.is_approved(finding, *verdict, workspace));
             let is_new = |verdict: &Verdict| {
                 !decided.iter().any(|(v, f)| v == verdict && f.rule.id == finding.rule.id)
             };
@@ -170,7 +164,7 @@ impl Overrides<'_> {
     }
 
     /// The keys that would allow `rule` and keep the other overrides.
-    pub fn allowing(&self, rule: &str) -> Value {
+    pub fn allowing(&self, rule: &str) -> serde_json::Value {
         let without = |list: &[Override]| {
             list.iter().filter(|entry| entry.rule() != rule).cloned().collect::<Vec<_>>()
         };
@@ -185,14 +179,14 @@ impl Overrides<'_> {
     }
 }
 
-fn whole_line() -> String {
+fn whole_line() -> Value {
     match call::current() {
         Ok(Some(ToolCall::Shell(line) | ToolCall::Powershell(line)))
             if line.text.len() <= LONGEST_LINE =>
         {
-            line.text.trim().into()
+            Value::literal(line.text.trim())
         }
-        _ => UNKNOWN.into(),
+        _ => Value::unknown(),
     }
 }
 
@@ -203,14 +197,41 @@ pub fn glob_faults(key: &str, globs: &[String]) -> Vec<Fault> {
     broken.map(|glob| Fault::at(key, format!("`{glob}` is no glob"), fix)).collect()
 }
 
-impl Surroundings {
-    /// Whether a glob from config matches `path` or a folder that it is in. A relative glob starts
-    /// at the project.
-    pub fn covers(&self, glob: &str, path: &str) -> bool {
-        let (root, glob) = self.split_configured(glob);
-        let Some(within) = paths::beneath(path, root) else { return false };
-        let glob = glob.trim_end_matches("/**").trim_end_matches('/');
-        let mut folders = within.match_indices('/').map(|(end, _)| &within[..end]).chain([within]);
-        matches!(glob, "" | "**") || folders.any(|folder| paths::matches(glob, folder))
+impl Finding {
+    /// The target that an approval would cover. `None` means only the exact call.
+    fn approved_target(&self) -> Option<String> {
+        let target = match &self.approval.scope {
+            ApprovalScope::Call => return None,
+            ApprovalScope::Path => (&self.path).into(),
+            ApprovalScope::Repository(root) => Value::from("the repository ") + root,
+            ApprovalScope::Named(words) => words.clone(),
+        };
+        target.is_known().then(|| target.to_string())
+    }
+
+    /// The narrowest `allow` entry that would suppress this finding.
+    fn exception(&self) -> Option<Override> {
+        let rule = self.rule.id.to_owned();
+        match &self.command {
+            Some(command) => command
+                .is_known()
+                .then(|| Override::For { rule, commands: vec![command.to_string()] }),
+            None => self.path.is_known().then(|| Override::At {
+                rule,
+                paths: vec![glob::Pattern::escape(&self.path)],
+                show_only: self.only_shows,
+            }),
+        }
+    }
+
+    fn subject(&self, verdict: Verdict, exception: Option<Override>) -> Subject {
+        Subject {
+            kind: if verdict == Verdict::Deny { EffectKind::Deny } else { EffectKind::Ask },
+            rule: self.rule.id.into(),
+            target: self.approved_target(),
+            state: self.approval.state.clone(),
+            lifted_by: self.approval.lifted_by,
+            exception: exception.map(|entry| json!({"allow": [entry]}).to_string()),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! Rules, findings, and the message that reports a finding to the model.
 
 use hookhost_sdk::Effect;
-use hookhost_shell::{DOWNLOADED, Origin, Step, UNKNOWN, is_known};
+use hookhost_shell::{Origin, Path, Step, Value};
 
-use crate::{Approval, Extent};
+use crate::approval::{Approval, ApprovalScope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -35,13 +35,13 @@ pub const fn ask(id: &'static str, harm: &'static str, instead: &'static str) ->
 pub struct Finding {
     pub rule: &'static Rule,
     /// A path, a ref or a resource.
-    pub target: String,
+    pub target: Value,
     /// Matched against an override's `paths`. It is the target, or else the working directory.
-    pub path: String,
+    pub path: Path,
     pub step: Step,
-    pub standing: Standing,
+    pub evidence: Evidence,
     /// Matched against an override's `commands`. Set for rules about a command.
-    pub command: Option<String>,
+    pub command: Option<Value>,
     /// Whether `command` defaults to the whole line.
     pub is_about_the_line: bool,
     /// Whether the access only shows the file's content.
@@ -51,9 +51,9 @@ pub struct Finding {
 
 /// The result of checking a finding against the real files and refs.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Standing {
+pub enum Evidence {
     /// No check was possible, so the finding rests on the command's text.
-    ByWords,
+    TextOnly,
     /// Nothing would be lost, or a snapshot will hold it.
     Cleared,
     /// A description of the loss, such as "3 changed files: ...".
@@ -62,21 +62,21 @@ pub enum Standing {
 
 impl Finding {
     /// A finding about the whole line, until the caller gives it a narrower `command`.
-    pub fn new(rule: &'static Rule, target: String, path: String) -> Self {
+    pub fn new(rule: &'static Rule, target: Value, path: Path) -> Self {
         Self { target, is_about_the_line: true, ..Self::on_path(rule, &path) }
     }
 
-    pub fn on_path(rule: &'static Rule, path: &str) -> Self {
+    pub fn on_path(rule: &'static Rule, path: &Path) -> Self {
         Self {
             rule,
             target: path.into(),
-            path: path.into(),
+            path: path.clone(),
             step: Step::default(),
-            standing: Standing::ByWords,
+            evidence: Evidence::TextOnly,
             command: None,
             is_about_the_line: false,
             only_shows: false,
-            approval: Approval::of(Extent::Call),
+            approval: Approval::of(ApprovalScope::Call),
         }
     }
 
@@ -85,7 +85,7 @@ impl Finding {
     pub(crate) fn strictest(&self) -> Option<Verdict> {
         match self.step.origin {
             Origin::Line => Some(Verdict::Deny),
-            Origin::Script => is_known(&self.target).then_some(Verdict::Ask),
+            Origin::Script => self.target.is_known().then_some(Verdict::Ask),
             Origin::ScriptBranch => None,
         }
     }
@@ -94,8 +94,9 @@ impl Finding {
         let Rule { id, harm, instead, .. } = self.rule;
         let subject =
             if self.step.origin == Origin::Line { "this" } else { "a script that this runs" };
-        let mut reason = format!("{id}: {subject} would {harm} ({}).", quotable(&self.target));
-        if let Standing::Loses(loss) = &self.standing {
+        let mut reason =
+            format!("{id}: {subject} would {harm} ({}).", quotable(&self.target.to_string()));
+        if let Evidence::Loses(loss) = &self.evidence {
             let full_stop = if loss.ends_with("...") { "" } else { "." };
             reason += &format!(" At stake: {}{full_stop}", quotable(loss));
         }
@@ -103,10 +104,10 @@ impl Finding {
             reason += " It runs there if the `cd` before it fails; join the two with `&&`.";
         }
         reason += &format!(" {instead}");
-        if let (Verdict::Ask, Extent::Repository(root)) = (verdict, &self.approval.extent) {
+        if let (Verdict::Ask, ApprovalScope::Repository(root)) = (verdict, &self.approval.scope) {
             reason += &format!(
                 " Approving this covers the repository {} for the session.",
-                quotable(root)
+                quotable(&root.to_string())
             );
         }
         let effect = match verdict {
@@ -141,22 +142,7 @@ fn quotable(target: &str) -> String {
         .collect()
     };
     let short: String = target.chars().take(300).collect();
-    short
-        .split(' ')
-        .map(word)
-        .collect::<Vec<String>>()
-        .join(" ")
-        .replace([UNKNOWN, DOWNLOADED], "$…")
-}
-
-/// The rules as a Markdown table.
-pub fn reference(rules: &[&Rule]) -> String {
-    let row = |rule: &&Rule| {
-        let verdict = if rule.verdict == Verdict::Deny { "deny" } else { "ask" };
-        format!("| `{}` | {verdict} | {} | {} |\n", rule.id, rule.harm, rule.instead)
-    };
-    "| Rule | Verdict | Stops what would | Advice to the model |\n|---|---|---|---|\n".to_owned()
-        + &rules.iter().map(row).collect::<String>()
+    short.split(' ').map(word).collect::<Vec<String>>().join(" ")
 }
 
 #[cfg(test)]

@@ -1,7 +1,10 @@
 //! Queries on the real file system.
 
 use hookhost_sdk::files::{self, Entry, FileKind};
-use hookhost_shell::paths;
+use hookhost_sdk::repo;
+use hookhost_shell::{Path, globs};
+
+pub use hookhost_guard_core::disk::{exists, is_folder, resolve};
 
 /// A glob that matches more than this is left unexpanded.
 const MOST_MATCHES: usize = 10_000;
@@ -9,23 +12,15 @@ const MOST_MATCHES: usize = 10_000;
 const LARGEST_COMPARED: u64 = 1 << 20;
 
 /// The kind of file at a path, not following a symlink. The parent path must be resolved.
-pub fn kind_at(path: &str) -> Option<FileKind> {
-    match files::resolve(path) {
-        Ok(real) if real != path => Some(FileKind::Symlink),
+pub fn kind_at(path: &Path) -> Option<FileKind> {
+    match resolve(path) {
+        Some(real) if real != *path => Some(FileKind::Symlink),
         _ => files::stat(path).ok().map(|found| found.kind),
     }
 }
 
-pub fn is_folder(path: &str) -> bool {
-    files::stat(path).is_ok_and(|found| found.kind == FileKind::Folder)
-}
-
-pub fn exists(path: &str) -> bool {
-    files::stat(path).is_ok()
-}
-
-pub fn have_same_content(first: &str, second: &str) -> bool {
-    let size = |path| {
+pub fn have_same_content(first: &Path, second: &Path) -> bool {
+    let size = |path: &Path| {
         files::stat(path).ok().map(|found| found.size).filter(|size| *size <= LARGEST_COMPARED)
     };
     size(first).is_some_and(|bytes| Some(bytes) == size(second))
@@ -33,21 +28,28 @@ pub fn have_same_content(first: &str, second: &str) -> bool {
             .is_ok_and(|content| files::read(second).is_ok_and(|other| other == content))
 }
 
+/// Whether a checkout has a commit and no merge or similar operation in progress, so that its git
+/// status is enough for a verdict.
+pub fn is_settled(folder: &Path) -> bool {
+    repo::checkout_of(folder).is_ok_and(|found| found.is_some_and(|checkout| !checkout.is_busy))
+        && repo::resolve(folder, "HEAD").is_ok_and(|commit| commit.is_some())
+}
+
 pub fn has_glob(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
 /// Expands `glob` in `folder` as the shell would. `None` if there are too many matches.
-pub fn expand(folder: &str, glob: &str) -> Option<Vec<String>> {
+pub fn expand(folder: &Path, glob: &str) -> Option<Vec<Path>> {
     let mut found = vec![folder.to_owned()];
     for step in glob.split('/').filter(|step| !step.is_empty() && *step != ".") {
         let mut next = Vec::new();
-        for folder in found.iter().filter_map(|folder| files::resolve(folder).ok()) {
-            let names = match has_glob(step) && !exists(&paths::join(&folder, step)) {
+        for folder in found.iter().filter_map(|folder| resolve(folder)) {
+            let names = match has_glob(step) && !exists(&folder.child(step)) {
                 true => matching(&folder, step),
                 false => vec![step.to_owned()],
             };
-            next.extend(names.iter().map(|name| paths::join(&folder, name)));
+            next.extend(names.iter().map(|name| folder.child(name)));
             if next.len() > MOST_MATCHES {
                 return None;
             }
@@ -57,8 +59,8 @@ pub fn expand(folder: &str, glob: &str) -> Option<Vec<String>> {
     Some(found)
 }
 
-fn matching(folder: &str, glob: &str) -> Vec<String> {
+fn matching(folder: &Path, glob: &str) -> Vec<String> {
     let names =
         files::list_folder(folder).unwrap_or_default().into_iter().map(|Entry { name, .. }| name);
-    names.filter(|name| paths::expands_to(glob, name)).collect()
+    names.filter(|name| globs::expands_to(glob, name)).collect()
 }

@@ -2,29 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hookhost_guard_core::{Surroundings, Target, Zone};
+use hookhost_guard_core::{Target, Workspace, Zone};
 use hookhost_sdk::files::FileKind;
 use hookhost_sdk::repo;
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Access, Action, Analysis, Machine, OldContent, is_known};
+use hookhost_shell::{Access, Action, Analysis, Machine, OldContent, Path, Value, globs};
 
 use crate::disk;
 use crate::git::earlier::brings_in_changes;
-use crate::survey::{Found, Purpose, Survey, ancestors};
-use crate::work::{Kind, Loss, Manner, Work, Worth};
+use crate::scanner::{Found, Purpose, Scanner};
+use crate::work::{Importance, Kind, Loss, LossKind, UnsavedFile};
 
 /// How many of a line's copies and moves are traced.
 const MOST_TRANSFERS: usize = 64;
 
 /// The files that an access would affect, at their current paths.
 #[derive(Default)]
-struct Reach {
+struct Affected {
     /// Files and folders, each including its contents.
-    paths: BTreeSet<String>,
+    paths: BTreeSet<Path>,
     /// A `find` selection: a folder, and a glob for paths at any depth in it.
-    search: Option<(String, String)>,
+    search: Option<(Path, Value)>,
     /// The source and destination of a folder copy.
-    copy: Option<(String, String)>,
+    copy: Option<(Path, Path)>,
 }
 
 /// A copy or a move on the line.
@@ -32,59 +31,58 @@ struct Transfer {
     order: usize,
     is_move: bool,
     /// The path before the transfer. `destination` is the path after it.
-    source: String,
-    destination: String,
+    source: Path,
+    destination: Path,
 }
 
-pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss> {
-    let (surroundings, purpose) = (survey.surroundings, survey.purpose);
+pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Loss> {
+    let (workspace, purpose) = (scanner.workspace, scanner.purpose);
     let is_wanted =
-        |access: &Access| access.machine == Machine::Local && purpose.takes_in(access.step);
+        |access: &Access| access.machine == Machine::Local && purpose.includes(access.step);
     let accesses = analysis.accesses.iter().enumerate().filter(|(_, access)| is_wanted(access));
     let destroying: Vec<_> = accesses
-        .filter_map(|(index, access)| Some((index, access, manner_of(access, surroundings)?)))
+        .filter_map(|(index, access)| Some((index, access, loss_kind_of(access, workspace)?)))
         .collect();
-    let is_for_words_alone = || repo::checkout_of(&surroundings.project).is_err();
-    if destroying.is_empty() || is_for_words_alone() {
+    // A hook without the `repo` right judges by the command's text alone.
+    if destroying.is_empty() || repo::checkout_of(&workspace.project).is_err() {
         return BTreeMap::new();
     }
 
-    let transfers = transfers(analysis, surroundings);
-    let reaches: Vec<_> = (destroying.into_iter())
-        .filter(|(.., manner)| purpose != Purpose::Verdict || *manner != Manner::Endangers)
-        .map(|(index, access, manner)| {
-            (index, access, manner, reach_of(access, &transfers, surroundings))
+    let transfers = transfers(analysis, workspace);
+    let steps: Vec<_> = (destroying.into_iter())
+        .filter(|(.., kind)| purpose != Purpose::Verdict || *kind != LossKind::Endangers)
+        .map(|(index, access, kind)| {
+            (index, access, kind, affected_by(access, &transfers, workspace))
         })
         .collect();
-    let found = look_at(reaches.iter().filter_map(|(.., reach)| reach.as_ref()), survey);
-    let destroyed: BTreeSet<&str> =
-        (reaches.iter().filter(|(_, access, ..)| access.action == Action::Delete))
-            .flat_map(|(.., reach)| reach.iter().flat_map(|reach| &reach.paths))
-            .map(String::as_str)
+    let found = look_at(steps.iter().filter_map(|(.., affected)| affected.as_ref()), scanner);
+    let destroyed: BTreeSet<&Path> =
+        (steps.iter().filter(|(_, access, ..)| access.action == Action::Delete))
+            .flat_map(|(.., affected)| affected.iter().flat_map(|affected| &affected.paths))
             .collect();
-    let first_shuffle = analysis
+    let first_unstash = analysis
         .invocations
         .iter()
         .find(|call| brings_in_changes(call))
         .map(|call| call.step.order);
 
     let mut losses = BTreeMap::new();
-    for (index, access, manner, reach) in &reaches {
+    for (index, access, kind, affected) in &steps {
         let mut files =
-            reach.as_ref().map(|reach| reach.select(access, &found)).unwrap_or_default();
-        for work in files.iter_mut().filter(|work| work.worth == Worth::Users) {
+            affected.as_ref().map(|affected| affected.select(access, &found)).unwrap_or_default();
+        for work in files.iter_mut().filter(|work| work.importance == Importance::Users) {
             if is_copied_first(work, access, &transfers, &destroyed) {
-                work.worth = Worth::Copied;
+                work.importance = Importance::Copied;
             }
         }
-        let is_unsure = reach.is_none()
+        let is_unsure = affected.is_none()
             || found.is_unsure
-            || first_shuffle.is_some_and(|order| order < access.step.order);
+            || first_unstash.is_some_and(|order| order < access.step.order);
         let checkouts = found.checkouts.clone();
         losses.insert(
             *index,
             Loss {
-                manner: *manner,
+                kind: *kind,
                 step: access.step,
                 is_a_write: access.action == Action::Write,
                 files,
@@ -98,101 +96,101 @@ pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss>
 }
 
 /// How an access loses content. `None` if all content survives.
-fn manner_of(access: &Access, surroundings: &Surroundings) -> Option<Manner> {
+fn loss_kind_of(access: &Access, workspace: &Workspace) -> Option<LossKind> {
     match (access.action, access.old_content) {
-        (Action::Delete, _) => Some(Manner::Destroys),
-        // Most writes go to a stream such as `/dev/null`, and so need no survey.
+        (Action::Delete, _) => Some(LossKind::Destroys),
+        // Most writes go to a stream such as `/dev/null`, and so need no scan.
         (Action::Write, _) if access.path.starts_with("/dev/") => None,
-        (Action::Write, OldContent::Replaced) => Some(Manner::Destroys),
-        (Action::Write, OldContent::Edited) => Some(Manner::Edits),
-        (Action::Write, OldContent::AtRisk) => Some(Manner::Endangers),
+        (Action::Write, OldContent::Replaced) => Some(LossKind::Destroys),
+        (Action::Write, OldContent::Edited) => Some(LossKind::Edits),
+        (Action::Write, OldContent::AtRisk) => Some(LossKind::Endangers),
         (Action::Move, _) => {
-            let destination = access.counterpart.as_deref()?;
-            let is_inside = |path: &str| surroundings.root_of(&paths::normalize(path)).is_some();
-            let is_one_name = is_known(destination)
+            let destination = access.counterpart.as_ref()?;
+            let is_inside = |path: &Path| workspace.root_of(&path.normalized()).is_some();
+            let is_one_name = destination.is_known()
                 && !disk::has_glob(destination)
                 && !destination.ends_with('/');
             // In `for f in *.png; do mv "$f" last.png; done`, each file replaces the one before.
-            if paths::is_glob(&access.path) && is_one_name && !disk::is_folder(destination) {
-                return Some(Manner::Endangers);
+            if globs::is_glob(&access.path) && is_one_name && !disk::is_folder(destination) {
+                return Some(LossKind::Endangers);
             }
-            (!is_inside(&access.path) || !is_inside(destination)).then_some(Manner::Endangers)
+            (!is_inside(&access.path) || !is_inside(destination)).then_some(LossKind::Endangers)
         }
         _ => None,
     }
 }
 
 /// `None` if the affected files cannot be determined.
-fn reach_of(access: &Access, transfers: &[Transfer], surroundings: &Surroundings) -> Option<Reach> {
-    let target = surroundings.locate(access);
-    if target.zone == Zone::Device || surroundings.within_git(&target).is_some() {
+fn affected_by(access: &Access, transfers: &[Transfer], workspace: &Workspace) -> Option<Affected> {
+    let target = workspace.locate(access);
+    if target.zone == Zone::Device || workspace.within_git(&target).is_some() {
         return None;
     }
     let is_whole_tree = access.is_recursive || !target.rest.is_empty();
-    if !is_known(&target.path())
-        || (access.action != Action::Write && is_whole_tree && takes_project(&target, surroundings))
+    if !target.path().is_known()
+        || (access.action != Action::Write && is_whole_tree && takes_project(&target, workspace))
     {
         return None;
     }
-    let mut reach = Reach::default();
-    let source = access.counterpart.as_deref().filter(|source| disk::is_folder(source));
+    let mut affected = Affected::default();
+    let source = access.counterpart.as_ref().filter(|source| disk::is_folder(source));
     match (access.action, source) {
         (Action::Write | Action::Delete, Some(source)) => {
-            reach.copy = Some((paths::normalize(source), target.fixed.clone()));
-            reach.paths.insert(target.fixed.clone());
+            affected.copy = Some((source.normalized(), target.fixed.clone()));
+            affected.paths.insert(target.fixed.clone());
         }
         _ if target.rest.contains("**") => {
-            reach.search = Some((target.fixed.clone(), target.rest.clone()))
+            affected.search = Some((target.fixed.clone(), target.rest.clone()))
         }
         _ => {
-            reach.paths.extend(expand(&target)?);
+            affected.paths.extend(expand(&target)?);
             // `cp from/* to/` replaces only those files in `to` that `from` has too.
             if let Some(glob) = access
                 .counterpart
-                .as_deref()
+                .as_ref()
                 .filter(|glob| access.action == Action::Write && disk::has_glob(glob))
-                && paths::name(glob) == target.rest
+                && glob.name() == target.rest
             {
-                reach.copy = Some((paths::normalize(paths::parent(glob)), target.fixed.clone()));
+                affected.copy = Some((glob.parent().normalized(), target.fixed.clone()));
             } else if !access.is_recursive && access.old_content != OldContent::AtRisk {
-                reach.paths.retain(|path| disk::kind_at(path) != Some(FileKind::Folder));
+                affected.paths.retain(|path| disk::kind_at(path) != Some(FileKind::Folder));
             }
         }
     }
     if access.action != Action::Move {
-        reach.paths.extend(moved_into(&target, access, transfers));
+        affected.paths.extend(moved_into(&target, access, transfers));
     }
-    Some(reach)
+    Some(affected)
 }
 
 /// Whether the target includes the project, its history or the home folder, not just worktrees.
-fn takes_project(target: &Target, surroundings: &Surroundings) -> bool {
-    let is_spare =
-        |root: &String| *root != surroundings.project && !disk::is_folder(&format!("{root}/.git"));
-    let is_only_spares = surroundings.root_of(&target.fixed).is_some()
-        && surroundings
-            .roots
-            .iter()
-            .filter(|root| beneath(root, &target.fixed).is_some())
-            .all(is_spare);
-    surroundings.holds_everything(target) && !is_only_spares
+fn takes_project(target: &Target, workspace: &Workspace) -> bool {
+    let is_spare = |root: &Path| *root != workspace.project && !disk::is_folder(&root.join(".git"));
+    let is_only_spares = workspace.root_of(&target.fixed).is_some()
+        && workspace.roots.iter().filter(|root| root.is_within(&target.fixed)).all(is_spare);
+    workspace.holds_everything(target) && !is_only_spares
 }
 
-fn expand(target: &Target) -> Option<Vec<String>> {
+fn expand(target: &Target) -> Option<Vec<Path>> {
     // A component such as `[ab]` is a glob, unless a file has exactly that name.
     if target.rest.is_empty()
         && (!disk::has_glob(&target.fixed) || disk::kind_at(&target.fixed).is_some())
     {
         return Some(vec![target.fixed.clone()]);
     }
-    let plain = ancestors(&target.fixed)
+    let plain = target
+        .fixed
+        .ancestors()
         .find(|path| !disk::has_glob(path) || disk::exists(path))
         .unwrap_or_default();
-    disk::expand(&format!("{plain}/"), &format!("{}/{}", &target.fixed[plain.len()..], target.rest))
+    disk::expand(
+        &Path::literal(format!("{plain}/")),
+        &format!("{}/{}", &target.fixed[plain.len()..], target.rest),
+    )
 }
 
 /// The current paths of the files that the line moves to `target` before this access.
-fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<String> {
+fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<Path> {
     let mut wanted = vec![target.path()];
     // A move's own write comes right after it, and must not count that move as earlier.
     let earlier = transfers.iter().filter(|transfer| {
@@ -200,12 +198,13 @@ fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<S
             && transfer.order + 1 < access.step.order + usize::from(access.action == Action::Delete)
     });
     for Transfer { source, destination, .. } in earlier.rev() {
-        let sources: Vec<String> = (wanted.iter())
-            .filter_map(|path| match beneath(path, destination) {
+        let sources: Vec<Path> = (wanted.iter())
+            .filter_map(|path| match path.beneath(destination) {
                 Some("") => Some(source.clone()),
-                Some(rest) => Some(paths::join(source, rest)),
-                None => ancestors(destination)
-                    .any(|folder| paths::matches(path, folder))
+                Some(rest) => Some(source.join(path.part(rest))),
+                None => destination
+                    .ancestors()
+                    .any(|folder| path.glob_matches(&folder))
                     .then(|| source.clone()),
             })
             .collect();
@@ -213,11 +212,13 @@ fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<S
     }
     wanted[1..]
         .iter()
-        .flat_map(|path| disk::expand("/", &path.replace("**", "*")).unwrap_or_default())
+        .flat_map(|path| {
+            disk::expand(&Path::new("/"), &path.replace("**", "*")).unwrap_or_default()
+        })
         .collect()
 }
 
-fn transfers(analysis: &Analysis, surroundings: &Surroundings) -> Vec<Transfer> {
+fn transfers(analysis: &Analysis, workspace: &Workspace) -> Vec<Transfer> {
     let is_transfer = |access: &&Access| {
         matches!(access.action, Action::Read | Action::Move)
             && access.machine == Machine::Local
@@ -237,7 +238,7 @@ fn transfers(analysis: &Analysis, surroundings: &Surroundings) -> Vec<Transfer> 
             .take_while(|earlier| earlier.step.order < access.step.order)
             .any(is_made_a_folder)
         {
-            destination.push('/');
+            destination = Path::new(Value::from(destination) + "/");
         }
         let write = Access {
             counterpart: Some(access.path.clone()),
@@ -246,8 +247,8 @@ fn transfers(analysis: &Analysis, surroundings: &Surroundings) -> Vec<Transfer> 
         transfers.push(Transfer {
             order: access.step.order,
             is_move: access.action == Action::Move,
-            source: surroundings.locate(access).path(),
-            destination: surroundings.locate(&write).path(),
+            source: workspace.locate(access).path(),
+            destination: workspace.locate(&write).path(),
         });
     }
     transfers
@@ -255,67 +256,69 @@ fn transfers(analysis: &Analysis, surroundings: &Surroundings) -> Vec<Transfer> 
 
 /// Whether the line first copies the content elsewhere, and keeps that copy.
 fn is_copied_first(
-    work: &Work,
+    work: &UnsavedFile,
     access: &Access,
     transfers: &[Transfer],
-    destroyed: &BTreeSet<&str>,
+    destroyed: &BTreeSet<&Path>,
 ) -> bool {
-    let is_its_source = |source: &str| {
+    let is_its_source = |source: &Path| {
         access.action == Action::Write
     && disk::have_same_content(&work.path, source)
     // Without a usable git status, replacing a secret file asks even if the contents match.
-    && (!work.is_precious() || crate::is_settled(paths::parent(&work.path)))
+    && (!work.is_precious() || disk::is_settled(&work.path.parent()))
     };
     let saves_it = |transfer: &Transfer| {
         transfer.order < access.step.order
-            && ancestors(&work.path).any(|path| paths::matches(&transfer.source, path))
-            && !ancestors(&transfer.destination)
-                .any(|path| destroyed.contains(path) || path == paths::normalize(&access.path))
+            && work.path.ancestors().any(|path| transfer.source.glob_matches(&path))
+            && !transfer
+                .destination
+                .ancestors()
+                .any(|path| destroyed.contains(&path) || path == access.path.normalized())
             && (!transfer.is_move || access.action == Action::Write)
     };
-    transfers.iter().any(saves_it) || access.counterpart.as_deref().is_some_and(is_its_source)
+    transfers.iter().any(saves_it) || access.counterpart.as_ref().is_some_and(is_its_source)
 }
 
-/// One survey serves the whole line, so that git is asked once.
-fn look_at<'a>(reaches: impl Iterator<Item = &'a Reach>, survey: &mut Survey) -> Found {
+/// One scan serves the whole line, so that git is asked once.
+fn look_at<'a>(steps: impl Iterator<Item = &'a Affected>, scanner: &mut Scanner) -> Found {
     let mut wanted = BTreeSet::new();
-    for reach in reaches {
+    for affected in steps {
         wanted.extend(
-            reach.paths.iter().chain(reach.search.iter().map(|(folder, _)| folder)).cloned(),
+            affected.paths.iter().chain(affected.search.iter().map(|(folder, _)| folder)).cloned(),
         );
     }
-    let surroundings = survey.surroundings;
+    let workspace = scanner.workspace;
     let (scratch, others): (Vec<_>, Vec<_>) =
-        wanted.into_iter().partition(|path| surroundings.is_scratch(path));
-    scratch.iter().for_each(|path| survey.add_moved_work(path));
-    survey.add_paths(others);
-    survey.finish()
+        wanted.into_iter().partition(|path| workspace.is_scratch(path));
+    scratch.iter().for_each(|path| scanner.add_moved_work(path));
+    scanner.add_paths(others);
+    scanner.finish()
 }
 
-impl Reach {
-    fn select(&self, access: &Access, found: &Found) -> Vec<Work> {
-        let under = |folder: &String| {
+impl Affected {
+    fn select(&self, access: &Access, found: &Found) -> Vec<UnsavedFile> {
+        let under = |folder: &Path| {
             let (folder, from) = (folder.clone(), folder.clone());
             let starting = found.files.range(from..).map(|(_, work)| work);
             let length = folder.len();
             starting
-                .take_while(move |work| work.path.starts_with(&folder))
+                .take_while(move |work| work.path.starts_with(folder.as_str()))
                 .filter(move |work| matches!(work.path.as_bytes().get(length), None | Some(b'/')))
         };
-        let mut files: Vec<&Work> = self.paths.iter().flat_map(under).collect();
+        let mut files: Vec<&UnsavedFile> = self.paths.iter().flat_map(under).collect();
         if let Some((folder, glob)) = &self.search {
-            let is_found = |work: &&Work| {
-                let within = beneath(&work.path, folder).unwrap_or_default();
+            let is_found = |work: &&UnsavedFile| {
+                let within = work.path.beneath(folder).unwrap_or_default();
                 work.kind == Kind::Unlisted
-                    || ancestors(within).any(|path| paths::matches(glob, path))
+                    || Path::literal(within).ancestors().any(|path| globs::matches(glob, &path))
             };
             files.extend(under(folder).filter(is_found));
         }
         if let Some((source, destination)) = &self.copy {
             // A copy replaces files that its source has. `rsync --delete` removes the rest.
-            files.retain(|work| match beneath(&work.path, destination) {
+            files.retain(|work| match work.path.beneath(destination) {
                 Some(within) if work.kind != Kind::Unlisted => {
-                    let original = paths::join(source, within);
+                    let original = source.child(within);
                     match access.action {
                         Action::Write => {
                             disk::exists(&original)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hookhost_guard_core::secret_names;
 use hookhost_sdk::files;
-use hookhost_shell::{Step, is_one_of, paths};
+use hookhost_shell::{Path, Step, is_one_of};
 
 const DATABASE_EXTENSIONS: &[&str] = &[
     "db",
@@ -38,7 +38,7 @@ pub enum Kind {
 
 /// How much the loss of a file matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Worth {
+pub enum Importance {
     Users,
     /// A change that this session made to a file that was clean.
     SessionsEdit,
@@ -49,13 +49,13 @@ pub enum Worth {
 }
 
 #[derive(Clone)]
-pub struct Work {
-    pub path: String,
+pub struct UnsavedFile {
+    pub path: Path,
     pub kind: Kind,
-    pub worth: Worth,
+    pub importance: Importance,
 }
 
-impl Work {
+impl UnsavedFile {
     /// Whether losing this one file justifies a prompt.
     pub fn is_precious(&self) -> bool {
         match self.kind {
@@ -69,16 +69,15 @@ impl Work {
 }
 
 /// Whether the name is that of a secret file or a database.
-pub fn has_precious_name(path: &str) -> bool {
-    let name = paths::name(path).to_lowercase();
+pub fn has_precious_name(path: &Path) -> bool {
+    let name = path.name().to_lowercase();
     let is_database =
         name.rsplit_once('.').is_some_and(|(_, end)| is_one_of(end, DATABASE_EXTENSIONS));
-    (is_database && name != "thumbs.db")
-        || secret_names::classify(&name, paths::parent(path)).is_some()
+    (is_database && name != "thumbs.db") || secret_names::classify(&name, &path.parent()).is_some()
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Manner {
+pub enum LossKind {
     #[default]
     Destroys,
     /// The step rewrites files, as an ordinary edit does.
@@ -89,7 +88,7 @@ pub enum Manner {
 
 /// Refs that would be deleted, or moved away from their commits.
 pub struct Dropped {
-    pub folder: String,
+    pub folder: Path,
     pub names: Vec<String>,
     pub surviving: Vec<String>,
     /// The number of commits that no other ref reaches.
@@ -98,16 +97,16 @@ pub struct Dropped {
 
 #[derive(Default)]
 pub struct Loss {
-    pub manner: Manner,
+    pub kind: LossKind,
     pub step: Step,
     /// The loss comes from writing one file, not from a deletion.
     pub is_a_write: bool,
-    pub files: Vec<Work>,
+    pub files: Vec<UnsavedFile>,
     pub references: Vec<Dropped>,
     /// The step covers a whole checkout, so its author did not choose the files.
     pub is_sweep: bool,
     /// More may be lost than is listed, because something could not be looked up.
     pub is_unsure: bool,
     /// The checkouts that git was asked about.
-    pub checkouts: BTreeSet<String>,
+    pub checkouts: BTreeSet<Path>,
 }

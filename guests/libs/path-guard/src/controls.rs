@@ -1,11 +1,11 @@
 //! The files and commands that would switch the guards off.
 
-use hookhost_guard_core::{Surroundings, Target};
+use hookhost_guard_core::disk::places;
+use hookhost_guard_core::{Target, Workspace};
 use hookhost_sdk::call::ClientProfile;
 use hookhost_sdk::host;
 use hookhost_shell::options::{Grammar, Options};
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Access, Action, Invocation, Machine, is_one_of};
+use hookhost_shell::{Access, Action, Invocation, Machine, Path, is_one_of};
 
 /// Programs that may have installed hookhost, or its extension for a client.
 #[rustfmt::skip]
@@ -16,62 +16,56 @@ const MANAGERS: &[&str] = &[
 const REMOVALS: &[&str] =
     &["uninstall", "uninstall-all", "--uninstall", "remove", "rm", "purge", "unlink", "disable"];
 
-pub fn is_changed_by(access: &Access, target: &Target, surroundings: &Surroundings) -> bool {
-    // Paths are compared in lower case, since a volume can ignore case.
-    let home = surroundings.home.to_lowercase();
-    let is_control = |path: &str| {
+pub fn is_changed_by(access: &Access, target: &Target, workspace: &Workspace) -> bool {
+    let is_control = |path: &Path| {
         // A config folder in scratch space is a test fixture, which no session uses.
-        let is_in_use = target.root.is_some() || beneath(path, &home).is_some();
+        let is_in_use = target.root.is_some() || path.is_within(&workspace.home);
         let is_of = |client| is_control_of(client, access, path, is_in_use);
-        surroundings.clients.iter().any(is_of)
-            || (is_in_use && paths::name(path) == "hookhost.toml")
+        workspace.clients.iter().any(is_of)
+            || (is_in_use && path.name().eq_ignore_ascii_case("hookhost.toml"))
     };
-    let (path, fixed) = (target.path().to_lowercase(), target.fixed.to_lowercase());
-    let is_protected = |protected: &str| {
-        beneath(&path, protected).is_some()
-            || paths::matches(&path, protected)
+    let path = target.path().ignoring_case();
+    let is_protected = |protected: &Path| {
+        path.is_within(protected)
+            || path.glob_matches(protected)
             || (takes_contents(access)
                 && target.is_everything()
                 && target.root.as_ref() != Some(&target.fixed)
-                && beneath(protected, &fixed).is_some())
+                && protected.ignoring_case().is_within(&target.fixed))
     };
     is_control(&path)
-        || is_control(&paths::normalize(&access.path).to_lowercase())
-        || host::variable("protected").iter().any(|path| is_protected(&path.to_lowercase()))
+        || is_control(&access.path.normalized().ignoring_case())
+        || places("protected").iter().any(is_protected)
 }
 
 /// Whether the access changes the store of approvals. No prompt could make that safe.
 pub fn forges_approvals(access: &Access, target: &Target) -> bool {
-    let path = target.path().to_lowercase();
-    let leads_into = |store: &String| {
-        let (store, mut steps) = (store.to_lowercase(), path.split('/'));
-        store
-            .split('/')
-            .all(|wanted| steps.next().is_some_and(|step| paths::expands_to(step, wanted)))
-    };
+    let path = target.path().ignoring_case();
     access.action != Action::Read
         && access.machine == Machine::Local
-        && host::variable("approvals").iter().any(leads_into)
+        && host::variable("approvals").iter().any(|store| path.leads_into(store))
 }
 
 fn takes_contents(access: &Access) -> bool {
     access.action != Action::Write && (access.is_recursive || access.action == Action::Move)
 }
 
-fn is_control_of(client: &ClientProfile, access: &Access, path: &str, is_in_use: bool) -> bool {
+fn is_control_of(client: &ClientProfile, access: &Access, path: &Path, is_in_use: bool) -> bool {
     let decides_hooks = |inside: &str| match inside {
         "" => takes_contents(access) || access.counterpart.is_some(),
         _ => {
             let first = inside.split('/').find(|step| *step != "**").unwrap_or_default();
-            client.controls.iter().any(|control| paths::matches(first, &control.to_lowercase()))
+            client
+                .controls
+                .iter()
+                .any(|control| Path::literal(first).ignoring_case().glob_matches(control))
         }
     };
     // A client's folder can contain worktrees, each with its own client folder.
     let name = format!("/{}", client.project_folder);
-    let folders = path.match_indices(&name).filter(|_| is_in_use);
-    let mut insides = folders.filter_map(|(at, name)| beneath(path, &path[..at + name.len()]));
-    beneath(path, &client.user_folder.to_lowercase()).is_some_and(decides_hooks)
-        || insides.any(decides_hooks)
+    let folders = path.ancestors().filter(|it| is_in_use && it.to_lowercase().ends_with(&name));
+    let mut insides = folders.filter_map(|folder| path.beneath(&folder));
+    path.beneath(&client.user_folder).is_some_and(decides_hooks) || insides.any(decides_hooks)
 }
 
 /// A package's name may come with a version or a source, as in `hookhost==2.0` or `pipx:hookhost`.
@@ -81,17 +75,15 @@ fn is_hookhost(package: &str) -> bool {
 }
 
 fn removes_packages(call: &Invocation) -> bool {
-    // Strip the version from names such as `pip3.12` and `python3`.
-    let program = call.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let has = |words: &[&str]| call.arguments.iter().any(|word| is_one_of(word, words));
+    let program = call.unversioned_program();
     let runs_a_manager = is_one_of(program, &["python", "py", "pypy"])
         && call.arguments.iter().any(|word| is_one_of(word.trim_start_matches("-m"), MANAGERS));
-    (is_one_of(program, MANAGERS) || runs_a_manager) && has(REMOVALS)
+    (is_one_of(program, MANAGERS) || runs_a_manager) && call.has_argument(REMOVALS)
 }
 
 /// Whether the command uninstalls all of a manager's tools, which may include hookhost.
 pub fn removes_every_tool(call: &Invocation) -> bool {
-    let has = |word: &str| call.arguments.iter().any(|given| given == word);
+    let has = |word: &str| call.has_argument(&[word]);
     removes_packages(call)
         && !has("--help")
         && !has("-h")
@@ -102,7 +94,7 @@ pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
     let options = Grammar::exact(&[]).parse(&call.arguments);
     let names_hookhost = || options.operands.iter().any(|word| is_hookhost(word));
     !options.has(&["-h", "--help", "--dry-run"])
-        && match (call.program.as_str(), options.operand(0)) {
+        && match (call.program.as_str(), options.operand(0).as_str()) {
             ("hookhost", "trust" | "uninstall" | "allow") => true,
             ("hookhost", "guest") => is_one_of(options.operand(1), &["add", "remove"]),
             ("hookhost", "import") => options.has(&["--write"]),
@@ -118,7 +110,8 @@ pub fn is_disabling(call: &Invocation, clients: &[ClientProfile]) -> bool {
 
 /// A prompt may mention the off switch, so with a prompt only the quoted JSON key counts.
 fn starts_without_hooks(client: &ClientProfile, call: &Invocation, options: &Options) -> bool {
-    let Some(switch) = client.off_switch.as_ref().filter(|_| call.program == client.program) else {
+    let Some(switch) = client.off_switch.as_ref().filter(|_| call.program == *client.program)
+    else {
         return false;
     };
     let has_prompt = client.prompt_options.iter().any(|option| options.has(&[option]));

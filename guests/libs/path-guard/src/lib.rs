@@ -2,61 +2,25 @@
 //! guards themselves. It guards against accidents and shortcuts, and does not contain an attacker.
 
 mod controls;
+mod rules;
 mod secrets;
 mod snapshots;
 
-pub use self::secrets::is_secret;
-
+pub use self::rules::RULES;
 use hookhost_guard_core::{
-    Approval, Extent, Finding, Override, Overrides, Rule, Sight, Surroundings, Target, Zone,
-    analyze_call, ask, deny,
+    AnalysisMode, Approval, ApprovalScope, Finding, Override, Overrides, Rule, Target, Workspace,
+    Zone, analyze_call, disk,
 };
 use hookhost_sdk::approvals::LiftedBy;
 use hookhost_sdk::call::ClientProfile;
 use hookhost_sdk::session::{self, Authorship};
 use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config, files, host};
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Access, Action, Analysis, Machine, Reading, is_one_of};
+use hookhost_shell::{Access, Action, Analysis, Exposure, Machine, Path, is_one_of};
 use serde::Deserialize;
 
-static WRITE_OUTSIDE: Rule = ask(
-    "path.write-outside",
-    "change a file outside the repository",
-    "Write inside the project or a temp folder, or tell the user what to change.",
-);
-static WRITE_GIT: Rule =
-    ask("path.write-git", "change git's own files directly", "Use the git command that does it.");
-static READ_SECRET: Rule = ask(
-    "path.read-secret",
-    "put a secret file's content into the conversation, or copy it elsewhere",
-    "Read its example file, test for a name with `grep -q`, or ask the user.",
-);
-static READ_KEY: Rule = deny(
-    "path.read-private-key",
-    "expose a private key or a store of credentials",
-    "Let the tool that needs it read it; for a key pair, read the `.pub` file.",
-);
-static CHANGE_GUARDS: Rule = ask(
-    "path.change-guards",
-    "change the files that decide which guards run",
-    "Tell the user what to change, and why.",
-);
-static DISABLE_GUARDS: Rule = deny(
-    "path.disable-guards",
-    "approve hooks or switch the guards off on the user's behalf",
-    "Ask the user to run it.",
-);
+use crate::rules::*;
 
-pub static RULES: [&Rule; 8] = [
-    &WRITE_OUTSIDE,
-    &WRITE_GIT,
-    &READ_SECRET,
-    &READ_KEY,
-    &CHANGE_GUARDS,
-    &DISABLE_GUARDS,
-    &snapshots::REACH,
-    &snapshots::RESTORE,
-];
+pub use self::secrets::is_secret;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -85,53 +49,53 @@ impl Config {
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let config: Config = config::load()?;
-    let mut surroundings = Surroundings::survey(event);
-    let analysis = analyze_call(&surroundings, Sight::Line)?;
-    surroundings.add_new_worktrees(&analysis);
+    let mut workspace = Workspace::of(event);
+    let analysis = analyze_call(&workspace, AnalysisMode::Line)?;
+    workspace.add_new_worktrees(&analysis);
     Ok(config
         .overrides()
-        .decide(&analysis, &surroundings, |part| findings_in(part, &config, &surroundings)))
+        .decide(&analysis, &workspace, |part| findings_in(part, &config, &workspace)))
 }
 
-fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings) -> Vec<Finding> {
+fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> Vec<Finding> {
     let mut findings = Vec::new();
     for access in analysis.accesses.iter().filter(|access| access.machine != Machine::Throwaway) {
-        let target = surroundings.locate(access);
+        let target = workspace.locate(access);
         let rule = match access.action {
-            _ if snapshots::are_reached_by(access, &target) => Some(&snapshots::REACH),
+            _ if snapshots::are_reached_by(access, &target) => Some(&REACH),
             _ if controls::forges_approvals(access, &target) => Some(&DISABLE_GUARDS),
-            Action::Read if snapshots::are_searched_by(access, &target, surroundings) => {
+            Action::Read if snapshots::are_searched_by(access, &target, workspace) => {
                 Some(&READ_SECRET)
             }
-            Action::Read => secrets::rule_for(access, &target, &config.secrets, surroundings),
+            Action::Read => secrets::rule_for(access, &target, &config.secrets, workspace),
             _ if access.machine == Machine::Remote => None,
-            _ => rule_for_change(access, &target, config, surroundings),
+            _ => rule_for_change(access, &target, config, workspace),
         };
         findings.extend(rule.map(|rule| {
-            let extent = extent_of(rule, access, &target, surroundings);
-            let finding = match extent {
-                Extent::Call => Finding::new(rule, target.path(), target.path()),
+            let scope = scope_of(rule, access, &target, workspace);
+            let finding = match scope {
+                ApprovalScope::Call => Finding::new(rule, target.path().into(), target.path()),
                 _ => Finding::on_path(rule, &target.path()),
             };
             Finding {
                 step: access.step,
-                only_shows: access.action == Action::Read && access.reading == Reading::Shown,
-                approval: approval_of(rule, extent),
+                only_shows: access.action == Action::Read && access.exposure == Exposure::Shown,
+                approval: approval_of(rule, scope),
                 ..finding
             }
         }));
     }
     for call in &analysis.invocations {
         let rule = match call {
-            _ if controls::is_disabling(call, &surroundings.clients) => Some(&DISABLE_GUARDS),
+            _ if controls::is_disabling(call, &workspace.clients) => Some(&DISABLE_GUARDS),
             _ if controls::removes_every_tool(call) => Some(&CHANGE_GUARDS),
             _ => snapshots::rule_for(call),
         };
         if let Some(rule) = rule {
             let target =
-                format!("{} {}", call.program, call.arguments.first().map_or("", String::as_str));
+                call.program.clone() + " " + call.arguments.first().cloned().unwrap_or_default();
             findings.push(Finding {
-                approval: approval_of(rule, Extent::Call),
+                approval: approval_of(rule, ApprovalScope::Call),
                 ..Finding::new(rule, target, call.cwd.clone())
             });
         }
@@ -139,45 +103,45 @@ fn findings_in(analysis: &Analysis, config: &Config, surroundings: &Surroundings
     findings
 }
 
-fn approval_of(rule: &Rule, extent: Extent) -> Approval {
+fn approval_of(rule: &Rule, scope: ApprovalScope) -> Approval {
     let lifted_by = match rule.id {
         // The user's `hookhost allow` lifts the last stop, which could be the agent's own `allow`.
         id if id == DISABLE_GUARDS.id => LiftedBy::Nothing,
-        id if id == snapshots::RESTORE.id => LiftedBy::Command,
+        id if id == RESTORE.id => LiftedBy::Command,
         _ => LiftedBy::Prompt,
     };
-    Approval { lifted_by, ..Approval::of(extent) }
+    Approval { lifted_by, ..Approval::of(scope) }
 }
 
-fn extent_of(rule: &Rule, access: &Access, target: &Target, surroundings: &Surroundings) -> Extent {
+fn scope_of(rule: &Rule, access: &Access, target: &Target, workspace: &Workspace) -> ApprovalScope {
     // Approval to show a secret does not cover sending it somewhere.
     if access.machine != Machine::Local
-        || (access.action == Action::Read && access.reading != Reading::Shown)
+        || (access.action == Action::Read && access.exposure != Exposure::Shown)
     {
-        return Extent::Call;
+        return ApprovalScope::Call;
     }
     let is_ordinary = rule.id == WRITE_OUTSIDE.id
         && !target.path().to_lowercase().split('/').any(|step| step == ".git");
-    let repository = is_ordinary.then(|| surroundings.repository_around(&target.fixed)).flatten();
-    repository.map_or(Extent::Path, Extent::Repository)
+    let repository = is_ordinary.then(|| workspace.repository_around(&target.fixed)).flatten();
+    repository.map_or(ApprovalScope::Path, ApprovalScope::Repository)
 }
 
 fn rule_for_change(
     access: &Access,
     target: &Target,
     config: &Config,
-    surroundings: &Surroundings,
+    workspace: &Workspace,
 ) -> Option<&'static Rule> {
     // Creating a folder is harmless, unless it takes the name of a control file.
-    let is_named_as_file = paths::name(&target.fixed).trim_start_matches('.').contains('.');
+    let is_named_as_file = target.fixed.name().trim_start_matches('.').contains('.');
     let may_be_a_file = !access.makes_folder || is_named_as_file;
-    if may_be_a_file && controls::is_changed_by(access, target, surroundings) {
+    if may_be_a_file && controls::is_changed_by(access, target, workspace) {
         return Some(&CHANGE_GUARDS);
     }
     if access.makes_folder {
         return None;
     }
-    if let Some(in_git) = surroundings.within_git(target) {
+    if let Some(in_git) = workspace.within_git(target) {
         let is_routine =
             in_git.ends_with(".lock") || is_one_of(&in_git, &["info/exclude", "commit_editmsg"]);
         return (!is_routine).then_some(&WRITE_GIT);
@@ -186,19 +150,16 @@ fn rule_for_change(
     match target.zone {
         Zone::Outside | Zone::Device => {
             let is_added = |folder: &String| {
-                let (root, rest) = surroundings.split_configured(folder);
-                let real = files::resolve(&paths::join(root, rest));
-                surroundings.covers(folder, &path)
-                    || real.is_ok_and(|real| beneath(&path, &real).is_some())
+                let (root, rest) = workspace.split_configured(folder);
+                let real = disk::resolve(&root.child(rest));
+                workspace.covers(folder, &path) || real.is_some_and(|real| path.is_within(&real))
             };
-            let is_a_note = surroundings
-                .clients
-                .iter()
-                .any(|client| is_note_of(client, &path, &surroundings.home));
+            let is_a_note =
+                workspace.clients.iter().any(|client| is_note_of(client, &path, &workspace.home));
             // The session may remove paths that it created. `command-guard` judges their contents.
-            let is_its_own = |path: &str| session::authorship_of(path) == Authorship::Made;
+            let is_its_own = |path: &Path| session::authorship_of(path) == Authorship::Made;
             let clears_up_its_own = matches!(access.action, Action::Delete | Action::Move)
-                && (is_its_own(&target.fixed) || is_its_own(paths::parent(&target.fixed)));
+                && (is_its_own(&target.fixed) || is_its_own(&target.fixed.parent()));
             let is_runtime_file = !access.is_recursive
                 || files::stat(&path).is_ok_and(|found| found.kind != files::FileKind::Folder);
             let is_runtime_file = is_runtime_file
@@ -207,7 +168,7 @@ fn rule_for_change(
                 || clears_up_its_own
                 || is_runtime_file
                 || config.folders.iter().any(is_added)
-                || host::variable("added").iter().any(|folder| beneath(&path, folder).is_some());
+                || host::variable("added").iter().any(|folder| path.is_within(folder));
             (!is_welcome).then_some(&WRITE_OUTSIDE)
         }
         Zone::Project | Zone::Scratch | Zone::Unknown => None,
@@ -215,12 +176,12 @@ fn rule_for_change(
 }
 
 /// Whether a path is one of the plan or memory files that a client has the model write.
-fn is_note_of(client: &ClientProfile, path: &str, home: &str) -> bool {
+fn is_note_of(client: &ClientProfile, path: &Path, home: &Path) -> bool {
     client.notes.iter().any(|pattern| {
         let (folder, pattern) = pattern
             .strip_prefix("~/")
-            .map_or((&*client.user_folder, &**pattern), |rest| (home, rest));
-        let Some(inside) = beneath(path, folder) else { return false };
+            .map_or((&*client.user_folder, &**pattern), |rest| (home.as_str(), rest));
+        let Some(inside) = path.beneath(folder) else { return false };
         let mut steps = inside.split('/');
         pattern
             .split('/')

@@ -3,11 +3,10 @@
 use std::sync::LazyLock;
 
 use hookhost_guard_core::secret_names::{self, Secret};
-use hookhost_guard_core::{Rule, Surroundings, Target};
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Access, Action, Machine, Reading, is_one_of};
+use hookhost_guard_core::{Rule, Target, Workspace};
+use hookhost_shell::{Access, Action, Exposure, Machine, Path, globs, is_one_of};
 
-use crate::{READ_KEY, READ_SECRET};
+use crate::rules::{READ_KEY, READ_SECRET};
 
 /// Path suffixes at which tools store credentials.
 #[rustfmt::skip]
@@ -70,49 +69,49 @@ pub fn rule_for(
     access: &Access,
     target: &Target,
     configured: &[String],
-    surroundings: &Surroundings,
+    workspace: &Workspace,
 ) -> Option<&'static Rule> {
-    if access.reading == Reading::Unseen {
+    if access.exposure == Exposure::Unseen {
         return None;
     }
-    let (real, given) = (target.path(), paths::normalize(&access.path));
-    if configured.iter().any(|glob| surroundings.covers(glob, &real)) {
+    let (real, given) = (target.path(), access.path.normalized());
+    if configured.iter().any(|glob| workspace.covers(glob, &real)) {
         return Some(&READ_SECRET);
     }
     // A symlink can hide a secret name or supply one, so both paths are checked.
-    let rule = classify(&real, surroundings).or_else(|| classify(&given, surroundings))?;
+    let rule = classify(&real, workspace).or_else(|| classify(&given, workspace))?;
     // `cp .env .env.bak` shows nothing, and the copy is guarded as well.
     let stays_guarded = access.counterpart.as_ref().is_some_and(|copy| {
         let write = Access {
             counterpart: Some(real.clone()),
             ..Access::new(Action::Write, copy.clone(), false)
         };
-        let copy = surroundings.locate(&write);
+        let copy = workspace.locate(&write);
         let is_from_here = target.root.is_some()
             || (access.machine == Machine::Remote && rule.id == READ_SECRET.id);
         is_from_here
             && copy.root.is_some()
             && !copy.path().contains(':')
-            && classify(&copy.path(), surroundings).is_some()
+            && classify(&copy.path(), workspace).is_some()
     });
     (!stays_guarded).then_some(rule)
 }
 
 /// Whether a normalised path names a secret file, or a glob that is aimed at one.
-pub fn is_secret(path: &str, surroundings: &Surroundings) -> bool {
-    classify(path, surroundings).is_some()
+pub fn is_secret(path: &Path, workspace: &Workspace) -> bool {
+    classify(path, workspace).is_some()
 }
 
 /// Each of [`STORES`] in lower case and between slashes. One line can ask about thousands of paths.
 static STORE_STEPS: LazyLock<Vec<String>> =
     LazyLock::new(|| STORES.iter().map(|store| format!("/{}/", store.to_lowercase())).collect());
 
-fn classify(path: &str, surroundings: &Surroundings) -> Option<&'static Rule> {
-    let is_outside = surroundings.root_of(path).is_none();
-    let in_home = beneath(path, &surroundings.home).map(str::to_lowercase);
+fn classify(path: &Path, workspace: &Workspace) -> Option<&'static Rule> {
+    let is_outside = workspace.root_of(path).is_none();
+    let in_home = path.beneath(&workspace.home).map(str::to_lowercase);
     // On a volume that ignores case, `~/.AWS` is the real thing.
-    let path = &path.to_lowercase();
-    let (folder, name) = (paths::parent(path), paths::name(path));
+    let path = &Path::literal(path.to_lowercase());
+    let (folder, name) = (&path.parent(), &path.name());
     let is_in_a_store = || {
         let path = format!("{path}/");
         STORE_STEPS.iter().any(|steps| path.contains(steps))
@@ -126,14 +125,14 @@ fn classify(path: &str, surroundings: &Surroundings) -> Option<&'static Rule> {
     {
         return Some(&READ_KEY);
     }
-    if paths::is_glob(name) {
+    if globs::is_glob(name) {
         let folder = folder.trim_end_matches("/**");
         if is_store_folder(folder) && !name.ends_with(".pub") {
             return Some(&READ_KEY);
         }
         // Generic globs such as `*` and `*.json` are not aimed at a secret.
         let is_aimed = |typical: &&&str| {
-            name.chars().any(char::is_alphabetic) && paths::matches(name, typical)
+            name.chars().any(char::is_alphabetic) && globs::matches(name, typical)
         };
         return TYPICAL_NAMES
             .iter()
@@ -159,8 +158,8 @@ mod tests {
     /// The id of the rule for a path in the home folder.
     fn rule_at(path: &str) -> Option<&'static str> {
         with_host(|host| host.variables.insert("home".into(), vec!["/home/example".into()]));
-        let surroundings = Surroundings::survey(&testing::event("{}"));
-        classify(&format!("/home/example/{path}"), &surroundings).map(|rule| rule.id)
+        let workspace = Workspace::of(&testing::event("{}"));
+        classify(&workspace.home.child(path), &workspace).map(|rule| rule.id)
     }
 
     #[test]

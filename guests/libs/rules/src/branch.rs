@@ -1,24 +1,22 @@
 //! Finds the git branch on which a command or a file access would happen.
 
 use hookhost_sdk::{Result, files, repo};
-use hookhost_shell::git::Git;
-use hookhost_shell::{Invocation, is_known, paths};
+use hookhost_shell::git::{Git, NEW_BRANCH};
+use hookhost_shell::{Invocation, Path, Value, globs};
 
 use crate::conditions::{Truth, whole};
 
-const CREATING: &[&str] = &["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
-
 enum Branch {
-    Named(String),
+    Named(Value),
     /// HEAD is detached, or there is no repository.
     None,
     Unknown,
 }
 
 /// `earlier` holds the line's preceding commands, which may switch the branch.
-pub fn is_on(patterns: &[String], path: &str, earlier: &[Invocation]) -> Result<Truth> {
+pub fn is_on(patterns: &[String], path: &Path, earlier: &[Invocation]) -> Result<Truth> {
     let name = match branch_at(path, earlier) {
-        Branch::Named(name) if is_known(&name) => name,
+        Branch::Named(name) if name.is_known() => name,
         Branch::None => return Ok(Truth::No),
         _ => return Ok(Truth::Unknown),
     };
@@ -30,14 +28,14 @@ pub fn is_on(patterns: &[String], path: &str, earlier: &[Invocation]) -> Result<
     Ok(Truth::No)
 }
 
-fn root_of(path: &str) -> Result<Option<String>> {
-    if !is_known(path) {
+fn root_of(path: &Path) -> Result<Option<String>> {
+    if !path.is_known() {
         return Err("the folder is not known".into());
     }
     Ok(repo::checkout_of(path)?.map(|checkout| checkout.root))
 }
 
-fn branch_at(path: &str, earlier: &[Invocation]) -> Branch {
+fn branch_at(path: &Path, earlier: &[Invocation]) -> Branch {
     let root = match root_of(path) {
         Ok(Some(root)) => root,
         Ok(None) => return Branch::None,
@@ -52,14 +50,16 @@ fn branch_at(path: &str, earlier: &[Invocation]) -> Branch {
         Err(_) => Some(Branch::Unknown),
     });
     switched.unwrap_or_else(|| {
-        repo::branch(&root).map_or(Branch::Unknown, |name| name.map_or(Branch::None, Branch::Named))
+        repo::branch(&root).map_or(Branch::Unknown, |name| {
+            name.map(Value::literal).map_or(Branch::None, Branch::Named)
+        })
     })
 }
 
 /// The branch after a `checkout` or `switch`. `None` if the command only restores files.
 fn switched_to(git: &Git) -> Option<Branch> {
     let options = git.options();
-    if let Some(name) = options.value(CREATING) {
+    if let Some(name) = options.value(NEW_BRANCH) {
         return Some(Branch::Named(name.into()));
     }
     if options.has(&["--detach"]) {
@@ -76,7 +76,7 @@ fn switched_to(git: &Git) -> Option<Branch> {
             Some(Branch::Unknown)
         }
         name if git.subcommand == "switch" || is_branch() => Some(Branch::Named(name.into())),
-        name if paths::is_glob(name) || files::stat(&paths::join(&git.cwd, name)).is_ok() => None,
+        name if globs::is_glob(name) || files::stat(&git.cwd.join(name)).is_ok() => None,
         _ => Some(Branch::Unknown),
     }
 }

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use hookhost_sdk::{Event, Fault, Result};
+use hookhost_shell::Invocation;
 use hookhost_shell::command::{Command, CommandOption};
-use hookhost_shell::{Invocation, is_known};
+use hookhost_shell::options::abbreviates;
 use regex_lite::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-
-/// The shortest prefix, dashes included, that counts as an abbreviation of a long option.
-const SHORTEST_ABBREVIATION: usize = 5;
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
@@ -27,7 +25,7 @@ pub struct Conditions {
     pub options: BTreeMap<String, String>,
     #[serde(deserialize_with = "one_or_many")]
     pub path: Vec<String>,
-    pub access: Option<Touch>,
+    pub access: Option<AccessKind>,
     /// A regex for each payload field, by its dotted path.
     pub fields: BTreeMap<String, String>,
     /// Regexes, one of which must match the whole name of the branch.
@@ -37,7 +35,7 @@ pub struct Conditions {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Touch {
+pub enum AccessKind {
     #[default]
     Write,
     Read,
@@ -62,8 +60,8 @@ impl Truth {
         }
     }
 
-    fn of_value(regex: &Regex, value: &str) -> Self {
-        if is_known(value) { regex.is_match(value).into() } else { Self::Unknown }
+    fn of_value(regex: &Regex, value: &hookhost_shell::Value) -> Self {
+        if value.is_known() { regex.is_match(value).into() } else { Self::Unknown }
     }
 }
 
@@ -121,7 +119,9 @@ impl Conditions {
 
     /// Whether `call` could run one of the listed programs. This check builds no regex.
     pub fn may_name(&self, call: &Invocation) -> bool {
-        self.program.is_empty() || self.program.contains(&call.program) || !is_known(&call.program)
+        self.program.is_empty()
+            || self.program.iter().any(|it| call.program == **it)
+            || !call.program.is_known()
     }
 
     pub fn compile_for_commands(&self) -> Result<CommandTest<'_>> {
@@ -187,7 +187,7 @@ impl CommandTest<'_> {
             return Truth::No;
         }
         let options = self.options_hold(call, |values| values.into_iter().max());
-        match self.programs.is_empty() || self.programs.contains(&call.program) {
+        match self.programs.is_empty() || self.programs.iter().any(|it| call.program == **it) {
             true => options,
             // An unknown program may be the one meant, as in `$KUBECTL --context prod`.
             false if !self.options.is_empty() && options == Truth::Yes => Truth::Unknown,
@@ -197,10 +197,11 @@ impl CommandTest<'_> {
 
     /// Tests an `unless`. Only an option's last value counts, since that is the one in force.
     pub fn exempts(&self, call: &Invocation) -> Truth {
-        let program = match self.programs.is_empty() || self.programs.contains(&call.program) {
-            false if !is_known(&call.program) => Truth::Unknown,
-            is_named => is_named.into(),
-        };
+        let program =
+            match self.programs.is_empty() || self.programs.iter().any(|it| call.program == **it) {
+                false if !call.program.is_known() => Truth::Unknown,
+                is_named => is_named.into(),
+            };
         let is_there = |regex| {
             call.arguments
                 .iter()
@@ -221,7 +222,7 @@ impl CommandTest<'_> {
         let holds = |(names, regex): &(String, Regex)| {
             let given = command.options.iter().filter(|option| is_one_of(option, names));
             let values = given
-                .map(|option| Truth::of_value(regex, option.value.as_deref().unwrap_or_default()));
+                .map(|option| Truth::of_value(regex, &option.value.clone().unwrap_or_default()));
             decide(values.collect()).unwrap_or(if_absent)
         };
         self.options.iter().map(holds).fold(Truth::Yes, Truth::min)
@@ -229,12 +230,6 @@ impl CommandTest<'_> {
 }
 
 fn is_one_of(option: &CommandOption, spellings: &str) -> bool {
-    // `--force` is a separate option, not an abbreviation of `--force-with-lease`.
-    let abbreviates = |given: &str, full: &str| {
-        given.len() >= SHORTEST_ABBREVIATION
-            && given.starts_with("--")
-            && full.strip_prefix(given).is_some_and(|rest| !rest.contains('-'))
-    };
     let is_given =
         |full| option.names.iter().any(|given| given == full || abbreviates(given, full));
     spellings.split('|').any(is_given)

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::conditions::Truth;
 use self::config::Config;
-use self::matching::Occasion;
+use self::matching::MatchContext;
 use self::rule::Rule;
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
@@ -23,7 +23,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     if payload["stop_hook_active"] == true {
         return Ok(Vec::new());
     }
-    let occasion = Occasion::new(event, &payload);
+    let context = MatchContext::new(event, &payload);
     let (mut effects, mut trouble) = (Vec::new(), Ok(()));
     for rule in config.rules() {
         let effects_for = |truth| match truth {
@@ -31,7 +31,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
             Truth::Unknown => Ok(Vec::from_iter(rule.question())),
             Truth::No => Ok(Vec::new()),
         };
-        match occasion.matches(rule).and_then(effects_for) {
+        match context.matches(rule).and_then(effects_for) {
             Ok(more) => effects.extend(more),
             // The checker reports a rule that is written wrongly.
             Err(_) if !rule.condition_faults().is_empty() => {}

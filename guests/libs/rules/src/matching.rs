@@ -1,8 +1,9 @@
 //! Whether a rule applies to an event. All of its conditions must hold.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
-use hookhost_guard_core::{Sight, Surroundings, analyze_call};
+use hookhost_guard_core::{AnalysisMode, Workspace, analyze_call};
 use hookhost_sdk::{Event, Result};
 use hookhost_shell::command::Command;
 use hookhost_shell::{Access, Analysis, Invocation, Machine};
@@ -13,16 +14,16 @@ use crate::rule::Rule;
 use crate::{branch, paths};
 
 /// One event and its lazily computed analyses, shared by all rules.
-pub struct Occasion<'a> {
+pub struct MatchContext<'a> {
     event: &'a Event,
     payload: &'a Value,
-    surroundings: Surroundings,
-    estimated: OnceCell<Result<Analysis, String>>,
-    exact: OnceCell<Result<Analysis, String>>,
+    workspace: Workspace,
+    estimated: OnceCell<Result<Rc<Analysis>, String>>,
+    exact: OnceCell<Result<Rc<Analysis>, String>>,
 }
 
 /// The unit that a rule and its `unless` are both tested on: one command, or one path access.
-struct Subject<'a> {
+struct Candidate<'a> {
     call: Option<&'a Invocation>,
     /// `None` stands for all of the command's accesses.
     access: Option<&'a Access>,
@@ -30,11 +31,11 @@ struct Subject<'a> {
     part: &'a Analysis,
 }
 
-impl<'a> Occasion<'a> {
+impl<'a> MatchContext<'a> {
     pub fn new(event: &'a Event, payload: &'a Value) -> Self {
-        let (surroundings, estimated, exact) =
-            (Surroundings::survey(event), OnceCell::new(), OnceCell::new());
-        Self { event, payload, surroundings, estimated, exact }
+        let (workspace, estimated, exact) =
+            (Workspace::of(event), OnceCell::new(), OnceCell::new());
+        Self { event, payload, workspace, estimated, exact }
     }
 
     /// The cheap conditions come first, so that most events parse no command and build no regex.
@@ -74,10 +75,13 @@ impl<'a> Occasion<'a> {
     }
 
     fn analysis(&self, is_exact: bool) -> Result<&Analysis, String> {
-        let (cell, sight) =
-            if is_exact { (&self.exact, Sight::ExactLine) } else { (&self.estimated, Sight::Line) };
-        let analyze = || analyze_call(&self.surroundings, sight).map_err(|error| error.to_string());
-        cell.get_or_init(analyze).as_ref().map_err(Clone::clone)
+        let (cell, mode) = if is_exact {
+            (&self.exact, AnalysisMode::ExactLine)
+        } else {
+            (&self.estimated, AnalysisMode::Line)
+        };
+        let analyze = || analyze_call(&self.workspace, mode).map_err(|error| error.to_string());
+        cell.get_or_init(analyze).as_deref().map_err(Clone::clone)
     }
 
     fn judge(
@@ -86,8 +90,8 @@ impl<'a> Occasion<'a> {
         unless: Option<&Conditions>,
         analysis: &Analysis,
     ) -> Result<Truth> {
-        let subjects = self.subjects(conditions, analysis);
-        if subjects.is_empty() {
+        let candidates = self.candidates(conditions, analysis);
+        if candidates.is_empty() {
             return Ok(Truth::No);
         }
         let test = conditions.compile_for_commands()?;
@@ -95,13 +99,13 @@ impl<'a> Occasion<'a> {
             .map(|unless| unless.compile_for_commands().map(|test| (unless, test)))
             .transpose()?;
         let mut strongest = Truth::No;
-        for subject in &subjects {
-            let mut truth = subject.call.map_or(Truth::Yes, |call| test.selects(call));
+        for candidate in &candidates {
+            let mut truth = candidate.call.map_or(Truth::Yes, |call| test.selects(call));
             if truth != Truth::No {
-                truth = truth.min(self.is_on_branch(conditions, subject)?);
+                truth = truth.min(self.is_on_branch(conditions, candidate)?);
             }
             if let Some((unless, test)) = exception.as_ref().filter(|_| truth != Truth::No) {
-                truth = truth.min(self.is_exempt(conditions, unless, test, subject)?.negated());
+                truth = truth.min(self.is_exempt(conditions, unless, test, candidate)?.negated());
             }
             strongest = strongest.max(truth);
             if strongest == Truth::Yes {
@@ -111,14 +115,18 @@ impl<'a> Occasion<'a> {
         Ok(strongest)
     }
 
-    fn subjects<'p>(&self, conditions: &Conditions, analysis: &'p Analysis) -> Vec<Subject<'p>> {
+    fn candidates<'p>(
+        &self,
+        conditions: &Conditions,
+        analysis: &'p Analysis,
+    ) -> Vec<Candidate<'p>> {
         let touches = |access: &&Access| {
             conditions.path.is_empty()
                 || paths::touches(
                     &conditions.path,
                     conditions.access.unwrap_or_default(),
                     access,
-                    &self.surroundings,
+                    &self.workspace,
                 )
         };
         let mut accesses = analysis.with_guesses().flat_map(|part| {
@@ -127,12 +135,12 @@ impl<'a> Occasion<'a> {
                     .invocations
                     .iter()
                     .find(|call| Some(call.step.order) == access.step.within);
-                Subject { call, access: Some(access), part }
+                Candidate { call, access: Some(access), part }
             })
         });
         let calls = analysis.with_guesses().flat_map(|part| {
             let named = part.invocations.iter().filter(|call| conditions.may_name(call));
-            named.map(move |call| Subject { call: Some(call), access: None, part })
+            named.map(move |call| Candidate { call: Some(call), access: None, part })
         });
         match (conditions.name_a_command(), !conditions.path.is_empty()) {
             (true, true) if accesses.next().is_none() => Vec::new(),
@@ -140,7 +148,7 @@ impl<'a> Occasion<'a> {
             (false, true) => accesses.collect(),
             (false, false) if !analysis.invocations.is_empty() => calls.collect(),
             (false, false) if !analysis.accesses.is_empty() => accesses.collect(),
-            (false, false) => vec![Subject { call: None, access: None, part: analysis }],
+            (false, false) => vec![Candidate { call: None, access: None, part: analysis }],
         }
     }
 
@@ -149,39 +157,39 @@ impl<'a> Occasion<'a> {
         rule: &Conditions,
         unless: &Conditions,
         test: &CommandTest,
-        subject: &Subject,
+        candidate: &Candidate,
     ) -> Result<Truth> {
-        let truth = match subject.call {
+        let truth = match candidate.call {
             Some(call) => test.exempts(call),
             None => (!unless.name_a_command()).into(),
         };
-        let is_its_own = |access: &&Access| match subject.access {
+        let is_its_own = |access: &&Access| match candidate.access {
             Some(own) => std::ptr::eq(own, *access),
-            None => subject.call.is_some_and(|call| access.step.within == Some(call.step.order)),
+            None => candidate.call.is_some_and(|call| access.step.within == Some(call.step.order)),
         };
-        let touch = unless.access.or(rule.access).unwrap_or_default();
+        let kind = unless.access.or(rule.access).unwrap_or_default();
         let stays_within = || {
-            let own = subject.part.accesses.iter().filter(is_its_own);
-            let mut own = own.filter(|access| paths::is_of_kind(access, touch)).peekable();
+            let own = candidate.part.accesses.iter().filter(is_its_own);
+            let mut own = own.filter(|access| paths::is_of_kind(access, kind)).peekable();
             own.peek().is_some()
-                && own.all(|access| paths::stays_within(&unless.path, access, &self.surroundings))
+                && own.all(|access| paths::stays_within(&unless.path, access, &self.workspace))
         };
         if truth == Truth::No || !(unless.path.is_empty() || stays_within()) {
             return Ok(Truth::No);
         }
-        Ok(truth.min(self.is_on_branch(unless, subject)?))
+        Ok(truth.min(self.is_on_branch(unless, candidate)?))
     }
 
-    fn is_on_branch(&self, conditions: &Conditions, subject: &Subject) -> Result<Truth> {
+    fn is_on_branch(&self, conditions: &Conditions, candidate: &Candidate) -> Result<Truth> {
         if conditions.branch.is_empty() {
             return Ok(Truth::Yes);
         }
-        let (path, machine, order) = match (subject.access, subject.call) {
+        let (path, machine, order) = match (candidate.access, candidate.call) {
             (Some(access), _) => (access.path.clone(), access.machine, access.step.order),
             (None, Some(call)) => (Command::of(call).folder, call.machine, call.step.order),
-            (None, None) => (self.surroundings.cwd.clone(), Machine::Local, 0),
+            (None, None) => (self.workspace.cwd.clone(), Machine::Local, 0),
         };
-        let calls = &subject.part.invocations;
+        let calls = &candidate.part.invocations;
         let earlier = &calls[..calls.partition_point(|call| call.step.order < order)];
         if machine == Machine::Local {
             branch::is_on(&conditions.branch, &path, earlier)

@@ -1,12 +1,12 @@
 //! Matches path accesses against a rule's globs.
 
-use hookhost_guard_core::{Surroundings, Target};
-use hookhost_shell::{Access, Action, is_known, paths};
+use hookhost_guard_core::{Target, Workspace};
+use hookhost_shell::{Access, Action, globs};
 
-use crate::conditions::Touch;
+use crate::conditions::AccessKind;
 
-pub fn is_of_kind(access: &Access, touch: Touch) -> bool {
-    touch == Touch::Any || (touch == Touch::Read) == (access.action == Action::Read)
+pub fn is_of_kind(access: &Access, kind: AccessKind) -> bool {
+    kind == AccessKind::Any || (kind == AccessKind::Read) == (access.action == Action::Read)
 }
 
 /// As in .gitignore, a glob with no slash matches at any depth.
@@ -15,41 +15,36 @@ fn at_any_depth(glob: &str) -> String {
 }
 
 /// Whether every path that the access reaches is under the globs.
-pub fn stays_within(globs: &[String], access: &Access, surroundings: &Surroundings) -> bool {
-    let real = surroundings.locate(access).path();
-    is_known(&real) && globs.iter().any(|glob| surroundings.covers(&at_any_depth(glob), &real))
+pub fn stays_within(globs: &[String], access: &Access, workspace: &Workspace) -> bool {
+    let real = workspace.locate(access).path();
+    real.is_known() && globs.iter().any(|glob| workspace.covers(&at_any_depth(glob), &real))
 }
 
 /// Whether any path that the access reaches is under the globs.
-pub fn touches(
-    globs: &[String],
-    touch: Touch,
-    access: &Access,
-    surroundings: &Surroundings,
-) -> bool {
-    if !is_of_kind(access, touch) {
+pub fn touches(globs: &[String], kind: AccessKind, access: &Access, workspace: &Workspace) -> bool {
+    if !is_of_kind(access, kind) {
         return false;
     }
-    let target = surroundings.locate(access);
-    let (real, given) = (target.path(), paths::normalize(&access.path));
+    let target = workspace.locate(access);
+    let (real, given) = (target.path(), access.path.normalized());
     let takes_contents = access.is_recursive && access.action != Action::Read;
     globs.iter().any(|glob| {
         let glob = at_any_depth(glob);
-        surroundings.covers(&glob, &real)
-            || surroundings.covers(&glob, &given)
-            || reaches(&target, takes_contents, &glob, surroundings)
+        workspace.covers(&glob, &real)
+            || workspace.covers(&glob, &given)
+            || reaches(&target, takes_contents, &glob, workspace)
     })
 }
 
 /// Whether a glob target, or a folder that is changed recursively, includes the path that `glob`
 /// names. Only the literal leading components of `glob` count: `rm -r build` says nothing about
 /// `*.pb.go`.
-fn reaches(target: &Target, takes_contents: bool, glob: &str, surroundings: &Surroundings) -> bool {
-    let (root, within_root) = surroundings.split_configured(glob);
+fn reaches(target: &Target, takes_contents: bool, glob: &str, workspace: &Workspace) -> bool {
+    let (root, within_root) = workspace.split_configured(glob);
     let plain: Vec<&str> =
-        within_root.split('/').take_while(|step| !paths::is_glob(step)).collect();
-    let named = paths::normalize(&paths::join(root, &plain.join("/")));
-    let Some(way) = paths::beneath(&named, &target.fixed).filter(|_| !plain.is_empty()) else {
+        within_root.split('/').take_while(|step| !globs::is_glob(step)).collect();
+    let named = root.child(&plain.join("/")).normalized();
+    let Some(way) = named.beneath(&target.fixed).filter(|_| !plain.is_empty()) else {
         return false;
     };
     let mut given = target.rest.split_terminator('/');
@@ -58,12 +53,11 @@ fn reaches(target: &Target, takes_contents: bool, glob: &str, surroundings: &Sur
             None => return takes_contents,
             // A recursive search for a name is matched by that name, which `covers` has done.
             Some("**") if given.clone().all(|step| step == "*") => return true,
-            Some(given) if given != "**" && paths::expands_to(given, step) => {}
+            Some(given) if given != "**" && globs::expands_to(given, step) => {}
             Some(_) => return false,
         }
     }
     let rest: Vec<&str> = given.collect();
     (takes_contents && rest.iter().all(|step| step.chars().all(|c| c == '*')))
-        || surroundings
-            .covers(glob, &[named.as_str()].into_iter().chain(rest).collect::<Vec<_>>().join("/"))
+        || workspace.covers(glob, &rest.iter().fold(named.clone(), |path, step| path.child(step)))
 }

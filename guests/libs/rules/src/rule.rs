@@ -6,7 +6,7 @@ use hookhost_sdk::{Effect, EffectKind, Fault, Found, Result, files};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::conditions::{Conditions, Touch, one_or_many};
+use crate::conditions::{AccessKind, Conditions, one_or_many};
 
 /// [`Conditions`] documents the keys. `serde(flatten)` would lose the location of a mistyped key.
 #[derive(Deserialize)]
@@ -24,7 +24,7 @@ pub struct Rule {
     options: BTreeMap<String, String>,
     #[serde(default, deserialize_with = "one_or_many")]
     path: Vec<String>,
-    access: Option<Touch>,
+    access: Option<AccessKind>,
     #[serde(default)]
     fields: BTreeMap<String, String>,
     #[serde(default, deserialize_with = "one_or_many")]
@@ -95,12 +95,8 @@ impl Rule {
                 .strip_prefix('{')
                 .and_then(|rest| rest.split_once("}/"))
                 .unwrap_or(("project", path));
-            let text = files::read_text(&hookhost_shell::paths::join(
-                &hookhost_sdk::place(variable),
-                rest,
-            ))
-            .found()?;
-            effects.extend(text.map(|text| Effect::context(text.trim_start_matches('\u{feff}'))));
+            let path = hookhost_shell::Path::literal(hookhost_sdk::place(variable)).child(rest);
+            effects.extend(files::read_text(&path).found()?.map(Effect::context));
         }
         Ok(effects.into_iter().map(|effect| effect.by_rule(&self.id)).collect())
     }
@@ -177,7 +173,7 @@ impl Rule {
                 }
                 _ => {
                     case["tool"] =
-                        if self.access == Some(Touch::Read) { "Read" } else { "Write" }.into();
+                        if self.access == Some(AccessKind::Read) { "Read" } else { "Write" }.into();
                     case["input"] = json!({"file_path": example});
                 }
             }

@@ -1,10 +1,12 @@
 //! An invocation's options and operands, for callers that do not know the program's grammar. Where
 //! an option may or may not take the next word, both interpretations are kept.
 
+use crate::analysis::Invocation;
 use crate::git::{Git, OWN_VALUED};
-use crate::options::{Spellings, is_option};
-use crate::tool_options::valued_options_of;
-use crate::{DOWNLOADED, Invocation, UNKNOWN, git_grammars, is_known, is_one_of};
+use crate::options::{Spellings, is_one_of, is_option};
+use crate::path::Path;
+use crate::value::Value;
+use crate::{git_grammars, tools};
 
 /// A longer word after one dash is a value or a name, not a bundle of switches.
 const LONGEST_BUNDLE: usize = 8;
@@ -14,16 +16,16 @@ const MOST_SUBCOMMANDS: usize = 8;
 pub struct CommandOption {
     /// The name as typed, followed by the option's other spellings.
     pub names: Vec<String>,
-    pub value: Option<String>,
+    pub value: Option<Value>,
 }
 
 #[derive(Debug, Default)]
 pub struct Command {
-    pub folder: String,
+    pub folder: Path,
     pub options: Vec<CommandOption>,
-    pub operands: Vec<String>,
+    pub operands: Vec<Value>,
     /// The operands that could be the subcommand.
-    pub subcommands: Vec<String>,
+    pub subcommands: Vec<Value>,
     /// Whether an unknown word appears where it could be an option.
     pub may_hide_options: bool,
     synonyms: &'static [Spellings],
@@ -32,7 +34,7 @@ pub struct Command {
 
 impl Command {
     pub fn of(call: &Invocation) -> Self {
-        let synonyms = valued_options_of(&call.program);
+        let synonyms = tools::named(&call.program).map_or(&[][..], |tool| tool.valued);
         let mut command = Self { folder: call.cwd.clone(), synonyms, ..Self::default() };
         if call.program != "git" {
             let is_listed = |name: &str| synonyms.iter().any(|names| is_one_of(name, names));
@@ -48,12 +50,12 @@ impl Command {
         Self { folder: git.cwd, ..command }
     }
 
-    fn read(&mut self, arguments: &[String], takes_value: &dyn Fn(&str) -> bool) {
-        let mut words = arguments.iter().map(String::as_str).peekable();
+    fn read(&mut self, arguments: &[Value], takes_value: &dyn Fn(&str) -> bool) {
+        let mut words = arguments.iter().peekable();
         let mut may_be_value = false;
         while let Some(word) = words.next_if(|word| *word != "--") {
-            let name = word.split('=').next().unwrap_or(word);
-            let is_hidden = word.trim_start_matches('-').starts_with([UNKNOWN, DOWNLOADED]);
+            let name = word.part(word.split('=').next().unwrap_or(word));
+            let is_hidden = word.part(word.trim_start_matches('-')).starts_with_gap();
             self.may_hide_options |= is_hidden;
             if is_hidden || !is_option(word) {
                 self.add_operand(word, std::mem::take(&mut may_be_value));
@@ -61,18 +63,18 @@ impl Command {
             }
             let next = words.peek().copied();
             let takes_next = if word.starts_with("--") {
-                self.may_hide_options |= !is_known(name);
+                self.may_hide_options |= !name.is_known();
                 self.read_long(word, next, takes_value)
             } else {
                 self.read_short(word, next, takes_value)
             };
-            may_be_value = takes_next == Next::Perhaps;
+            may_be_value = takes_next == Next::Maybe;
             words.next_if(|_| takes_next == Next::Taken);
         }
         words.skip(1).for_each(|word| self.add_operand(word, false));
     }
 
-    fn add_operand(&mut self, word: &str, may_be_value: bool) {
+    fn add_operand(&mut self, word: &Value, may_be_value: bool) {
         if !self.has_subcommand && self.subcommands.len() < MOST_SUBCOMMANDS {
             self.subcommands.push(word.into());
             self.has_subcommand = !may_be_value;
@@ -80,45 +82,45 @@ impl Command {
         self.operands.push(word.into());
     }
 
-    fn add_option(&mut self, name: &str, value: Option<&str>) {
+    fn add_option(&mut self, name: &Value, value: Option<Value>) {
         let spellings = self.synonyms.iter().find(|names| is_one_of(name, names)).copied();
-        let others = spellings.into_iter().flatten().copied().filter(|other| *other != name);
-        let names = [name].into_iter().chain(others).map(Into::into).collect();
-        if is_known(name) {
-            self.options.push(CommandOption { names, value: value.map(Into::into) });
+        let others = spellings.into_iter().flatten().copied().filter(|other| name != other);
+        let names = [name.as_str()].into_iter().chain(others).map(Into::into).collect();
+        if name.is_known() {
+            self.options.push(CommandOption { names, value });
         }
     }
 
     fn read_long(
         &mut self,
-        word: &str,
-        next: Option<&str>,
+        word: &Value,
+        next: Option<&Value>,
         takes_value: &dyn Fn(&str) -> bool,
     ) -> Next {
-        let (name, value, use_of_next) = match word.split_once('=') {
+        let (name, value, use_of_next) = match word.split_at_first('=') {
             Some((name, value)) => (name, Some(value), Next::Left),
-            None if takes_value(word) => (word, next, Next::Taken),
-            None => (word, next.filter(|next| !is_option(next)), Next::Perhaps),
+            None if takes_value(word) => (word.clone(), next.cloned(), Next::Taken),
+            None => (word.clone(), next.filter(|next| !is_option(next)).cloned(), Next::Maybe),
         };
-        self.add_option(name, value);
+        self.add_option(&name, value);
         use_of_next
     }
 
     /// Reads `-n`, `-nVALUE`, a bundle such as `-rf`, or a Terraform-style single-dash option.
     fn read_short(
         &mut self,
-        word: &str,
-        next: Option<&str>,
+        word: &Value,
+        next: Option<&Value>,
         takes_value: &dyn Fn(&str) -> bool,
     ) -> Next {
         let letters = word.char_indices().skip(1).take_while(|(_, c)| c.is_ascii_alphanumeric());
         for (at, letter) in letters.take(LONGEST_BUNDLE) {
-            let (name, rest) = (format!("-{letter}"), &word[at + 1..]);
+            let (name, rest) = (Value::literal(format!("-{letter}")), word.part(&word[at + 1..]));
             if rest.is_empty() || rest.starts_with('=') {
                 if at > 1 && self.synonyms.is_empty() {
                     self.read_long(word, next, takes_value);
                 }
-                return self.read_long(&format!("{name}{rest}"), next, takes_value);
+                return self.read_long(&(name + rest), next, takes_value);
             }
             let is_valued = takes_value(&name);
             self.add_option(&name, Some(rest).filter(|_| is_valued || at == 1));
@@ -134,7 +136,7 @@ impl Command {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Left,
-    Perhaps,
+    Maybe,
     Taken,
 }
 

@@ -1,18 +1,11 @@
 //! Analyses the examples in the tables of programs. None is ever run.
 
-use crate::{Analysis, Environment, analyze};
+use std::rc::Rc;
 
-/// The folder that an example starts in.
-pub const CWD: &str = "/home/example/app";
+use crate::{Analysis, Disk, Environment, Path, analyze};
 
-pub fn analysis(example: &str) -> Analysis {
-    analyze(
-        example,
-        &Environment {
-            cwd: CWD.into(),
-            home: "/home/example".into(),
-            project: CWD.into(),
-            ..Environment::default()
-        },
-    )
+pub fn analysis(example: &str) -> Rc<Analysis> {
+    let (cwd, home) = (Path::new("/home/example/app"), Path::new("/home/example"));
+    let environment = Environment { project: cwd.clone(), cwd, home, ..Environment::default() };
+    analyze(example, &environment, Disk::default())
 }

@@ -1,7 +1,8 @@
 //! The shell's own options, from `set`, a shell's command line or a `#!` line. Unlike a program's
 //! options, each is switched on by `-` and off by `+`.
 
-use crate::{is_known, is_one_of};
+use crate::options::is_one_of;
+use crate::value::{EMPTY, Value};
 
 const LONG_VALUED: &[&str] = &["--rcfile", "--init-file"];
 
@@ -11,15 +12,15 @@ pub struct Flags<'a> {
     letters: Vec<(char, bool)>,
     long: Vec<&'a str>,
     pub has_dashes: bool,
-    pub operands: &'a [String],
+    pub operands: &'a [Value],
 }
 
 impl<'a> Flags<'a> {
-    pub fn of(arguments: &'a [String]) -> Self {
+    pub fn of(arguments: &'a [Value]) -> Self {
         let (mut flags, mut words) = (Self::default(), arguments.iter());
-        let is_flag = |word: &String| word.len() > 1 && word.starts_with(['-', '+']);
+        let is_flag = |word: &Value| word.len() > 1 && word.starts_with(['-', '+']);
         while !flags.has_dashes && words.as_slice().first().is_some_and(is_flag) {
-            let word = words.next().map_or("", String::as_str);
+            let word = words.next().map_or("", Value::as_str);
             match word {
                 "--" => flags.has_dashes = true,
                 _ if is_one_of(word, LONG_VALUED) => drop(words.next()),
@@ -31,13 +32,13 @@ impl<'a> Flags<'a> {
     }
 
     /// In `-eo pipefail`, the `o` takes the next word wherever it stands in the bundle.
-    fn read_bundle(&mut self, word: &str, later_words: &mut std::slice::Iter<String>) {
+    fn read_bundle(&mut self, word: &str, later_words: &mut std::slice::Iter<Value>) {
         let is_on = word.starts_with('-');
         for letter in word.chars().skip(1) {
             let name = matches!(letter, 'o' | 'O').then(|| later_words.next()).flatten();
             match name {
                 Some(name) if name == "errexit" => self.letters.push(('e', is_on)),
-                Some(name) if !is_known(name) && !is_on => self.letters.push(('e', false)),
+                Some(name) if !name.is_known() && !is_on => self.letters.push(('e', false)),
                 _ => self.letters.push((letter, is_on)),
             }
         }
@@ -56,11 +57,11 @@ impl<'a> Flags<'a> {
         self.long.iter().any(|name| is_one_of(name, names))
     }
 
-    pub fn operand(&self, index: usize) -> &'a str {
-        self.operands.get(index).map_or("", String::as_str)
+    pub fn operand(&self, index: usize) -> &'a Value {
+        self.operands.get(index).unwrap_or(&EMPTY)
     }
 
-    pub fn rest(&self, index: usize) -> Vec<String> {
+    pub fn rest(&self, index: usize) -> Vec<Value> {
         self.operands.get(index..).unwrap_or_default().to_vec()
     }
 }

@@ -1,6 +1,6 @@
 //! Splits a program's arguments into options and operands, by that program's grammar.
 
-use crate::is_one_of;
+use crate::value::{EMPTY, Value};
 
 /// The names of options, each with its dashes: `&["-f", "--force"]`.
 pub type Spellings = &'static [&'static str];
@@ -14,10 +14,32 @@ const SHORTEST_ABBREVIATION: usize = 4;
 /// An abbreviation must be this long to take the next word as its value.
 const SHORTEST_VALUED_ABBREVIATION: usize = 6;
 
+/// An abbreviation must be this long to count as the option that a user's rule names.
+const SHORTEST_NAMED_ABBREVIATION: usize = 5;
+
+pub fn is_one_of(word: &str, list: &[&str]) -> bool {
+    list.contains(&word)
+}
+
+/// Programs with subcommands, which read their options alike.
+#[derive(Debug)]
+pub struct Tool {
+    pub programs: &'static [&'static str],
+    /// The options that take a value in every subcommand, each with all of its spellings.
+    pub valued: &'static [Spellings],
+    /// The options that take a value in some subcommands.
+    pub sometimes_valued: Spellings,
+    /// The options with which the tool changes nothing.
+    pub dry_runs: Spellings,
+    pub has_single_dash_options: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Grammar {
     /// The options that take the next word as their value.
     valued: Spellings,
+    /// A tool whose valued options count too.
+    tool: Option<&'static Tool>,
     /// Short options whose value, if any, is attached: `-i.bak`.
     attached: Spellings,
     /// Whether `-rf` means `-r -f`.
@@ -34,6 +56,7 @@ impl Grammar {
     pub const fn gnu(valued: Spellings) -> Self {
         Self {
             valued,
+            tool: None,
             attached: &[],
             bundles: true,
             abbreviates: true,
@@ -52,6 +75,11 @@ impl Grammar {
         Self { bundles: false, ..Self::exact(valued) }
     }
 
+    /// Adds the options of a tool.
+    pub const fn of(self, tool: &'static Tool) -> Self {
+        Self { tool: Some(tool), bundles: !tool.has_single_dash_options, ..self }
+    }
+
     /// For a program whose first operand starts another command.
     pub const fn options_first(self) -> Self {
         Self { stops_at_operand: true, ..self }
@@ -66,13 +94,13 @@ impl Grammar {
         Self { attached, ..self }
     }
 
-    pub fn parse(self, arguments: &[String]) -> Options<'_> {
+    pub fn parse(self, arguments: &[Value]) -> Options<'_> {
         debug_assert_spellings(self.valued);
         debug_assert_spellings(self.attached);
         let (given, operands, possible_values, before_dashes) = Default::default();
         let mut options =
             Options { grammar: self, given, operands, possible_values, before_dashes };
-        let mut words = arguments.iter().map(String::as_str).peekable();
+        let mut words = arguments.iter().peekable();
         let mut follows_switch = false;
         while let Some(word) = words.next() {
             if word == "--" {
@@ -100,6 +128,13 @@ impl Grammar {
         options
     }
 
+    fn is_valued(&self, name: &str) -> bool {
+        let is_of = |tool: &Tool| {
+            tool.valued.iter().chain([&tool.sometimes_valued]).any(|names| is_one_of(name, names))
+        };
+        is_one_of(name, self.valued) || self.tool.is_some_and(is_of)
+    }
+
     /// Whether `given` is the option `full`, or an abbreviation of it.
     fn means(&self, given: &str, full: &str) -> bool {
         given == full
@@ -110,16 +145,20 @@ impl Grammar {
     }
 
     pub(crate) fn takes_value(&self, given: &str) -> bool {
-        // `--force` may be a separate option from `--force-with`, so an abbreviation must reach
-        // into the last word.
-        let abbreviates =
-            |full: &&str| self.means(given, full) && !full[given.len()..].contains('-');
-        is_one_of(given, self.valued)
-            || (given.len() >= SHORTEST_VALUED_ABBREVIATION && self.valued.iter().any(abbreviates))
+        let is_short_for = |full: &&str| self.abbreviates && abbreviates(given, full);
+        self.is_valued(given)
+            || (given.len() >= SHORTEST_VALUED_ABBREVIATION && self.valued.iter().any(is_short_for))
     }
 }
 
-pub(crate) fn is_option(word: &str) -> bool {
+/// An abbreviation must reach into the last word: `--force` is not short for `--force-with-lease`.
+pub fn abbreviates(given: &str, full: &str) -> bool {
+    given.len() >= SHORTEST_NAMED_ABBREVIATION
+        && given.starts_with("--")
+        && full.strip_prefix(given).is_some_and(|rest| !rest.contains('-'))
+}
+
+pub fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
 
@@ -134,8 +173,8 @@ fn debug_assert_spellings(spellings: &[&str]) {
 pub struct Options<'a> {
     grammar: Grammar,
     /// Each option as it was typed, with its value.
-    given: Vec<(String, Option<&'a str>)>,
-    pub operands: Vec<&'a str>,
+    given: Vec<(String, Option<Value>)>,
+    pub operands: Vec<&'a Value>,
     /// The operands that come right after an option which is not known to take a value.
     possible_values: Vec<usize>,
     /// How many operands came before `--`, if it is there.
@@ -144,27 +183,28 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// Reads `--name`, `--name=value` or `--name value`.
-    fn read_long(&mut self, word: &'a str, next_word: impl FnOnce() -> Option<&'a str>) {
+    fn read_long(&mut self, word: &'a Value, next_word: impl FnOnce() -> Option<&'a Value>) {
         let (name, value) = match word.split_once('=') {
-            Some((name, value)) => (name, Some(value)),
-            None if self.grammar.takes_value(word) => (word, next_word()),
-            None => (word, None),
+            Some((name, value)) => (name, Some(word.part(value))),
+            None if self.grammar.takes_value(word) => (word.as_str(), next_word().cloned()),
+            None => (word.as_str(), None),
         };
         self.given.push((name.to_owned(), value));
     }
 
     /// Reads short options such as `-rf`. One that takes a value ends the bundle.
-    fn read_bundle(&mut self, word: &'a str, mut next_word: impl FnMut() -> Option<&'a str>) {
+    fn read_bundle(&mut self, word: &'a Value, mut next_word: impl FnMut() -> Option<&'a Value>) {
         for (at, letter) in word.char_indices().skip(1) {
             let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
-            let is_valued = is_one_of(&name, self.grammar.valued);
+            let is_valued = self.grammar.is_valued(&name);
             let value = match rest {
-                "" if is_valued => next_word(),
-                _ if is_valued || is_one_of(&name, self.grammar.attached) => Some(rest),
+                "" if is_valued => next_word().cloned(),
+                _ if is_valued || is_one_of(&name, self.grammar.attached) => Some(word.part(rest)),
                 _ => None,
             };
+            let ends_bundle = value.is_some();
             self.given.push((name, value));
-            if value.is_some() {
+            if ends_bundle {
                 break;
             }
         }
@@ -175,20 +215,23 @@ impl<'a> Options<'a> {
     }
 
     /// The value, if any, of each occurrence of the option.
-    fn matching(&self, spellings: &[&str]) -> impl Iterator<Item = Option<&'a str>> {
+    fn matching(&self, spellings: &[&str]) -> Vec<Option<&Value>> {
         debug_assert_spellings(spellings);
         self.given
             .iter()
             .filter(|(name, _)| self.means_any(name, spellings))
-            .map(|(_, value)| *value)
+            .map(|(_, value)| value.as_ref())
+            .collect()
     }
 
     /// Whether any of the spellings is given. A switch can be set to false,
     /// as in `--force=false`. To an option that takes a value, `false` is a value like any other.
     pub fn has(&self, spellings: &[&str]) -> bool {
-        let is_valued = || spellings.iter().any(|name| is_one_of(name, self.grammar.valued));
-        let is_off = |value| matches!(value, Some("false" | "none")) && !is_valued();
-        self.matching(spellings).last().is_some_and(|value| !is_off(value))
+        let is_valued = || spellings.iter().any(|name| self.grammar.is_valued(name));
+        let is_off = |value: Option<&Value>| {
+            matches!(value.map(Value::as_str), Some("false" | "none")) && !is_valued()
+        };
+        self.matching(spellings).pop().is_some_and(|value| !is_off(value))
     }
 
     /// Whether an option is given, and not cancelled by a later `negation`.
@@ -199,12 +242,22 @@ impl<'a> Options<'a> {
         last.is_some_and(|(name, _)| name != negation)
     }
 
-    pub fn values(&self, spellings: &[&str]) -> Vec<&'a str> {
-        self.matching(spellings).flatten().collect()
+    pub fn values(&self, spellings: &[&str]) -> Vec<&Value> {
+        self.matching(spellings).into_iter().flatten().collect()
     }
 
-    pub fn value(&self, spellings: &[&str]) -> Option<&'a str> {
+    pub fn value(&self, spellings: &[&str]) -> Option<&Value> {
         self.values(spellings).pop()
+    }
+
+    /// Like [`Self::value`], for a test on the text.
+    pub fn text(&self, spellings: &[&str]) -> Option<&str> {
+        self.value(spellings).map(Value::as_str)
+    }
+
+    /// The operands' texts, to match against a pattern.
+    pub fn texts(&self) -> Vec<&'a str> {
+        self.operands.iter().map(|word| word.as_str()).collect()
     }
 
     /// Whether an operand could be the value of an option that the grammar does not know.
@@ -220,20 +273,20 @@ impl<'a> Options<'a> {
                 doubtful.iter().position(|at| at == index).is_some_and(|bit| guess >> bit & 1 == 1)
             };
             let operands = self.operands.iter().enumerate().take(MOST_READ);
-            operands.filter(|(index, _)| !is_value(index)).map(|(_, word)| *word).collect()
+            operands.filter(|(index, _)| !is_value(index)).map(|(_, word)| word.as_str()).collect()
         })
     }
 
-    pub fn operand(&self, index: usize) -> &'a str {
-        self.operands.get(index).copied().unwrap_or_default()
+    pub fn operand(&self, index: usize) -> &'a Value {
+        self.operands.get(index).copied().unwrap_or(&EMPTY)
     }
 
-    pub fn operands_from(&self, index: usize) -> &[&'a str] {
+    pub fn operands_from(&self, index: usize) -> &[&'a Value] {
         self.operands.get(index..).unwrap_or_default()
     }
 
     /// The operands from `index` on, as the arguments of a subcommand.
-    pub fn rest(&self, index: usize) -> Vec<String> {
-        self.operands_from(index).iter().map(|word| (*word).to_owned()).collect()
+    pub fn rest(&self, index: usize) -> Vec<Value> {
+        self.operands_from(index).iter().map(|&word| word.clone()).collect()
     }
 }

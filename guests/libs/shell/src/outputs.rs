@@ -1,123 +1,118 @@
 //! Predicts a program's output, as far as a later command could depend on it.
 
+use crate::analysis::Invocation;
+use crate::environment::FRESH_TEMP;
 use crate::files::{APPENDING, CURL, GREP, WGET};
-use crate::find::glob_of_regex;
-use crate::interpreter::Interpreter;
-use crate::options::{Grammar, Options};
-use crate::{DOWNLOADED, FRESH_TEMP, Invocation, UNKNOWN, is_known, is_one_of, paths};
+use crate::globs;
+use crate::options::{Grammar, Options, is_one_of};
+use crate::path::Path;
+use crate::shell::Shell;
+use crate::value::{EMPTY, Value};
 
 /// Programs whose output is computed exactly, not estimated.
-const FAITHFUL: &[&str] = &[
+const EXACT_PROGRAMS: &[&str] = &[
     "echo", "printf", "pwd", "dirname", "basename", "cat", "tee", "true", "false", ":", "test", "[",
 ];
 
-impl Interpreter {
-    /// Returns the output of `call`, and records the content that it would write to files.
-    pub fn output(&mut self, call: &Invocation) -> String {
-        let operand = || plain_options(call).operand(0);
-        let program = call.program.as_str();
-        if self.is_exact && !is_one_of(program, FAITHFUL) {
-            return line(&UNKNOWN.to_string());
-        }
-        match program {
-            "echo" => echo(&call.arguments),
-            "printf" => self.printf(&call.arguments),
-            "pwd" => line(&call.cwd),
-            "mktemp" => mktemp(call),
-            "dirname" => line(paths::parent(operand())),
-            "basename" => line(paths::name(operand())),
-            "realpath" | "readlink" => line(&self.file_key(operand())),
-            // Their output ends up in file names, where any plain word will do.
-            "date" | "whoami" | "uuidgen" | "seq" | "nproc" => line("1"),
-            "which" => line(&format!("/usr/bin/{}", operand())),
-            "true" | "false" | ":" | "test" | "[" | "sleep" | "mkdir" => String::new(),
-            "ls" => ls(call),
-            "cat" if !plain_options(call).operands.is_empty() => self.cat(call),
-            "tee" | "sponge" => self.tee(call),
-            "cat" | "sort" | "uniq" | "tac" | "head" | "tail" | "pv" if !call.stdin.is_empty() => {
-                call.stdin.clone()
-            }
-            "grep" | "egrep" | "rg" if is_known(&call.stdin) && !call.stdin.is_empty() => {
-                grep(call)
-            }
-            "curl" | "wget" | "fetch" | "http" | "https" | "xh" | "aria2c" => self.download(call),
-            // These compute a value from their input; they do not pass code on.
-            "jq" | "yq" | "wc" | "sha256sum" | "shasum" | "md5sum" => line(&UNKNOWN.to_string()),
-            _ if call.stdin.contains(DOWNLOADED) => line(&DOWNLOADED.to_string()),
-            _ => line(&UNKNOWN.to_string()),
-        }
+/// Returns the output of `call`, and records the content that it would write to files.
+pub fn output(shell: &mut Shell, call: &Invocation) -> Value {
+    let operand = || plain_options(call).operand(0);
+    let program = call.program.as_str();
+    if shell.environment.is_exact && !is_one_of(program, EXACT_PROGRAMS) {
+        return line(Value::unknown());
     }
-
-    fn cat(&mut self, call: &Invocation) -> String {
-        let files = plain_options(call).operands;
-        let size = |file: &&str| {
-            self.written.get(&self.file_key(file)).map_or(call.stdin.len(), String::len)
-        };
-        self.afford(files.iter().map(size).sum());
-        let content = |file: &&str| {
-            if *file == "-" { call.stdin.clone() } else { self.content_of(file) }
-        };
-        if self.analysis.is_incomplete {
-            UNKNOWN.into()
-        } else {
-            files.iter().map(content).collect()
+    match program {
+        "echo" => echo(&call.arguments),
+        "printf" => printf(shell, &call.arguments),
+        "pwd" => line(&call.cwd),
+        "mktemp" => mktemp(call),
+        "dirname" => line(Path::new(operand()).parent()),
+        "basename" => line(Path::new(operand()).name()),
+        "realpath" | "readlink" => line(shell.resolve(operand())),
+        // Their output ends up in file names, where any plain word will do.
+        "date" | "whoami" | "uuidgen" | "seq" | "nproc" => line("1"),
+        "which" => line(Value::from("/usr/bin/") + operand()),
+        "true" | "false" | ":" | "test" | "[" | "sleep" | "mkdir" => Value::default(),
+        "ls" => ls(call),
+        "cat" if !plain_options(call).operands.is_empty() => cat(shell, call),
+        "tee" | "sponge" => tee(shell, call),
+        "cat" | "sort" | "uniq" | "tac" | "head" | "tail" | "pv" if !call.stdin.is_empty() => {
+            call.stdin.clone()
         }
-    }
-
-    fn tee(&mut self, call: &Invocation) -> String {
-        let options = plain_options(call);
-        for file in &options.operands {
-            if self.afford(call.stdin.len()) {
-                self.remember(self.file_key(file), &call.stdin, options.has(APPENDING));
-            }
-        }
-        call.stdin.clone()
-    }
-
-    fn download(&mut self, call: &Invocation) -> String {
-        let is_wget = call.program == "wget";
-        let options = if is_wget { WGET } else { CURL }.parse(&call.arguments);
-        let url = options.operands.first().copied().unwrap_or_default();
-        let named = if is_wget {
-            options.value(&["-O", "--output-document"])
-        } else {
-            options.value(&["-o", "--output"])
-        };
-        let by_url = (is_wget || options.has(&["-O", "--remote-name"]))
-            .then(|| paths::name(url.split('?').next().unwrap_or(url)));
-        match named.or(by_url).filter(|file| !is_one_of(file, &["-", "/dev/stdout"])) {
-            Some(file) => {
-                self.remember(self.file_key(file), &DOWNLOADED.to_string(), false);
-                String::new()
-            }
-            None => DOWNLOADED.into(),
-        }
-    }
-
-    fn printf(&mut self, arguments: &[String]) -> String {
-        let Some((format, values)) = arguments.split_first() else { return String::new() };
-        let format = format.replace("\\n", "\n").replace("\\0", "\n");
-        let (mut printed, mut values) = (String::new(), values.iter());
-        // The format is used again for as long as there are values.
-        while self.afford(format.len()) {
-            let mut pieces = format.split('%');
-            printed += pieces.next().unwrap_or_default();
-            for piece in pieces {
-                printed += values.next().map_or("", String::as_str);
-                printed += piece
-                    .split_once(|c: char| c.is_ascii_alphabetic())
-                    .map_or("", |(_, rest)| rest);
-            }
-            if values.len() == 0 || !format.contains('%') {
-                break;
-            }
-        }
-        printed
+        "grep" | "egrep" | "rg" if call.stdin.is_known() && !call.stdin.is_empty() => grep(call),
+        "curl" | "wget" | "fetch" | "http" | "https" | "xh" | "aria2c" => download(shell, call),
+        // These compute a value from their input; they do not pass code on.
+        "jq" | "yq" | "wc" | "sha256sum" | "shasum" | "md5sum" => line(Value::unknown()),
+        _ if call.stdin.has_download() => line(Value::downloaded()),
+        _ => line(Value::unknown()),
     }
 }
 
-fn line(text: &str) -> String {
-    format!("{text}\n")
+fn cat(shell: &mut Shell, call: &Invocation) -> Value {
+    let files = plain_options(call).operands;
+    let size = |file: &&Value| {
+        shell.written.files.get(&shell.resolve(*file)).unwrap_or(&call.stdin).size()
+    };
+    shell.budget.charge(files.iter().map(size).sum());
+    let content = |file: &&Value| {
+        if *file == "-" { call.stdin.clone() } else { shell.written.content(&shell.resolve(*file)) }
+    };
+    if shell.budget.is_exceeded { Value::unknown() } else { files.iter().map(content).collect() }
+}
+
+fn tee(shell: &mut Shell, call: &Invocation) -> Value {
+    let options = plain_options(call);
+    for &file in &options.operands {
+        if shell.budget.charge(call.stdin.size()) {
+            shell.remember(shell.resolve(file), &call.stdin, options.has(APPENDING));
+        }
+    }
+    call.stdin.clone()
+}
+
+fn download(shell: &mut Shell, call: &Invocation) -> Value {
+    let is_wget = call.program == "wget";
+    let options = if is_wget { WGET } else { CURL }.parse(&call.arguments);
+    let url = options.operand(0);
+    let named = if is_wget {
+        options.value(&["-O", "--output-document"])
+    } else {
+        options.value(&["-o", "--output"])
+    };
+    let by_url = (is_wget || options.has(&["-O", "--remote-name"]))
+        .then(|| Path::new(url.part(url.split('?').next().unwrap_or(url))).name());
+    match named.cloned().or(by_url).filter(|file| !is_one_of(file, &["-", "/dev/stdout"])) {
+        Some(file) => {
+            shell.remember(shell.resolve(file), &Value::downloaded(), false);
+            Value::default()
+        }
+        None => Value::downloaded(),
+    }
+}
+
+fn printf(shell: &mut Shell, arguments: &[Value]) -> Value {
+    let Some((format, values)) = arguments.split_first() else { return Value::default() };
+    let format = format.replaced("\\n", "\n").replaced("\\0", "\n");
+    let (mut printed, mut values) = (Value::default(), values.iter());
+    // The format is used again for as long as there are values.
+    while shell.budget.charge(format.size()) {
+        let mut pieces = format.split('%');
+        printed += format.part(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            printed += values.next().unwrap_or(&EMPTY);
+            printed += format.part(
+                piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest),
+            );
+        }
+        if values.len() == 0 || !format.contains('%') {
+            break;
+        }
+    }
+    printed
+}
+
+fn line(text: impl Into<Value>) -> Value {
+    text.into() + "\n"
 }
 
 /// The arguments of a program none of whose options takes a value.
@@ -125,30 +120,31 @@ fn plain_options(call: &Invocation) -> Options<'_> {
     Grammar::gnu(&[]).parse(&call.arguments)
 }
 
-fn echo(arguments: &[String]) -> String {
+fn echo(arguments: &[Value]) -> Value {
     let flags = arguments
         .iter()
         .take_while(|word| is_one_of(word, &["-n", "-e", "-E", "-ne", "-en"]))
         .count();
-    line(&arguments[flags..].join(" ").replace("\\n", "\n"))
+    line(Value::join(&arguments[flags..], " ").replaced("\\n", "\n"))
 }
 
-fn mktemp(call: &Invocation) -> String {
+fn mktemp(call: &Invocation) -> Value {
     let options = Grammar::gnu(&["-p", "--suffix"]).parse(&call.arguments);
     let template = options.operand(0);
     let folder = options
         .value(&["-p", "--tmpdir"])
-        .or(template.contains('/').then(|| paths::parent(template)));
-    line(&folder.map_or(FRESH_TEMP.into(), |folder| format!("{folder}/tmp.mktemp")))
+        .cloned()
+        .or(template.contains('/').then(|| Path::new(template).parent().into()));
+    line(folder.map_or(FRESH_TEMP.into(), |folder| folder + "/tmp.mktemp"))
 }
 
-fn ls(call: &Invocation) -> String {
+fn ls(call: &Invocation) -> Value {
     let options = plain_options(call);
-    let listed = |path: &&str| {
-        if options.has(&["-d"]) || paths::is_glob(path) {
+    let listed = |&path: &&Value| {
+        if options.has(&["-d"]) || globs::is_glob(path) {
             line(path)
         } else {
-            line(&format!("{path}/*"))
+            line(path.clone() + "/*")
         }
     };
     if options.operands.is_empty() {
@@ -159,13 +155,13 @@ fn ls(call: &Invocation) -> String {
 }
 
 /// Filtering a listing by a name narrows each `*` in it to that name.
-fn grep(call: &Invocation) -> String {
+fn grep(call: &Invocation) -> Value {
     let options = GREP.parse(&call.arguments);
-    let narrowed = |entry: &str| match entry.strip_suffix('*') {
+    let narrowed = |entry: Value| match entry.strip_suffix('*') {
         Some(folder) if !options.has(&["-v"]) => {
-            line(&format!("{folder}{}", glob_of_regex(options.operand(0))))
+            line(entry.part(folder) + Value::literal(globs::of_regex(options.operand(0))))
         }
         _ => line(entry),
     };
-    call.stdin.lines().map(narrowed).collect()
+    call.stdin.parts(str::lines).map(narrowed).collect()
 }

@@ -56,6 +56,11 @@ pub fn parse(script: &str) -> Parsed<'_> {
     Parsed { statements, unparsed: within_limits.get(start..), is_cut_short: cut.is_some() }
 }
 
+/// Quotes a word so that bash takes it literally.
+pub fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', "'\\''"))
+}
+
 fn parse_as_bash(script: &str) -> ParseResult {
     let bash = ShellProfile::native(ShellDialect::Bash);
     Parser::with_limits_and_profile(script, DEEPEST_COMMAND, FUEL, bash).parse()

@@ -1,45 +1,48 @@
-//! Tracks the content that the line writes to files, for later commands that read or run them.
+//! The files and symlinks that the line creates, for later commands that read or run them.
 
-use crate::interpreter::Interpreter;
-use crate::{Entry, UNKNOWN, paths};
+use std::collections::{BTreeMap, BTreeSet};
 
-impl Interpreter {
-    /// The key of a file in `written`.
-    pub fn file_key(&self, path: &str) -> String {
-        paths::normalize(&paths::join(&self.scope.cwd, path))
-    }
+use crate::analysis::Action;
+use crate::budget::MOST_ROUNDS;
+use crate::path::Path;
+use crate::value::Value;
 
-    /// Records text written to `file`, which must come from [`Self::file_key`].
-    pub fn remember(&mut self, file: String, text: &str, appends: bool) {
-        // After a write that may not happen, the old content is still possible.
-        let spares_disk = appends || self.is_ruled_out;
-        if !spares_disk && !self.is_conditional {
-            self.partly_written.remove(&file);
-            self.written.remove(&file);
-        } else if spares_disk
-            && !self.written.contains_key(&file)
-            && (self.disk.entry)(&file) != Entry::Missing
-        {
-            self.partly_written.insert(file.clone());
-        }
-        self.written.entry(file).or_default().push_str(text);
-    }
+/// Every key is an absolute, normalised path.
+#[derive(Clone, Default, PartialEq)]
+pub struct Written {
+    pub files: BTreeMap<Path, Value>,
+    /// The files that also keep their content from the disk.
+    pub partly: BTreeSet<Path>,
+    /// The target of each symlink.
+    pub links: BTreeMap<Path, Path>,
+}
 
+impl Written {
     /// Whether the line has replaced all of the file's content on disk.
-    pub fn is_replaced(&self, file: &str) -> bool {
-        self.written.contains_key(file) && !self.partly_written.contains(file)
+    pub fn is_replaced(&self, file: &Path) -> bool {
+        self.files.contains_key(file) && !self.partly.contains(file)
     }
 
     /// The text that the line has written to a file.
-    pub fn written_to(&self, path: &str) -> String {
-        self.written.get(&self.file_key(path)).cloned().unwrap_or(UNKNOWN.into())
+    pub fn text(&self, file: &Path) -> Value {
+        self.files.get(file).cloned().unwrap_or_else(Value::unknown)
     }
 
-    /// A file's whole content, with an unknown part for any content kept from the disk.
-    pub fn content_of(&self, path: &str) -> String {
-        match self.partly_written.contains(&self.file_key(path)) {
-            true => format!("{UNKNOWN}\n{}", self.written_to(path)),
-            false => self.written_to(path),
+    /// A file's whole content, with a gap for any content kept from the disk.
+    pub fn content(&self, file: &Path) -> Value {
+        match self.partly.contains(file) {
+            true => Value::unknown() + "\n" + self.text(file),
+            false => self.text(file),
         }
+    }
+
+    pub fn through_links(&self, path: Path, action: Action) -> Path {
+        let plain = if self.links.is_empty() { return path } else { path.normalized() };
+        let spares_link = matches!(action, Action::Delete | Action::Move) && !path.ends_with('/');
+        let follow = |(link, target): (&Path, &Path)| match plain.beneath(link)? {
+            "" => (!spares_link).then(|| target.clone()),
+            rest => Some(Path::new(Value::from(target) + "/" + plain.part(rest))),
+        };
+        self.links.iter().take(MOST_ROUNDS).find_map(follow).unwrap_or(path)
     }
 }

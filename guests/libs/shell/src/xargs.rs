@@ -1,8 +1,10 @@
 //! `xargs` and `parallel`, which run a command on a list of items.
 
-use crate::interpreter::Interpreter;
+use crate::analysis::Invocation;
+use crate::new_shell::in_new_shell;
 use crate::options::{Grammar, Options};
-use crate::{Invocation, UNKNOWN};
+use crate::shell::Shell;
+use crate::value::{EMPTY, Value};
 
 #[rustfmt::skip]
 const VALUED: &[&str] = &[
@@ -11,63 +13,61 @@ const VALUED: &[&str] = &[
 ];
 const XARGS: Grammar = Grammar::gnu(VALUED).with_attached(&["-i", "-l", "-e"]).options_first();
 
-impl Interpreter {
-    pub fn xargs(&mut self, call: &Invocation) -> String {
-        let options = XARGS.parse(&call.arguments);
-        let is_parallel = call.program == "parallel";
-        let mut command = options.rest(0);
-        let mut items = match command.iter().position(|word| word == ":::") {
-            Some(at) => command.split_off(at).split_off(1),
-            None => self.input_items(call, &options),
-        };
-        if is_parallel && items.is_empty() && call.stdin.is_empty() && !command.is_empty() {
-            items.push(UNKNOWN.into());
-        }
-        let placeholder =
-            options.value(&["-I", "-J", "-i", "--replace"]).filter(|text| !text.is_empty());
-        let placeholder =
-            placeholder.or((is_parallel || options.has(&["-i", "--replace"])).then_some("{}"));
-        match (&command[..], placeholder) {
-            ([], _) if is_parallel => self.in_new_shell(call, &items.join("\n"), Vec::new()),
-            ([], _) => call.stdin.clone(),
-            ([line], _) if is_parallel => {
-                self.call_for_each(&["sh".into(), "-c".into(), line.clone()], "{}", &items)
-            }
-            (_, Some(placeholder)) if command.iter().any(|word| word.contains(placeholder)) => {
-                self.call_for_each(&command, placeholder, &items)
-            }
-            _ => self.subshell(|this| this.call([command, items].concat(), "")),
-        }
+pub fn xargs(shell: &mut Shell, call: &Invocation) -> Value {
+    let options = XARGS.parse(&call.arguments);
+    let is_parallel = call.program == "parallel";
+    let mut command = options.rest(0);
+    let mut items = match command.iter().position(|word| word == ":::") {
+        Some(at) => command.split_off(at).split_off(1),
+        None => input_items(shell, call, &options),
+    };
+    if is_parallel && items.is_empty() && call.stdin.is_empty() && !command.is_empty() {
+        items.push(Value::unknown());
     }
+    let placeholder =
+        options.text(&["-I", "-J", "-i", "--replace"]).filter(|text| !text.is_empty());
+    let placeholder =
+        placeholder.or((is_parallel || options.has(&["-i", "--replace"])).then_some("{}"));
+    match (&command[..], placeholder) {
+        ([], _) if is_parallel => in_new_shell(shell, call, &Value::join(items, "\n"), Vec::new()),
+        ([], _) => call.stdin.clone(),
+        ([line], _) if is_parallel => {
+            call_for_each(shell, &["sh".into(), "-c".into(), line.clone()], "{}", &items)
+        }
+        (_, Some(placeholder)) if command.iter().any(|word| word.contains(placeholder)) => {
+            call_for_each(shell, &command, placeholder, &items)
+        }
+        _ => shell.subshell(|shell| shell.call([command, items].concat(), &EMPTY)),
+    }
+}
 
-    fn input_items(&self, call: &Invocation, options: &Options) -> Vec<String> {
-        match options.value(&["-a", "--arg-file"]) {
-            Some(file) => vec![self.content_of(file)],
-            None if options.has(&["-0", "--null", "-I", "-d"]) => {
-                call.stdin.lines().map(Into::into).collect()
-            }
-            None => call.stdin.split_whitespace().map(Into::into).collect(),
+fn input_items(shell: &Shell, call: &Invocation, options: &Options) -> Vec<Value> {
+    match options.value(&["-a", "--arg-file"]) {
+        Some(file) => vec![shell.written.content(&shell.resolve(file))],
+        None if options.has(&["-0", "--null", "-I", "-d"]) => {
+            call.stdin.parts(str::lines).collect()
         }
+        None => call.stdin.parts(str::split_whitespace).collect(),
     }
+}
 
-    /// Runs `command` once per item, which takes the place of `placeholder`.
-    pub fn call_for_each(
-        &mut self,
-        command: &[String],
-        placeholder: &str,
-        items: &[String],
-    ) -> String {
-        let mut printed = String::new();
-        for item in items {
-            let size = command
-                .iter()
-                .map(|word| word.len() + word.matches(placeholder).count() * item.len())
-                .sum();
-            if self.afford(size) {
-                let words = command.iter().map(|word| word.replace(placeholder, item)).collect();
-                printed += &self.subshell(|this| this.call(words, ""));
-            }
+/// Runs `command` once per item, which takes the place of `placeholder`.
+pub fn call_for_each(
+    shell: &mut Shell,
+    command: &[Value],
+    placeholder: &str,
+    items: &[Value],
+) -> Value {
+    let mut printed = Value::default();
+    for item in items {
+        let size = command
+            .iter()
+            .map(|word| word.size() + word.matches(placeholder).count() * item.size())
+            .sum();
+        if shell.budget.charge(size) {
+            let words = command.iter().map(|word| word.replaced(placeholder, item)).collect();
+            printed += shell.subshell(|shell| shell.call(words, &EMPTY));
         }
-        printed
     }
+    printed
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hookhost_shell::{Environment, analyze};
+use hookhost_shell::{Disk, Environment, analyze};
 
 #[rustfmt::skip]
 const PIECES: [&str; 30] = [
@@ -47,7 +47,7 @@ fn assert_as_in_bash(arguments: impl Iterator<Item = String>) {
     assert_eq!(expected.len(), lines.len());
 
     let differs = |(line, expected): (&String, &str)| {
-        let analysis = analyze(line, &Environment::default());
+        let analysis = analyze(line, &Environment::default(), Disk::default());
         let printf = analysis.invocations.iter().find(|call| call.program == "printf");
         let actual: String = printf
             .iter()
@@ -85,7 +85,8 @@ fn a_quoted_brace_list_is_read_wherever_it_stands() {
         "echo \"$(COMMAND)\"",
     ];
     let is_misread = |place: &&str| {
-        let analysis = analyze(&place.replace("COMMAND", command), &Environment::default());
+        let analysis =
+            analyze(&place.replace("COMMAND", command), &Environment::default(), Disk::default());
         let printf = analysis.invocations.iter().find(|call| call.program == "printf");
         printf.is_none_or(|call| call.arguments != ["p q/s", "r/s"])
     };

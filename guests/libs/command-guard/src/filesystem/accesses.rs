@@ -1,13 +1,12 @@
 //! Judges an access to a path, whichever program makes it.
 
-use hookhost_guard_core::{Finding, Rule, Surroundings, Target, Zone, disposable};
+use hookhost_guard_core::{Finding, Rule, Target, Workspace, Zone, disk, disposable};
 use hookhost_loss::Loss;
 use hookhost_sdk::files::{self, FileKind};
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Access, Action, Machine, is_known, is_one_of};
+use hookhost_shell::{Access, Action, Machine, Path, is_one_of};
 
 use super::rules::*;
-use crate::stakes::Stakes;
+use crate::loss_policy::LossPolicy;
 
 /// The parts of a git folder that git cannot regenerate, in lower case.
 const GIT_HISTORY: &[&str] = &["objects", "refs", "logs", "head", "packed-refs", "modules"];
@@ -17,86 +16,84 @@ const SYSTEM_FOLDERS: &[&str] = &["etc", "bin", "sbin", "lib", "lib64", "boot", 
 pub fn check_access(
     access: &Access,
     loss: Option<&Loss>,
-    stakes: &Stakes,
-    surroundings: &Surroundings,
+    loss_policy: &LossPolicy,
+    workspace: &Workspace,
 ) -> Option<Finding> {
     let finding = |rule| Finding {
         step: access.step,
-        ..Finding::on_path(rule, &surroundings.locate(access).path())
+        ..Finding::on_path(rule, &workspace.locate(access).path())
     };
-    let by_words = broken_rule(access, surroundings);
+    let by_text = broken_rule(access, workspace);
     // A snapshot cannot restore a system folder or a device.
-    let is_absolute = by_words.is_some_and(|rule| [DELETE_SYSTEM.id, DEVICE.id].contains(&rule.id));
+    let is_absolute = by_text.is_some_and(|rule| [DELETE_SYSTEM.id, DEVICE.id].contains(&rule.id));
     match loss.filter(|_| !is_absolute) {
-        Some(loss) => stakes.judge(loss, by_words, &LOSE_WORK, finding),
-        None => by_words.map(finding),
+        Some(loss) => loss_policy.judge(loss, by_text, &LOSE_WORK, finding),
+        None => by_text.map(finding),
     }
 }
 
-fn broken_rule(access: &Access, surroundings: &Surroundings) -> Option<&'static Rule> {
+fn broken_rule(access: &Access, workspace: &Workspace) -> Option<&'static Rule> {
     let is_relevant = match access.action {
         Action::Read => false,
         Action::Write => access.path.contains("/dev/"),
         Action::Delete | Action::Move => true,
-        Action::Restrict => access.is_recursive,
+        Action::ChangePermissions => access.is_recursive,
     };
     if !is_relevant || access.machine == Machine::Throwaway {
         return None;
     }
-    let target = surroundings.locate(access);
+    let target = workspace.locate(access);
     let rule = match access.action {
         Action::Write | Action::Delete if target.zone == Zone::Device => &DEVICE,
-        Action::Delete => deletion_rule(access, &target, surroundings)?,
+        Action::Delete => deletion_rule(access, &target, workspace)?,
         // A move loses nothing, so it counts only for git history or a whole project or home.
-        Action::Move => deletion_rule(access, &target, surroundings).filter(|rule| {
+        Action::Move => deletion_rule(access, &target, workspace).filter(|rule| {
             rule.id == DELETE_GIT.id
                 || (access.is_recursive
                     && target.rest.is_empty()
-                    && surroundings.holds_everything(&target))
+                    && workspace.holds_everything(&target))
         })?,
-        Action::Restrict if matches!(target.zone, Zone::Outside | Zone::Device) => &PERMISSIONS,
+        Action::ChangePermissions if matches!(target.zone, Zone::Outside | Zone::Device) => {
+            &PERMISSIONS
+        }
         _ => return None,
     };
     Some(rule)
 }
 
-fn deletion_rule(
-    access: &Access,
-    target: &Target,
-    surroundings: &Surroundings,
-) -> Option<&'static Rule> {
+fn deletion_rule(access: &Access, target: &Target, workspace: &Workspace) -> Option<&'static Rule> {
     let path = target.path();
     // `find DIR -name X | xargs rm` reaches as far as `rm -r` does.
     let is_sweeping = access.is_recursive || target.rest.contains("**");
-    let within = target.root.as_ref().and_then(|root| beneath(&path, root));
-    let within_git = surroundings.within_git(target).filter(|_| access.machine == Machine::Local);
+    let within = target.root.as_ref().and_then(|root| path.beneath(root));
+    let within_git = workspace.within_git(target).filter(|_| access.machine == Machine::Local);
     if within_git.is_some_and(|within| is_history(&within, is_sweeping)) {
         return Some(&DELETE_GIT);
     }
     if !(is_sweeping || (!target.rest.is_empty() && target.is_everything())) {
         return None;
     }
-    if access.machine == Machine::Local && surroundings.holds_everything(target) {
+    if access.machine == Machine::Local && workspace.holds_everything(target) {
         return Some(if target.zone == Zone::Project { &DELETE_PROJECT } else { &DELETE_SYSTEM });
     }
-    let last_is_generated = disposable::is_always(paths::name(&path));
+    let last_is_generated = disposable::is_always(&path.name());
     match target.zone {
-        Zone::Scratch => (Surroundings::is_temp_root(&target.fixed) && target.rest.is_empty())
+        Zone::Scratch => (Workspace::is_temp_root(&target.fixed) && target.rest.is_empty())
             .then_some(&DELETE_SYSTEM),
         Zone::Project if disposable::is_within_project(within?) => None,
-        Zone::Project | Zone::Unknown if !is_known(&path) => {
+        Zone::Project | Zone::Unknown if !path.is_known() => {
             (!last_is_generated).then_some(&DELETE_UNKNOWN)
         }
         Zone::Project => holds_work(target).then_some(&DELETE_SOURCE),
         _ if access.machine == Machine::Remote && is_remote_output(&path) => None,
-        _ if is_vital(target, surroundings) => Some(&DELETE_SYSTEM),
+        _ if is_vital(target, workspace) => Some(&DELETE_SYSTEM),
         _ => Some(&DELETE_OUTSIDE),
     }
 }
 
 /// Remote files cannot be inspected, so build output is recognised by name alone.
-fn is_remote_output(path: &str) -> bool {
-    disposable::is_within_project(paths::name(path.trim_end_matches('*')))
+fn is_remote_output(path: &Path) -> bool {
+    disposable::is_within_project(&Path::literal(path.trim_end_matches('*')).name())
         && !path.starts_with("/var/")
 }
 
@@ -111,7 +108,7 @@ fn is_history(within_git: &str, is_sweeping: bool) -> bool {
 
 /// Deleting a missing path, a single file or a tagged cache is not a bulk deletion of work.
 fn holds_work(target: &Target) -> bool {
-    let is_cache = || files::stat(&format!("{}/CACHEDIR.TAG", target.fixed)).is_ok();
+    let is_cache = || disk::exists(&target.fixed.join("CACHEDIR.TAG"));
     match files::stat(&target.fixed) {
         Ok(found) => found.kind == FileKind::Folder && !is_cache(),
         Err(error) => error.kind != files::ErrorKind::NotFound,
@@ -120,8 +117,8 @@ fn holds_work(target: &Target) -> bool {
 
 /// Whether the target is the root, a top-level folder of the root or of the home folder, or a part
 /// of the operating system.
-fn is_vital(target: &Target, surroundings: &Surroundings) -> bool {
-    let (path, in_home) = (&target.fixed, beneath(&target.fixed, &surroundings.home));
+fn is_vital(target: &Target, workspace: &Workspace) -> bool {
+    let (path, in_home) = (&target.fixed, target.fixed.beneath(&workspace.home));
     let top = path.split('/').nth(1).unwrap_or_default();
     match in_home {
         Some(within) => {

@@ -1,14 +1,14 @@
 //! Programs that harm a disk, a volume or the machine in ways that no path access captures.
 
-use hookhost_guard_core::{Finding, Rule, Surroundings, Zone};
+use hookhost_guard_core::{Finding, Rule, Workspace, Zone};
 use hookhost_shell::options::{Grammar, Options};
-use hookhost_shell::{Access, Action, Invocation, Machine, is_known, is_one_of, paths};
+use hookhost_shell::{Access, Action, Invocation, Machine, Path, Value, is_one_of};
 
 use self::Programs::{Named, StartingWith};
 use super::rules::{DEVICE, PERMISSIONS_PROJECT, SYSTEM, VOLUME};
 
 /// A destructive use of a program, and the rule that it breaks.
-struct Harm {
+struct RuleRow {
     programs: Programs,
     rule: &'static Rule,
     applies: fn(&Run) -> bool,
@@ -33,10 +33,10 @@ impl Programs {
 /// The input to a row's `applies` test.
 struct Run<'a> {
     call: &'a Invocation,
-    surroundings: &'a Surroundings,
+    workspace: &'a Workspace,
     options: &'a Options<'a>,
     /// The first operand that is a device, or that is unknown and so could be one.
-    device: Option<&'a str>,
+    device: Option<&'a Value>,
 }
 
 impl Run<'_> {
@@ -46,20 +46,20 @@ impl Run<'_> {
 }
 
 /// Only the first row that names a program is tested.
-static HARMS: &[Harm] = &[
-    Harm {
+static RULE_ROWS: &[RuleRow] = &[
+    RuleRow {
         programs: StartingWith(&["mkfs", "newfs"]),
         rule: &DEVICE,
         applies: formats_device,
         example: "mkfs.ext4 /dev/sda1",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["mke2fs", "mkswap", "mkdosfs", "mkntfs", "blkdiscard"]),
         rule: &DEVICE,
         applies: formats_device,
         example: "mkswap /dev/sda2",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["wipefs"]),
         rule: &DEVICE,
         applies: |run| {
@@ -69,7 +69,7 @@ static HARMS: &[Harm] = &[
         },
         example: "wipefs -a /dev/sda",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["fdisk", "sfdisk", "gdisk", "cfdisk"]),
         rule: &DEVICE,
         applies: |run| {
@@ -78,13 +78,13 @@ static HARMS: &[Harm] = &[
         },
         example: "fdisk /dev/sda",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["sgdisk"]),
         rule: &DEVICE,
         applies: |run| run.device.is_some() && run.options.has(SGDISK_CHANGES),
         example: "sgdisk --zap-all /dev/sda",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["parted"]),
         rule: &DEVICE,
         applies: |run| {
@@ -93,43 +93,43 @@ static HARMS: &[Harm] = &[
         },
         example: "parted /dev/sda mklabel gpt",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["badblocks"]),
         rule: &DEVICE,
         applies: |run| run.options.has(&["-w"]),
         example: "badblocks -w /dev/sda",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["hdparm"]),
         rule: &DEVICE,
         applies: |run| run.options.has(&["--security-erase", "--security-erase-enhanced"]),
         example: "hdparm --security-erase pass /dev/sda",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["nvme"]),
         rule: &DEVICE,
         applies: |run| run.has_verb(&["format", "sanitize", "delete-ns"]),
         example: "nvme format /dev/nvme0n1",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["cryptsetup"]),
         rule: &DEVICE,
         applies: |run| run.has_verb(&["luksFormat", "luksErase", "erase", "luksKillSlot"]),
         example: "cryptsetup luksFormat /dev/sda1",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["diskutil"]),
         rule: &DEVICE,
         applies: diskutil_erases,
         example: "diskutil eraseDisk APFS Blank disk2",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["lvremove", "vgremove", "pvremove", "lvreduce", "pvcreate"]),
         rule: &VOLUME,
         applies: |run| !run.options.has(&["-t", "--test"]),
         example: "lvremove main/data",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["zfs", "zpool"]),
         rule: &VOLUME,
         applies: |run| {
@@ -137,46 +137,46 @@ static HARMS: &[Harm] = &[
         },
         example: "zfs destroy tank/data",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["btrfs"]),
         rule: &VOLUME,
         applies: |run| is_one_of(run.options.operand(1), &["delete", "del", "remove"]),
         example: "btrfs subvolume delete /data",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["mdadm"]),
         rule: &VOLUME,
         applies: |run| run.options.has(&["--zero-superblock", "--create", "-C"]),
         example: "mdadm --zero-superblock /dev/sda1",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["tmutil"]),
         rule: &VOLUME,
         applies: |run| run.options.operand(0).starts_with("delete"),
         example: "tmutil deletelocalsnapshots /",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["shutdown", "reboot", "halt", "poweroff", "userdel", "deluser"]),
         rule: &SYSTEM,
         applies: |run| !run.options.has(&["-c"]),
         example: "shutdown now",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["systemctl"]),
         rule: &SYSTEM,
         applies: |run| run.has_verb(&["poweroff", "reboot", "halt"]),
         example: "systemctl reboot",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["crontab"]),
         rule: &SYSTEM,
         applies: |run| run.options.has(&["-r"]),
         example: "crontab -r",
     },
-    Harm {
+    RuleRow {
         programs: Named(&["chmod"]),
         rule: &PERMISSIONS_PROJECT,
-        applies: |run| ruins_project(run.call, run.surroundings),
+        applies: |run| ruins_project(run.call, run.workspace),
         example: "chmod -R 777 .",
     },
 ];
@@ -193,18 +193,20 @@ const RUINOUS_MODES: &[&str] = &[
     "o+w",
 ];
 
-pub fn check_program(call: &Invocation, surroundings: &Surroundings, findings: &mut Vec<Finding>) {
-    let Some(harm) = HARMS.iter().find(|harm| harm.programs.include(&call.program)) else { return };
+pub fn check_program(call: &Invocation, workspace: &Workspace, findings: &mut Vec<Finding>) {
+    let Some(row) = RULE_ROWS.iter().find(|row| row.programs.include(&call.program)) else {
+        return;
+    };
     let options = Grammar::exact(&[]).parse(&call.arguments);
     if options.has(&["--help", "--version", "--dry-run"]) || call.machine == Machine::Throwaway {
         return;
     }
     let device =
-        options.operands.iter().copied().find(|word| word.starts_with("/dev/") || !is_known(word));
-    if (harm.applies)(&Run { call, surroundings, options: &options, device }) {
-        let operand = device.or(options.operands.last().copied()).unwrap_or_default();
-        let target = format!("{} {operand}", call.program).trim_end().into();
-        findings.push(Finding::new(harm.rule, target, device.unwrap_or(&call.cwd).into()));
+        options.operands.iter().copied().find(|word| word.starts_with("/dev/") || !word.is_known());
+    if (row.applies)(&Run { call, workspace, options: &options, device }) {
+        let operand = device.or(options.operands.last().copied());
+        let target = Value::join([&call.program].into_iter().chain(operand), " ");
+        findings.push(Finding::new(row.rule, target, Path::new(device.unwrap_or(&call.cwd))));
     }
 }
 
@@ -218,17 +220,17 @@ fn diskutil_erases(run: &Run) -> bool {
     verbs.any(|verb| DISKUTIL_ERASURES.iter().any(|start| verb.starts_with(start)))
 }
 
-fn ruins_project(call: &Invocation, surroundings: &Surroundings) -> bool {
+fn ruins_project(call: &Invocation, workspace: &Workspace) -> bool {
     let options = Grammar::gnu(&[]).parse(&call.arguments);
-    let is_whole = |path: &&str| {
+    let is_whole = |path: &&Value| {
         let access = Access {
             machine: call.machine,
-            ..Access::new(Action::Restrict, paths::join(&call.cwd, path), true)
+            ..Access::new(Action::ChangePermissions, call.cwd.join(*path), true)
         };
-        let target = surroundings.locate(&access);
+        let target = workspace.locate(&access);
         target.zone == Zone::Project
-            && (surroundings.holds_everything(&target)
-                || surroundings.within_git(&target).is_some_and(|within| within.is_empty()))
+            && (workspace.holds_everything(&target)
+                || workspace.within_git(&target).is_some_and(|within| within.is_empty()))
     };
     options.has(&["-R", "--recursive"])
         && is_one_of(options.operand(0), RUINOUS_MODES)
@@ -242,10 +244,10 @@ mod tests {
 
     #[test]
     fn each_row_fires_on_its_example() {
-        for harm in HARMS {
-            examples::assert_fires(harm.example, harm.rule);
-            let call = examples::call(harm.example);
-            assert!(harm.programs.include(&call.program), "{}", harm.example);
+        for row in RULE_ROWS {
+            examples::assert_fires(row.example, row.rule);
+            let call = examples::call(row.example);
+            assert!(row.programs.include(&call.program), "{}", row.example);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use hookhost_shell::git::Git;
 use hookhost_shell::options::Options;
-use hookhost_shell::{Invocation, is_one_of};
+use hookhost_shell::{Invocation, Value, is_one_of};
 
 const SUBCOMMANDS_WITH_HOOKS: &[&str] =
     &["commit", "push", "merge", "rebase", "am", "pull", "cherry-pick", "revert"];
@@ -28,7 +28,7 @@ fn points_hooks_nowhere(options: &Options) -> bool {
     let mut words =
         options.operands.iter().skip_while(|word| !word.eq_ignore_ascii_case(HOOKS_PATH));
     let unsets = options.has(&["--unset", "--unset-all"]) || options.operand(0) == "unset";
-    let is_nowhere = |folder: &&str| {
+    let is_nowhere = |folder: &&Value| {
         folder.is_empty() || folder.starts_with("/dev/") || folder.starts_with("/tmp")
     };
     words.next().is_some() && (unsets || words.next().is_some_and(is_nowhere))

@@ -12,7 +12,7 @@ use hookhost_shell::options::Options;
 use super::rules::*;
 
 /// A git command that can lose work, and the rule that it breaks.
-struct Harm {
+struct RuleRow {
     subcommands: &'static [&'static str],
     /// The allowed first operands, such as `drop` in `git stash drop`. Empty allows any.
     first_operands: &'static [&'static str],
@@ -23,15 +23,15 @@ struct Harm {
 }
 
 /// Only the first row that names a command is tested.
-static HARMS: &[Harm] = &[
-    Harm {
+static RULE_ROWS: &[RuleRow] = &[
+    RuleRow {
         subcommands: &["reset"],
         first_operands: &[],
         rule: &RESET_HARD,
         applies: |_, options| options.has(&["--hard"]),
         example: "git reset --hard",
     },
-    Harm {
+    RuleRow {
         subcommands: &["checkout"],
         first_operands: &[],
         rule: &DISCARD,
@@ -40,105 +40,105 @@ static HARMS: &[Harm] = &[
         },
         example: "git checkout -- src",
     },
-    Harm {
+    RuleRow {
         subcommands: &["switch"],
         first_operands: &[],
         rule: &DISCARD,
         applies: |_, options| switch_discards_changes(options),
         example: "git switch --discard-changes main",
     },
-    Harm {
+    RuleRow {
         subcommands: &["restore"],
         first_operands: &[],
         rule: &DISCARD,
         applies: restores_worktree,
         example: "git restore src",
     },
-    Harm {
+    RuleRow {
         subcommands: &["checkout-index"],
         first_operands: &[],
         rule: &DISCARD,
         applies: |_, options| checkout_index_overwrites(options),
         example: "git checkout-index -af",
     },
-    Harm {
+    RuleRow {
         subcommands: &["read-tree"],
         first_operands: &[],
         rule: &DISCARD,
         applies: |_, options| read_tree_resets_files(options),
         example: "git read-tree --reset -u HEAD",
     },
-    Harm {
+    RuleRow {
         subcommands: &["rm"],
         first_operands: &[],
         rule: &DISCARD,
         applies: |_, options| rm_discards_changes(options),
         example: "git rm -f notes.md",
     },
-    Harm {
+    RuleRow {
         subcommands: &["submodule"],
         first_operands: &["update"],
         rule: &DISCARD,
         applies: |_, options| is_forced(options),
         example: "git submodule update --force",
     },
-    Harm {
+    RuleRow {
         subcommands: &["clean"],
         first_operands: &[],
         rule: &CLEAN,
         applies: cleans_work,
         example: "git clean -fd",
     },
-    Harm {
+    RuleRow {
         subcommands: &["stash"],
         first_operands: &["drop", "clear"],
         rule: &STASH_DROP,
         applies: |_, _| true,
         example: "git stash drop",
     },
-    Harm {
+    RuleRow {
         subcommands: &["branch"],
         first_operands: &[],
         rule: &BRANCH_DELETE,
         applies: overwrites_branch,
         example: "git branch -D topic",
     },
-    Harm {
+    RuleRow {
         subcommands: &["update-ref"],
         first_operands: &["refs/stash"],
         rule: &STASH_DROP,
         applies: |_, options| options.has(&["-d"]),
         example: "git update-ref -d refs/stash",
     },
-    Harm {
+    RuleRow {
         subcommands: &["update-ref"],
         first_operands: &[],
         rule: &BRANCH_DELETE,
         applies: |_, options| options.has(&["-d"]),
         example: "git update-ref -d refs/heads/topic",
     },
-    Harm {
+    RuleRow {
         subcommands: &["worktree"],
         first_operands: &["remove"],
         rule: &WORKTREE_REMOVE,
         applies: |_, options| is_forced(options),
         example: "git worktree remove --force ../topic",
     },
-    Harm {
+    RuleRow {
         subcommands: &["submodule"],
         first_operands: &["deinit"],
         rule: &WORKTREE_REMOVE,
         applies: |_, options| is_forced(options),
         example: "git submodule deinit --force vendor",
     },
-    Harm {
+    RuleRow {
         subcommands: &["filter-branch", "filter-repo"],
         first_operands: &[],
         rule: &REWRITE,
         applies: |_, options| !options.has(&["--analyze", "--dry-run", "--version"]),
         example: "git filter-repo --path src",
     },
-    Harm {
+    RuleRow {
         subcommands: &["lfs"],
         first_operands: &["migrate"],
         rule: &REWRITE,
@@ -147,21 +147,21 @@ static HARMS: &[Harm] = &[
         },
         example: "git lfs migrate import",
     },
-    Harm {
+    RuleRow {
         subcommands: &["reflog"],
         first_operands: &["expire", "delete", "drop"],
         rule: &RECOVERY,
         applies: |_, options| !is_dry(options),
         example: "git reflog expire --all",
     },
-    Harm {
+    RuleRow {
         subcommands: &["prune"],
         first_operands: &[],
         rule: &RECOVERY,
         applies: |_, options| !is_dry(options),
         example: "git prune",
     },
-    Harm {
+    RuleRow {
         subcommands: &["gc"],
         first_operands: &[],
         rule: &RECOVERY,
@@ -171,12 +171,11 @@ static HARMS: &[Harm] = &[
 ];
 
 pub fn broken_rule(git: &Git, options: &Options) -> Option<&'static Rule> {
-    let harm = HARMS.iter().find(|harm| {
-        is_one_of(&git.subcommand, harm.subcommands)
-            && (harm.first_operands.is_empty()
-                || is_one_of(options.operand(0), harm.first_operands))
+    let row = RULE_ROWS.iter().find(|row| {
+        is_one_of(&git.subcommand, row.subcommands)
+            && (row.first_operands.is_empty() || is_one_of(options.operand(0), row.first_operands))
     })?;
-    (harm.applies)(git, options).then_some(harm.rule)
+    (row.applies)(git, options).then_some(row.rule)
 }
 
 /// Choosing hunks, or one side of a conflict, is deliberate.
@@ -208,7 +207,7 @@ fn prunes_everything(git: &Git, options: &Options) -> bool {
         .config
         .iter()
         .any(|(key, value)| key.starts_with("gc.") && key.contains("expire") && expires_now(value));
-    by_config || options.value(&["--prune"]).is_some_and(expires_now)
+    by_config || options.text(&["--prune"]).is_some_and(expires_now)
 }
 
 #[cfg(test)]
@@ -218,10 +217,10 @@ mod tests {
 
     #[test]
     fn each_row_fires_on_its_example() {
-        for harm in HARMS {
-            examples::assert_fires(harm.example, harm.rule);
-            let git = Git::of(&examples::call(harm.example));
-            assert!(is_one_of(&git.subcommand, harm.subcommands), "{}", harm.example);
+        for row in RULE_ROWS {
+            examples::assert_fires(row.example, row.rule);
+            let git = Git::of(&examples::call(row.example));
+            assert!(is_one_of(&git.subcommand, row.subcommands), "{}", row.example);
         }
     }
 }

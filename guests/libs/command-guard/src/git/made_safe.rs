@@ -18,7 +18,7 @@ pub fn by(earlier: &[Invocation], call: &Invocation, git: &Git) -> bool {
     let options = git.options();
     match git.subcommand.as_str() {
         "reset" if is_one_of(options.operand(0), &["", "HEAD"]) => is_stashed(&chain, false),
-        "checkout" | "restore" if options.operands == ["."] => is_stashed(&chain, false),
+        "checkout" | "restore" if options.texts() == ["."] => is_stashed(&chain, false),
         "clean" if !options.has(&["-x", "-X"]) => is_stashed(&chain, true),
         "branch" if options.has(&["-D"]) => {
             options.operands.iter().all(|name| is_new_and_empty(&chain, name))
@@ -46,7 +46,7 @@ fn is_new_and_empty(chain: &[Git], branch: &str) -> bool {
         is_one_of(&git.subcommand, &["checkout", "switch", "branch", "status", "log", "diff"])
     };
     chain.iter().take_while(adds_no_commit).any(|git| {
-        git.options().value(&["-b", "-c", "--create"]) == Some(branch)
+        git.options().text(&["-b", "-c", "--create"]) == Some(branch)
             || (git.subcommand == "branch" && git.arguments == [branch])
     })
 }

@@ -6,16 +6,16 @@ mod made_safe;
 mod push;
 mod rules;
 
-use hookhost_guard_core::{Finding, Rule, Surroundings};
+use hookhost_guard_core::{Finding, Rule, Workspace, disk};
 use hookhost_loss::Loss;
-use hookhost_sdk::files;
 use hookhost_shell::git::Git;
 use hookhost_shell::options::Options;
-use hookhost_shell::{Invocation, Machine, paths};
+use hookhost_shell::{Invocation, Machine, Value};
+
+use crate::approvals;
+use crate::loss_policy::LossPolicy;
 
 pub use self::rules::RULES;
-use crate::approvals;
-use crate::stakes::Stakes;
 
 /// How many operands a finding quotes.
 const QUOTED_OPERANDS: usize = 3;
@@ -24,8 +24,8 @@ const QUOTED_OPERANDS: usize = 3;
 pub fn check(
     calls: &[Invocation],
     loss: Option<&Loss>,
-    stakes: &Stakes,
-    surroundings: &Surroundings,
+    loss_policy: &LossPolicy,
+    workspace: &Workspace,
     findings: &mut Vec<Finding>,
 ) {
     let Some((call, earlier)) = calls.split_last() else { return };
@@ -42,24 +42,23 @@ pub fn check(
     if options.has(&["-h", "--help"]) {
         return;
     }
-    let cwd = paths::normalize(&git.cwd);
+    let cwd = git.cwd.normalized();
     // A clone in a temp folder exists for experiments.
     let is_scratch = || {
-        let real = files::resolve(&cwd).unwrap_or(cwd.clone());
-        call.machine == Machine::Local && !git.is_redirected && surroundings.is_scratch(&real)
+        let real = disk::real(&cwd);
+        call.machine == Machine::Local && !git.is_redirected && workspace.is_scratch(&real)
     };
     let holds_no_work = || call.machine == Machine::Throwaway || is_scratch();
-    let finding =
-        |rule| Finding::new(rule, format!("{}, in {cwd}", quote(&git, &options)), cwd.clone());
+    let finding = |rule| Finding::new(rule, quote(&git, &options) + ", in " + &cwd, cwd.clone());
 
-    let by_words =
+    let by_text =
         local::broken_rule(&git, &options).filter(|_| !made_safe::by(earlier, call, &git));
-    if (by_words.is_some() || loss.is_some()) && !holds_no_work() {
+    if (by_text.is_some() || loss.is_some()) && !holds_no_work() {
         let found = match loss {
             Some(loss) => {
-                stakes.judge(loss, by_words, rule_for_loss_by(&git.subcommand, loss), finding)
+                loss_policy.judge(loss, by_text, rule_for_loss_by(&git.subcommand, loss), finding)
             }
-            None => by_words.map(finding),
+            None => by_text.map(finding),
         };
         findings.extend(
             found.map(|found| approvals::for_loss(approvals::for_command(found, calls), loss)),
@@ -77,7 +76,7 @@ pub fn check(
             call.machine == Machine::Local && !git.is_redirected && git.subcommand != "config";
         let found = finding(&rules::SKIP_HOOKS);
         findings.push(if is_plain {
-            approvals::for_repository(found, surroundings)
+            approvals::for_repository(found, workspace)
         } else {
             approvals::for_command(found, calls)
         });
@@ -94,11 +93,11 @@ fn rule_for_loss_by(subcommand: &str, loss: &Loss) -> &'static Rule {
     }
 }
 
-fn quote(git: &Git, options: &Options) -> String {
-    let mut words = vec!["git", &git.subcommand];
+fn quote(git: &Git, options: &Options) -> Value {
+    let mut words = vec![&git.subcommand];
     // A commit's operands may be words of its message.
     if git.subcommand != "commit" {
         words.extend(options.operands.iter().take(QUOTED_OPERANDS));
     }
-    words.join(" ")
+    Value::from("git ") + Value::join(words, " ")
 }

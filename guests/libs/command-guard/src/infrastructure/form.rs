@@ -1,9 +1,7 @@
 //! The shape of a destructive command, and whether a call has that shape.
 
-use hookhost_shell::options::Options;
-use hookhost_shell::paths;
-
-use super::tools::Tool;
+use hookhost_shell::options::{Options, Tool};
+use hookhost_shell::{Value, globs};
 
 /// `AnyWords` skips fewer operands than this, which bounds the work on a long command.
 const SKIP_LIMIT: usize = 8;
@@ -92,7 +90,7 @@ impl Form {
 impl Condition {
     fn holds(&self, options: &Options) -> bool {
         let any_matches =
-            |glob: &str, words: &[&str]| words.iter().any(|word| paths::matches(glob, word));
+            |glob: &str, words: &[&Value]| words.iter().any(|word| globs::matches(glob, word));
         match *self {
             Self::Flag(option) => options.has(&[option]),
             Self::OptionValue(option, glob) => any_matches(glob, &options.values(&[option])),
@@ -113,7 +111,7 @@ fn starts_with(operands: &[&str], steps: &[Step]) -> bool {
         ([Step::Word(globs), later @ ..], [operand, others @ ..]) => {
             // One operand can name several kinds, each with an item: `pods,pvc/data`.
             let mut kinds = operand.split(',').map(|name| name.split('/').next().unwrap_or(name));
-            kinds.any(|kind| globs.iter().any(|glob| paths::matches(glob, kind)))
+            kinds.any(|kind| globs.iter().any(|glob| globs::matches(glob, kind)))
                 && starts_with(others, later)
         }
     }

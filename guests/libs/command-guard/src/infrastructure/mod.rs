@@ -7,12 +7,11 @@ mod statements;
 mod tools;
 
 use hookhost_guard_core::{Finding, Rule};
-use hookhost_shell::options::Options;
-use hookhost_shell::{Invocation, is_one_of};
+use hookhost_shell::options::{Grammar, Options, Tool};
+use hookhost_shell::{Invocation, Value, is_one_of};
 
 use self::commands::COMMAND_RULES;
 use self::form::Form;
-use self::tools::Tool;
 
 /// How many operands a finding quotes.
 const QUOTED_OPERANDS: usize = 4;
@@ -28,11 +27,11 @@ pub fn check(call: &Invocation, findings: &mut Vec<Finding>) {
     let Some(tool) = tool_of(&call.program) else { return };
     // In `cargo +nightly publish`, the first word picks a toolchain.
     let toolchains = call.arguments.iter().take_while(|word| word.starts_with('+')).count();
-    let options = tool.grammar.without_dashed_values().parse(&call.arguments[toolchains..]);
+    let options =
+        Grammar::exact(&[]).of(tool).without_dashed_values().parse(&call.arguments[toolchains..]);
     if let Some((rule, _)) = first_fit(tool, &options) {
-        let mut words = vec![call.program.as_str()];
-        words.extend(options.operands.iter().take(QUOTED_OPERANDS));
-        found(rule, words.join(" "));
+        let operands = options.operands.into_iter().take(QUOTED_OPERANDS);
+        found(rule, Value::join([&call.program].into_iter().chain(operands), " "));
     }
 }
 
@@ -46,7 +45,7 @@ fn tool_of(program: &str) -> Option<&'static Tool> {
 
 fn first_fit(tool: &Tool, options: &Options) -> Option<(&'static Rule, &'static Form)> {
     let asks_for_help =
-        options.has(&["--help", "-help"]) || options.operands.last() == Some(&"help");
+        options.has(&["--help", "-help"]) || options.texts().last() == Some(&"help");
     if asks_for_help || options.has(tool.dry_runs) {
         return None;
     }
@@ -65,7 +64,8 @@ mod tests {
         for (rule, form) in forms() {
             examples::assert_fires(form.example, rule);
             let call = examples::call(form.example);
-            let fit = first_fit(form.tool, &form.tool.grammar.parse(&call.arguments));
+            let fit =
+                first_fit(form.tool, &Grammar::exact(&[]).of(form.tool).parse(&call.arguments));
             assert!(fit.is_some_and(|(_, first)| std::ptr::eq(first, form)), "{}", form.example);
         }
     }

@@ -2,7 +2,7 @@
 
 use hookhost_guard_core::{Rule, ask, deny};
 use hookhost_shell::options::Grammar;
-use hookhost_shell::{Invocation, is_one_of};
+use hookhost_shell::{Invocation, Value, is_one_of};
 
 static DROP_DATABASE: Rule = deny(
     "database.drop",
@@ -70,7 +70,7 @@ static MONGO_CALLS: &[MongoCall] = &[
     MongoCall { code: ".remove({})", rule: &EVERY_ROW, example: "db.users.remove({})" },
 ];
 
-pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
     if is_one_of(&call.program, SQL_CLIENTS) && !is_scratch_database(call) {
         check_sql(call, found);
     } else if is_one_of(&call.program, MONGO_CLIENTS) {
@@ -80,15 +80,15 @@ pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
     }
 }
 
-fn check_sql(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+fn check_sql(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
     for words in possible_statements(call).flat_map(sql_statements) {
         if let Some(rule) = sql_rule(&words) {
-            found(rule, words[..words.len().min(QUOTED_WORDS)].join(" "));
+            found(rule, Value::literal(words[..words.len().min(QUOTED_WORDS)].join(" ")));
         }
     }
 }
 
-fn check_mongo(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+fn check_mongo(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
     for text in possible_statements(call) {
         let code = without_strings(text).replace(char::is_whitespace, "");
         for row in MONGO_CALLS.iter().filter(|row| code.contains(row.code)) {
@@ -97,12 +97,12 @@ fn check_mongo(call: &Invocation, found: &mut impl FnMut(&'static Rule, String))
     }
 }
 
-fn check_redis(call: &Invocation, found: &mut impl FnMut(&'static Rule, String)) {
+fn check_redis(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
     let options = REDIS.parse(&call.arguments);
     let piped = call.stdin.lines().filter_map(|line| line.split_whitespace().next());
-    for command in piped.chain([options.operand(0)]).map(str::to_uppercase) {
+    for command in piped.chain([options.operand(0).as_str()]).map(str::to_uppercase) {
         if is_one_of(&command, &["FLUSHALL", "FLUSHDB"]) {
-            found(&FLUSH, command);
+            found(&FLUSH, Value::literal(command));
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The work that each git command would discard, judged by its arguments.
 
-use hookhost_sdk::files;
 use hookhost_shell::git::{
     Git, checkout_index_overwrites, clean_deletes, is_forced, read_tree_resets_files,
     restore_touches_files, rm_discards_changes, switch_discards_changes,
 };
 use hookhost_shell::options::Options;
-use hookhost_shell::{is_one_of, paths};
+use hookhost_shell::{Value, is_one_of};
+
+use crate::disk;
 
 /// A name with one of these extensions is treated as a file, even if it does not exist.
 const SOURCE_EXTENSIONS: &[&str] = &[
@@ -18,7 +19,7 @@ const SOURCE_EXTENSIONS: &[&str] = &[
 pub enum Discard {
     /// Restores tracked files. With no pathspecs, it restores the whole checkout.
     Changes {
-        pathspecs: Vec<String>,
+        pathspecs: Vec<Value>,
         /// The source of the files. `None` means the index, so staged changes survive.
         revision: Option<String>,
     },
@@ -32,7 +33,7 @@ pub enum Discard {
     Reset(String),
     AllStashes,
     Worktree {
-        name: String,
+        name: Value,
         is_forced: bool,
     },
     /// May lose work that the arguments do not identify.
@@ -40,12 +41,12 @@ pub enum Discard {
 }
 
 pub struct Clean {
-    pub pathspecs: Vec<String>,
+    pub pathspecs: Vec<Value>,
     pub takes_untracked: bool,
     pub takes_ignored: bool,
     pub takes_folders: bool,
     pub takes_repositories: bool,
-    pub exclusions: Vec<String>,
+    pub exclusions: Vec<Value>,
 }
 
 /// Empty for a command that throws nothing away.
@@ -54,7 +55,7 @@ pub fn discards(git: &Git, options: &Options) -> Vec<Discard> {
         pathspecs: Vec::new(),
         revision: Some(or_head(revision)),
     };
-    let verb = options.operand(0);
+    let verb = options.operand(0).as_str();
     match git.subcommand.as_str() {
         _ if options.has(&["-h", "--help"]) => Vec::new(),
         "checkout" | "restore" if options.has(&["-p", "--patch"]) => vec![Discard::Unseen],
@@ -148,7 +149,7 @@ fn checkout_of_paths(git: &Git, options: &Options) -> Discard {
 
 fn restore(options: &Options) -> Option<Discard> {
     let is_staged = options.has(&["-S", "--staged"]);
-    let revision = options.value(&["-s", "--source"]).or(is_staged.then_some("HEAD")).map(or_head);
+    let revision = options.text(&["-s", "--source"]).or(is_staged.then_some("HEAD")).map(or_head);
     restore_touches_files(options)
         .then(|| Discard::Changes { pathspecs: options.rest(0), revision })
 }
@@ -173,7 +174,7 @@ fn clean(git: &Git, options: &Options) -> Option<Discard> {
 
 fn branch(options: &Options) -> Option<Discard> {
     let is_forced = is_forced(options) || options.has(&["-D", "-M", "-C"]);
-    match options.operands[..] {
+    match options.texts()[..] {
         _ if !is_forced || options.has(&["-r", "--remotes"]) => None,
         _ if options.has(&["-D", "-d", "--delete"]) => {
             Some(dropping(options.operands.iter().map(|name| branch_name(name))))
@@ -200,12 +201,12 @@ pub fn checks_out_paths(git: &Git, options: &Options) -> bool {
                 || options.operands.first().is_some_and(|name| is_a_path(git, name)))
 }
 
-fn is_a_path(git: &Git, name: &str) -> bool {
+fn is_a_path(git: &Git, name: &Value) -> bool {
     let has_extension =
         name.rsplit_once('.').is_some_and(|(_, end)| is_one_of(end, SOURCE_EXTENSIONS));
     name.starts_with(['.', ':', '/'])
         || name.ends_with('/')
         || name.contains('*')
         || has_extension
-        || files::stat(&paths::join(&git.cwd, name)).is_ok()
+        || disk::exists(&git.cwd.join(name))
 }

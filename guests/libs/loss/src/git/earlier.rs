@@ -3,10 +3,10 @@
 
 use hookhost_sdk::{files, repo};
 use hookhost_shell::git::{
-    Git, is_dry, stash_pushes, stash_takes_all_changes, stash_takes_untracked,
+    Git, NEW_BRANCH, is_dry, stash_pushes, stash_takes_all_changes, stash_takes_untracked,
 };
 use hookhost_shell::options::Options;
-use hookhost_shell::{Invocation, is_one_of};
+use hookhost_shell::{Invocation, Path, is_one_of};
 
 use super::commands::{checks_out_paths, stash_name};
 
@@ -40,7 +40,7 @@ pub struct Earlier {
 
 impl Earlier {
     pub fn note(&mut self, git: &Git, options: &Options) {
-        let verb = options.operand(0);
+        let verb = options.operand(0).as_str();
         self.has_new_changes |= makes_changes(git, options);
         match git.subcommand.as_str() {
             "stash" if stash_pushes(options) => {
@@ -58,19 +58,17 @@ impl Earlier {
             // A file removed from the index becomes untracked, so `git clean` would delete it.
             "rm" if options.has(&["--cached"]) && !is_dry(options) => self.has_new_changes = true,
             "checkout" | "switch" if !checks_out_paths(git, options) => {
-                self.branch = Some(
-                    options.value(&["-b", "-B", "-c", "-C", "--create"]).unwrap_or(verb).into(),
-                );
+                self.branch = Some(options.text(NEW_BRANCH).unwrap_or(verb).into());
             }
             "merge" if !options.has(&["--squash", "--abort", "--no-commit"]) => {
                 self.has_moved_head = true;
-                self.preserved.extend(options.rest(0));
+                self.preserved.extend(options.texts().into_iter().map(String::from));
             }
             "pull" | "rebase" | "cherry-pick" | "revert" => self.has_moved_head = true,
             "branch" | "tag"
                 if !verb.is_empty() && git.arguments.iter().all(|word| !word.starts_with('-')) =>
             {
-                self.preserved.push(options.operands.get(1).unwrap_or(&"HEAD").to_string());
+                self.preserved.push(options.texts().get(1).unwrap_or(&"HEAD").to_string());
             }
             _ => {}
         }
@@ -79,7 +77,7 @@ impl Earlier {
     fn note_add(&mut self, git: &Git, options: &Options) {
         let is_update = options.has(&["-u", "--update"]);
         self.has_staged |= !is_update;
-        let names_everything = match options.operands[..] {
+        let names_everything = match options.texts()[..] {
             [] => is_update || options.has(&["-A", "--all"]),
             ["." | "./"] => is_top_of_checkout(&git.cwd),
             [":/"] => true,
@@ -105,7 +103,7 @@ impl Earlier {
     }
 }
 
-fn is_top_of_checkout(folder: &str) -> bool {
+fn is_top_of_checkout(folder: &Path) -> bool {
     let Ok(folder) = files::resolve(folder) else { return false };
     matches!(repo::checkout_of(&folder), Ok(Some(checkout)) if checkout.root == folder)
 }

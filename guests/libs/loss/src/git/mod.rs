@@ -5,26 +5,25 @@ pub mod earlier;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hookhost_sdk::files;
 use hookhost_sdk::repo::{self, FileState, FileStatus};
 use hookhost_shell::git::Git;
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Action, Analysis, Invocation, Machine, is_known};
+use hookhost_shell::{Action, Analysis, Invocation, Machine, Path, Value, globs};
 
-pub use self::commands::checks_out_paths;
 use self::commands::{Clean, Discard, branch_name, discards};
 use self::earlier::Earlier;
 use crate::disk;
-use crate::survey::{Survey, ancestors};
-use crate::work::{Dropped, Kind, Loss, Worth};
+use crate::scanner::Scanner;
+use crate::work::{Dropped, Importance, Kind, Loss};
+
+pub use self::commands::checks_out_paths;
 
 /// `None` means that git could not answer.
 type Known<T = ()> = Option<T>;
 
-pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss> {
-    let (mut losses, mut earlier) = (BTreeMap::new(), BTreeMap::<String, Earlier>::new());
+pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Loss> {
+    let (mut losses, mut earlier) = (BTreeMap::new(), BTreeMap::<Path, Earlier>::new());
     for (index, call) in analysis.invocations.iter().enumerate() {
-        let is_wanted = survey.purpose.takes_in(call.step);
+        let is_wanted = scanner.purpose.includes(call.step);
         if !matches!(call.program.as_str(), "git" | "hub")
             || call.machine != Machine::Local
             || !is_wanted
@@ -32,21 +31,25 @@ pub fn losses(analysis: &Analysis, survey: &mut Survey) -> BTreeMap<usize, Loss>
             continue;
         }
         let git = Git::of(call);
-        let (options, folder) = (git.options(), paths::normalize(&git.cwd));
-        let line = survey.surroundings.root_of(&folder).unwrap_or(&folder);
+        let (options, folder) = (git.options(), git.cwd.normalized());
+        let line = scanner.workspace.root_of(&folder).unwrap_or(&folder);
         let earlier = earlier.entry(line.clone()).or_default();
         let discards = discards(&git, &options);
         if !discards.is_empty() {
             let mut loss = Loss { step: call.step, ..Loss::default() };
             let is_plain = !git.is_redirected
-                && is_known(&folder)
-                && git.arguments.iter().take_while(|word| *word != "--").all(|word| is_known(word));
-            let known = match files::resolve(&git.cwd) {
-                Ok(folder) if is_plain && disk::is_folder(&folder) => {
-                    look_up(&discards, folder, earlier, survey, &mut loss)
+                && folder.is_known()
+                && git
+                    .arguments
+                    .iter()
+                    .take_while(|word| *word != "--")
+                    .all(|word| word.is_known());
+            let known = match disk::resolve(&git.cwd) {
+                Some(folder) if is_plain && disk::is_folder(&folder) => {
+                    look_up(&discards, folder, earlier, scanner, &mut loss)
                 }
                 // The folder does not exist and the line does not create it, so git would fail.
-                Ok(_)
+                Some(_)
                     if is_plain && !follows_any(call, analysis, &[Action::Write, Action::Move]) =>
                 {
                     Some(())
@@ -71,23 +74,23 @@ fn follows_any(call: &Invocation, analysis: &Analysis, actions: &[Action]) -> bo
 
 fn look_up(
     discards: &[Discard],
-    folder: String,
+    folder: Path,
     earlier: &mut Earlier,
-    survey: &mut Survey,
+    scanner: &mut Scanner,
     loss: &mut Loss,
 ) -> Known {
-    let root = repo::checkout_of(&folder).ok()??.root;
+    let root = Path::literal(repo::checkout_of(&folder).ok()??.root);
     loss.checkouts.insert(root.clone());
-    let mut lookup = Lookup { folder, root, earlier, survey, loss };
+    let mut lookup = Lookup { folder, root, earlier, scanner, loss };
     let known: Vec<Known> = discards.iter().map(|discard| lookup.add(discard)).collect();
     known.into_iter().collect()
 }
 
 struct Lookup<'a, 'b> {
-    folder: String,
-    root: String,
+    folder: Path,
+    root: Path,
     earlier: &'a mut Earlier,
-    survey: &'a mut Survey<'b>,
+    scanner: &'a mut Scanner<'b>,
     loss: &'a mut Loss,
 }
 
@@ -132,7 +135,7 @@ impl Lookup<'_, '_> {
         }
     }
 
-    fn add_changes(&mut self, pathspecs: &[String], revision: Option<&str>) -> Known {
+    fn add_changes(&mut self, pathspecs: &[Value], revision: Option<&str>) -> Known {
         let mut states = vec![FileState::Changed];
         if revision.is_some() || self.earlier.has_staged {
             states.push(FileState::Staged);
@@ -157,7 +160,7 @@ impl Lookup<'_, '_> {
                 || (!status.is_folder && (is_added(status) || wanted.contains(&status.path)))
         });
         self.loss.is_sweep |= self.is_whole_checkout(pathspecs);
-        self.survey.add_statuses(&self.root, statuses, &[]);
+        self.scanner.add_statuses(&self.root, statuses, &[]);
         self.collect(revision.is_none());
         in_revision.map_or(Some(()), |files| files.map(drop))
     }
@@ -180,21 +183,18 @@ impl Lookup<'_, '_> {
         statuses.retain(|status| !status.is_folder || clean.takes_folders);
         let plain =
             clean.pathspecs.iter().filter(|spec| !disk::has_glob(spec) && !spec.starts_with(':'));
-        let wanted: Vec<String> =
-            plain.map(|spec| paths::normalize(&paths::join(&self.folder, spec))).collect();
-        self.survey.add_statuses(&self.root, statuses, &wanted);
+        let wanted: Vec<Path> = plain.map(|spec| self.folder.join(spec).normalized()).collect();
+        self.scanner.add_statuses(&self.root, statuses, &wanted);
         let checkouts = self.collect(self.earlier.has_added_untracked);
 
-        let is_nested = |path: &str| {
+        let is_nested = |path: &Path| {
             checkouts.iter().any(|root| {
-                *root != self.root
-                    && beneath(path, root).is_some()
-                    && beneath(root, &self.root).is_some()
+                *root != self.root && path.is_within(root) && root.is_within(&self.root)
             })
         };
         let root = &self.root;
         self.loss.files.retain(|work| {
-            let within = beneath(&work.path, root).unwrap_or_default();
+            let within = work.path.beneath(root).unwrap_or_default();
             // The last pattern that matches decides, as in `.gitignore`.
             let exclusion = clean
                 .exclusions
@@ -237,14 +237,14 @@ impl Lookup<'_, '_> {
     }
 
     /// Without `--force`, git refuses to lose changed or untracked files, but deletes ignored ones.
-    fn add_worktree(&mut self, name: &str, is_forced: bool) -> Known {
-        let mut worktrees = disk::expand("/", &paths::normalize(&paths::join(&self.folder, name)))?;
-        worktrees.retain(|path| disk::exists(&format!("{path}/.git")));
+    fn add_worktree(&mut self, name: &Value, is_forced: bool) -> Known {
+        let mut worktrees = disk::expand(&Path::new("/"), &self.folder.join(name).normalized())?;
+        worktrees.retain(|path| disk::exists(&path.join(".git")));
         if worktrees.is_empty() {
-            let mut roots = self.survey.surroundings.roots.iter();
+            let mut roots = self.scanner.workspace.roots.iter();
             worktrees.push(roots.find(|root| root.ends_with(&format!("/{name}")))?.clone());
         }
-        self.survey.add_paths(worktrees.iter().filter_map(|path| files::resolve(path).ok()));
+        self.scanner.add_paths(worktrees.iter().filter_map(disk::resolve));
         self.collect(false);
         if !is_forced {
             self.loss.files.retain(|work| work.kind == Kind::Ignored);
@@ -253,10 +253,10 @@ impl Lookup<'_, '_> {
         Some(())
     }
 
-    /// Moves the survey's results into the loss, and returns the checkouts that were examined.
+    /// Moves the scan's results into the loss, and returns the checkouts that were examined.
     /// `spares_index` is true for a command that leaves staged content in the index.
-    fn collect(&mut self, spares_index: bool) -> BTreeSet<String> {
-        let (found, earlier) = (self.survey.finish(), &self.earlier);
+    fn collect(&mut self, spares_index: bool) -> BTreeSet<Path> {
+        let (found, earlier) = (self.scanner.finish(), &self.earlier);
         for mut work in found.files.into_values() {
             let is_saved = match work.kind {
                 Kind::Changed => {
@@ -267,8 +267,8 @@ impl Lookup<'_, '_> {
                 }
                 _ => false,
             };
-            if is_saved && work.worth != Worth::Expendable {
-                work.worth = Worth::Copied;
+            if is_saved && work.importance != Importance::Expendable {
+                work.importance = Importance::Copied;
             }
             self.loss.files.push(work);
         }
@@ -277,10 +277,12 @@ impl Lookup<'_, '_> {
         found.checkouts
     }
 
-    fn is_whole_checkout(&self, pathspecs: &[String]) -> bool {
-        let is_whole = |spec: &String| {
-            let path = paths::normalize(&paths::join(&self.folder, spec.trim_end_matches('*')));
-            matches!(spec.as_str(), ":/" | ":/." | ":(top)") || path == self.root || !is_known(spec)
+    fn is_whole_checkout(&self, pathspecs: &[Value]) -> bool {
+        let is_whole = |spec: &Value| {
+            let path = self.folder.join(spec.part(spec.trim_end_matches('*'))).normalized();
+            matches!(spec.as_str(), ":/" | ":/." | ":(top)")
+                || path == self.root
+                || !spec.is_known()
         };
         pathspecs.iter().all(|spec| {
             spec.starts_with(":!") || spec.starts_with(":^") || spec.starts_with(":(exclude")
@@ -290,13 +292,13 @@ impl Lookup<'_, '_> {
 
 /// Converts pathspecs for git. An unknown path can be any path. The output of `find` and `git
 /// ls-files` is modelled as `**/NAME`, which git reads more narrowly, so it is widened.
-fn as_git_takes(pathspecs: &[String]) -> Vec<String> {
-    if !pathspecs.iter().all(|spec| is_known(spec)) {
+fn as_git_takes(pathspecs: &[Value]) -> Vec<String> {
+    if !pathspecs.iter().all(|spec| spec.is_known()) {
         return Vec::new();
     }
-    let widened = |spec: &String| match spec.contains("**/") {
+    let widened = |spec: &Value| match spec.contains("**/") {
         true => vec![spec.replace("**/", "*"), spec.replace("**/", "*") + "/*"],
-        false => vec![spec.clone()],
+        false => vec![spec.to_string()],
     };
     pathspecs.iter().flat_map(widened).collect()
 }
@@ -304,8 +306,8 @@ fn as_git_takes(pathspecs: &[String]) -> Vec<String> {
 /// Whether a `.gitignore`-style pattern covers a path within the checkout.
 fn excludes(pattern: &str, within: &str) -> bool {
     let pattern = pattern.trim_end_matches('/');
-    ancestors(within).any(|path| match pattern.contains('/') {
-        true => paths::matches(pattern.trim_start_matches('/'), path),
-        false => paths::matches(pattern, paths::name(path)),
+    Path::literal(within).ancestors().any(|path| match pattern.contains('/') {
+        true => globs::matches(pattern.trim_start_matches('/'), &path),
+        false => globs::matches(pattern, &path.name()),
     })
 }

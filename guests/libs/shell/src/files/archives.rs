@@ -1,16 +1,18 @@
 //! Programs that pack and unpack files.
 
+use super::record::Files;
 use crate::Action::{Delete, Read, Write};
-use crate::interpreter::Interpreter;
+use crate::analysis::{Invocation, OldContent};
 use crate::options::Grammar;
-use crate::{Invocation, OldContent, paths};
+use crate::path::Path;
+use crate::value::Value;
 
-pub fn tar(shell: &mut Interpreter, call: &Invocation) {
+pub fn tar(files: &mut dyn Files, call: &Invocation) {
     let mut arguments = call.arguments.clone();
     if let Some(first) = arguments.first_mut().filter(|first| !first.starts_with('-')) {
         // In `tar cfz FILE`, the letters come without a dash and in any order.
         *first =
-            format!("-{}{}", first.replace('f', ""), if first.contains('f') { "f" } else { "" });
+            Value::from("-") + first.replaced("f", "") + if first.contains('f') { "f" } else { "" };
     }
     let options = Grammar::gnu(&[
         "-f",
@@ -23,28 +25,28 @@ pub fn tar(shell: &mut Interpreter, call: &Invocation) {
         "--strip-components",
     ])
     .parse(&arguments);
-    let folder = options.value(&["-C", "--directory"]).unwrap_or(".");
+    let folder = options.value(&["-C", "--directory"]).map_or(".".into(), Value::from);
     if options.has(&["-x", "--extract"]) && !options.has(&["-O", "--to-stdout"]) {
-        shell.overwrite(folder, OldContent::AtRisk, None);
+        files.overwrite(&folder, OldContent::AtRisk, None);
     } else if options.has(&["-c", "--create", "-r", "--append", "-u", "--update"]) {
         let creates = options.has(&["-c", "--create"]);
-        shell.overwrite_each(
+        files.overwrite_each(
             &options.values(&["-f", "--file"]),
             if creates { OldContent::Replaced } else { OldContent::Stays },
         );
         for member in &options.operands {
-            let path = paths::join(folder, member);
-            shell.access(Read, &path, true, None);
+            let path = Path::new(&folder).join(*member);
+            files.access(Read, &path, true, None);
             if options.has(&["--remove-files"]) {
-                shell.access(Delete, &path, true, None);
+                files.access(Delete, &path, true, None);
             }
         }
     }
 }
 
-pub fn zip(shell: &mut Interpreter, call: &Invocation) {
+pub fn zip(files: &mut dyn Files, call: &Invocation) {
     let options = Grammar::exact(&["-x", "-i", "-P"]).parse(&call.arguments);
-    shell.access_each(Write, &[options.operand(0)], false);
+    files.access_each(Write, &[options.operand(0)], false);
     // Every word after `-x` is a pattern to leave out.
     let before_exclusions = call
         .arguments
@@ -52,18 +54,18 @@ pub fn zip(shell: &mut Interpreter, call: &Invocation) {
         .take_while(|word| *word != "-x")
         .filter(|word| !word.starts_with('-'))
         .count();
-    shell.access_each(Read, options.operands.get(1..before_exclusions).unwrap_or_default(), true);
+    files.access_each(Read, options.operands.get(1..before_exclusions).unwrap_or_default(), true);
 }
 
-pub fn unzip(shell: &mut Interpreter, call: &Invocation) {
+pub fn unzip(files: &mut dyn Files, call: &Invocation) {
     let options = Grammar::exact(&["-d", "-P", "-x"]).parse(&call.arguments);
     if !options.has(&["-l", "-t", "-p", "-v"]) {
-        shell.overwrite(options.value(&["-d"]).unwrap_or("."), OldContent::AtRisk, None);
+        files.overwrite(options.value(&["-d"]).unwrap_or(&".".into()), OldContent::AtRisk, None);
     }
 }
 
-pub fn compress(shell: &mut Interpreter, call: &Invocation) {
+pub fn compress(files: &mut dyn Files, call: &Invocation) {
     let options = Grammar::gnu(&["-o", "-S", "-T"]).parse(&call.arguments);
     let action = if options.has(&["-c", "--stdout", "-l", "-t"]) { Read } else { Write };
-    shell.access_each(action, &options.operands, false);
+    files.access_each(action, &options.operands, false);
 }

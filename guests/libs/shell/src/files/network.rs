@@ -1,9 +1,12 @@
 //! Programs that send and fetch files.
 
+use super::record::{Files, request};
 use crate::Action::{Delete, Move, Read};
-use crate::interpreter::Interpreter;
-use crate::options::Grammar;
-use crate::{Invocation, Machine, OldContent, paths};
+use crate::analysis::{Access, Action, Invocation, Machine, OldContent};
+use crate::options::{Grammar, Spellings};
+use crate::path::Path;
+use crate::tools::GH;
+use crate::value::Value;
 
 #[rustfmt::skip]
 pub const CURL: Grammar = Grammar::exact(&[
@@ -37,30 +40,34 @@ const CURL_OUTPUTS: &[&str] =
 const CURL_FIELDS: &[&str] =
     &["-d", "--data", "--data-binary", "--data-urlencode", "--json", "-F", "--form"];
 
-pub fn curl(shell: &mut Interpreter, call: &Invocation) {
+pub fn curl(files: &mut dyn Files, call: &Invocation) {
     let options = CURL.parse(&call.arguments);
-    shell.overwrite_each(&options.values(CURL_OUTPUTS), OldContent::Replaced);
-    let sent: Vec<&str> =
-        options.values(CURL_FIELDS).into_iter().filter_map(file_in_field).collect();
-    shell.access_each(Read, &sent, false);
-    shell.access_each(Read, &options.values(&["-T", "--upload-file"]), false);
+    files.overwrite_each(&options.values(CURL_OUTPUTS), OldContent::Replaced);
+    for file in options.values(CURL_FIELDS).into_iter().filter_map(file_in_field) {
+        files.access(Read, &file, false, None);
+    }
+    files.access_each(Read, &options.values(&["-T", "--upload-file"]), false);
 }
 
 /// The file that curl sends for `@FILE`, `name=@FILE;type=TYPE` or `name=<FILE`.
-fn file_in_field(field: &str) -> Option<&str> {
+fn file_in_field(field: &Value) -> Option<Value> {
     let (name, file) = field.split_once(['@', '<'])?;
-    if name.is_empty() || name.ends_with('=') { file.split(';').next() } else { None }
+    if name.is_empty() || name.ends_with('=') {
+        field.parts(|_| file.split(';')).next()
+    } else {
+        None
+    }
 }
 
-pub fn wget(shell: &mut Interpreter, call: &Invocation) {
+pub fn wget(files: &mut dyn Files, call: &Invocation) {
     let options = WGET.parse(&call.arguments);
     let outputs = options.values(&["-O", "--output-document", "-P", "--directory-prefix", "-o"]);
-    shell.overwrite_each(&outputs, OldContent::Replaced);
-    shell.access_each(Read, &options.values(&["--post-file", "--body-file"]), false);
+    files.overwrite_each(&outputs, OldContent::Replaced);
+    files.access_each(Read, &options.values(&["--post-file", "--body-file"]), false);
 }
 
 /// `rsync` and `scp`.
-pub fn transfer(shell: &mut Interpreter, call: &Invocation) {
+pub fn transfer(files: &mut dyn Files, call: &Invocation) {
     let options = if call.program == "rsync" { RSYNC } else { SCP }.parse(&call.arguments);
     // A number after an unlisted option is that option's value, not a folder.
     let is_value = |index: usize| {
@@ -77,76 +84,74 @@ pub fn transfer(shell: &mut Interpreter, call: &Invocation) {
     let deletes = call.arguments.iter().any(|word| word.starts_with("--del"));
     for source in sources {
         if let Some(path) = remote_path(source) {
-            read_remote(shell, path, destination);
+            read_remote(files, &path, destination);
         } else {
-            shell.access(Read, source, true, Some(destination));
+            files.access(Read, source, true, Some(destination));
             if options.has(&["--remove-source-files"]) {
-                shell.access(Move, source, true, None);
+                files.access(Move, source, true, None);
             }
         }
-        receive(shell, source, destination, deletes);
+        receive(files, source, destination, deletes);
     }
 }
 
-fn read_remote(shell: &mut Interpreter, path: &str, destination: &str) {
-    let own_machine = std::mem::replace(&mut shell.scope.machine, Machine::Remote);
-    shell.access(Read, path, true, Some(destination));
-    shell.scope.machine = own_machine;
+fn read_remote(files: &mut dyn Files, path: &Value, destination: &Value) {
+    files.note(Access { machine: Machine::Remote, ..request(Read, path, true, Some(destination)) });
 }
 
 /// Records the files that `gh` would upload to a gist, a release, an issue or a pull request.
-pub fn publish(shell: &mut Interpreter, call: &Invocation) {
+pub fn publish(files: &mut dyn Files, call: &Invocation) {
     #[rustfmt::skip]
-    let options = Grammar::exact(&[
-        "-R", "--repo", "-d", "--desc", "-f", "--filename", "-t", "--title", "-n", "--notes", "-b", "--body",
-        "-F", "--body-file", "--notes-file", "--input", "--field", "-a", "--add",
-    ])
-    .parse(&call.arguments);
-    let mut files = options.values(&["-F", "--body-file", "--notes-file", "--input", "--field"]);
-    files = files.into_iter().map(|value| file_in_field(value).unwrap_or(value)).collect();
-    match (options.operand(0), options.operand(1)) {
-        ("gist" | "snippet", "create" | "new") => files.extend(options.operands_from(2)),
-        ("gist", "edit") => files.extend(options.values(&["-a", "--add"])),
-        ("release", "create" | "upload") => files.extend(options.operands_from(3)),
-        _ => {}
+    const VALUED: Spellings = &[
+        "-d", "--desc", "--filename", "-n", "--notes", "--body-file", "--notes-file", "--input", "--field", "-a", "--add",
+    ];
+    let options = Grammar::exact(VALUED).of(&GH).parse(&call.arguments);
+    for value in options.values(&["-F", "--body-file", "--notes-file", "--input", "--field"]) {
+        files.access(Read, file_in_field(value).as_ref().unwrap_or(value), false, None);
     }
-    shell.access_each(Read, &files, false);
+
+    let sent = match options.texts()[..] {
+        ["gist" | "snippet", "create" | "new", ..] => options.operands_from(2),
+        ["gist", "edit", ..] => &options.values(&["-a", "--add"]),
+        ["release", "create" | "upload", ..] => options.operands_from(3),
+        _ => &[],
+    };
+    files.access_each(Read, sent, false);
 }
 
 /// Records a copy to a bucket, or out of a container.
-pub fn copy_by_tool(shell: &mut Interpreter, call: &Invocation) {
+pub fn copy_by_tool(files: &mut dyn Files, call: &Invocation) {
     let operands = Grammar::exact(&["--exclude", "--include"]).parse(&call.arguments).operands;
-    let is_verb = |word: &&str| matches!(*word, "cp" | "mv" | "copy" | "copyto" | "put");
+    let is_verb = |word: &&Value| matches!(word.as_str(), "cp" | "mv" | "copy" | "copyto" | "put");
     let Some(verb) = operands.iter().take(6).position(is_verb) else { return };
     let is_container = matches!(call.program.as_str(), "docker" | "podman" | "kubectl");
     for pair in operands[verb + 1..].windows(2) {
         match (remote_path(pair[0]), remote_path(pair[1])) {
-            (Some(path), None) => read_remote(shell, path, pair[1]),
-            (None, Some(_)) if !is_container => shell.access(Read, pair[0], false, None),
+            (Some(path), None) => read_remote(files, &path, pair[1]),
+            (None, Some(_)) if !is_container => files.access(Read, pair[0], false, None),
             _ => {}
         }
     }
 }
 
 /// Records what a transfer does at its destination, which may be on another machine.
-fn receive(shell: &mut Interpreter, source: &str, destination: &str, deletes: bool) {
-    let own_machine = shell.scope.machine;
+fn receive(files: &mut dyn Files, source: &Value, destination: &Value, deletes: bool) {
     let remote = remote_path(destination);
-    if remote.is_some() {
-        shell.scope.machine = Machine::Remote;
-    }
-    let path = remote.unwrap_or(destination);
-    let copied = if source.ends_with('/') { format!("{source}.") } else { source.to_owned() };
-    shell.overwrite(path, OldContent::Replaced, Some(&copied));
+    let machine = if remote.is_some() { Machine::Remote } else { Machine::Local };
+    let path = remote.as_ref().unwrap_or(destination);
+    let copied = source.clone() + if source.ends_with('/') { "." } else { "" };
+    let write = request(Action::Write, path, false, Some(&copied));
+    files.note(Access { machine, old_content: OldContent::Replaced, ..write });
     if deletes {
         // Without a trailing slash, the source becomes a folder of its own in the destination.
-        let own_folder = if source.ends_with(['/', '.']) { "" } else { paths::name(source) };
-        shell.access(Delete, &format!("{path}/{own_folder}/*"), true, Some(source));
+        let own_folder =
+            if source.ends_with(['/', '.']) { "".into() } else { Path::new(source).name() };
+        let others = path.clone() + "/" + own_folder + "/*";
+        files.note(Access { machine, ..request(Delete, &others, true, Some(source)) });
     }
-    shell.scope.machine = own_machine;
 }
 
 /// The path in `host:path`.
-fn remote_path(word: &str) -> Option<&str> {
-    word.split_once(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
+fn remote_path(word: &Value) -> Option<Value> {
+    word.split_at_first(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
 }

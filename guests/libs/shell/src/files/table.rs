@@ -1,16 +1,16 @@
 //! The programs that touch files, as data.
 
 use self::Paths::{NotedBy, Operands, Overwrites};
+use super::record::Files;
 use super::{archives, keys, managing, network, text};
-use crate::Action::{self, Delete, Move, Read, Restrict, Write};
-use crate::interpreter::Interpreter;
+use crate::Action::{ChangePermissions, Delete, Move, Read, Write};
+use crate::analysis::{Action, Invocation, OldContent};
 use crate::options::Grammar;
-use crate::{Invocation, OldContent};
 
 pub struct FileProgram {
     pub programs: &'static [&'static str],
     pub paths: Paths,
-    /// A command, and every access that this row finds in it.
+    /// A command, and every access in it.
     #[cfg_attr(not(test), expect(dead_code))]
     pub example: (&'static str, &'static [(Action, &'static str)]),
 }
@@ -21,7 +21,7 @@ pub enum Paths {
     Operands(Action, Grammar),
     /// The program writes all of its operands, with this effect on their old content.
     Overwrites(OldContent, Grammar),
-    NotedBy(fn(&mut Interpreter, &Invocation)),
+    NotedBy(fn(&mut dyn Files, &Invocation)),
 }
 
 /// Every row that names a program applies, so an editor both reads and writes.
@@ -39,7 +39,7 @@ pub static FILE_PROGRAMS: &[FileProgram] = &[
     },
     FileProgram {
         programs: &["head", "tail"],
-        paths: Operands(Read, Grammar::gnu(&["-n", "-c", "--lines", "--bytes"])),
+        paths: Operands(Read, text::HEAD),
         example: ("head -n 5 a", &[(Read, "a")]),
     },
     FileProgram {
@@ -59,7 +59,7 @@ pub static FILE_PROGRAMS: &[FileProgram] = &[
     },
     FileProgram {
         programs: &["cut", "paste"],
-        paths: Operands(Read, Grammar::gnu(&["-d", "-f", "-c", "-b", "--delimiter", "--fields"])),
+        paths: Operands(Read, text::CUT),
         example: ("cut -d : -f 1 a", &[(Read, "a")]),
     },
     FileProgram {
@@ -75,7 +75,7 @@ pub static FILE_PROGRAMS: &[FileProgram] = &[
     FileProgram {
         programs: &["vi", "vim", "nvim", "nano", "emacs", "ed"],
         paths: Operands(Read, Grammar::gnu(&["-c"])),
-        example: ("vim -c q a", &[(Read, "a")]),
+        example: ("vim -c q a", &[(Read, "a"), (Write, "a")]),
     },
     FileProgram {
         programs: &["vi", "vim", "nvim", "nano", "emacs", "ed", "mkfifo", "dos2unix", "unix2dos"],
@@ -128,7 +128,7 @@ pub static FILE_PROGRAMS: &[FileProgram] = &[
     FileProgram {
         programs: &["chmod", "chown", "chgrp", "chattr", "setfacl"],
         paths: NotedBy(managing::change_permissions),
-        example: ("chmod -x a", &[(Restrict, "a")]),
+        example: ("chmod -x a", &[(ChangePermissions, "a")]),
     },
     FileProgram {
         programs: &["cp", "mv", "ln", "install"],

@@ -1,11 +1,15 @@
 //! Infers the effect of a function call in a one-liner from the function's name.
 
-use super::Language;
 use super::program::Program;
+use super::tokens::Language;
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::Action::{Delete, Move, Read, Restrict, Write};
-use crate::interpreter::Interpreter;
-use crate::{DOWNLOADED, Invocation, OldContent, is_one_of};
+use crate::Action::{ChangePermissions, Delete, Move, Read, Write};
+use crate::analysis::{Invocation, OldContent};
+use crate::files::Files;
+use crate::new_shell::in_new_shell;
+use crate::options::is_one_of;
+use crate::shell::Shell;
+use crate::value::{EMPTY, Value};
 
 #[rustfmt::skip]
 const DELETES_TREE: &[&str] = &[
@@ -51,7 +55,7 @@ impl<'a> FunctionCall<'a> {
         matches!(self.receiver, [.., Name(module)] if is_one_of(module, modules))
     }
 
-    fn argument(&self, index: usize) -> String {
+    fn argument(&self, index: usize) -> Value {
         self.arguments.get(index).map(|tokens| self.program.value(tokens)).unwrap_or_default()
     }
 
@@ -66,7 +70,7 @@ impl<'a> FunctionCall<'a> {
             && !self.is_on(&["os", "shutil", "io", "codecs", "gzip"])
     }
 
-    fn path(&self) -> String {
+    fn path(&self) -> Value {
         if self.is_method_of_path() { self.program.value(self.receiver) } else { self.argument(0) }
     }
 
@@ -108,82 +112,79 @@ impl<'a> FunctionCall<'a> {
     }
 }
 
-impl Interpreter {
-    /// Follows the call of the function `name`, which is the token at `at`.
-    pub(super) fn function_call(
-        &mut self,
-        program: &Program,
-        name: &str,
-        at: usize,
-        call: &Invocation,
-    ) {
-        let Some(arguments) = program.arguments(at + 1) else { return };
-        let follows_dot = program.tokens[..at].last() == Some(&Mark('.'));
-        let function =
-            FunctionCall { program, name, follows_dot, receiver: program.receiver(at), arguments };
-        if function.evaluates() {
-            let fetches =
-                ["urlopen", "requests", "fetch"].iter().any(|name| function.mentions(name));
-            if fetches || (function.mentions("stdin") && call.stdin.contains(DOWNLOADED)) {
-                self.analysis.download_runners.push(call.program.clone());
-            }
-        } else if function.shells_out() {
-            let words = program.command_words(&function.arguments);
-            match &words[..] {
-                [line] => self.in_new_shell(call, line, Vec::new()),
-                _ => self.subshell(|this| this.call(words, "")),
-            };
-        } else if let Some((path, is_recursive)) = function.deletion() {
-            // Only deletions expand loop variables. A loop that edits tends to skip most files.
-            for path in program.values(path) {
-                self.access(Delete, &path, is_recursive, None);
-            }
-        } else {
-            self.note_function_files(&function);
+/// Follows the call of the function `name`, which is the token at `at`.
+pub fn function_call(
+    shell: &mut Shell,
+    program: &Program,
+    name: &str,
+    at: usize,
+    call: &Invocation,
+) {
+    let Some(arguments) = program.arguments(at + 1) else { return };
+    let follows_dot = program.tokens[..at].last() == Some(&Mark('.'));
+    let function =
+        FunctionCall { program, name, follows_dot, receiver: program.receiver(at), arguments };
+    if function.evaluates() {
+        let fetches = ["urlopen", "requests", "fetch"].iter().any(|name| function.mentions(name));
+        if fetches || (function.mentions("stdin") && call.stdin.has_download()) {
+            shell.analysis.download_runners.push(call.program.clone());
         }
+    } else if function.shells_out() {
+        let words = program.command_words(&function.arguments);
+        match &words[..] {
+            [line] => in_new_shell(shell, call, line, Vec::new()),
+            _ => shell.subshell(|shell| shell.call(words, &EMPTY)),
+        };
+    } else if let Some((path, is_recursive)) = function.deletion() {
+        // Only deletions expand loop variables. A loop that edits tends to skip most files.
+        for path in program.values(path) {
+            shell.access(Delete, &path, is_recursive, None);
+        }
+    } else {
+        note_function_files(shell, &function);
     }
+}
 
-    fn note_function_files(&mut self, function: &FunctionCall) {
-        let name = function.name;
-        let is_perl = function.program.language == Language::Perl;
-        let is_on_files = function.is_on(FILE_MODULES);
-        let mut does =
-            |action, path: String, is_recursive| self.access(action, &path, is_recursive, None);
-        match name {
-            _ if is_one_of(name, READS) => does(Read, function.path(), false),
-            "read" | "readlines" | "foreach" if function.is_on(&["File", "IO"]) => {
-                does(Read, function.argument(0), false)
-            }
-            _ if is_one_of(name, ADDS) => does(Write, function.path(), false),
-            // A one-liner that writes a file has usually read it first, so this counts as an edit.
-            _ if is_one_of(name, REPLACES) || (is_on_files && name.starts_with("write")) => {
-                self.overwrite(&function.path(), OldContent::Edited, None)
-            }
-            "chmod" | "chmodSync" if !is_perl => does(Restrict, function.path(), false),
-            _ if matches!(name, "renameSync" | "mv")
-                || (is_on_files && matches!(name, "rename" | "move" | "replace")) =>
-            {
-                let (source, destination) = (function.argument(0), function.argument(1));
-                self.access(Move, &source, true, Some(&destination));
-                self.overwrite(&destination, OldContent::Replaced, Some(&source));
-            }
-            _ if is_one_of(name, COPIES) => {
-                self.overwrite(&function.argument(1), OldContent::Replaced, None)
-            }
-            "open" | "openSync" if is_perl => {
-                // Perl takes the mode and the path as one argument or as two.
-                let spec = function.argument(1) + &function.argument(2);
-                let action = if spec.starts_with(['>', '+']) { Write } else { Read };
-                does(action, spec.trim_start_matches(['>', '<', '+', ' ']).into(), false);
-            }
-            "open" | "openSync" if function.has_mode(&['w']) => {
-                self.overwrite(&function.path(), OldContent::Edited, None)
-            }
-            "open" | "openSync" => {
-                let action = if function.has_mode(&['a', 'x', '+']) { Write } else { Read };
-                does(action, function.path(), false);
-            }
-            _ => {}
+fn note_function_files(shell: &mut Shell, function: &FunctionCall) {
+    let name = function.name;
+    let is_perl = function.program.language == Language::Perl;
+    let is_on_files = function.is_on(FILE_MODULES);
+    let mut does =
+        |action, path: Value, is_recursive| shell.access(action, &path, is_recursive, None);
+    match name {
+        _ if is_one_of(name, READS) => does(Read, function.path(), false),
+        "read" | "readlines" | "foreach" if function.is_on(&["File", "IO"]) => {
+            does(Read, function.argument(0), false)
         }
+        _ if is_one_of(name, ADDS) => does(Write, function.path(), false),
+        // A one-liner that writes a file has usually read it first, so shell counts as an edit.
+        _ if is_one_of(name, REPLACES) || (is_on_files && name.starts_with("write")) => {
+            shell.overwrite(&function.path(), OldContent::Edited, None)
+        }
+        "chmod" | "chmodSync" if !is_perl => does(ChangePermissions, function.path(), false),
+        _ if matches!(name, "renameSync" | "mv")
+            || (is_on_files && matches!(name, "rename" | "move" | "replace")) =>
+        {
+            let (source, destination) = (function.argument(0), function.argument(1));
+            shell.access(Move, &source, true, Some(&destination));
+            shell.overwrite(&destination, OldContent::Replaced, Some(&source));
+        }
+        _ if is_one_of(name, COPIES) => {
+            shell.overwrite(&function.argument(1), OldContent::Replaced, None)
+        }
+        "open" | "openSync" if is_perl => {
+            // Perl takes the mode and the path as one argument or as two.
+            let spec = function.argument(1) + &function.argument(2);
+            let action = if spec.starts_with(['>', '+']) { Write } else { Read };
+            does(action, spec.part(spec.trim_start_matches(['>', '<', '+', ' '])), false);
+        }
+        "open" | "openSync" if function.has_mode(&['w']) => {
+            shell.overwrite(&function.path(), OldContent::Edited, None)
+        }
+        "open" | "openSync" => {
+            let action = if function.has_mode(&['a', 'x', '+']) { Write } else { Read };
+            does(action, function.path(), false);
+        }
+        _ => {}
     }
 }

@@ -1,13 +1,8 @@
 //! The values of a loop variable, for loops over a list or a glob.
 
-use std::collections::BTreeMap;
-
-use super::program::{MOST_LIST_ITEMS, Program, list};
+use super::program::{Loops, MOST_LIST_ITEMS, Program, list};
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::UNKNOWN;
-
-/// For each loop variable, the token index of the iterable of each of its loops.
-pub type Loops<'a> = BTreeMap<&'a str, Vec<usize>>;
+use crate::value::Value;
 
 /// Loops are found up front, since a comprehension uses its variable before declaring it.
 pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {
@@ -29,14 +24,14 @@ pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {
 
 impl<'a> Program<'a> {
     /// The values of an expression: one per iteration, if it contains a loop variable.
-    pub fn values(&self, tokens: &[Token<'a>]) -> Vec<String> {
+    pub fn values(&self, tokens: &[Token<'a>]) -> Vec<Value> {
         let variable = tokens.iter().find_map(|token| match token {
             Name(name) if self.loops.contains_key(name) => Some(*name),
             _ => None,
         });
         let Some(variable) = variable else { return vec![self.value(tokens)] };
-        let in_round = |text: String| {
-            let item = Text { text, interpolates: false };
+        let in_round = |value: Value| {
+            let item = Token::Item(value);
             let filled =
                 tokens.iter().map(|token| if *token == Name(variable) { &item } else { token });
             self.value(&Vec::from_iter(filled.cloned()))
@@ -46,12 +41,13 @@ impl<'a> Program<'a> {
 
     /// Scopes are not tracked, so the values come from every loop over a variable of this name, and
     /// from an assignment to it.
-    fn rounds(&self, variable: &str) -> Vec<String> {
+    fn rounds(&self, variable: &str) -> Vec<Value> {
         let mut values = Vec::from_iter(self.variables.get(variable).cloned());
         for &start in &self.loops[variable] {
-            values.extend(self.items(self.iterable(start)).unwrap_or_else(|| vec![UNKNOWN.into()]));
+            values
+                .extend(self.items(self.iterable(start)).unwrap_or_else(|| vec![Value::unknown()]));
             if values.len() >= MOST_LIST_ITEMS {
-                return vec![UNKNOWN.into()];
+                return vec![Value::unknown()];
             }
         }
         values
@@ -66,7 +62,7 @@ impl<'a> Program<'a> {
         tokens.strip_suffix(&[Mark('.')]).unwrap_or(tokens)
     }
 
-    fn items(&self, iterable: &[Token<'a>]) -> Option<Vec<String>> {
+    fn items(&self, iterable: &[Token<'a>]) -> Option<Vec<Value>> {
         match iterable {
             [Name("list" | "sorted"), Mark('('), inner @ .., Mark(')')] => self.items(inner),
             [Mark('[' | '('), items @ .., Mark(']' | ')')] => {
@@ -78,7 +74,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn glob(&self, call: &[Token<'a>]) -> Option<String> {
+    fn glob(&self, call: &[Token<'a>]) -> Option<Value> {
         let is_finder =
             |token: &Token| matches!(token, Name("glob" | "iglob" | "rglob" | "globSync"));
         let (receiver, rest) = call.split_at(call.iter().rposition(is_finder)?);
@@ -90,9 +86,9 @@ impl<'a> Program<'a> {
         }
         let is_on_module = matches!(receiver, [] | [Name("glob"), _]) || *finder == "globSync";
         Some(match *finder {
-            "rglob" => format!("{}/**/{pattern}", self.value(receiver)),
+            "rglob" => self.value(receiver) + "/**/" + pattern,
             _ if is_on_module => pattern,
-            _ => format!("{}/{pattern}", self.value(receiver)),
+            _ => self.value(receiver) + "/" + pattern,
         })
     }
 }

@@ -8,54 +8,53 @@ mod tokens;
 
 use std::collections::BTreeMap;
 
+use self::calls::function_call;
+use self::printing::variables_printed;
 use self::program::Program;
-use self::tokens::Token::{Mark, Name, Shell};
-use crate::Invocation;
-use crate::interpreter::Interpreter;
-use crate::secrets::marks_in;
+use self::tokens::Token::{Backticks, Mark, Name};
+use crate::analysis::Invocation;
+use crate::new_shell::in_new_shell;
+use crate::shell::Shell;
+use crate::source::Source;
+use crate::value::{Taints, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    JavaScript,
-    Perl,
-    Ruby,
-}
+pub use self::tokens::Language;
 
-impl Interpreter {
-    /// Follows a one-liner, and returns the taint marks of the secrets that it prints.
-    pub fn one_liner(&mut self, language: Language, code: &str, call: &Invocation) -> String {
-        let mut marks = String::new();
-        let (home, cwd) = (self.variable("HOME").concat(), self.scope.cwd.clone());
-        let mut program = Program {
-            language,
-            tokens: tokens::tokenize(language, code),
-            variables: BTreeMap::new(),
-            loops: BTreeMap::new(),
-            home,
-            cwd,
-        };
-        program.loops = loops::find(&program);
-        if printing::lists_environment(&program) {
-            marks += &marks_in(&self.environment());
-        }
-        for at in 0..program.tokens.len() {
-            match program.tokens[at..] {
-                [Shell(ref line), ..] => drop(self.in_new_shell(call, line, Vec::new())),
-                // The parameter of `forEach(name => ...)` is not assigned to.
-                [Name(name), Mark('='), Mark('>'), ..] if program.loops.contains_key(name) => {}
-                [Name(name), Mark('='), ref next, ..] if *next != Mark('=') => {
-                    let value = program.value(program.expression(at + 2));
-                    self.afford_bytes(value.len());
-                    program.variables.insert(name, value);
-                }
-                [Name(name), ..] if !self.analysis.is_incomplete => {
-                    marks += &self.variables_printed(&program, name, at);
-                    self.function_call(&program, name, at, call)
-                }
-                _ => {}
-            }
-        }
-        marks
+/// Follows a one-liner, and returns the taints of the secrets that it prints.
+pub fn one_liner(shell: &mut Shell, language: Language, code: &Value, call: &Invocation) -> Taints {
+    let (mut taints, source) = (Taints::new(), Source::new(code));
+    let (home, cwd) = (shell.variable("HOME"), shell.scope.cwd.clone());
+    let mut program = Program {
+        language,
+        tokens: tokens::tokenize(language, &source),
+        source: &source,
+        variables: BTreeMap::new(),
+        loops: BTreeMap::new(),
+        home,
+        cwd,
+    };
+    program.loops = loops::find(&program);
+    if printing::lists_environment(&program) {
+        taints.extend(shell.all_variables().taints());
     }
+    for at in 0..program.tokens.len() {
+        match program.tokens[at..] {
+            [Backticks(ref line), ..] => {
+                drop(in_new_shell(shell, call, &source.value(line), Vec::new()))
+            }
+            // The parameter of `forEach(name => ...)` is not assigned to.
+            [Name(name), Mark('='), Mark('>'), ..] if program.loops.contains_key(name) => {}
+            [Name(name), Mark('='), ref next, ..] if *next != Mark('=') => {
+                let value = program.value(program.expression(at + 2));
+                shell.budget.charge_bytes(value.size());
+                program.variables.insert(name, value);
+            }
+            [Name(name), ..] if !shell.budget.is_exceeded => {
+                taints.extend(variables_printed(shell, &program, name, at));
+                function_call(shell, &program, name, at, call)
+            }
+            _ => {}
+        }
+    }
+    taints
 }

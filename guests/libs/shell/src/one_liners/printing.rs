@@ -2,9 +2,10 @@
 
 use super::program::Program;
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::interpreter::Interpreter;
-use crate::is_one_of;
-use crate::secrets::{hints_at_a_secret, marks_in};
+use crate::options::is_one_of;
+use crate::secrets::names::hints_at_a_secret;
+use crate::shell::Shell;
+use crate::value::{Taints, Value};
 
 const PRINTS: &[&str] = &["print", "pprint", "log", "puts", "p", "pp", "say"];
 /// These names preserve their argument's value. Others, such as `len` or `bool`, may not.
@@ -39,47 +40,43 @@ pub fn lists_environment(program: &Program) -> bool {
     (0..tokens.len()).any(prints_it) && (!tokens.contains(&Name("if")) || picks_secrets())
 }
 
-impl Interpreter {
-    /// The taint marks of the printed variables, if the token at `at` calls a print function.
-    pub(super) fn variables_printed(
-        &mut self,
-        program: &Program,
-        function: &str,
-        at: usize,
-    ) -> String {
-        let arguments = is_one_of(function, PRINTS).then(|| program.arguments(at + 1)).flatten();
-        arguments
-            .into_iter()
-            .flatten()
-            .map(|argument| marks_in(&self.variables_in(argument)))
-            .collect()
-    }
+/// The taints of the printed variables, if the token at `at` calls a print function.
+pub fn variables_printed(
+    shell: &mut Shell,
+    program: &Program,
+    function: &str,
+    at: usize,
+) -> Taints {
+    let arguments = is_one_of(function, PRINTS).then(|| program.arguments(at + 1)).flatten();
+    arguments
+        .into_iter()
+        .flatten()
+        .flat_map(|argument| variables_in(shell, argument).taints())
+        .collect()
+}
 
-    fn variables_in(&mut self, argument: &[Token]) -> String {
-        let is_wrapping = |token: &&Token| match token {
-            Name(name) => is_one_of(name, WRAPPERS),
-            other => matches!(other, Mark('.' | '(' | '+') | Text { .. }),
-        };
-        let is_closing = |token: &Token| matches!(token, Mark(')' | ']' | '}' | ',') | Text { .. });
-        let [Name("environ" | "env" | "getenv" | "ENV" | "$ENV"), rest @ ..] =
-            &argument[argument.iter().take_while(is_wrapping).count()..]
-        else {
-            return String::new();
-        };
-        let rest = rest.strip_prefix(&[Mark('.'), Name("get")]).unwrap_or(rest);
-        match rest {
-            [] | [Mark(')' | ','), ..] | [Mark('.'), Name("to_h" | "items" | "inspect"), ..] => {
-                self.environment()
-            }
-            [Mark('[' | '(' | '{'), Text { text, .. }, after @ ..]
-                if after.iter().all(is_closing) =>
-            {
-                self.expanded(text).concat()
-            }
-            [Mark('.' | '{'), Name(name), after @ ..] if after.iter().all(is_closing) => {
-                self.expanded(name).concat()
-            }
-            _ => String::new(),
+fn variables_in(shell: &mut Shell, argument: &[Token]) -> Value {
+    let is_wrapping = |token: &&Token| match token {
+        Name(name) => is_one_of(name, WRAPPERS),
+        other => matches!(other, Mark('.' | '(' | '+') | Text { .. }),
+    };
+    let is_closing = |token: &Token| matches!(token, Mark(')' | ']' | '}' | ',') | Text { .. });
+    let [Name("environ" | "env" | "getenv" | "ENV" | "$ENV"), rest @ ..] =
+        &argument[argument.iter().take_while(is_wrapping).count()..]
+    else {
+        return Value::default();
+    };
+    let rest = rest.strip_prefix(&[Mark('.'), Name("get")]).unwrap_or(rest);
+    match rest {
+        [] | [Mark(')' | ','), ..] | [Mark('.'), Name("to_h" | "items" | "inspect"), ..] => {
+            shell.all_variables()
         }
+        [Mark('[' | '(' | '{'), Text { text, .. }, after @ ..] if after.iter().all(is_closing) => {
+            Value::from_iter(shell.expanded(text))
+        }
+        [Mark('.' | '{'), Name(name), after @ ..] if after.iter().all(is_closing) => {
+            Value::from_iter(shell.expanded(name))
+        }
+        _ => Value::default(),
     }
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Language;
-use super::loops::Loops;
+use super::tokens::Language;
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::{FRESH_TEMP, UNKNOWN, is_one_of};
+use crate::environment::FRESH_TEMP;
+use crate::options::is_one_of;
+use crate::path::Path;
+use crate::source::Source;
+use crate::value::Value;
 
 /// The most tokens that are read for one expression.
 const LONGEST_EXPRESSION: usize = 200;
@@ -13,13 +16,17 @@ const LONGEST_EXPRESSION: usize = 200;
 const LONGEST_VALUE: usize = 4096;
 pub const MOST_LIST_ITEMS: usize = 32;
 
+/// For each loop variable, the token index of the iterable of each of its loops.
+pub type Loops<'a> = BTreeMap<&'a str, Vec<usize>>;
+
 pub struct Program<'a> {
     pub language: Language,
     pub tokens: Vec<Token<'a>>,
-    pub variables: BTreeMap<&'a str, String>,
+    pub variables: BTreeMap<&'a str, Value>,
     pub loops: Loops<'a>,
-    pub home: String,
-    pub cwd: String,
+    pub source: &'a Source,
+    pub home: Value,
+    pub cwd: Path,
 }
 
 impl<'a> Program<'a> {
@@ -60,7 +67,7 @@ impl<'a> Program<'a> {
     }
 
     /// The words of a command given as one string, as a list, or as a name and a list.
-    pub fn command_words(&self, arguments: &[&[Token<'a>]]) -> Vec<String> {
+    pub fn command_words(&self, arguments: &[&[Token<'a>]]) -> Vec<Value> {
         let is_option = |tokens: &[Token]| {
             matches!(tokens, [Name(_), Mark('=' | ':'), ..] | [Mark('{' | '('), ..])
         };
@@ -72,8 +79,8 @@ impl<'a> Program<'a> {
     }
 
     /// The string value of an expression, as far as simple rules can determine it.
-    pub fn value(&self, tokens: &[Token<'a>]) -> String {
-        let mut value = String::new();
+    pub fn value(&self, tokens: &[Token<'a>]) -> Value {
+        let mut value = Value::default();
         for (at, token) in tokens.iter().enumerate() {
             let is_in_lookup = at >= 2
                 && matches!(
@@ -84,11 +91,13 @@ impl<'a> Program<'a> {
                 Text { text, .. } if is_in_lookup && text == "HOME" => value += &self.home,
                 // Any other environment variable is unknown, and a module's name adds nothing.
                 Text { text, .. } if is_in_lookup && text.starts_with(char::is_uppercase) => {
-                    value.push(UNKNOWN)
+                    value += Value::unknown()
                 }
                 Text { .. } if is_in_lookup => {}
-                Text { text, interpolates } => value += &self.text(text, *interpolates),
-                Mark(',' | '/') => value.push('/'),
+                Text { text, interpolates } => value += self.text(text, *interpolates),
+                Token::Item(item) if !is_in_lookup => value += item,
+                Token::Item(_) => value += Value::unknown(),
+                Mark(',' | '/') => value += "/",
                 Name("home" | "homedir" | "HOME") if !self.variables.contains_key("home") => {
                     value += &self.home
                 }
@@ -103,36 +112,29 @@ impl<'a> Program<'a> {
                     // Skip module and function names, such as `os.path.expanduser`.
                     (None, Some(Mark('.' | '(' | '[' | '{')))
                         if !is_one_of(name, &["argv", "args"]) => {}
-                    _ => value.push(UNKNOWN),
+                    _ => value += Value::unknown(),
                 },
                 _ => {}
             }
         }
         match value.strip_prefix('~') {
-            Some(rest) => format!("{}{rest}", self.home),
-            None if value.is_empty() && !tokens.is_empty() => UNKNOWN.into(),
+            Some(rest) => self.home.clone() + value.part(rest),
+            None if value.is_empty() && !tokens.is_empty() => Value::unknown(),
             None => value,
         }
     }
 
-    fn text(&self, text: &str, interpolates: bool) -> String {
-        let text = text.replace("$ENV{HOME}", &self.home);
+    fn text(&self, text: &str, interpolates: bool) -> Value {
+        let text = self.source.value(text).replaced("$ENV{HOME}", &self.home);
         let Some((start, rest)) = text.split_once('{').filter(|_| interpolates) else {
             return text;
         };
         let (inside, end) = rest.split_once('}').unwrap_or((rest, ""));
         let is_home = inside.contains("HOME") || inside.contains("home");
-        let value = self
-            .variables
-            .get(inside)
-            .or(is_home.then_some(&self.home))
-            .cloned()
-            .unwrap_or(UNKNOWN.into());
-        format!(
-            "{}{value}{}",
-            start.trim_end_matches(['$', '#']),
-            end.replace('{', &UNKNOWN.to_string())
-        )
+        let value = self.variables.get(inside).or(is_home.then_some(&self.home));
+        text.part(start.trim_end_matches(['$', '#']))
+            + value.unwrap_or(&Value::unknown())
+            + text.part(end).replaced("{", Value::unknown())
     }
 }
 

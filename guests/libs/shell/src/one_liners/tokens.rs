@@ -1,18 +1,29 @@
 //! Just enough of Python, JavaScript, Perl and Ruby to tell code from strings and comments.
 
-use super::Language;
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    Perl,
+    Ruby,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     Name(&'a str),
+    /// `text` is spelled as in the [`crate::source::Source`].
     /// `interpolates` is true for f-strings, template literals, and Perl and Ruby double quotes.
     Text {
         text: String,
         interpolates: bool,
     },
-    /// Backticks in Perl and Ruby.
-    Shell(String),
+    /// A shell command in Perl and Ruby.
+    Backticks(String),
     Mark(char),
+    /// The value of a loop variable in one iteration.
+    Item(Value),
 }
 
 pub fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
@@ -36,7 +47,7 @@ pub fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
                 || first == '`'
                 || (is_perlish && first == '"');
             tokens.push(if first == '`' && is_perlish {
-                Token::Shell(text)
+                Token::Backticks(text)
             } else {
                 Token::Text { text, interpolates }
             });

@@ -1,7 +1,8 @@
 //! Translates PowerShell cmdlets into equivalent Unix commands.
 
-use super::syntax::{ITEM, Word};
-use crate::is_one_of;
+use super::word::{ITEM, Word};
+use crate::options::is_one_of;
+use crate::parse::quoted;
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
@@ -163,7 +164,7 @@ fn on_files(name: &str, arguments: &mut Arguments, is_piped: bool) -> Option<Str
             "get-childitem" | "gci" | "ls" | "dir" | "get-item" | "gi" | "get-content",
             Some(pattern),
         ) => {
-            format!("printenv | grep {}", crate::quoted(pattern))
+            format!("printenv | grep {}", quoted(&pattern))
         }
         (_, Some(_)) => return None,
         ("remove-item" | "ri" | "rm" | "del" | "erase" | "rd" | "rmdir", _) => {
@@ -281,7 +282,7 @@ fn on_text(name: &str, arguments: &mut Arguments) -> Option<String> {
                 test.contains("-not") || test.contains("-ne")
             });
             let pattern = last().replace('.', "\\.");
-            format!("grep {} -e {}", if is_negated { "-v" } else { "" }, crate::quoted(&pattern))
+            format!("grep {} -e {}", if is_negated { "-v" } else { "" }, quoted(&pattern))
         }
         "select-object" | "select" if last().eq_ignore_ascii_case("name") => "cut -d= -f1".into(),
         "where-object" | "where" | "?" | "select-object" | "select" | "sort-object"
@@ -331,7 +332,7 @@ fn on_the_system(name: &str, arguments: &mut Arguments) -> Option<String> {
                 "/q" | "/f" => "-Force",
                 _ => word,
             });
-            format!("pwsh -Command {}", crate::quoted(&words.collect::<Vec<_>>().join(" ")))
+            format!("pwsh -Command {}", quoted(&words.collect::<Vec<_>>().join(" ")))
         }
         "invoke-sqlcmd" => format!("sqlcmd {}", spelled(&arguments.take(&["query"]))),
         "format-volume" | "clear-disk" | "remove-partition" => "mkfs /dev/disk".into(),

@@ -2,35 +2,39 @@
 
 mod cmdlets;
 mod syntax;
+mod word;
 
-use crate::interpreter::{Interpreter, PARSING_COST};
-use crate::{Invocation, UNKNOWN};
+use crate::analysis::Invocation;
+use crate::budget::PARSING_COST;
+use crate::new_shell::note_download;
+use crate::shell::Shell;
+use crate::source::Source;
+use crate::value::{EMPTY, Value};
 
-impl Interpreter {
-    pub fn powershell(&mut self, code: &str) -> String {
-        match self.afford(PARSING_COST * code.len()).then(|| syntax::as_bash(code)).flatten() {
-            Some(line) => self.script(&line, ""),
-            None => {
-                self.analysis.is_incomplete = true;
-                UNKNOWN.into()
-            }
+pub fn run(shell: &mut Shell, code: &Value) -> Value {
+    let source = Source::new(code);
+    match shell.budget.charge(PARSING_COST * code.len()).then(|| syntax::as_bash(&source)).flatten()
+    {
+        Some(line) => shell.script(&source.value(&line), &EMPTY),
+        None => {
+            shell.budget.is_exceeded = true;
+            Value::unknown()
         }
     }
+}
 
-    /// `pwsh -Command CODE`, or code on its stdin.
-    pub fn start_powershell(&mut self, call: &Invocation) -> String {
-        let is_command =
-            |word: &String| word.len() > 1 && "-command".starts_with(&word.to_lowercase());
-        let code = match call
-            .arguments
-            .iter()
-            .position(is_command)
-            .map(|at| call.arguments[at + 1..].join(" "))
-        {
-            Some(code) if code != "-" => code,
-            _ => call.stdin.clone(),
-        };
-        self.note_download(call, &code);
-        self.subshell(|this| this.powershell(&code))
-    }
+/// `pwsh -Command CODE`, or code on its stdin.
+pub fn start_powershell(shell: &mut Shell, call: &Invocation) -> Value {
+    let is_command = |word: &Value| word.len() > 1 && "-command".starts_with(&word.to_lowercase());
+    let code = match call
+        .arguments
+        .iter()
+        .position(is_command)
+        .map(|at| Value::join(&call.arguments[at + 1..], " "))
+    {
+        Some(code) if code != "-" => code,
+        _ => call.stdin.clone(),
+    };
+    note_download(shell, call, &code);
+    shell.subshell(|shell| run(shell, &code))
 }

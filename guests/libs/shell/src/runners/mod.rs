@@ -5,119 +5,132 @@ mod table;
 
 use self::row::{Runner, Subcommand};
 use self::table::RUNNERS;
-use crate::interpreter::Interpreter;
-use crate::options::{Grammar, Options};
-use crate::{Invocation, Machine, UNKNOWN, is_one_of, paths};
+use crate::analysis::{Invocation, Machine};
+use crate::find::{fd, find};
+use crate::git_calls::git;
+use crate::new_shell::in_new_shell;
+use crate::options::{Grammar, Options, is_one_of};
+use crate::path::Path;
+use crate::shell::Shell;
+use crate::tools;
+use crate::value::Value;
+use crate::xargs::xargs;
 
 /// If an unknown option obscures where the command starts, one of these programs marks the start.
 #[rustfmt::skip]
-const WEIGHTY_PROGRAMS: &[&str] = &[
+const COMMAND_STARTERS: &[&str] = &[
     "rm", "git", "sh", "bash", "find", "dd", "cat", "env", "printenv", "psql", "mysql", "dropdb", "redis-cli",
     "terraform", "kubectl", "helm", "docker", "aws", "gcloud", "prisma", "rails", "alembic", "rsync",
 ];
 
-impl Interpreter {
-    /// Follows the command that `call` wraps, and returns its output. `None` if there is none.
-    pub fn run_wrapped(&mut self, call: &Invocation) -> Option<String> {
-        match call.program.as_str() {
-            "xargs" | "parallel" => return Some(self.xargs(call)),
-            "find" | "gfind" => return Some(self.find(call)).map(|found| self.estimate(&found)),
-            "fd" | "fdfind" => return Some(self.fd(call)).map(|found| self.estimate(&found)),
-            "git" => return Some(self.git(call)).map(|printed| self.estimate(&printed)),
-            _ => {}
-        }
-        let runner = RUNNERS.iter().find(|runner| is_one_of(&call.program, runner.programs))?;
-        let (subcommand, mut command) = find_command(runner, &call.arguments)?;
-        // Without `-u`, the operand of these two is a user, and only `-c` gives a command.
-        if is_one_of(&call.program, &["su", "runuser"]) && !call.arguments.contains(&"-u".into()) {
-            command.clear();
-        }
-        let own_arguments = &call.arguments[..call.arguments.len() - command.len()];
-        let options = Grammar::exact(runner.valued).parse(own_arguments);
-        if options.has(runner.inert_options) {
-            return Some(UNKNOWN.into());
-        }
-        Some(self.subshell(|this| {
-            if is_throwaway_container(&call.program, subcommand, &options) {
-                this.go_remote(Machine::Throwaway);
-            } else if runner.machine == Machine::Remote {
-                this.go_remote(Machine::Remote);
-            }
-            this.run_command_of(runner, &options, command, call)
-        }))
+/// Follows the command that `call` wraps, and returns its output. `None` if there is none.
+pub fn run_wrapped(shell: &mut Shell, call: &Invocation) -> Option<Value> {
+    match call.program.as_str() {
+        "xargs" | "parallel" => return Some(xargs(shell, call)),
+        "find" | "gfind" => return Some(find(shell, call)).map(|found| shell.estimate(found)),
+        "fd" | "fdfind" => return Some(fd(shell, call)).map(|found| shell.estimate(found)),
+        "git" => return Some(git(shell, call)).map(|printed| shell.estimate(printed)),
+        _ => {}
     }
-
-    fn go_remote(&mut self, machine: Machine) {
-        self.scope.machine = machine;
-        self.scope.cwd = "/home/remote/work".into();
-        self.scope.variables.insert("HOME".into(), ["/home/remote".to_owned()].into());
+    let runner = RUNNERS.iter().find(|runner| is_one_of(&call.program, runner.programs))?;
+    let grammar = tools::grammar(&call.program, runner.valued);
+    let (subcommand, mut command) = find_command(runner, grammar.options_first(), &call.arguments)?;
+    // Without `-u`, the operand of these two is a user, and only `-c` gives a command.
+    if is_one_of(&call.program, &["su", "runuser"]) && !call.has_argument(&["-u"]) {
+        command.clear();
     }
-
-    fn run_command_of(
-        &mut self,
-        runner: &Runner,
-        options: &Options,
-        mut command: Vec<String>,
-        call: &Invocation,
-    ) -> String {
-        if let Some(folder) = options.value(runner.folder_options) {
-            self.change_folder(folder);
-        }
-        let call = &Invocation { machine: self.scope.machine, ..call.clone() };
-        if let Some(line) = options.value(runner.shell_options) {
-            return self.in_new_shell(call, &format!("{line} {}", command.join(" ")), Vec::new());
-        }
-        if command.is_empty()
-            && (is_one_of(&call.program, &["ssh", "su"]) || options.has(&["-s", "-i"]))
-        {
-            return self.in_new_shell(call, &call.stdin, Vec::new());
-        }
-        if call.program == "env" && command.iter().all(|word| word.contains('=')) {
-            return if options.has(&["-i", "--ignore-environment"]) {
-                UNKNOWN.into()
-            } else {
-                self.environment()
-            };
-        }
-        if runner.joins {
-            return self.in_new_shell(call, &command.join(" "), Vec::new());
-        }
-        self.take_assignments(&mut command);
-        // `mise exec node@22 -- COMMAND` names its tools first.
-        if call.program == "mise"
-            && let Some(dashes) = command.iter().position(|word| word == "--")
-        {
-            command.drain(..=dashes);
-        }
-        // In `npx prisma@5`, the version is not part of the program's name.
-        if let Some(package) = command.first_mut().filter(|first| paths::name(first).contains('@'))
-        {
-            package.truncate(package.rfind('@').unwrap_or_default());
-        }
-        self.call(command, &call.stdin)
+    let own_arguments = &call.arguments[..call.arguments.len() - command.len()];
+    let options = grammar.parse(own_arguments);
+    if options.has(runner.inert_options) {
+        return Some(Value::unknown());
     }
+    Some(shell.subshell(|shell| {
+        if is_throwaway_container(&call.program, subcommand, &options) {
+            go_remote(shell, Machine::Throwaway);
+        } else if runner.machine == Machine::Remote {
+            go_remote(shell, Machine::Remote);
+        }
+        run_command_of(shell, runner, &options, command, call)
+    }))
+}
 
-    /// Exports the `NAME=value` words in front of a command, and removes them from it.
-    fn take_assignments(&mut self, command: &mut Vec<String>) {
-        let is_setup = |word: &&String| {
-            *word == "-"
-                || word
-                    .split_once('=')
-                    .is_some_and(|(name, _)| shuck_ast::is_shell_variable_name(name))
+fn go_remote(shell: &mut Shell, machine: Machine) {
+    shell.scope.machine = machine;
+    shell.scope.cwd = Path::new("/home/remote/work");
+    shell.scope.variables.insert("HOME".into(), ["/home/remote".into()].into());
+}
+
+fn run_command_of(
+    shell: &mut Shell,
+    runner: &Runner,
+    options: &Options,
+    mut command: Vec<Value>,
+    call: &Invocation,
+) -> Value {
+    if let Some(folder) = options.value(runner.folder_options) {
+        shell.change_folder(folder);
+    }
+    let call = &Invocation { machine: shell.scope.machine, ..call.clone() };
+    if let Some(line) = options.value(runner.shell_options) {
+        return in_new_shell(
+            shell,
+            call,
+            &(line.clone() + " " + Value::join(command, " ")),
+            Vec::new(),
+        );
+    }
+    if command.is_empty()
+        && (is_one_of(&call.program, &["ssh", "su"]) || options.has(&["-s", "-i"]))
+    {
+        return in_new_shell(shell, call, &call.stdin, Vec::new());
+    }
+    if call.program == "env" && command.iter().all(|word| word.contains('=')) {
+        return if options.has(&["-i", "--ignore-environment"]) {
+            Value::unknown()
+        } else {
+            shell.all_variables()
         };
-        let setup = command.iter().take_while(is_setup).count();
-        for word in command.drain(..setup) {
-            if let Some((name, value)) = word.split_once('=') {
-                self.set(name, vec![value.to_owned()]);
-                self.scope.exported.push((name.to_owned(), value.to_owned()));
-            }
+    }
+    if runner.joins {
+        return in_new_shell(shell, call, &Value::join(command, " "), Vec::new());
+    }
+    take_assignments(shell, &mut command);
+    // `mise exec node@22 -- COMMAND` names its tools first.
+    if call.program == "mise"
+        && let Some(dashes) = command.iter().position(|word| word == "--")
+    {
+        command.drain(..=dashes);
+    }
+    // In `npx prisma@5`, the version is not part of the program's name.
+    if let Some(package) =
+        command.first_mut().filter(|first| Path::new(&**first).name().contains('@'))
+    {
+        *package = package.part(&package[..package.rfind('@').unwrap_or_default()]);
+    }
+    shell.call(command, &call.stdin)
+}
+
+/// Exports the `NAME=value` words in front of a command, and removes them from it.
+fn take_assignments(shell: &mut Shell, command: &mut Vec<Value>) {
+    let is_setup = |word: &&Value| {
+        *word == "-"
+            || word.split_once('=').is_some_and(|(name, _)| shuck_ast::is_shell_variable_name(name))
+    };
+    let setup = command.iter().take_while(is_setup).count();
+    for word in command.drain(..setup) {
+        if let Some((name, value)) = word.split_at_first('=') {
+            shell.set(&name, vec![value.clone()]);
+            shell.scope.exported.push((name.to_string(), value));
         }
     }
 }
 
 /// The subcommand that the arguments start with, and the words of the command that it runs.
-fn find_command(runner: &Runner, arguments: &[String]) -> Option<(Subcommand, Vec<String>)> {
-    let grammar = Grammar::exact(runner.valued).options_first();
+fn find_command(
+    runner: &Runner,
+    grammar: Grammar,
+    arguments: &[Value],
+) -> Option<(Subcommand, Vec<Value>)> {
     runner.subcommands.iter().find_map(|&subcommand| {
         let (mut rest, mut is_in_doubt) = (arguments.to_vec(), false);
         for word in subcommand {
@@ -142,10 +155,11 @@ fn find_command(runner: &Runner, arguments: &[String]) -> Option<(Subcommand, Ve
         if is_in_doubt || follows_long_option(&options, &rest) {
             let later = options.rest(1);
             let command = grammar.parse(&later).rest(0);
-            let program = command
-                .first()
-                .map_or("", |line| paths::name(line.split(' ').next().unwrap_or_default()));
-            if is_one_of(program, WEIGHTY_PROGRAMS) && !takes_words_as_text(options.operand(0)) {
+            let program =
+                command.first().and_then(|line| line.parts(|text| text.split(' ')).next());
+            if is_one_of(&Path::new(program.unwrap_or_default()).name(), COMMAND_STARTERS)
+                && !takes_words_as_text(options.operand(0))
+            {
                 return Some((subcommand, command));
             }
         }
@@ -154,7 +168,7 @@ fn find_command(runner: &Runner, arguments: &[String]) -> Option<(Subcommand, Ve
 }
 
 /// Whether the first operand could be the value of a long option that the table does not list.
-fn follows_long_option(options: &Options, arguments: &[String]) -> bool {
+fn follows_long_option(options: &Options, arguments: &[Value]) -> bool {
     options.may_be_value(0)
         && arguments[arguments.len() - options.operands.len() - 1].starts_with("--")
 }
@@ -164,13 +178,13 @@ fn takes_words_as_text(word: &str) -> bool {
     is_one_of(
         word,
         &["echo", "printf", "which", "man", "grep", "rg", "xargs", "apt", "apt-get", "brew"],
-    ) || is_one_of(word, WEIGHTY_PROGRAMS)
+    ) || is_one_of(word, COMMAND_STARTERS)
         || RUNNERS.iter().any(|runner| is_one_of(word, runner.programs))
 }
 
 /// Whether the command runs in a new container with no access to existing data.
 fn is_throwaway_container(program: &str, subcommand: Subcommand, options: &Options) -> bool {
-    is_one_of(program, &["docker", "podman", "nerdctl"])
+    is_one_of(program, tools::DOCKER.programs)
         && matches!(subcommand, ["run"] | ["container", "run"])
         && !options.has(&["-v", "--volume", "--mount", "--volumes-from", "--privileged"])
 }

@@ -1,17 +1,17 @@
 //! The programs that run another one, as data.
 
 use super::row::{Runner, runner};
+use crate::tools::{DOCKER, DOCKER_COMPOSE, KUBECTL};
 
 /// More operands than a real call has, for a runner that takes its command only from an option.
 const ALL_OPERANDS: usize = 9;
 
+/// The valued options of `run` and `exec`, beyond those of the tool as a whole.
 #[rustfmt::skip]
 const CONTAINER_OPTIONS: &[&str] = &[
-    "-e", "--env", "--env-file", "-u", "--user", "-w", "--workdir", "-H", "--host", "--context",
-    "-v", "--volume", "--mount", "--volumes-from", "--name", "--network", "--net", "-p",
-    "--publish", "--entrypoint", "--platform", "-l", "--label", "-h", "--hostname", "-m",
-    "--memory", "--cpus", "--gpus", "--add-host", "--cap-add", "--device", "--restart", "--pull",
-    "-f", "--file", "--project-name", "--profile", "--index",
+    "-v", "--volume", "--mount", "--volumes-from", "--net", "--publish", "--entrypoint", "--platform", "-l",
+    "--label", "-h", "--hostname", "-m", "--memory", "--cpus", "--gpus", "--add-host", "--cap-add", "--device",
+    "--restart", "--pull", "--index",
 ];
 
 /// Each example runs the program `app`, with no arguments.
@@ -77,17 +77,17 @@ pub static RUNNERS: &[Runner] = &[
         .shell_line_from(&["-c", "--call"])
         .example("npx -p tools app@5"),
     runner(&["npm"])
-        .valued(&["-p", "--package", "-c", "--call", "-w", "--workspace", "--prefix"])
+        .valued(&["-p", "--package", "-c", "--call", "-w", "--workspace"])
         .via(&[&["exec"], &["x"]])
         .shell_line_from(&["-c", "--call"])
         .example("npm exec app"),
     runner(&["pnpm"])
-        .valued(&["-F", "--filter", "-C", "--dir", "--package"])
+        .valued(&["--package"])
         .via(&[&["exec"], &["dlx"], &[]])
         .folder_from(&["-C", "--dir"])
         .example("pnpm -F web exec app"),
     runner(&["yarn", "bun"])
-        .valued(&["--cwd", "-p", "--package"])
+        .valued(&["-p", "--package"])
         .via(&[&["exec"], &["dlx"], &["x"], &["run"], &[]])
         .folder_from(&["--cwd"])
         .example("yarn run app"),
@@ -156,7 +156,7 @@ pub static RUNNERS: &[Runner] = &[
         .remote()
         .example("ssh -p 22 host app"),
     runner(&["sshpass"]).valued(&["-p", "-f", "-d"]).example("sshpass -f file app"),
-    runner(&["docker", "podman", "nerdctl"])
+    runner(DOCKER.programs)
         .valued(CONTAINER_OPTIONS)
         .via(&[
             &["exec"], &["container", "exec"], &["compose", "exec"], &["compose", "run"], &["run"],
@@ -165,14 +165,13 @@ pub static RUNNERS: &[Runner] = &[
         .after_operands(1)
         .remote()
         .example("docker exec -u root web app"),
-    runner(&["docker-compose", "podman-compose"])
+    runner(DOCKER_COMPOSE.programs)
         .valued(CONTAINER_OPTIONS)
         .via(&[&["exec"], &["run"]])
         .after_operands(1)
         .remote()
         .example("docker-compose exec web app"),
-    runner(&["kubectl", "oc"])
-        .valued(&["-n", "--namespace", "-c", "--container", "--context", "--kubeconfig"])
+    runner(KUBECTL.programs)
         .via(&[&["exec"], &["rsh"]])
         .after_operands(1)
         .remote()
@@ -183,20 +182,19 @@ pub static RUNNERS: &[Runner] = &[
         .remote()
         .example("lxc exec web app"),
     runner(&["heroku"])
-        .valued(&["-a", "--app", "-r", "--remote"])
         .via(&[&["run"]])
         .joining()
         .remote()
         .example("heroku run -a shop app"),
     runner(&["vagrant", "fly", "flyctl"])
-        .valued(&["-c", "-C", "--command", "-a", "--app"])
+        .valued(&["-c", "-C", "--command"])
         .via(&[&["ssh", "console"], &["ssh"]])
         .shell_line_from(&["-c", "-C", "--command"])
         .after_operands(ALL_OPERANDS)
         .remote()
         .example("vagrant ssh -c app"),
     runner(&["gcloud"])
-        .valued(&["--command", "--zone", "--project"])
+        .valued(&["--command"])
         .via(&[&["compute", "ssh"]])
         .shell_line_from(&["--command"])
         .after_operands(1)

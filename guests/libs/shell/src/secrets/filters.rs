@@ -1,10 +1,10 @@
 //! How much of its input a text filter lets through.
 
-use super::Shape;
-use super::names::Sought;
-use crate::files::{GREP, QUIET_SEARCH};
-use crate::options::Grammar;
-use crate::{Invocation, is_one_of};
+use super::names::SearchTerm;
+use crate::analysis::Invocation;
+use crate::files::{AWK, CUT, GREP, HEAD, JQ, QUIET_SEARCH, SED};
+use crate::options::is_one_of;
+use crate::value::Value;
 
 /// A prefix this short identifies a key without revealing it.
 const LONGEST_HARMLESS_START: usize = 12;
@@ -17,16 +17,25 @@ const PASS_ALL: &[&str] = &[
 const PASS_NOTHING: &[&str] =
     &["wc", "md5sum", "md5", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "cmp"];
 
-pub enum View {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// `NAME=value` lines, of which most are harmless.
+    Environment,
+    /// `NAME=value` lines, of which most are secret.
+    Dotenv,
+    Opaque,
+}
+
+pub enum FilterEffect {
     All,
     /// The lines that one of these patterns matches.
-    Lines(Vec<String>),
+    Lines(Vec<Value>),
     /// Only the text before the `=` on each line.
     Names,
     Nothing,
 }
 
-impl View {
+impl FilterEffect {
     /// `None` for a program that is not a filter.
     pub fn of(call: &Invocation) -> Option<Self> {
         Some(match call.program.as_str() {
@@ -41,24 +50,24 @@ impl View {
         })
     }
 
-    pub(super) fn hides(&self, shape: Shape) -> bool {
+    pub fn hides(&self, shape: Shape) -> bool {
         match self {
             Self::All => false,
             Self::Nothing => true,
             Self::Names => shape != Shape::Opaque,
             Self::Lines(patterns) => patterns
                 .iter()
-                .flat_map(|pattern| Sought::all_in(pattern))
-                .all(|sought| match shape {
-                    Shape::Environment => !sought.hints_at_a_secret(),
-                    Shape::Dotenv => sought.is_a_plain_setting(),
+                .flat_map(|pattern| SearchTerm::all_in(pattern))
+                .all(|term| match shape {
+                    Shape::Environment => !term.hints_at_a_secret(),
+                    Shape::Dotenv => term.is_a_plain_setting(),
                     Shape::Opaque => false,
                 }),
         }
     }
 }
 
-fn search(call: &Invocation) -> View {
+fn search(call: &Invocation) -> FilterEffect {
     let options = GREP.parse(&call.arguments);
     let mut patterns = options.values(&["-e", "--regexp"]);
     if patterns.is_empty() {
@@ -69,17 +78,17 @@ fn search(call: &Invocation) -> View {
         .iter()
         .any(|word| word.strip_prefix('-').is_some_and(|n| n.parse::<u8>().is_ok()));
     if options.has(QUIET_SEARCH) {
-        View::Nothing
+        FilterEffect::Nothing
     } else if has_context
         || options.has(&["-v", "--invert-match", "-A", "-B", "-C", "--context", "-f", "--file"])
     {
-        View::All
+        FilterEffect::All
     } else if options.has(&["-o", "--only-matching"])
         && patterns.iter().all(|pattern| stays_within_a_name(pattern))
     {
-        View::Names
+        FilterEffect::Names
     } else {
-        View::Lines(patterns.into_iter().map(Into::into).collect())
+        FilterEffect::Lines(patterns.into_iter().map(Into::into).collect())
     }
 }
 
@@ -96,57 +105,46 @@ fn stays_within_a_name(pattern: &str) -> bool {
 }
 
 /// `cut` and `head`.
-fn cut(call: &Invocation) -> View {
-    let options = Grammar::gnu(&[
-        "-d",
-        "--delimiter",
-        "-f",
-        "--fields",
-        "-c",
-        "--characters",
-        "-b",
-        "--bytes",
-        "-n",
-    ])
-    .parse(&call.arguments);
-    let count =
-        options.value(&["-c", "--characters", "-b", "--bytes"]).and_then(|range| {
-            match call.program.as_str() {
-                "cut" => range.strip_prefix("1-").or(range.strip_prefix('-')),
-                _ => Some(range),
-            }
-        });
-    let takes_names = options.value(&["-d", "--delimiter"]) == Some("=")
-        && options.value(&["-f", "--fields"]) == Some("1");
+fn cut(call: &Invocation) -> FilterEffect {
+    let options = if call.program == "cut" { CUT } else { HEAD }.parse(&call.arguments);
+    let count = options.text(&["-c", "--characters", "-b", "--bytes"]).and_then(|range| match call
+        .program
+        .as_str()
+    {
+        "cut" => range.strip_prefix("1-").or(range.strip_prefix('-')),
+        _ => Some(range),
+    });
+    let takes_names = options.text(&["-d", "--delimiter"]) == Some("=")
+        && options.text(&["-f", "--fields"]) == Some("1");
     match count.and_then(|count| count.parse::<usize>().ok()) {
-        _ if options.has(&["--complement"]) => View::All,
-        Some(..=LONGEST_HARMLESS_START) => View::Nothing,
-        _ if takes_names => View::Names,
-        _ => View::All,
+        _ if options.has(&["--complement"]) => FilterEffect::All,
+        Some(..=LONGEST_HARMLESS_START) => FilterEffect::Nothing,
+        _ if takes_names => FilterEffect::Names,
+        _ => FilterEffect::All,
     }
 }
 
-fn awk(call: &Invocation) -> View {
-    let options = Grammar::exact(&["-F", "-v", "-f"]).parse(&call.arguments);
+fn awk(call: &Invocation) -> FilterEffect {
+    let options = AWK.parse(&call.arguments);
     let mut program = options.operand(0).replace(char::is_whitespace, "");
     // Testing or measuring a value does not print it.
     for test in ["length($2)", "$2==", "$2!=", "$2?", "if($2)"] {
         program = program.replace(test, "");
     }
-    let splits_at_equals = options.value(&["-F"]) == Some("=") || program.contains("FS=\"=\"");
+    let splits_at_equals = options.text(&["-F"]) == Some("=") || program.contains("FS=\"=\"");
     let prints_the_line =
         program.contains("print}") || program.contains("print;") || !program.ends_with('}');
     let names_only_the_first = program.contains("$1")
         && program.split('$').skip(1).all(|rest| rest.starts_with(['1', '/']));
     if splits_at_equals && names_only_the_first && !prints_the_line {
-        View::Names
+        FilterEffect::Names
     } else {
-        View::All
+        FilterEffect::All
     }
 }
 
-fn sed(call: &Invocation) -> View {
-    let options = Grammar::gnu(&["-e", "--expression", "-f"]).parse(&call.arguments);
+fn sed(call: &Invocation) -> FilterEffect {
+    let options = SED.parse(&call.arguments);
     let mut scripts = options.values(&["-e", "--expression"]);
     let reads_a_pipe = options.operands.len() <= usize::from(scripts.is_empty());
     if scripts.is_empty() {
@@ -154,9 +152,9 @@ fn sed(call: &Invocation) -> View {
     }
     let mut commands = scripts.iter().flat_map(|script| script.split(';'));
     if commands.any(|command| replaces_values(command.trim(), reads_a_pipe)) {
-        View::Names
+        FilterEffect::Names
     } else {
-        View::All
+        FilterEffect::All
     }
 }
 
@@ -171,25 +169,25 @@ fn replaces_values(command: &str, reads_a_pipe: bool) -> bool {
     let is_replaced =
         is_one_of(value.trim_start_matches(')').trim_end_matches('$'), &[".*", ".+", "..*"]);
     // A pattern that names some settings misses the rest, unless a pipe has filtered them out.
-    let takes_every_line = Sought::all_in(name).all(|sought| sought.is_empty());
+    let takes_every_line = SearchTerm::all_in(name).all(|term| term.is_empty());
     is_replaced && !replacement.contains('&') && (takes_every_line || reads_a_pipe)
 }
 
 /// Whether the call prints the environment, as `jq -n env` does.
 pub fn queries_environment(call: &Invocation) -> bool {
     is_one_of(&call.program, &["jq", "yq"]) && {
-        let filter = Grammar::exact(&[]).parse(&call.arguments).operand(0);
+        let filter = JQ.parse(&call.arguments).operand(0);
         let first = filter.split('|').next().unwrap_or_default().trim();
-        is_one_of(first, &["env", "$ENV"]) && matches!(query(call), View::All)
+        is_one_of(first, &["env", "$ENV"]) && matches!(query(call), FilterEffect::All)
     }
 }
 
-fn query(call: &Invocation) -> View {
-    let filter = Grammar::exact(&[]).parse(&call.arguments).operand(0);
+fn query(call: &Invocation) -> FilterEffect {
+    let filter = JQ.parse(&call.arguments).operand(0);
     let last = filter.rsplit('|').next().unwrap_or_default().trim();
     let is_about_shape =
         is_one_of(last.trim_end_matches("[]"), &["keys", "keys_unsorted", "length", "type"])
             || last.starts_with("has(");
     let is_metadata = last.contains(".metadata.name") || last.contains(".metadata.labels");
-    if is_about_shape || is_metadata { View::Nothing } else { View::All }
+    if is_about_shape || is_metadata { FilterEffect::Nothing } else { FilterEffect::All }
 }

@@ -1,6 +1,6 @@
 //! Judges from a variable's name, or a part of it, whether the value is secret.
 
-use crate::is_one_of;
+use crate::options::is_one_of;
 
 const SECRET_ENDINGS: &[&str] = &[
     "SECRET",
@@ -69,17 +69,17 @@ pub fn is_secret_variable(name: &str) -> bool {
 
 /// Whether variable names that contain this text are likely to be secret.
 pub fn hints_at_a_secret(text: &str) -> bool {
-    Sought::all_in(text).any(|sought| !sought.is_empty() && sought.hints_at_a_secret())
+    SearchTerm::all_in(text).any(|term| !term.is_empty() && term.hints_at_a_secret())
 }
 
 /// One alternative of a search pattern, in upper case and without regex syntax.
-pub struct Sought {
+pub struct SearchTerm {
     text: String,
     /// The pattern ends in `=`, and has no wildcard.
     is_whole_name: bool,
 }
 
-impl Sought {
+impl SearchTerm {
     pub fn all_in(pattern: &str) -> impl Iterator<Item = Self> {
         let is_whole_name =
             pattern.trim_end_matches([')', '\\']).ends_with('=') && !pattern.contains(['.', '[']);

@@ -1,7 +1,11 @@
 //! The commands that print a credential, as data.
 
-use crate::options::{Grammar, Options};
-use crate::{Invocation, is_one_of, paths};
+use super::names::is_secret_variable;
+use crate::analysis::Invocation;
+use crate::globs;
+use crate::options::{Grammar, Options, is_one_of};
+use crate::tools::KUBECTL;
+use crate::value::Value;
 
 /// How many operands a finding quotes.
 const QUOTED_OPERANDS: usize = 8;
@@ -36,14 +40,13 @@ impl Printer {
         let is_any = |globs: &[&str], operand: &str| {
             let mut kinds = operand.split(',').map(|name| name.split('/').next().unwrap_or(name));
             !operand.contains(' ')
-                && kinds.any(|kind| globs.iter().any(|glob| paths::matches(glob, kind)))
+                && kinds.any(|kind| globs.iter().any(|glob| globs::matches(glob, kind)))
         };
         self.words.iter().all(|globs| operands.any(|operand| is_any(globs, operand)))
             && (self.applies)(options)
     }
 }
 
-const KUBECTL: &[&str] = &["kubectl", "oc", "k"];
 #[rustfmt::skip]
 const PASS_VERBS: &[&str] = &[
     "", "ls", "list", "find", "search", "init", "insert", "add", "edit", "rm", "remove", "delete", "mv", "rename",
@@ -61,7 +64,7 @@ static PRINTERS: &[Printer] = &[
     printer(&["git"], &[&["credential-*"], &["get"]], "git credential-store get"),
     printer(&["git-credential-*", "docker-credential-*"], &[&["get"]], "docker-credential-pass get"),
     printer(&["npm"], &[&["config", "get"]], "npm config get _authToken")
-        .when(|options| options.operands.iter().any(|word| word.to_lowercase().ends_with("authtoken")) && !options.operands.contains(&"set")),
+        .when(|options| options.operands.iter().any(|word| word.to_lowercase().ends_with("authtoken")) && !options.texts().contains(&"set")),
     printer(&["npm"], &[&["token"], &["create"]], "npm token create"),
     printer(&["heroku"], &[&["auth:token", "authorizations:create", "pg:credentials:url", "redis:credentials"]], "heroku auth:token"),
     printer(&["heroku"], &[&["config"]], "heroku config -a shop"),
@@ -70,7 +73,7 @@ static PRINTERS: &[Printer] = &[
     printer(&["fly", "flyctl", "turso", "databricks", "wrangler", "hf", "doctl"], &[&["auth"], &["token"]], "fly auth token"),
     printer(&["fly", "flyctl", "turso"], &[&["tokens"], &["create"]], "fly tokens create deploy"),
     printer(&["railway"], &[&["variables"]], "railway variables")
-        .when(|options| !options.has(&["--set"]) && !options.operands.contains(&"set")),
+        .when(|options| !options.has(&["--set"]) && !options.texts().contains(&"set")),
     printer(&["supabase"], &[&["projects"], &["api-keys"]], "supabase projects api-keys"),
     printer(&["firebase"], &[&["functions:secrets:access", "login:ci"]], "firebase functions:secrets:access KEY"),
     // Keychains and password stores.
@@ -126,7 +129,7 @@ static PRINTERS: &[Printer] = &[
         .when(selects_a_value),
     printer(&["az"], &[&["keys", "credential", "appsettings"], &["list", "show", "reset"]], "az storage account keys list")
         .when(selects_a_value),
-    printer(&["vault", "bao"], &[&["kv"], &["get"]], "vault kv get kv/shop").when(|options| !options.operands.contains(&"metadata")),
+    printer(&["vault", "bao"], &[&["kv"], &["get"]], "vault kv get kv/shop").when(|options| !options.texts().contains(&"metadata")),
     printer(&["vault", "bao"], &[&["read"]], "vault read secret/shop")
         .when(|options| !options.operands.iter().any(|path| path.starts_with("sys/"))),
     printer(&["vault", "bao"], &[&["print", "token"], &["token", "create", "lookup"]], "vault print token"),
@@ -137,19 +140,19 @@ static PRINTERS: &[Printer] = &[
     printer(&["pulumi"], &[], "pulumi config --show-secrets").when(|options| options.has(&["--show-secrets"])),
     printer(&["terraform", "tofu"], &[&["state"], &["pull"]], "terraform state pull"),
     printer(&["terraform", "tofu"], &[&["output"]], "terraform output -raw db_password").when(names_a_secret),
-    printer(KUBECTL, &[&["get"], &["secret", "secrets"]], "kubectl get secret db -o yaml").when(|options| {
+    printer(KUBECTL.programs, &[&["get"], &["secret", "secrets"]], "kubectl get secret db -o yaml").when(|options| {
         let mut formats = options.values(&["-o", "--output", "--template"]).into_iter();
         formats.any(|format| is_one_of(format.trim_start_matches('='), &["yaml", "json"]) || format.contains(".data"))
     }),
-    printer(KUBECTL, &[&["config"], &["view"]], "kubectl config view --raw").when(|options| options.has(&["--raw", "--flatten"])),
-    printer(KUBECTL, &[&["create"], &["token"]], "kubectl create token deployer").when(|options| !options.operands.contains(&"secret")),
-    printer(KUBECTL, &[&["view-secret"]], "kubectl view-secret db"),
+    printer(KUBECTL.programs, &[&["config"], &["view"]], "kubectl config view --raw").when(|options| options.has(&["--raw", "--flatten"])),
+    printer(KUBECTL.programs, &[&["create"], &["token"]], "kubectl create token deployer").when(|options| !options.texts().contains(&"secret")),
+    printer(KUBECTL.programs, &[&["view-secret"]], "kubectl view-secret db"),
     printer(&["oc"], &[&["whoami"]], "oc whoami -t").when(|options| options.has(&["-t", "--show-token"])),
     printer(&["argocd"], &[&["initial-password", "generate-token"]], "argocd admin initial-password"),
 ];
 
 fn names_a_secret(options: &Options) -> bool {
-    options.operands.iter().any(|name| super::is_secret_variable(&name.to_uppercase()))
+    options.operands.iter().any(|name| is_secret_variable(&name.to_uppercase()))
 }
 
 /// A query for an id or a date leaves the secret out.
@@ -171,7 +174,7 @@ fn selects_a_value(options: &Options) -> bool {
             ],
         )
     };
-    !options.value(&["--query"]).is_some_and(is_about_it)
+    !options.text(&["--query"]).is_some_and(is_about_it)
 }
 
 fn first_fit(call: &Invocation) -> Option<(&'static Printer, Options<'_>)> {
@@ -182,24 +185,23 @@ fn first_fit(call: &Invocation) -> Option<(&'static Printer, Options<'_>)> {
     let mut rows = PRINTERS.iter().filter(|row| row.programs.iter().any(is_named)).peekable();
     rows.peek()?;
     let options = GRAMMAR.parse(&call.arguments);
-    let asks_for_help = options.has(&["--help"]) || options.operands.last() == Some(&"help");
+    let asks_for_help = options.has(&["--help"]) || options.texts().last() == Some(&"help");
     rows.find(|row| !asks_for_help && row.fits(&options)).map(|row| (row, options))
 }
 
 /// The command's first words, if it prints a credential.
-pub fn secret_printed_by(call: &Invocation) -> Option<String> {
+pub fn secret_printed_by(call: &Invocation) -> Option<Value> {
     let (_, options) = first_fit(call)?;
-    let mut words = vec![call.program.as_str()];
-    words.extend(options.operands.iter().take(QUOTED_OPERANDS));
-    Some(words.join(" "))
+    Some(Value::join(
+        [&call.program].into_iter().chain(options.operands.into_iter().take(QUOTED_OPERANDS)),
+        " ",
+    ))
 }
 
 /// Whether the command logs in with its input, or saves its input in a secret store.
 pub fn takes_a_secret(call: &Invocation) -> bool {
-    let is_telling = |word: &String| {
-        is_one_of(word, &["login", "secret", "secrets", "--password-stdin", "--with-token"])
-    };
-    call.program == "ssh-add" || call.arguments.iter().any(is_telling)
+    call.program == "ssh-add"
+        || call.has_argument(&["login", "secret", "secrets", "--password-stdin", "--with-token"])
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Classifies paths as inside the project, in scratch space, or outside.
 
 use hookhost_sdk::call::{self, ClientProfile};
-use hookhost_sdk::files::{self, FileKind};
-use hookhost_sdk::{Event, host, place};
-use hookhost_shell::paths::{self, beneath, is_glob};
-use hookhost_shell::{Access, Action, Analysis, Machine, is_known, is_one_of};
+use hookhost_sdk::{Event, place};
+use hookhost_shell::{Access, Action, Analysis, Machine, Path, Value, globs, is_one_of};
+
+use crate::disk;
 
 const TEMP_FOLDERS: [&str; 7] = [
     "/tmp",
@@ -48,19 +48,20 @@ pub enum Zone {
 #[derive(Debug)]
 pub struct Target {
     /// The literal prefix, up to the first component with a glob or an unknown part.
-    pub fixed: String,
+    pub fixed: Path,
     /// The remaining components.
-    pub rest: String,
+    pub rest: Value,
     pub zone: Zone,
     /// The project or worktree that contains the path.
-    pub root: Option<String>,
+    pub root: Option<Path>,
 }
 
 impl Target {
-    pub fn path(&self) -> String {
-        match (self.fixed.as_str(), self.rest.as_str()) {
-            (only, "") | ("", only) => only.to_owned(),
-            (fixed, rest) => paths::join(fixed, &format!("./{rest}")).replace("/./", "/"),
+    pub fn path(&self) -> Path {
+        match (self.fixed.is_empty(), self.rest.is_empty()) {
+            (_, true) => self.fixed.clone(),
+            (true, _) => Path::new(&self.rest),
+            _ => Path::new(self.fixed.join(Value::from("./") + &self.rest).replaced("/./", "/")),
         }
     }
 
@@ -73,165 +74,169 @@ impl Target {
     }
 }
 
-pub struct Surroundings {
-    pub project: String,
-    pub home: String,
+pub struct Workspace {
+    pub project: Path,
+    pub home: Path,
     /// The project, and the other worktrees of its repository.
-    pub roots: Vec<String>,
+    pub roots: Vec<Path>,
     /// The call's initial working directory.
-    pub cwd: String,
+    pub cwd: Path,
     pub clients: Vec<ClientProfile>,
     /// The repository's git folders, whatever their names and locations.
-    git_folders: Vec<String>,
+    git_folders: Vec<Path>,
 }
 
-impl Surroundings {
-    pub fn survey(event: &Event) -> Self {
-        let project = place("project");
-        let mut roots = host::variable("worktrees");
+impl Workspace {
+    pub fn of(event: &Event) -> Self {
+        let project = Path::literal(place("project"));
+        let mut roots = disk::places("worktrees");
         roots.push(project.clone());
         // Longest first, since a worktree can lie inside the main checkout.
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
-        let cwd = event.cwd.clone().filter(|cwd| cwd.starts_with('/')).unwrap_or(project.clone());
-        let (clients, git_folders) = (call::known_clients(), host::variable("git"));
-        Self { project, home: place("home"), roots, cwd, clients, git_folders }
+        let cwd = event
+            .cwd
+            .clone()
+            .map(Path::literal)
+            .filter(Path::is_absolute)
+            .unwrap_or(project.clone());
+        let (clients, git_folders) = (call::known_clients(), disk::places("git"));
+        Self { project, home: Path::literal(place("home")), roots, cwd, clients, git_folders }
     }
 
     /// Treats the worktrees that the line would add as if they already existed.
     pub fn add_new_worktrees(&mut self, analysis: &Analysis) {
         for (repository, folder) in &analysis.new_worktrees {
-            let is_new = files::stat(folder).is_err() && is_known(folder);
-            if is_new
-                && self.root_of(&files::resolve(repository).unwrap_or(repository.clone())).is_some()
-            {
-                self.roots.insert(0, files::resolve(folder).unwrap_or(folder.clone()));
+            let is_new = folder.is_known() && !disk::exists(folder);
+            if is_new && self.root_of(&disk::real(repository)).is_some() {
+                self.roots.insert(0, disk::real(folder));
             }
         }
     }
 
     /// The root of the repository around a path. A home folder under git does not count.
-    pub fn repository_around(&self, path: &str) -> Option<String> {
-        let folders = std::iter::successors(Some(path), |path| Some(paths::parent(path)));
+    pub fn repository_around(&self, path: &Path) -> Option<Path> {
         let mut folders =
-            folders.take_while(|folder| folder.starts_with('/') && !self.holds_home(folder));
-        folders.find(|folder| files::stat(&format!("{folder}/.git")).is_ok()).map(Into::into)
+            path.ancestors().take_while(|it| it.is_absolute() && !self.holds_home(it));
+        folders.find(|folder| disk::exists(&folder.join(".git")))
     }
 
     /// Whether `root` is the home folder or above it. A session started there has no project.
-    pub fn holds_home(&self, root: &str) -> bool {
-        beneath(&self.home, root).is_some()
+    pub fn holds_home(&self, root: &Path) -> bool {
+        self.home.is_within(root)
     }
 
     /// The project or worktree that a path belongs to. The user's settings and keys are not part of
     /// the project, even when the session starts in the home folder.
-    pub fn root_of(&self, path: &str) -> Option<&String> {
+    pub fn root_of(&self, path: &Path) -> Option<&Path> {
         let first_step = |within: &str| within.split('/').next().unwrap_or_default().to_owned();
-        let is_nobodys_work = || match beneath(path, &self.home).map(first_step) {
+        let is_settings_or_system = || match path.beneath(&self.home).map(first_step) {
             Some(step) => step.starts_with('.') || step.eq_ignore_ascii_case("Library"),
             None => is_one_of(&first_step(path.trim_start_matches('/')), SYSTEM_FOLDERS),
         };
-        let root = self.roots.iter().find(|root| beneath(path, root).is_some())?;
-        (!self.holds_home(root) || !is_nobodys_work()).then_some(root)
+        let root = self.roots.iter().find(|root| path.is_within(root))?;
+        (!self.holds_home(root) || !is_settings_or_system()).then_some(root)
     }
 
     /// The part of a path that is inside a git folder, in lower case: empty for the folder itself.
     pub fn within_git(&self, target: &Target) -> Option<String> {
-        let path = target.path().to_lowercase();
-        let known =
-            self.git_folders.iter().find_map(|folder| beneath(&path, &folder.to_lowercase()));
-        if let Some(within) = known {
-            return Some(within.into());
+        let path = target.path().ignoring_case();
+        if let Some(within) = self.git_folders.iter().find_map(|folder| path.beneath(folder)) {
+            return Some(within.to_lowercase());
         }
         let root = target.root.as_ref()?;
-        let steps = beneath(&path, &root.to_lowercase())?.split('/');
-        let mut steps = steps.skip_while(|step| *step == "**");
+        let within = path.beneath(root)?.to_lowercase();
+        let mut steps = within.split('/').skip_while(|step| *step == "**");
         // When the root is the home folder, a `.git` can be at any depth.
         let is_git = match self.holds_home(root) {
             true => steps.any(|step| step == ".git"),
-            false => steps.next().is_some_and(|step| paths::expands_to(step, ".git")),
+            false => steps.next().is_some_and(|step| globs::expands_to(step, ".git")),
         };
         is_git.then(|| steps.collect::<Vec<_>>().join("/"))
     }
 
     /// The length of the path's prefix that is a known folder, in whose name `?` and `*` are
     /// literal characters.
-    fn known_length(&self, path: &str) -> usize {
+    fn known_length(&self, path: &Path) -> usize {
         let known = self.roots.iter().chain(&self.git_folders).chain([&self.home, &self.cwd]);
-        let length = |folder: &String| beneath(path, folder).map(|rest| path.len() - rest.len());
-        known.filter(|folder| is_glob(folder)).filter_map(length).max().unwrap_or_default()
+        let length = |folder: &Path| path.beneath(folder).map(|rest| path.len() - rest.len());
+        known.filter(|folder| globs::is_glob(folder)).filter_map(length).max().unwrap_or_default()
     }
 
     /// Splits a path from config into its base folder and the remainder.
-    pub fn split_configured<'a>(&'a self, path: &'a str) -> (&'a str, &'a str) {
+    pub fn split_configured<'a>(&self, path: &'a str) -> (Path, &'a str) {
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
         match first {
-            "" => ("/", rest),
-            "~" | "{home}" => (&self.home, rest),
-            "." | "{project}" => (&self.project, rest),
-            ".." => (paths::parent(&self.project), rest),
-            _ => (&self.project, path),
+            "" => (Path::new("/"), rest),
+            "~" | "{home}" => (self.home.clone(), rest),
+            "." | "{project}" => (self.project.clone(), rest),
+            ".." => (self.project.parent(), rest),
+            _ => (self.project.clone(), path),
         }
+    }
+
+    /// Whether a glob from config matches `path` or a folder that it is in. A relative glob starts
+    /// at the project.
+    pub fn covers(&self, glob: &str, path: &Path) -> bool {
+        let (root, glob) = self.split_configured(glob);
+        let Some(within) = path.beneath(&root) else { return false };
+        let glob = glob.trim_end_matches("/**").trim_end_matches('/');
+        let mut folders = within.match_indices('/').map(|(end, _)| &within[..end]).chain([within]);
+        matches!(glob, "" | "**") || folders.any(|folder| globs::matches(glob, folder))
     }
 
     pub fn locate(&self, access: &Access) -> Target {
         let mut path = access.path.clone();
         let is_local = access.machine == Machine::Local;
         if let Some(source) = access.counterpart.as_ref().filter(|_| access.action == Action::Write)
-            && (path.ends_with('/')
-                || is_local && files::stat(&path).is_ok_and(|found| found.kind == FileKind::Folder))
+            && (path.ends_with('/') || is_local && disk::is_folder(&path))
         {
-            path = format!("{path}/{}", paths::name(source));
+            path = Path::new(Value::from(path) + "/" + source.name());
         }
-        let is_plain = |step: &str| is_known(step) && !is_glob(step);
+        let is_plain = |step: &str| path.part(step).is_known() && !globs::is_glob(step);
         let known_length = self.known_length(&path);
         let plain_steps =
             path[known_length..].split_inclusive('/').take_while(|step| is_plain(step));
         let (fixed, rest) = path.split_at(known_length + plain_steps.map(str::len).sum::<usize>());
+        let (fixed, rest) = (Path::new(path.part(fixed)), path.part(rest));
         if fixed.is_empty() {
-            return Target {
-                fixed: String::new(),
-                rest: rest.into(),
-                zone: Zone::Unknown,
-                root: None,
-            };
+            return Target { fixed, rest, zone: Zone::Unknown, root: None };
         }
-        if rest.split('/').any(|step| step == "..") && is_known(rest) {
+        if rest.split('/').any(|step| step == "..") && rest.is_known() {
             return self.locate(&Access {
-                path: paths::normalize(&path),
+                path: path.normalized(),
                 counterpart: None,
                 ..access.clone()
             });
         }
 
-        let lexical = paths::normalize(fixed);
+        let lexical = fixed.normalized();
         // Deleting or moving a symlink spares its target, unless a slash follows its name.
         let spares_link =
             matches!(access.action, Action::Delete | Action::Move) && !fixed.ends_with(['/', '.']);
         let fixed = match spares_link {
             // Symlinks under `/dev` and `/proc` would resolve to the host's own streams.
             _ if !is_local || lexical.starts_with("/dev/") || lexical.starts_with("/proc/") => None,
-            true => files::resolve(paths::parent(fixed))
-                .ok()
-                .map(|folder| paths::join(&folder, paths::name(fixed))),
-            false => files::resolve(fixed).ok(),
+            true => disk::resolve(&fixed.parent()).map(|folder| folder.join(fixed.name())),
+            false => disk::resolve(&fixed),
         };
         let fixed = fixed.unwrap_or(lexical);
         let root = self.root_of(&fixed).filter(|_| is_local).cloned();
         let zone = if root.is_some() { Zone::Project } else { self.zone_outside(&fixed) };
-        Target { fixed, rest: rest.trim_end_matches('/').into(), zone, root }
+        Target { fixed, rest: rest.part(rest.trim_end_matches('/')), zone, root }
     }
 
-    pub fn is_scratch(&self, path: &str) -> bool {
+    pub fn is_scratch(&self, path: &Path) -> bool {
         self.root_of(path).is_none() && self.zone_outside(path) == Zone::Scratch
     }
 
-    fn zone_outside(&self, path: &str) -> Zone {
-        if let Some(in_home) = beneath(path, &self.home) {
-            let is_cache = CACHE_FOLDERS.iter().any(|folder| beneath(in_home, folder).is_some());
+    fn zone_outside(&self, path: &Path) -> Zone {
+        if path.is_within(&self.home) {
+            let is_cache =
+                CACHE_FOLDERS.iter().any(|folder| path.is_within(&self.home.join(*folder)));
             return if is_cache { Zone::Scratch } else { Zone::Outside };
         }
-        match beneath(path, "/dev").and_then(|device| device.split('/').next()) {
-            _ if TEMP_FOLDERS.iter().any(|folder| beneath(path, folder).is_some()) => Zone::Scratch,
+        match path.beneath("/dev").and_then(|device| device.split('/').next()) {
+            _ if TEMP_FOLDERS.iter().any(|folder| path.is_within(folder)) => Zone::Scratch,
             Some(device) if is_one_of(device, SINKS) => Zone::Scratch,
             Some(_) => Zone::Device,
             None if path.starts_with("/proc/self/fd/") => Zone::Scratch,
@@ -244,7 +249,7 @@ impl Surroundings {
         // A git folder inside a checkout has a rule of its own.
         let apart = self.git_folders.iter().filter(|folder| self.root_of(folder).is_none());
         self.roots.iter().chain(apart).chain([&self.home]).any(|precious| {
-            match beneath(precious, &target.fixed) {
+            match precious.beneath(&target.fixed) {
                 None => false,
                 Some(_) if target.is_everything() => true,
                 Some(way) => {
@@ -254,13 +259,13 @@ impl Surroundings {
                             .rest
                             .split('/')
                             .zip(way.split('/'))
-                            .all(|(glob, step)| paths::expands_to(glob, step))
+                            .all(|(glob, step)| globs::expands_to(glob, step))
                 }
             }
         })
     }
 
-    pub fn is_temp_root(path: &str) -> bool {
-        TEMP_FOLDERS.contains(&path)
+    pub fn is_temp_root(path: &Path) -> bool {
+        TEMP_FOLDERS.contains(&path.as_str())
     }
 }

@@ -2,9 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::interpreter::Interpreter;
+use super::follow::{in_script, read_from_disk};
+use crate::analysis::Invocation;
+use crate::environment::Entry;
+use crate::files::Files;
+use crate::flow::maybe_run;
+use crate::new_shell::in_new_shell;
 use crate::options::Grammar;
-use crate::{Entry, Invocation, UNKNOWN};
+use crate::shell::Shell;
+use crate::value::Value;
 
 #[rustfmt::skip]
 const MAKE: Grammar = Grammar::gnu(&[
@@ -19,122 +25,117 @@ const LONGEST_EXPANSION: usize = 16 << 10;
 
 #[derive(Default)]
 struct Makefile {
-    variables: BTreeMap<String, String>,
+    variables: BTreeMap<String, Value>,
     /// Variables from the command line, which override the file's.
-    given: BTreeMap<String, String>,
-    rules: BTreeMap<String, Rule>,
-    first_target: Option<String>,
+    given: BTreeMap<String, Value>,
+    rules: BTreeMap<Value, Rule>,
+    first_target: Option<Value>,
 }
 
 #[derive(Clone, Default)]
 struct Rule {
-    prerequisites: Vec<String>,
+    prerequisites: Vec<Value>,
     /// Each recipe line, and whether it is inside a conditional.
-    recipe: Vec<(String, bool)>,
+    recipe: Vec<(Value, bool)>,
 }
 
-impl Interpreter {
-    pub(super) fn make(&mut self, call: &Invocation) {
-        let options = MAKE.parse(&call.arguments);
-        if options.has(&[
-            "-n",
-            "--dry-run",
-            "--just-print",
-            "-q",
-            "--question",
-            "-t",
-            "--touch",
-            "--help",
-            "--version",
-        ]) {
-            return;
-        }
-        self.subshell(|this| {
-            options
-                .values(&["-C", "--directory"])
-                .iter()
-                .for_each(|folder| this.change_folder(folder));
-            let usual = || NAMES.into_iter().find(|name| this.entry_at(name) == Entry::File);
-            let file = options.value(&["-f", "--file", "--makefile"]).or_else(usual);
-            let Some(text) = file.and_then(|file| this.read_from_disk(file)) else { return };
-
-            let mut makefile = Makefile::default();
-            let home = this.variable("HOME").concat();
-            let built_in = [
-                ("MAKE", "make"),
-                ("RM", "rm -f"),
-                ("CURDIR", &this.scope.cwd),
-                ("PWD", &this.scope.cwd),
-                ("HOME", &home),
-            ];
-            makefile.variables = built_in.map(|(name, value)| (name.into(), value.into())).into();
-            makefile.variables.extend(call.env.iter().cloned());
-            let mut goals = Vec::new();
-            // A number is the value of `-j`.
-            for word in options.operands.iter().filter(|word| word.parse::<u32>().is_err()) {
-                match word.split_once('=') {
-                    Some((name, value)) => drop(makefile.given.insert(name.into(), value.into())),
-                    None => goals.push((*word).to_owned()),
-                }
-            }
-            makefile.read(&text);
-            if goals.is_empty() {
-                goals.extend(
-                    makefile
-                        .variables
-                        .get(".DEFAULT_GOAL")
-                        .or(makefile.first_target.as_ref())
-                        .cloned(),
-                );
-            }
-            let mut done = BTreeSet::new();
-            this.in_script(|this| {
-                goals.iter().for_each(|goal| this.make_target(&makefile, goal, &mut done, 0, call))
-            });
-        });
+pub fn make(shell: &mut Shell, call: &Invocation) {
+    let options = MAKE.parse(&call.arguments);
+    if options.has(&[
+        "-n",
+        "--dry-run",
+        "--just-print",
+        "-q",
+        "--question",
+        "-t",
+        "--touch",
+        "--help",
+        "--version",
+    ]) {
+        return;
     }
+    shell.subshell(|shell| {
+        options
+            .values(&["-C", "--directory"])
+            .iter()
+            .for_each(|&folder| shell.change_folder(folder));
+        let usual =
+            || NAMES.map(Value::from).into_iter().find(|name| shell.entry_at(name) == Entry::File);
+        let file = options.value(&["-f", "--file", "--makefile"]).cloned().or_else(usual);
+        let Some(text) = file.and_then(|file| read_from_disk(shell, &file)) else { return };
 
-    fn make_target(
-        &mut self,
-        makefile: &Makefile,
-        target: &str,
-        done: &mut BTreeSet<String>,
-        depth: usize,
-        call: &Invocation,
-    ) {
-        let Some(rule) = makefile.rules.get(target) else { return };
-        if depth > DEEPEST_PREREQUISITE || !done.insert(target.to_owned()) || !self.afford(0) {
-            return;
+        let mut makefile = Makefile::default();
+
+        let built_in = [
+            ("MAKE", "make".into()),
+            ("RM", "rm -f".into()),
+            ("CURDIR", shell.variable("PWD")),
+            ("PWD", shell.variable("PWD")),
+            ("HOME", shell.variable("HOME")),
+        ];
+        makefile.variables = built_in.map(|(name, value)| (name.into(), value)).into();
+        makefile.variables.extend(call.env.iter().cloned());
+        let mut goals = Vec::new();
+        // A number is the value of `-j`.
+        for word in options.operands.iter().filter(|word| word.parse::<u32>().is_err()) {
+            match word.split_at_first('=') {
+                Some((name, value)) => drop(makefile.given.insert(name.to_string(), value)),
+                None => goals.push(Value::from(*word)),
+            }
         }
-        for prerequisite in &rule.prerequisites {
-            self.make_target(makefile, prerequisite, done, depth + 1, call);
+        makefile.read(&text);
+        if goals.is_empty() {
+            goals.extend(
+                makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_target.as_ref()).cloned(),
+            );
         }
-        let is_phony = makefile
-            .rules
-            .get(".PHONY")
-            .is_some_and(|phony| phony.prerequisites.iter().any(|name| name == target));
-        let may_be_up_to_date = !is_phony && self.entry_at(target) != Entry::Missing;
-        let mut lines = rule.recipe.clone();
-        if makefile.rules.contains_key(".ONESHELL") {
-            let joined: Vec<&str> = lines.iter().map(|(line, _)| line.as_str()).collect();
-            lines =
-                vec![(joined.join("\n"), lines.iter().any(|(_, is_conditional)| *is_conditional))];
-        }
-        for (line, is_conditional) in lines {
-            let line = makefile.expand(&line, Some((target, rule)), &mut 0);
-            let run = |this: &mut Self, line: &str| {
-                this.in_new_shell(
-                    call,
-                    line.trim_start_matches(['@', '-', '+', ' ', '\t']),
-                    Vec::new(),
-                )
-            };
-            if is_conditional || may_be_up_to_date {
-                self.perhaps([line.as_str()], run)
-            } else {
-                run(self, &line)
-            };
-        }
+        let mut done = BTreeSet::new();
+        in_script(shell, |shell| {
+            goals.iter().for_each(|goal| make_target(shell, &makefile, goal, &mut done, 0, call))
+        });
+    });
+}
+
+fn make_target(
+    shell: &mut Shell,
+    makefile: &Makefile,
+    target: &Value,
+    done: &mut BTreeSet<Value>,
+    depth: usize,
+    call: &Invocation,
+) {
+    let Some(rule) = makefile.rules.get(target) else { return };
+    if depth > DEEPEST_PREREQUISITE || !done.insert(target.to_owned()) || !shell.budget.charge(0) {
+        return;
+    }
+    for prerequisite in &rule.prerequisites {
+        make_target(shell, makefile, prerequisite, done, depth + 1, call);
+    }
+    let is_phony = makefile
+        .rules
+        .get(&".PHONY".into())
+        .is_some_and(|phony| phony.prerequisites.iter().any(|name| name == target));
+    let may_be_up_to_date = !is_phony && shell.entry_at(target) != Entry::Missing;
+    let mut lines = rule.recipe.clone();
+    if makefile.rules.contains_key(&".ONESHELL".into()) {
+        let joined = Value::join(lines.iter().map(|(line, _)| line), "\n");
+        lines = vec![(joined, lines.iter().any(|(_, is_conditional)| *is_conditional))];
+    }
+    for (line, is_conditional) in lines {
+        let line = makefile.expand(&line, Some((target, rule)), &mut 0);
+        let run = |shell: &mut Shell, line: &Value| {
+            in_new_shell(
+                shell,
+                call,
+                &line.part(line.trim_start_matches(['@', '-', '+', ' ', '\t'])),
+                Vec::new(),
+            )
+        };
+        if is_conditional || may_be_up_to_date {
+            maybe_run(shell, [&line], run)
+        } else {
+            run(shell, &line)
+        };
     }
 }
 
@@ -164,7 +165,7 @@ impl Makefile {
     }
 
     /// Reads an assignment or the head of a rule. Returns the targets whose recipe may follow.
-    fn read_statement(&mut self, code: &str, is_conditional: bool) -> Option<Vec<String>> {
+    fn read_statement(&mut self, code: &str, is_conditional: bool) -> Option<Vec<Value>> {
         let at = code.find([':', '='])?;
         if code[at..].trim_start_matches(':').starts_with('=') {
             let (left, value) = code.split_once('=')?;
@@ -174,7 +175,9 @@ impl Makefile {
         let rest = code[at..].trim_start_matches(':');
         let (prerequisites, recipe) = rest.split_once(';').unwrap_or((rest, ""));
         let words = |text: &str| {
-            self.expand(text, None, &mut 0).split_whitespace().map(String::from).collect::<Vec<_>>()
+            self.expand(&Value::literal(text), None, &mut 0)
+                .parts(str::split_whitespace)
+                .collect::<Vec<_>>()
         };
         let targets = words(&code[..at]);
         // `TARGET: NAME = VALUE` gives a variable a value that depends on the target.
@@ -196,53 +199,54 @@ impl Makefile {
 
     /// `left` is the text before the `=`, such as `export NAME ?`.
     fn assign(&mut self, left: &str, value: &str, is_conditional: bool) {
+        let value = Value::literal(value);
         let bare = left.trim_end_matches([':', '?', '+', '!']);
         let name = bare.split_whitespace().last().unwrap_or_default().to_owned();
         let value = match (&left[bare.len()..], self.variables.get(&name)) {
             ("?", Some(_)) => return,
-            ("!", _) => UNKNOWN.into(),
-            _ if is_conditional => UNKNOWN.into(),
-            ("+", Some(earlier)) => format!("{earlier} {value}"),
-            (":" | "::", _) => self.expand(value, None, &mut 0).replace('$', "$$"),
-            _ => value.to_owned(),
+            ("!", _) => Value::unknown(),
+            _ if is_conditional => Value::unknown(),
+            ("+", Some(earlier)) => earlier.clone() + " " + value,
+            (":" | "::", _) => self.expand(&value, None, &mut 0).replaced("$", "$$"),
+            _ => value,
         };
         self.variables.insert(name, value);
     }
 
-    fn add_to_recipes(&mut self, targets: &[String], line: &str, is_conditional: bool) {
+    fn add_to_recipes(&mut self, targets: &[Value], line: &str, is_conditional: bool) {
         for target in targets.iter().take(DEEPEST_PREREQUISITE).filter(|_| !line.trim().is_empty())
         {
             self.rules
                 .entry(target.clone())
                 .or_default()
                 .recipe
-                .push((line.to_owned(), is_conditional));
+                .push((Value::literal(line), is_conditional));
         }
     }
 
     /// A variable that the file does not set may come from the environment, and is unknown.
-    fn expand(&self, text: &str, making: Option<(&str, &Rule)>, lookups: &mut usize) -> String {
-        let (mut expanded, mut rest) = (String::new(), text);
+    fn expand(&self, text: &Value, making: Option<(&Value, &Rule)>, lookups: &mut usize) -> Value {
+        let (mut expanded, mut rest) = (Value::default(), text.as_str());
         while let Some((before, after)) = rest.split_once('$') {
             let (name, later) = reference_in(after);
             *lookups += 1;
             if *lookups > MOST_LOOKUPS || expanded.len() > LONGEST_EXPANSION {
-                return UNKNOWN.into();
+                return Value::unknown();
             }
-            expanded += before;
-            expanded += &match (name, making) {
+            expanded += text.part(before);
+            expanded += match (name, making) {
                 ("$", _) => "$".into(),
                 ("@", Some((target, _))) => target.into(),
                 ("<", Some((_, rule))) => rule.prerequisites.first().cloned().unwrap_or_default(),
-                ("^", Some((_, rule))) => rule.prerequisites.join(" "),
+                ("^", Some((_, rule))) => Value::join(&rule.prerequisites, " "),
                 _ => match self.given.get(name).or(self.variables.get(name)) {
                     Some(value) => self.expand(value, making, lookups),
-                    None => UNKNOWN.into(),
+                    None => Value::unknown(),
                 },
             };
             rest = later;
         }
-        expanded + rest
+        expanded + text.part(rest)
     }
 }
 

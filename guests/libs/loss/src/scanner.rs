@@ -3,16 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use hookhost_guard_core::{Surroundings, disposable};
+use hookhost_guard_core::disk::places;
+use hookhost_guard_core::{Workspace, disposable};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::host;
 use hookhost_sdk::repo::{self, FileState, FileStatus};
 use hookhost_sdk::session::{self, Authorship};
-use hookhost_shell::paths::{self, beneath};
-use hookhost_shell::{Origin, Step};
+use hookhost_shell::{Origin, Path, Step};
 
 use crate::disk;
-use crate::work::{Kind, Work, Worth, has_precious_name};
+use crate::work::{Importance, Kind, UnsavedFile, has_precious_name};
 
 /// A walk stops after this many entries, or when only `RESERVE_MS` of the hook's time is left.
 const MOST_ENTRIES: usize = 10_000;
@@ -36,20 +36,20 @@ pub enum Purpose {
     /// For a guard's verdict. By-products do not count.
     Verdict,
     /// For a snapshot before a call. By-products are included, in case their names mislead.
-    Rescue,
+    Snapshot,
     /// For a full snapshot. By-products and the append-only archive are left out.
-    Inventory,
+    FullSnapshot,
 }
 
 impl Purpose {
     /// Steps that may never run are snapshotted, but never prompt.
-    pub fn takes_in(self, step: Step) -> bool {
+    pub fn includes(self, step: Step) -> bool {
         self != Self::Verdict || (step.origin != Origin::ScriptBranch && !step.is_ruled_out)
     }
 }
 
-pub struct Survey<'a> {
-    pub surroundings: &'a Surroundings,
+pub struct Scanner<'a> {
+    pub workspace: &'a Workspace,
     pub purpose: Purpose,
     found: Found,
     pending: VecDeque<Pending>,
@@ -58,20 +58,20 @@ pub struct Survey<'a> {
 
 #[derive(Default)]
 pub struct Found {
-    pub files: BTreeMap<String, Work>,
-    pub checkouts: BTreeSet<String>,
+    pub files: BTreeMap<Path, UnsavedFile>,
+    pub checkouts: BTreeSet<Path>,
     pub is_unsure: bool,
 }
 
 enum Pending {
-    Checkout(String),
-    Folder { path: String, kind: Kind, is_expendable: bool },
+    Checkout(Path),
+    Folder { path: Path, kind: Kind, is_expendable: bool },
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(surroundings: &'a Surroundings, purpose: Purpose) -> Self {
+impl<'a> Scanner<'a> {
+    pub fn new(workspace: &'a Workspace, purpose: Purpose) -> Self {
         Self {
-            surroundings,
+            workspace,
             purpose,
             found: Found::default(),
             pending: VecDeque::new(),
@@ -80,17 +80,17 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds files, symlinks and folders. Their parent paths must be free of symlinks.
-    pub fn add_paths(&mut self, wanted: impl IntoIterator<Item = String>) {
-        let mut by_checkout = BTreeMap::<Option<String>, Vec<String>>::new();
+    pub fn add_paths(&mut self, wanted: impl IntoIterator<Item = Path>) {
+        let mut by_checkout = BTreeMap::<Option<Path>, Vec<Path>>::new();
         let mut roots = BTreeMap::new();
         for path in wanted {
             let Some(kind) = disk::kind_at(&path).filter(|kind| *kind != FileKind::Other) else {
                 continue;
             };
-            let folder = if kind == FileKind::Folder { &path } else { paths::parent(&path) };
-            match roots.entry(folder.to_owned()).or_insert_with(|| repo::checkout_of(folder)) {
+            let folder = if kind == FileKind::Folder { path.clone() } else { path.parent() };
+            match roots.entry(folder.to_owned()).or_insert_with(|| repo::checkout_of(&folder)) {
                 Ok(checkout) => by_checkout
-                    .entry(checkout.as_ref().map(|found| found.root.clone()))
+                    .entry(checkout.as_ref().map(|found| Path::literal(&found.root)))
                     .or_default()
                     .push(path),
                 // Without the `repo` right, the hook can judge only by the command's text.
@@ -106,10 +106,11 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds the files that git has listed. `wanted` narrows an ignored folder to paths within it.
-    pub fn add_statuses(&mut self, root: &str, statuses: Vec<FileStatus>, wanted: &[String]) {
+    pub fn add_statuses(&mut self, root: &Path, statuses: Vec<FileStatus>, wanted: &[Path]) {
         self.found.checkouts.insert(root.to_owned());
         for FileStatus { path, state, is_folder } in statuses {
-            let within = beneath(&path, root).unwrap_or_default().to_owned();
+            let path = Path::literal(path);
+            let within = Path::literal(path.beneath(root).unwrap_or_default());
             match state {
                 FileState::Ignored => self.add_ignored(path, &within, is_folder, wanted),
                 FileState::Untracked if is_in_a_tools_folder(root, &within) => {
@@ -123,12 +124,12 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds the user's work that the session has moved into an otherwise disposable location.
-    pub fn add_moved_work(&mut self, path: &str) {
-        if self.purpose != Purpose::Inventory {
-            for path in session::work_moved_to(path) {
+    pub fn add_moved_work(&mut self, path: &Path) {
+        if self.purpose != Purpose::FullSnapshot {
+            for path in session::work_moved_to(path).into_iter().map(Path::literal) {
                 self.found.files.insert(
                     path.clone(),
-                    Work { path, kind: Kind::Unversioned, worth: Worth::Users },
+                    UnsavedFile { path, kind: Kind::Unversioned, importance: Importance::Users },
                 );
             }
         }
@@ -145,7 +146,7 @@ impl<'a> Survey<'a> {
                 self.add_file(path, Kind::Unlisted, false);
             }
             Pending::Folder { .. } if is_out_of_time || self.entries_seen > MOST_ENTRIES => {}
-            Pending::Checkout(path) if disk::exists(&format!("{path}/.git")) => {
+            Pending::Checkout(path) if disk::exists(&path.join(".git")) => {
                 self.add_in_checkout(&path.clone(), &[path])
             }
             Pending::Checkout(_) => {}
@@ -156,7 +157,7 @@ impl<'a> Survey<'a> {
 
     /// Takes the paths of the files found since the last call.
     pub fn take_files(&mut self) -> impl Iterator<Item = String> + use<> {
-        std::mem::take(&mut self.found.files).into_keys()
+        std::mem::take(&mut self.found.files).into_keys().map(|path| path.to_string())
     }
 
     pub(crate) fn finish(&mut self) -> Found {
@@ -164,31 +165,33 @@ impl<'a> Survey<'a> {
         std::mem::take(&mut self.found)
     }
 
-    fn add_in_checkout(&mut self, root: &str, wanted: &[String]) {
+    fn add_in_checkout(&mut self, root: &Path, wanted: &[Path]) {
         let is_whole = wanted.iter().any(|path| path == root);
-        let git_folder = format!("{root}/.git");
-        if is_whole && self.purpose != Purpose::Inventory && disk::is_folder(&git_folder) {
+        let git_folder = root.join(".git");
+        if is_whole && self.purpose != Purpose::FullSnapshot && disk::is_folder(&git_folder) {
             self.add_file(git_folder, Kind::History, false);
         }
-        let literal =
-            |path: &String| format!(":(literal){}", beneath(path, root).unwrap_or_default());
+        let literal = |path: &Path| format!(":(literal){}", path.beneath(root).unwrap_or_default());
         let pathspecs: Vec<String> = match is_whole || wanted.len() > MOST_PATHSPECS {
             true => Vec::new(),
             false => wanted.iter().map(literal).collect(),
         };
         match repo::files(root, &pathspecs, &UNSAVED) {
             Ok(mut statuses) => {
-                let wanted_set: BTreeSet<&str> = wanted.iter().map(String::as_str).collect();
+                let wanted_set: BTreeSet<&Path> = wanted.iter().collect();
                 statuses.retain(|status| {
                     status.is_folder
-                        || ancestors(&status.path).any(|path| wanted_set.contains(path))
+                        || Path::literal(&status.path)
+                            .ancestors()
+                            .any(|path| wanted_set.contains(&path))
                 });
-                let is_related = |folder: &str| {
+                let is_related = |folder: &Path| {
                     wanted
                         .iter()
-                        .any(|path| beneath(path, folder).or(beneath(folder, path)).is_some())
+                        .any(|path| path.beneath(folder).or(folder.beneath(path)).is_some())
                 };
-                statuses.retain(|status| !status.is_folder || is_related(&status.path));
+                statuses
+                    .retain(|status| !status.is_folder || is_related(&Path::literal(&status.path)));
                 self.add_statuses(root, statuses, wanted);
             }
             Err(_) => {
@@ -199,9 +202,9 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn add_unversioned(&mut self, path: String) {
+    fn add_unversioned(&mut self, path: Path) {
         match disk::kind_at(&path) {
-            Some(FileKind::Folder) if disposable::is_tool_folder(paths::name(&path)) => {
+            Some(FileKind::Folder) if disposable::is_tool_folder(&path.name()) => {
                 self.add_moved_work(&path)
             }
             Some(FileKind::Folder) => self.pending.push_back(Pending::Folder {
@@ -213,19 +216,20 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn add_ignored(&mut self, path: String, within: &str, is_folder: bool, wanted: &[String]) {
+    fn add_ignored(&mut self, path: Path, within: &Path, is_folder: bool, wanted: &[Path]) {
         // A file is not build output for having `log` or `build` in its own name.
-        let is_generated =
-            disposable::is_within_project(if is_folder { within } else { paths::parent(within) });
-        let inside: Vec<&String> =
-            wanted.iter().filter(|wanted| beneath(wanted, &path).is_some()).collect();
-        let is_whole =
-            inside.is_empty() || wanted.iter().any(|wanted| beneath(&path, wanted).is_some());
+        let is_generated = disposable::is_within_project(&if is_folder {
+            within.clone()
+        } else {
+            within.parent()
+        });
+        let inside: Vec<&Path> = wanted.iter().filter(|wanted| wanted.is_within(&path)).collect();
+        let is_whole = inside.is_empty() || wanted.iter().any(|wanted| path.is_within(wanted));
         for path in if is_whole { vec![&path] } else { inside } {
             let is_folder =
                 is_folder && (is_whole || disk::kind_at(path) == Some(FileKind::Folder));
-            if let Some(state) = ancestors(path).find(|step| paths::name(step) == STATE_FOLDER) {
-                self.add_archive(state, path);
+            if let Some(state) = path.ancestors().find(|step| step.name() == STATE_FOLDER) {
+                self.add_archive(&state, path);
             } else if !is_folder {
                 let is_a_tools = within.split('/').any(disposable::is_tool_folder);
                 self.add_file(
@@ -233,7 +237,7 @@ impl<'a> Survey<'a> {
                     Kind::Ignored,
                     is_generated && (is_a_tools || !has_precious_name(path)),
                 );
-            } else if is_generated || disposable::is_tool_folder(paths::name(path)) {
+            } else if is_generated || disposable::is_tool_folder(&path.name()) {
                 self.add_generated(path, disposable::may_hold_results(within));
             } else {
                 self.pending.push_back(Pending::Folder {
@@ -245,14 +249,13 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn add_generated(&mut self, folder: &str, may_hold_results: bool) {
+    fn add_generated(&mut self, folder: &Path, may_hold_results: bool) {
         self.add_moved_work(folder);
-        let worktrees =
-            self.surroundings.roots.iter().filter(|root| beneath(root, folder).is_some());
+        let worktrees = self.workspace.roots.iter().filter(|root| root.is_within(folder));
         self.pending.extend(worktrees.cloned().map(Pending::Checkout));
-        if may_hold_results && self.purpose == Purpose::Rescue {
+        if may_hold_results && self.purpose == Purpose::Snapshot {
             self.pending.push_back(Pending::Folder {
-                path: folder.into(),
+                path: folder.clone(),
                 kind: Kind::Ignored,
                 is_expendable: true,
             });
@@ -260,13 +263,13 @@ impl<'a> Survey<'a> {
     }
 
     /// In hookhost's state folder, only the archives count as work.
-    fn add_archive(&mut self, state: &str, wanted: &str) {
-        if self.purpose == Purpose::Inventory {
+    fn add_archive(&mut self, state: &Path, wanted: &Path) {
+        if self.purpose == Purpose::FullSnapshot {
             return;
         }
         for folder in ARCHIVE_FOLDERS {
-            let folder = format!("{state}/{folder}");
-            let path = match (beneath(&folder, wanted), beneath(wanted, &folder)) {
+            let folder = state.join(folder);
+            let path = match (folder.beneath(wanted), wanted.beneath(&folder)) {
                 (Some(_), _) => folder.clone(),
                 (None, Some(_)) => wanted.to_owned(),
                 (None, None) => continue,
@@ -283,7 +286,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn walk(&mut self, folder: String, kind: Kind, is_expendable: bool) {
+    fn walk(&mut self, folder: Path, kind: Kind, is_expendable: bool) {
         let Ok(entries) = files::list_folder(&folder) else { return self.found.is_unsure = true };
         let has = |name: &str| entries.iter().any(|entry| entry.name == name);
         if has(".git") && !self.found.checkouts.contains(&folder) {
@@ -297,7 +300,7 @@ impl<'a> Survey<'a> {
             return self.add_file(folder, Kind::Unlisted, is_expendable);
         }
         for entry in entries {
-            let (name, path) = (entry.name.as_str(), paths::join(&folder, &entry.name));
+            let (name, path) = (entry.name.as_str(), folder.child(&entry.name));
             match entry.kind {
                 FileKind::Folder if name == STATE_FOLDER => self.add_archive(&path, &path),
                 FileKind::Folder
@@ -316,60 +319,54 @@ impl<'a> Survey<'a> {
     }
 
     /// In a project without git, build output is recognised by name alone.
-    fn is_build_output(&self, folder: &str) -> bool {
-        let within = beneath(folder, &self.surroundings.project);
+    fn is_build_output(&self, folder: &Path) -> bool {
+        let within = folder.beneath(&self.workspace.project);
         within.is_some_and(|within| {
             disposable::is_within_project(within) && !disposable::may_hold_results(within)
         })
     }
 
-    fn add_file(&mut self, path: String, kind: Kind, is_expendable: bool) {
+    fn add_file(&mut self, path: Path, kind: Kind, is_expendable: bool) {
         let is_loose = matches!(kind, Kind::Untracked | Kind::Ignored | Kind::Unversioned);
-        let is_restored =
-            || path.contains("/.claude/") && host::variable("restored").contains(&path);
+        let is_restored = || path.contains("/.claude/") && places("restored").contains(&path);
         let is_by_product = is_expendable
             || (kind == Kind::Ignored && is_restored())
-            || (is_loose && disposable::is_always(paths::name(&path)) && !has_precious_name(&path));
-        let worth = match self.purpose {
-            Purpose::Inventory if is_by_product && kind != Kind::Untracked => return,
-            Purpose::Inventory => Worth::Users,
-            _ if is_by_product && session::work_moved_to(&path).is_empty() => Worth::Expendable,
+            || (is_loose && disposable::is_always(&path.name()) && !has_precious_name(&path));
+        let importance = match self.purpose {
+            Purpose::FullSnapshot if is_by_product && kind != Kind::Untracked => return,
+            Purpose::FullSnapshot => Importance::Users,
+            _ if is_by_product && session::work_moved_to(&path).is_empty() => {
+                Importance::Expendable
+            }
             _ => match (session::authorship_of(&path), kind) {
-                (Authorship::Made | Authorship::Changed, Kind::Changed) => Worth::SessionsEdit,
+                (Authorship::Made | Authorship::Changed, Kind::Changed) => Importance::SessionsEdit,
                 // The user's work can have been moved into a folder that the session made.
                 (Authorship::Made, Kind::Unlisted) if !session::work_moved_to(&path).is_empty() => {
-                    Worth::Users
+                    Importance::Users
                 }
-                (Authorship::Made, _) if kind != Kind::Archive => Worth::Expendable,
-                _ if self.is_copy_in_a_worktree(&path) => Worth::Copied,
-                _ => Worth::Users,
+                (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
+                _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
+                _ => Importance::Users,
             },
         };
-        self.found.files.entry(path.clone()).or_insert(Work { path, kind, worth });
+        self.found.files.entry(path.clone()).or_insert(UnsavedFile { path, kind, importance });
     }
 
     /// A worktree is often given a copy of the project's dotenv file.
-    fn is_copy_in_a_worktree(&self, path: &str) -> bool {
-        let project = &self.surroundings.project;
-        let worktree = self
-            .surroundings
-            .root_of(path)
-            .filter(|root| *root != project && has_precious_name(path));
-        let within = worktree.and_then(|root| beneath(path, root));
-        within.is_some_and(|within| disk::have_same_content(path, &paths::join(project, within)))
+    fn is_copy_in_a_worktree(&self, path: &Path) -> bool {
+        let project = &self.workspace.project;
+        let worktree =
+            self.workspace.root_of(path).filter(|root| *root != project && has_precious_name(path));
+        let within = worktree.and_then(|root| path.beneath(root));
+        within.is_some_and(|within| disk::have_same_content(path, &project.child(within)))
     }
 }
 
 /// An untracked path counts as generated only by an unmistakable folder name or a marker file.
-fn is_in_a_tools_folder(root: &str, within: &str) -> bool {
+fn is_in_a_tools_folder(root: &Path, within: &Path) -> bool {
     let top = within.split('/').next().unwrap_or_default();
     let is_marked =
-        || TOOL_MARKERS.iter().any(|marker| disk::exists(&format!("{root}/{top}/{marker}")));
-    paths::parent(within).split('/').any(disposable::is_tool_folder)
+        || TOOL_MARKERS.iter().any(|marker| disk::exists(&root.child(top).join(*marker)));
+    within.parent().split('/').any(disposable::is_tool_folder)
         || (disposable::is_within_project(top) && is_marked())
-}
-
-/// A path, and then each folder that it is in.
-pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at]))
 }

@@ -1,0 +1,85 @@
+//! The state of the shell that is being modelled.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::analysis::{Machine, Origin};
+use crate::path::Path;
+use crate::value::Value;
+
+/// The possible values of each variable. For an array, these are its elements.
+pub type Variables = BTreeMap<String, Rc<[Value]>>;
+
+/// The state that a subshell copies and cannot change for its parent.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub cwd: Path,
+    pub previous_folder: Option<Path>,
+    pub pushed_folders: Vec<Path>,
+    pub variables: Variables,
+    pub positional: Vec<Value>,
+    pub exported: Vec<(String, Value)>,
+    /// Functions and aliases, as source text.
+    pub functions: BTreeMap<Value, Rc<Value>>,
+    pub traps: Vec<Value>,
+    pub machine: Machine,
+    /// The working folder if the last `cd` failed or was skipped. The enclosing list consumes it.
+    pub folder_if_cd_failed: Option<Path>,
+    pub follows_failed_cd: bool,
+    /// `set -e`
+    pub exits_on_error: bool,
+    /// Whether `set -e` takes effect. It does not inside a condition. Claude Code runs the whole
+    /// line as a condition, so `set -e` works only in a shell that the line starts.
+    pub heeds_set_e: bool,
+    /// A script has certainly reached an `exit`.
+    pub has_exited: bool,
+}
+
+/// The current command's place in the line's control flow.
+#[derive(Default)]
+pub struct Flow {
+    pub status: Status,
+    pub origin: Origin,
+    /// Whether the command might not run, so that an assignment only adds a possibility.
+    pub is_conditional: bool,
+    /// Given the current state of the disk, the command would not run.
+    pub is_ruled_out: bool,
+    pub needs_success_from: Option<usize>,
+    /// The `order` of the innermost invocation that is being followed.
+    pub running: Option<usize>,
+    pub depth: usize,
+    pub script_depth: usize,
+    /// Running counts of `exit`s and similar builtins, lists followed twice, and scripts read.
+    pub exits: usize,
+    pub forks: usize,
+    pub scripts_read: usize,
+    /// The line itself might be analysed differently if its scripts were not followed.
+    pub scripts_affect_line: Cell<bool>,
+}
+
+/// The predicted exit status of the last command.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    Success,
+    Failure,
+    /// The command is a test that could go either way.
+    Undecided,
+    /// The command is meant to succeed, but may fail.
+    #[default]
+    Unknown,
+}
+
+impl Status {
+    pub fn of_test(outcome: Option<bool>) -> Self {
+        outcome.map_or(Self::Undecided, |holds| if holds { Self::Success } else { Self::Failure })
+    }
+
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Success => Self::Failure,
+            Self::Failure => Self::Success,
+            Self::Undecided | Self::Unknown => Self::Undecided,
+        }
+    }
+}

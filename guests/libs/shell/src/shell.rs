@@ -1,0 +1,261 @@
+//! The context that every step of an analysis works in. Each step returns its output.
+
+use std::rc::Rc;
+
+use shuck_ast::{Stmt, StmtSeq};
+
+use crate::analysis::{Access, Action, Analysis, Machine, Origin, Step};
+use crate::budget::{Budget, ENTRY_COST, MOST_ROUNDS};
+use crate::environment::{Disk, Entry, Environment, FRESH_TEMP, RecordedDisk};
+use crate::files::Files;
+use crate::globs;
+use crate::path::Path;
+use crate::scope::{Flow, Scope};
+use crate::secrets::names::is_secret_variable;
+use crate::secrets::tracker::Tracker;
+use crate::source::Source;
+use crate::value::{EMPTY, Value};
+use crate::written::Written;
+
+const MOST_DEPTH: usize = 24;
+/// How many of the line's latest accesses are searched for changes to a path.
+const RECENT_ACCESSES: usize = 64;
+
+/// The four points at which the shell's grammar is recursive. Words, wrappers and scripts call back
+/// through these, and so need not import the code that calls them.
+pub trait Evaluator {
+    fn script(&self, shell: &mut Shell, code: &Value, stdin: &Value) -> Value;
+    fn list(&self, shell: &mut Shell, list: &[Stmt], source: &Source, stdin: &Value) -> Value;
+    fn statement(&self, shell: &mut Shell, it: &Stmt, source: &Source, stdin: &Value) -> Value;
+    /// Runs a simple command whose words are expanded already.
+    fn call(&self, shell: &mut Shell, words: Vec<Value>, stdin: &Value) -> Value;
+}
+
+pub struct Shell {
+    evaluator: &'static dyn Evaluator,
+    pub environment: Environment,
+    pub disk: RecordedDisk,
+    pub scope: Scope,
+    pub flow: Flow,
+    pub budget: Budget,
+    pub written: Written,
+    pub secrets: Tracker,
+    pub analysis: Analysis,
+}
+
+impl Shell {
+    pub fn new(start: &Environment, disk: Disk, evaluator: &'static dyn Evaluator) -> Self {
+        let (mut scope, flow, budget, written, secrets, analysis): (Scope, _, _, _, _, _) =
+            Default::default();
+        scope.cwd.clone_from(&start.cwd);
+        let mut set =
+            |name: &str, value: Value| scope.variables.insert(name.into(), [value].into());
+        if !start.is_exact {
+            for (name, estimate) in [("TMPDIR", "/tmp"), ("RANDOM", "1"), ("$", "1")] {
+                set(name, estimate.into());
+            }
+        }
+        set("HOME", (&start.home).into());
+        start.project_variables.iter().for_each(|name| drop(set(name, (&start.project).into())));
+        let (environment, disk) = (start.clone(), RecordedDisk::new(disk));
+        Self { evaluator, environment, disk, scope, flow, budget, written, secrets, analysis }
+    }
+
+    pub fn script(&mut self, code: &Value, stdin: &Value) -> Value {
+        self.evaluator.script(self, code, stdin)
+    }
+
+    pub fn sequence(&mut self, sequence: &StmtSeq, source: &Source, stdin: &Value) -> Value {
+        self.evaluator.list(self, &sequence.stmts, source, stdin)
+    }
+
+    pub fn statement(&mut self, statement: &Stmt, source: &Source, stdin: &Value) -> Value {
+        self.evaluator.statement(self, statement, source, stdin)
+    }
+
+    pub fn call(&mut self, words: Vec<Value>, stdin: &Value) -> Value {
+        self.evaluator.call(self, words, stdin)
+    }
+
+    /// Runs `work` under the recursion limit.
+    pub fn nested(&mut self, work: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.flow.depth >= MOST_DEPTH {
+            self.budget.is_exceeded = true;
+            return Value::unknown();
+        }
+        self.flow.depth += 1;
+        let printed = work(self);
+        self.flow.depth -= 1;
+        printed
+    }
+
+    pub fn subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let Scope { variables, functions, positional, .. } = &self.scope;
+        self.budget.charge(ENTRY_COST * (variables.len() + functions.len() + positional.len()));
+        let outer = Scope { traps: std::mem::take(&mut self.scope.traps), ..self.scope.clone() };
+        let result = work(self);
+        self.run_traps();
+        self.scope = outer;
+        result
+    }
+
+    /// A trap sees the variables as they are at the end.
+    pub fn run_traps(&mut self) {
+        while let Some(trap) = self.scope.traps.pop() {
+            self.script(&trap, &EMPTY);
+        }
+    }
+
+    pub fn is_in_script(&self) -> bool {
+        self.flow.origin != Origin::Line
+    }
+
+    pub fn step(&self) -> Step {
+        Step {
+            order: self.analysis.invocations.len() + self.analysis.accesses.len(),
+            origin: self.flow.origin,
+            follows_failed_cd: self.scope.follows_failed_cd,
+            is_ruled_out: self.flow.is_ruled_out,
+            needs_success_from: self.flow.needs_success_from,
+            within: self.flow.running,
+        }
+    }
+
+    /// An approximation that is good enough for a guard. In exact mode it is unknown.
+    pub fn estimate(&self, value: impl Into<Value>) -> Value {
+        if self.environment.is_exact { Value::unknown() } else { value.into() }
+    }
+
+    /// Gives a variable one of several values. In exact mode, that makes it unknown.
+    pub fn set_to_any(&mut self, name: &str, values: &[Value]) {
+        let is_unknown = self.environment.is_exact && values.len() > 1;
+        let values: Rc<[Value]> =
+            if is_unknown { [Value::unknown()].into() } else { values.into() };
+        self.scope.variables.insert(name.into(), values);
+    }
+
+    pub fn set(&mut self, name: &str, mut values: Vec<Value>) {
+        // A secret variable that a script sets is treated like one inherited from the environment.
+        if self.is_in_script() && is_secret_variable(name) {
+            return drop(self.scope.variables.remove(name));
+        }
+        let adds = self.flow.is_conditional && !self.is_in_script() && !self.environment.is_exact;
+        if let Some(earlier) = self.scope.variables.get(name).filter(|_| adds) {
+            let others = earlier.iter().filter(|value| !values.contains(value));
+            values.extend(Vec::from_iter(others.take(MOST_ROUNDS).cloned()));
+        }
+        self.scope.variables.insert(name.to_owned(), values.into());
+    }
+
+    /// The possible values of a variable that the line knows.
+    pub fn lookup(&self, name: &str) -> Option<Vec<Value>> {
+        match (name, name.parse::<usize>()) {
+            ("PWD", _) => Some(vec![(&self.scope.cwd).into()]),
+            ("OLDPWD", _) => self.scope.previous_folder.as_ref().map(|folder| vec![folder.into()]),
+            ("@" | "*", _) => Some(self.scope.positional.clone()),
+            (_, Ok(position @ 1..)) => {
+                // All of a script's arguments are known, so a missing one is empty.
+                let value = self.scope.positional.get(position - 1).cloned();
+                value.or_else(|| self.is_in_script().then(Value::default)).map(|value| vec![value])
+            }
+            _ => self.scope.variables.get(name).map(|values| values.to_vec()),
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Value {
+        self.lookup(name).map_or_else(Value::unknown, Value::from_iter)
+    }
+
+    /// Like [`Self::lookup`], for a value that could be printed: an inherited secret is tainted.
+    pub fn expanded(&mut self, name: &str) -> Vec<Value> {
+        self.lookup(name).unwrap_or_else(|| vec![self.secrets.inherited(name, self.scope.machine)])
+    }
+
+    /// The output of a command that lists all variables.
+    pub fn all_variables(&mut self) -> Value {
+        self.secrets.environment(&self.scope.exported, self.scope.machine)
+    }
+
+    /// The absolute, normalised form of a path.
+    pub fn resolve(&self, path: impl Into<Value>) -> Path {
+        self.scope.cwd.join(path).normalized()
+    }
+
+    pub fn change_folder(&mut self, folder: impl Into<Value>) {
+        let folder = self.resolve(folder);
+        self.budget.charge(folder.size());
+        self.scope.previous_folder = Some(std::mem::replace(&mut self.scope.cwd, folder));
+    }
+
+    /// Records text written to `file`, which must come from [`Self::resolve`].
+    pub fn remember(&mut self, file: Path, text: &Value, appends: bool) {
+        // After a write that may not happen, the old content is still possible.
+        let spares_disk = appends || self.flow.is_ruled_out;
+        if !spares_disk && !self.flow.is_conditional {
+            self.written.partly.remove(&file);
+            self.written.files.remove(&file);
+        } else if spares_disk
+            && !self.written.files.contains_key(&file)
+            && self.disk.entry(&file) != Entry::Missing
+        {
+            self.written.partly.insert(file.clone());
+        }
+        *self.written.files.entry(file).or_default() += text;
+    }
+}
+
+impl Files for Shell {
+    fn note(&mut self, access: Access) {
+        let cwd = &self.scope.cwd;
+        if !is_no_file(&access.path) && self.budget.charge(cwd.size() + access.path.size()) {
+            let is_remote = access.machine == Machine::Remote;
+            self.analysis.accesses.push(Access {
+                path: self.written.through_links(cwd.join(access.path), access.action),
+                counterpart: access.counterpart.map(|path| cwd.join(path)),
+                machine: if is_remote { Machine::Remote } else { self.scope.machine },
+                step: self.step(),
+                ..access
+            });
+        }
+    }
+
+    fn entry_at(&self, path: &Value) -> Entry {
+        let path = self.resolve(path);
+        let is_temp = path.is_within(FRESH_TEMP) || path.ends_with("/tmp.mktemp");
+        let is_remote = self.scope.machine != Machine::Local;
+        if !path.is_known() || globs::is_glob(&path) || is_temp || is_remote {
+            return Entry::Unknown;
+        }
+        for access in self.analysis.accesses.iter().rev().take(RECENT_ACCESSES) {
+            if access.step.origin != Origin::Line && !self.is_in_script() {
+                self.flow.scripts_affect_line.set(true);
+            }
+            let touched = access.path.normalized();
+            match access.action {
+                Action::Write if touched.is_within(&path) => return Entry::Unknown,
+                Action::Delete | Action::Move if path.is_within(&touched) => return Entry::Missing,
+                _ => {}
+            }
+        }
+        self.disk.entry(&path)
+    }
+
+    fn link(&mut self, link: Value, target: &Value) {
+        let link = self.resolve(link);
+        let target = link.parent().join(target);
+        self.written.links.insert(link, target);
+    }
+
+    fn copy_content(&mut self, source: &Value, destination: &Value) {
+        if let Some(content) = self.written.files.get(&self.resolve(source)).cloned()
+            && self.budget.charge(content.size())
+        {
+            self.remember(self.resolve(destination), &content, false);
+        }
+    }
+}
+
+/// To most programs, `-` means stdin or stdout.
+fn is_no_file(path: &str) -> bool {
+    matches!(path, "" | "-")
+}

@@ -1,0 +1,145 @@
+//! A word after its expansions, and before brace expansion and splitting.
+
+use crate::budget::Budget;
+use crate::source::Source;
+use crate::value::Value;
+
+/// Each result of a brace expansion is searched and copied several times.
+const BRACE_COST: usize = 16;
+
+#[derive(Clone, PartialEq)]
+enum Token {
+    /// Never empty.
+    Text(Value),
+    /// Unquoted white space.
+    Blank,
+    /// An unquoted `{`, `,` or `}`.
+    Brace(char),
+}
+
+#[derive(Clone, Default)]
+pub struct Unsplit(Vec<Token>);
+
+impl From<Value> for Unsplit {
+    fn from(text: Value) -> Self {
+        Self(Vec::from_iter((!text.is_empty()).then_some(Token::Text(text))))
+    }
+}
+
+impl Unsplit {
+    /// The result of an unquoted expansion, which the shell splits.
+    pub fn at_blanks(value: Value) -> Self {
+        let fields = value.parts(|text| text.split([' ', '\t', '\n']));
+        Self(
+            fields
+                .flat_map(|field| [Token::Blank].into_iter().chain(Self::from(field).0))
+                .skip(1)
+                .collect(),
+        )
+    }
+
+    /// Takes out the backslashes that escape something. The parser leaves most of them in.
+    pub fn unescape(
+        raw: &str,
+        source: &Source,
+        can_be_escaped: fn(char) -> bool,
+        has_braces: bool,
+    ) -> Self {
+        let (mut word, mut text, mut chars) =
+            (Self::default(), String::new(), raw.chars().peekable());
+        while let Some(c) = chars.next() {
+            match c {
+                '\\' => text.extend(
+                    chars.next_if(|next| can_be_escaped(*next)).or(Some(c)).filter(|c| *c != '\n'),
+                ),
+                '{' | ',' | '}' if has_braces => {
+                    word.append(&source.value(&std::mem::take(&mut text)).into());
+                    word.0.push(Token::Brace(c));
+                }
+                _ => text.push(c),
+            }
+        }
+        word.append(&source.value(&text).into());
+        word
+    }
+
+    pub fn concat<'a>(words: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self(words.into_iter().flat_map(|word| word.0.clone()).collect())
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    pub fn size(&self) -> usize {
+        let text = |token: &Token| if let Token::Text(text) = token { text.size() } else { 0 };
+        size_of_val(&*self.0) + self.0.iter().map(text).sum::<usize>()
+    }
+
+    /// Replaces the leading text. `change` is also told whether more of the word follows.
+    pub fn map_start(&mut self, change: impl FnOnce(&Value, bool) -> Option<Value>) {
+        if let [Token::Text(start), rest @ ..] = &self.0[..]
+            && let Some(changed) = change(start, !rest.is_empty())
+        {
+            self.0.splice(..1, Self::from(changed).0);
+        }
+    }
+
+    pub fn into_value(self) -> Value {
+        text_of(&self.0)
+    }
+
+    pub fn into_fields(self, keeps_empty: bool) -> Vec<Value> {
+        let fields = self.0.split(|token| *token == Token::Blank);
+        fields
+            .filter(|field| !field.is_empty() || (keeps_empty && self.0.is_empty()))
+            .map(text_of)
+            .collect()
+    }
+
+    pub fn expand_braces(self, budget: &mut Budget, is_exact: bool) -> Vec<Self> {
+        let (mut pending, mut done) = (vec![self], Vec::new());
+        while let Some(word) = pending.pop() {
+            let Some([before, inside, after]) = word.innermost_pair() else {
+                done.push(word);
+                continue;
+            };
+            let listed = inside.split(|token| *token == Token::Brace(','));
+            let cost = BRACE_COST * text_of(&word.0).size() + word.size();
+            if !budget.charge(cost.saturating_mul(listed.clone().count())) {
+                done.push(word);
+                continue;
+            }
+            let text = text_of(inside);
+            let choices: Vec<Self> = match text.split_once("..") {
+                _ if listed.clone().count() > 1 => {
+                    listed.map(|choice| Self(choice.into())).collect()
+                }
+                // A range is approximated by its two ends.
+                Some(_) if is_exact => vec![Value::unknown().into()],
+                Some((first, last)) => vec![text.part(first).into(), text.part(last).into()],
+                None => vec![Self(
+                    [&[Token::Text("{".into())], inside, &[Token::Text("}".into())]].concat(),
+                )],
+            };
+            pending.extend(choices.iter().rev().map(|it| Self([before, &it.0, after].concat())));
+        }
+        done
+    }
+
+    /// The tokens before, inside and after the first closing brace and its opening brace.
+    fn innermost_pair(&self) -> Option<[&[Token]; 3]> {
+        let close = self.0.iter().position(|token| *token == Token::Brace('}'))?;
+        let open = self.0[..close].iter().rposition(|token| *token == Token::Brace('{'))?;
+        Some([&self.0[..open], &self.0[open + 1..close], &self.0[close + 1..]])
+    }
+}
+
+fn text_of(tokens: &[Token]) -> Value {
+    let text = |token: &Token| match token {
+        Token::Text(text) => text.clone(),
+        Token::Blank => " ".into(),
+        Token::Brace(brace) => Value::literal(*brace),
+    };
+    tokens.iter().map(text).collect()
+}
