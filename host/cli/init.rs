@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
-use hookhost_base::disk::{self, weak_link};
+use hookhost_base::disk::{self, first_non_root_writable};
 use hookhost_base::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
 use hookhost_base::platform;
 use hookhost_base::text::{commas, one_line};
@@ -60,7 +60,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         say_what_git_can_reach(plan.target.client(), places);
     }
     show_stored(&plan.prepare_store(&in_effect, places), plan.policy.scope, places);
-    in_effect.idle_config().iter().for_each(output::warn);
+    in_effect.unused_config().iter().for_each(output::warn);
     if plan.target.is_for_claude_code() && !plan.target.is_plugin() {
         name_other_agents(places);
     }
@@ -122,7 +122,7 @@ fn save(plan: &Plan, args: &Args, places: &Places) -> anyhow::Result<()> {
 
 /// Says how to cover every checkout, unless a registration already lies outside the checkouts.
 fn say_what_git_can_reach(client: &Client, places: &Places) {
-    if clients::files_in_gits_reach(client, places).is_none() {
+    if clients::files_in_checkouts(client, places).is_none() {
         return;
     }
     let threats = match standby::is_out_of_reach(client, places) {
@@ -148,7 +148,7 @@ fn tell_administrator(managed: &Managed, places: &Places) -> anyhow::Result<()> 
         "Every machine needs hookhost at {}: without it, the client blocks each tool call.",
         places.show(&binary)
     );
-    if let Some(step) = weak_link(&binary) {
+    if let Some(step) = first_non_root_writable(&binary) {
         output::warn(format!(
             "a user who can write {} can replace hookhost; install it where only root can, and name that with --binary",
             step.display()

@@ -46,7 +46,7 @@ impl Job {
             "this project's policy sets up `{name}` in a way that you have not approved; review it with `hookhost trust`"
         );
         if command.rights.through.is_some() {
-            policies.idle_config().iter().for_each(output::warn);
+            policies.unused_config().iter().for_each(output::warn);
         }
         let mut variables = Variables::new(places, &command.folder, None);
         variables.args = typed_paths(&self.arguments);

@@ -158,7 +158,7 @@ impl Command {
 
 /// Serialises the commands that edit files, so that no change is lost. If locking fails,
 /// [`Source::save`](hookhost_base::Source::save) still refuses to overwrite a newer file.
-fn wait_for_turn(places: &Places) -> std::io::Result<std::fs::File> {
+fn lock_for_edit(places: &Places) -> std::io::Result<std::fs::File> {
     // Lock the existing home folder, so that no lock file is left behind.
     let lock = std::fs::File::open(&places.home)?;
     if let Err(std::fs::TryLockError::WouldBlock) = lock.try_lock() {
@@ -170,7 +170,7 @@ fn wait_for_turn(places: &Places) -> std::io::Result<std::fs::File> {
 
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let mut places = Places::find(None);
-    let _turn = if command.edits_files() { Some(wait_for_turn(&places)) } else { None };
+    let _turn = if command.edits_files() { Some(lock_for_edit(&places)) } else { None };
     let sets_a_project_up = command.edits_files() && places.project != places.home;
     hookhost_store::projects::settle(&mut places, sets_a_project_up)
         .unwrap_or_else(|error| output::warn(format!("{error:#}")));

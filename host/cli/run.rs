@@ -19,7 +19,7 @@ use hookhost_sandbox::{Facts, Sandbox};
 use hookhost_setup::approve;
 use hookhost_store::logs::{Level, Logs};
 use hookhost_store::projects;
-use hookhost_store::repeats::{self, Arrival, Route};
+use hookhost_store::repeats::{self, Route, RunKind};
 use hookhost_store::session::Session;
 
 use crate::upkeep;
@@ -142,8 +142,8 @@ fn answer(
     sandbox.is_managed = args.managed;
     let facts = Facts::new(&Arc::new(sandbox), client, payload);
     let claim = match arrive(&facts, args) {
-        Arrival::First(claim) => claim,
-        Arrival::Repeat(stop) => {
+        RunKind::First(claim) => claim,
+        RunKind::Repeat(stop) => {
             let mut answer = Answer::default();
             stop.iter().for_each(|stop| answer.add(stop));
             return answer;
@@ -171,10 +171,10 @@ fn answer(
 }
 
 /// Detects a repeat run. Claude Code merges identical commands, but other clients run each.
-fn arrive(facts: &Facts, args: &Args) -> Arrival {
+fn arrive(facts: &Facts, args: &Args) -> RunKind {
     let Facts { client, payload, session, .. } = facts;
     let Some(session) = session.folder().filter(|_| !client.is_claude_code()) else {
-        return Arrival::First(None);
+        return RunKind::First(None);
     };
     let registrations = || client.registrations(&payload.event, facts.places());
     repeats::arrive(session, payload, args.policy.as_deref(), args.route(), registrations)

@@ -45,7 +45,7 @@ pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<
     let mut problems: Vec<Diagnostic> = output::spinning("Compiling and checking guests", || {
         policies.0.iter().flat_map(|policy| review(policy, places, &sandbox, reserved)).collect()
     });
-    problems.extend(policies.idle_config());
+    problems.extend(policies.unused_config());
     if args.policies.is_empty() {
         problems.extend(validate::pending(places));
     }

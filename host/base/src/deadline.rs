@@ -43,7 +43,7 @@ impl Deadline {
         self.remaining() == Some(Duration::ZERO)
     }
 
-    pub fn is_long_past(&self) -> bool {
+    pub fn is_past_grace(&self) -> bool {
         lock(&self.0).is_some_and(|(start, timeout)| start.elapsed() > timeout + GRACE)
     }
 }

@@ -84,14 +84,14 @@ pub fn open_lock(path: &Path) -> io::Result<File> {
 
 /// Replaces one of the host's own files atomically. The file's folder must exist.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = private_draft(path.parent().unwrap_or(path), bytes)?;
+    let draft = private_temp_file(path.parent().unwrap_or(path), bytes)?;
     draft.as_file().sync_data()?;
     draft.persist(path)?;
     Ok(())
 }
 
 /// A private temporary file in `folder`, deleted unless persisted. Its name starts with a dot.
-pub fn private_draft(folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+pub fn private_temp_file(folder: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     platform::finish_creating(draft.as_file(), &draft.as_file().metadata()?)?;
     draft.write_all(bytes)?;
@@ -210,7 +210,7 @@ pub fn real_entry_from(known: &Path, path: &Path) -> io::Result<PathBuf> {
 }
 
 /// The deepest component of `path` that someone other than root could change.
-pub fn weak_link(path: &Path) -> Option<PathBuf> {
+pub fn first_non_root_writable(path: &Path) -> Option<PathBuf> {
     let real = real_path_or_given(path);
     let is_weak =
         |step: &&Path| fs::metadata(step).is_ok_and(|found| !platform::is_roots_alone(&found));

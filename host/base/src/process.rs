@@ -27,7 +27,7 @@ pub fn run(
     let mut child = platform::in_own_process_group(&mut command).spawn().map_err(|error| {
         Failure::unusable(format!("cannot start {}: {error}", command.get_program().display()))
     })?;
-    converse(&mut child, input, most_bytes, deadline).map_err(|error| {
+    pump_io(&mut child, input, most_bytes, deadline).map_err(|error| {
         if matches!(child.try_wait(), Ok(None)) {
             platform::kill_process_group(&child);
             let _ = child.wait();
@@ -39,7 +39,7 @@ pub fn run(
     })
 }
 
-fn converse(
+fn pump_io(
     child: &mut Child,
     mut input: &[u8],
     most_bytes: usize,

@@ -39,7 +39,7 @@ pub trait Record: Serialize + serde::de::DeserializeOwned {
         disk::create_private_folders(folder)?;
         let versioned = Versioned { schema_version: Self::VERSION.into(), record: self };
         let json = serde_json::to_string_pretty(&versioned)? + "\n";
-        let draft = disk::private_draft(folder, json.as_bytes())?;
+        let draft = disk::private_temp_file(folder, json.as_bytes())?;
         if Self::IS_SYNCED {
             draft.as_file().sync_data()?;
         }

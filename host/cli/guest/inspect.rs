@@ -7,7 +7,7 @@ use hookhost_base::text::{commas, one_line};
 use hookhost_policy::{Code, Guest, builtin, keys};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
-use hookhost_sandbox::surface::{Role, Surface};
+use hookhost_sandbox::surface::{GuestInterface, Role};
 use hookhost_setup::guests::manifest::Manifest;
 use serde_json::json;
 
@@ -65,7 +65,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
 }
 
 /// The guest's possible abilities, each with the interfaces that provide it.
-fn abilities(surface: &Surface) -> BTreeMap<&'static str, Vec<&str>> {
+fn abilities(surface: &GuestInterface) -> BTreeMap<&'static str, Vec<&str>> {
     let mut abilities = BTreeMap::<&str, Vec<&str>>::new();
     for (interface, functions) in &surface.imports {
         for function in functions {
@@ -79,7 +79,7 @@ fn abilities(surface: &Surface) -> BTreeMap<&'static str, Vec<&str>> {
 }
 
 /// The name and the purpose of each export.
-fn exports(surface: &Surface) -> Vec<(&'static str, &'static str)> {
+fn exports(surface: &GuestInterface) -> Vec<(&'static str, &'static str)> {
     let mut exports: Vec<_> = surface.roles.iter().map(|role| (role.name(), job(*role))).collect();
     if surface.is_wasi_command {
         exports.push(("WASI command", "answers events as a classic hook, on stdin and stdout"));

@@ -72,8 +72,9 @@ pub fn mention_earlier_snapshots(places: &Places) {
 }
 
 fn earlier_stores(places: &Places) -> impl Iterator<Item = Store> {
-    let here =
-        projects::namesakes(places).into_iter().filter(|one| one.path == places.main_checkout);
+    let here = projects::others_at_same_path(places)
+        .into_iter()
+        .filter(|one| one.path == places.main_checkout);
     here.map(|project| Store::of(&project.without_checkout(places)))
 }
 

@@ -86,5 +86,5 @@ fn both_texts(
     };
     let is_a_file = fs::symlink_metadata(&file.path).is_ok_and(|found| found.is_file());
     let now = if is_a_file { text(&file.path) } else { Some(String::new()) };
-    Ok(now.zip(text(&store.sound_object(sha256)?)))
+    Ok(now.zip(text(&store.verified_object(sha256)?)))
 }

@@ -103,7 +103,7 @@ pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static Client> {
 }
 
 /// The client's registering files, if there are any and all are in checkouts that git can change.
-pub fn files_in_gits_reach(client: &Client, places: &Places) -> Option<Vec<PathBuf>> {
+pub fn files_in_checkouts(client: &Client, places: &Places) -> Option<Vec<PathBuf>> {
     places.repository.as_ref()?;
     let files = Some(client.registering_files(places)).filter(|files| !files.is_empty())?;
     let checkouts = places.worktrees();

@@ -99,14 +99,14 @@ impl Notices<'_> {
     fn of_approval(&mut self, reports: &[Report], payload: &Payload) {
         let places = self.facts.places();
         let hooks = self.policies.hooks();
-        for (lost, _) in hooks.flat_map(|hook| &hook.stand_ins) {
+        for (lost, _) in hooks.flat_map(|hook| &hook.approved_copies) {
             self.add(format!(
                 "{} has gone, so its copy from when you approved the policy runs in its place.",
                 places.show(lost)
             ));
         }
         for report in reports.iter().filter(|it| it.handled.failure.is_some()) {
-            if !report.hook.stand_ins.is_empty() {
+            if !report.hook.approved_copies.is_empty() {
                 self.add(format!(
                     "The hook `{}` fails in this checkout, so it checks nothing. It may need another file that has gone.",
                     report.hook.name
@@ -193,7 +193,7 @@ impl Notices<'_> {
             unmet.into_iter().for_each(|need| self.add(format!("A rule lacks a right: {need}.")));
         }
         // Unused config matters: it may hold a secret's pattern or a longer retention.
-        policies.idle_config().iter().for_each(|problem| self.add(problem.to_string()));
+        policies.unused_config().iter().for_each(|problem| self.add(problem.to_string()));
         if policies.given().is_none() {
             self.of_folders();
         }

@@ -23,7 +23,7 @@ impl Objection {
     }
 
     pub fn of_hook(report: &Report, effect: Effect) -> Self {
-        let named = report.handled.subjects.iter().filter(|subject| subject.is_behind(&effect));
+        let named = report.handled.subjects.iter().filter(|subject| subject.explains(&effect));
         let mut subjects: Vec<Subject> = named.cloned().collect();
         // Past the limit, some of the effect's subjects were not recorded.
         if subjects.is_empty() || report.handled.subjects.len() > SUBJECTS_PER_HOOK {

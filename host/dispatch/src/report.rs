@@ -104,9 +104,10 @@ fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
 /// The effect that a failed hook's `on_error` asks for.
 fn on_error(report: &Report, payload: &Payload) -> Option<Effect> {
     let (failure, kind) = (report.handled.failure.as_ref()?, report.hook.on_error?);
-    let is_on_trial = report.hook.may.is_empty();
+    let is_observe_only = report.hook.may.is_empty();
     // A broken Stop hook would otherwise keep the model working for ever.
-    if is_on_trial || !Event::named(&payload.event).carries(kind) || payload.is_repeated_stop() {
+    if is_observe_only || !Event::named(&payload.event).carries(kind) || payload.is_repeated_stop()
+    {
         return None;
     }
     // Quoting the hook's own error would give the hook an effect that its `may` lacks.

@@ -25,7 +25,7 @@ pub fn question(run: &Arc<Run>) -> Option<Effect> {
     if !line.text.contains("git") || !SUBCOMMANDS.iter().any(|name| line.text.contains(name)) {
         return None;
     }
-    let in_reach = |client| Some((client, clients::files_in_gits_reach(client, places)?));
+    let in_reach = |client| Some((client, clients::files_in_checkouts(client, places)?));
     let exposed: Vec<_> = clients::ALL.into_iter().filter_map(in_reach).collect();
     exposed.first()?;
 
@@ -63,7 +63,7 @@ fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], places: &Pl
         [client, clients::DEFAULT].iter().any(|reader| !reader.format.events_in(&source).is_empty())
     };
     // If git gives no answer, the guards alone decide.
-    ask_in(&root, |git| forecast::spoils(git, &commands, file, &registers)).unwrap_or(false)
+    ask_in(&root, |git| forecast::would_break(git, &commands, file, &registers)).unwrap_or(false)
 }
 
 fn as_git(command: &Command) -> Option<GitCommand> {

@@ -37,7 +37,7 @@ impl Subject {
         }
     }
 
-    pub fn is_behind(&self, effect: &Effect) -> bool {
+    pub fn explains(&self, effect: &Effect) -> bool {
         !self.is_approved && self.kind == effect.kind && self.rule == effect.rule
     }
 }

@@ -142,7 +142,7 @@ impl<'a> Approved<'a> {
         for hook in policy.hooks.iter_mut().filter(|hook| hook.is_script() && !lost.is_empty()) {
             let named = scripts::files_run_by(hook, self.places);
             let own = lost.iter().filter(|(file, _)| named.contains(file));
-            Arc::make_mut(hook).stand_ins = own.cloned().collect();
+            Arc::make_mut(hook).approved_copies = own.cloned().collect();
         }
     }
 

@@ -37,7 +37,7 @@ pub struct Hook {
     /// The base file that defines the hook or names its preset, if inherited through `extends`.
     pub inherited_from: Option<Arc<Source>>,
     /// Each script file that is missing from the checkout, and the path of its approved copy.
-    pub stand_ins: Vec<(PathBuf, PathBuf)>,
+    pub approved_copies: Vec<(PathBuf, PathBuf)>,
     /// Where each key's value is in the policy. The empty key is the hook's header.
     pub spans: Vec<(&'static str, Span)>,
     /// Where each string in a key's list is.
@@ -172,7 +172,7 @@ impl Hook {
             folder: folder.to_owned(),
             is_from_preset: false,
             inherited_from: None,
-            stand_ins: Vec::new(),
+            approved_copies: Vec::new(),
             spans: Vec::new(),
             item_spans: Vec::new(),
         }

@@ -15,7 +15,7 @@ use crate::guest::Guest;
 use crate::hook::Hook;
 use crate::origin::Scope;
 use crate::policy::{Change, Policy, Proposal};
-use crate::strictness::{inherits_approval, is_covered, only_approves, only_objects};
+use crate::strictness::{has_only_default_effects, inherits_approval, is_covered, only_approves};
 use crate::trust::Trust;
 
 pub struct ChangedComponent<'a> {
@@ -185,11 +185,12 @@ fn compare(approved: &Policy, new: &mut Policy, places: &Places) -> (Policy, Cha
     // A hook that awaits approval has not been removed, so report it only as asking for more.
     let as_written: Vec<Hook> = new.hooks.iter().map(|hook| Hook::clone(hook)).collect();
     let lost = before.iter().filter(|old| !only_approves(old) && !is_in(old, &after));
-    let (outgrown, weaker): (Vec<_>, Vec<_>) = lost.partition(|old| is_in(old, &as_written));
+    let (awaiting_approval, weaker): (Vec<_>, Vec<_>) =
+        lost.partition(|old| is_in(old, &as_written));
     let is_known = |hook: &Hook| approved.hooks.iter().any(|old| old.identity() == hook.identity());
     let asking = new.hooks.iter().filter(|hook| !trust.permits(hook) && !is_known(hook));
     let asking: BTreeSet<String> =
-        asking.map(|hook| &**hook).chain(outgrown).map(|hook| hook.name.clone()).collect();
+        asking.map(|hook| &**hook).chain(awaiting_approval).map(|hook| hook.name.clone()).collect();
     let weaker: BTreeSet<String> = weaker.into_iter().map(|hook| hook.name.clone()).collect();
     let change = match () {
         () if !weaker.is_subset(&asking) => Change::Weaker(&weaker - &asking),
@@ -203,7 +204,10 @@ fn compare(approved: &Policy, new: &mut Policy, places: &Places) -> (Policy, Cha
         let has_an_approved_version = hooks[..kept].iter().any(|old| old.name == hook.name);
         if !has_an_approved_version {
             hooks.push(hook);
-        } else if only_objects(&hook) && trust.permits(&hook) && !is_in(&hook, &hooks[..kept]) {
+        } else if has_only_default_effects(&hook)
+            && trust.permits(&hook)
+            && !is_in(&hook, &hooks[..kept])
+        {
             // Only the approved version's `on_error` applies, so a typo here causes no prompts.
             hooks.push(Hook { on_error: None, ..hook });
         }

@@ -134,7 +134,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         folder: _,
         is_from_preset: _,
         inherited_from: _,
-        stand_ins: _,
+        approved_copies: _,
         spans: _,
         item_spans: _,
     } = hook;
@@ -261,7 +261,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
     let Rights { files, except, env, repo, keep, records, through, memory, quota } = rights;
     let grants = |grant| files.iter().any(|(given, _)| *given == grant);
     // A built-in guest that only denies, asks or adds text cannot leak what `stat` shows.
-    let only_objects = hook
+    let has_only_default_effects = hook
         .guest()
         .and_then(|guest| guest.builtin())
         .is_some_and(|builtin| !builtin.tightened_by.is_empty());
@@ -272,7 +272,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
             help: "Paths whose existence, kind and size it may see.",
             group: Group::Access,
             setting: Setting::Files(Grant::Stat, files),
-            approval: Approval::NeededIf(grants(Grant::Stat) && !only_objects),
+            approval: Approval::NeededIf(grants(Grant::Stat) && !has_only_default_effects),
             unlocks: &[SEE_FILES],
             read: |values, item, hook| hook.rights.grant(Grant::Stat, values.patterns(item)),
         },

@@ -123,7 +123,7 @@ impl Policies {
     }
 
     /// Warns of project config that only superseded hooks use, and that the user's policy lacks.
-    pub fn idle_config(&self) -> Vec<Diagnostic> {
+    pub fn unused_config(&self) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
         let is_idle = |guest: &&Arc<Guest>| {
             let users = self.0.first().and_then(|policy| policy.guest(&guest.name));

@@ -46,11 +46,11 @@ pub fn files_run_by(hook: &Hook, places: &Places) -> Vec<PathBuf> {
 pub fn with_stand_ins(script: &Script, hook: &Hook, places: &Places) -> Script {
     let copy_for = |word: &str| {
         let file = path_of(word, &hook.folder, places);
-        let (_, copy) = hook.stand_ins.iter().find(|(lost, _)| *lost == file)?;
+        let (_, copy) = hook.approved_copies.iter().find(|(lost, _)| *lost == file)?;
         Some(copy.to_string_lossy().into_owned())
     };
     match script {
-        _ if hook.stand_ins.is_empty() => script.clone(),
+        _ if hook.approved_copies.is_empty() => script.clone(),
         Script::Exec(words) => {
             Script::Exec(words.iter().map(|word| copy_for(word).unwrap_or(word.clone())).collect())
         }

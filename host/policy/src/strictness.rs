@@ -170,7 +170,7 @@ pub fn only_approves(hook: &Hook) -> bool {
 }
 
 /// Whether two versions of the hook can safely run on one event.
-pub fn only_objects(hook: &Hook) -> bool {
+pub fn has_only_default_effects(hook: &Hook) -> bool {
     !hook.is_script()
         && !hook.rights.writes()
         && !hook.rights.takes_snapshots()

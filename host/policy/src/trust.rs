@@ -143,7 +143,7 @@ impl<'a> Trust<'a> {
 
     /// The names under which this repository can have approvals.
     fn checkouts(&self) -> impl Iterator<Item = &Path> {
-        [self.name()].into_iter().chain(self.places.git_folder_apart())
+        [self.name()].into_iter().chain(self.places.separate_git_folder())
     }
 
     fn approved(&self) -> &Approved {

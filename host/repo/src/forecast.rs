@@ -79,7 +79,7 @@ impl GitCommand {
 }
 
 /// Whether `commands` would remove `path`, or change its text so that `is_sound` no longer holds.
-pub fn spoils(
+pub fn would_break(
     git: Git,
     commands: &[&GitCommand],
     path: &Path,

@@ -198,7 +198,7 @@ impl Registry {
             && there().is_some_and(|repository| {
                 let main = match &repository.family {
                     Family::Main(main) => main,
-                    Family::NoMain | Family::Disowned => &repository.git_folder,
+                    Family::NoMain | Family::Unlinked => &repository.git_folder,
                 };
                 *main == original.project && read_mark(&repository.git_folder) == original.mark
             })

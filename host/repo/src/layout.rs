@@ -27,7 +27,7 @@ pub enum Family {
     NoMain,
     /// The repository does not point back at this checkout. The checkout was moved or copied, or
     /// its `.git` file is forged, so it shares nothing with the repository's other checkouts.
-    Disowned,
+    Unlinked,
 }
 
 impl Repository {
@@ -64,14 +64,14 @@ impl Repository {
                 && worktree_of(&own_folder).as_ref() == Some(&work_tree)
         };
         let family = match main {
-            _ if is_linked && !is_recorded() => Family::Disowned,
+            _ if is_linked && !is_recorded() => Family::Unlinked,
             Some(main) if is_linked || main == work_tree => Family::Main(main),
             None if is_linked => Family::NoMain,
             None if !is_bare(&git_folder) => {
                 note_main_checkout(&git_folder, &work_tree, notes);
                 Family::Main(work_tree.clone())
             }
-            _ => Family::Disowned,
+            _ => Family::Unlinked,
         };
         Some(Self { work_tree, git_folder, own_folder, family })
     }
@@ -91,7 +91,7 @@ impl Repository {
 
     /// The worktrees made by `git worktree add` that still exist.
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
-        if self.family == Family::Disowned {
+        if self.family == Family::Unlinked {
             return Vec::new();
         }
         let records =

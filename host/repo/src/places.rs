@@ -40,7 +40,7 @@ pub struct Places {
     pub repository: Option<Repository>,
     pub state_home: StateHome,
     /// Set when a command runs over all projects. Sessions of nested projects are then excluded.
-    pub is_one_of_all: bool,
+    pub excludes_nested_projects: bool,
     /// Looked up when a store first needs it.
     identity: OnceLock<Identity>,
 }
@@ -118,7 +118,7 @@ impl Places {
             match repository.as_ref().map(|found| (&found.family, &found.git_folder)) {
                 Some((Family::Main(checkout), _)) => checkout.clone(),
                 Some((Family::NoMain, git_folder)) => git_folder.clone(),
-                Some((Family::Disowned, _)) | None => project.clone(),
+                Some((Family::Unlinked, _)) | None => project.clone(),
             };
         Self {
             project,
@@ -129,7 +129,7 @@ impl Places {
             cache,
             start,
             state_home: StateHome::User,
-            is_one_of_all: false,
+            excludes_nested_projects: false,
             identity: OnceLock::new(),
         }
     }
@@ -142,7 +142,7 @@ impl Places {
 
     /// The same user's places, for a project whose folder is gone and so can hold no state.
     /// Without `identity`, the project is the repository that was last seen at that path.
-    pub fn of_lost(&self, project: &Path, identity: Option<Identity>) -> Self {
+    pub fn for_missing_project(&self, project: &Path, identity: Option<Identity>) -> Self {
         let [start, project, main_checkout] = [project; 3].map(PathBuf::from);
         Self {
             start,
@@ -165,7 +165,7 @@ impl Places {
         };
         folder.is_absolute()
             && worktrees.iter().any(|root| real.starts_with(root))
-            && (!self.is_one_of_all || is_its_own())
+            && (!self.excludes_nested_projects || is_its_own())
     }
 
     /// The cache holds native code, so it must not be where a cloned repository could supply it.
@@ -190,7 +190,7 @@ impl Places {
             project,
             repository: None,
             state_home: StateHome::Checkout,
-            is_one_of_all: false,
+            excludes_nested_projects: false,
             identity: OnceLock::new(),
         })
     }
@@ -216,7 +216,7 @@ impl Places {
 
     pub fn identity(&self) -> &Identity {
         self.identity.get_or_init(|| {
-            let own = self.repository.as_ref().filter(|found| found.family != Family::Disowned);
+            let own = self.repository.as_ref().filter(|found| found.family != Family::Unlinked);
             self.registry().identify(&self.main_checkout, own.map(|found| &*found.git_folder))
         })
     }
@@ -249,7 +249,7 @@ impl Places {
     pub fn former_states(&self) -> Vec<PathBuf> {
         let folders = self.start.ancestors().take_while(|folder| folder.starts_with(&self.project));
         let mut states: Vec<PathBuf> = folders.map(|folder| folder.join(STATE_FOLDER)).collect();
-        if let Some(git_folder) = self.git_folder_apart() {
+        if let Some(git_folder) = self.separate_git_folder() {
             states.extend([git_folder.join(STATE_FOLDER), state_beside(git_folder)]);
         }
         if self.state_home != StateHome::Undecided {
@@ -263,8 +263,8 @@ impl Places {
 
     /// The repository's git folder, unless it is a checkout's `.git`. Release 1.0 stored state and
     /// approvals under such a folder as if it were the main checkout.
-    pub fn git_folder_apart(&self) -> Option<&Path> {
-        let own = self.repository.as_ref().filter(|found| found.family != Family::Disowned)?;
+    pub fn separate_git_folder(&self) -> Option<&Path> {
+        let own = self.repository.as_ref().filter(|found| found.family != Family::Unlinked)?;
         Some(own.git_folder.as_path()).filter(|folder| !folder.ends_with(".git"))
     }
 

@@ -71,13 +71,13 @@ pub fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
 }
 
 /// The commits that would become unreachable if some references were deleted.
-pub struct Dropping {
+pub struct RefDeletion {
     pub references: Vec<Reference>,
     /// Commits that stay reachable, in addition to those on the other references.
     surviving: Vec<String>,
 }
 
-impl Dropping {
+impl RefDeletion {
     pub fn new(git: Git, names: &[String], surviving: &[String]) -> Result<Self, Failure> {
         let commit = |revision: &String| {
             resolve(git, revision)?

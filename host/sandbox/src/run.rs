@@ -27,9 +27,9 @@ use crate::{script, surface, wasi_command};
 impl Run {
     /// `hooks` must list every hook that will run.
     pub fn new<'a>(facts: &Arc<Facts>, hooks: impl Iterator<Item = &'a Arc<Hook>>) -> Arc<Self> {
-        let keepers = hooks.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
+        let snapshot_hooks = hooks.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
         let (git, lines, idle, instances) = Default::default();
-        Arc::new(Self { facts: Arc::clone(facts), keepers, git, lines, idle, instances })
+        Arc::new(Self { facts: Arc::clone(facts), snapshot_hooks, git, lines, idle, instances })
     }
 
     /// Runs hooks on other threads, and returns the requests that each has made by `give_up`.
@@ -136,8 +136,8 @@ impl Run {
         let access = |hook: &Arc<Hook>| {
             Access::new(hook, &Variables::new(self.facts.places(), &hook.folder, Some(Vec::new())))
         };
-        let keepers: Vec<Access> = self.keepers.iter().map(access).collect();
-        move |file| keepers.iter().any(|access| access.may_keep(file))
+        let snapshot_hooks: Vec<Access> = self.snapshot_hooks.iter().map(access).collect();
+        move |file| snapshot_hooks.iter().any(|access| access.may_keep(file))
     }
 
     /// The call and its parsed line, as seen by a guest that may read every script.

@@ -358,7 +358,7 @@ impl Reader<'_> {
 
 /// Separates the JSON answers that start a line from the text around them.
 fn split_answers(stdout: &str) -> (Vec<Object>, String) {
-    const TELLTALES: [&str; 7] = [
+    const MARKER_KEYS: [&str; 7] = [
         "hookSpecificOutput",
         "decision",
         "continue",
@@ -373,7 +373,7 @@ fn split_answers(stdout: &str) -> (Vec<Object>, String) {
             tried += 1;
             let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Object>();
             if let Some(Ok(answer)) = stream.next()
-                && TELLTALES.iter().any(|key| answer.contains_key(*key))
+                && MARKER_KEYS.iter().any(|key| answer.contains_key(*key))
             {
                 answers.push(answer);
                 rest = &rest[stream.byte_offset()..];

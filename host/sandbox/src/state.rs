@@ -28,11 +28,11 @@ use crate::memory::Budget;
 use crate::sandbox::Sandbox;
 use crate::workers::Workers;
 
-/// The state that hooks share for one payload. All fields but `facts` and `keepers` are caches.
+/// The state that hooks share for one payload. All fields but `facts` and `snapshot_hooks` are caches.
 pub struct Run {
     pub facts: Arc<Facts>,
     /// The hooks that may request a snapshot.
-    pub(crate) keepers: Vec<Arc<Hook>>,
+    pub(crate) snapshot_hooks: Vec<Arc<Hook>>,
     pub git: Answers,
     pub(crate) lines: Mutex<Vec<ParsedLine>>,
     /// The instance that holds the analysis of the call, while no guest is using it.

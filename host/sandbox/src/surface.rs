@@ -42,7 +42,7 @@ impl Role {
 }
 
 #[derive(Debug)]
-pub struct Surface {
+pub struct GuestInterface {
     pub roles: Vec<Role>,
     /// The guest answers events as a classic hook does, on stdin and stdout.
     pub is_wasi_command: bool,
@@ -50,7 +50,7 @@ pub struct Surface {
     pub imports: Vec<(String, Vec<String>)>,
 }
 
-impl Surface {
+impl GuestInterface {
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role) || (role == Role::Handler && self.is_wasi_command)
     }
@@ -86,7 +86,7 @@ impl Sandbox {
     }
 
     /// Compiles a guest, and checks that the host provides all of its imports.
-    pub fn surface(&self, guest: &Guest) -> Result<Surface, Failure> {
+    pub fn surface(&self, guest: &Guest) -> Result<GuestInterface, Failure> {
         let runtime = Runtime::get()?;
         let compiled = runtime.load(guest, &self.places, Where::Here)?;
         let is_wasi_command = is_wasi_command(&compiled);
@@ -99,7 +99,7 @@ impl Sandbox {
                     let interface = import.module().replace(crate::imports::json::PACKAGE, PACKAGE);
                     imports.entry(interface).or_default().push(import.name().into());
                 }
-                return Ok(Surface {
+                return Ok(GuestInterface {
                     roles: Vec::new(),
                     is_wasi_command,
                     imports: imports.into_iter().collect(),
@@ -128,7 +128,7 @@ impl Sandbox {
             };
             (name.split('@').next().unwrap_or(name).to_owned(), functions)
         });
-        Ok(Surface { roles, is_wasi_command, imports: imports.collect() })
+        Ok(GuestInterface { roles, is_wasi_command, imports: imports.collect() })
     }
 }
 

@@ -60,7 +60,7 @@ pub fn supervise<T: Send + 'static>(
             results[index].get_or_insert(result);
         }
         for ((deadline, queue), result) in watched.iter().zip(&mut results) {
-            if result.is_none() && deadline.is_long_past() {
+            if result.is_none() && deadline.is_past_grace() {
                 *result = Some(Err(Failure::timeout(deadline.timeout())));
                 start_thread(queue, &sender);
             } else if result.is_none() && deadline.has_passed() {

@@ -126,7 +126,7 @@ pub fn restore(is_start: bool, policies: &Policies, places: &Places) -> anyhow::
         return Ok(());
     }
     let edits = plan_for_policy(client, policies, places)?;
-    if edits.iter().any(Edit::changes_the_file) && !is_in_gits_hands(&file) {
+    if edits.iter().any(Edit::changes_the_file) && !is_tracked_or_stashed(&file) {
         save(client, &edits, places)?;
     }
     Ok(())
@@ -143,7 +143,7 @@ pub fn is_out_of_reach(client: &Client, places: &Places) -> bool {
 }
 
 /// Writing a file that a stash holds, or that a branch tracks, would make git's next step fail.
-fn is_in_gits_hands(file: &Path) -> bool {
+fn is_tracked_or_stashed(file: &Path) -> bool {
     let root = file.ancestors().nth(2).unwrap_or(file);
     match file.exists() {
         true => status::is_tracked(root, file),

@@ -64,7 +64,7 @@ pub fn all(places: &Places) -> (Vec<Project>, Vec<String>) {
 }
 
 /// The other repositories that have been at one of this repository's paths.
-pub fn namesakes(places: &Places) -> Vec<Project> {
+pub fn others_at_same_path(places: &Places) -> Vec<Project> {
     let own = &places.identity().record;
     let paths: Vec<PathBuf> = own.former_paths().chain([places.main_checkout.clone()]).collect();
     let mut records = places.registry().sound_records();
@@ -105,8 +105,8 @@ impl Project {
 
     /// Places for reaching only the project's data in the user's home.
     pub fn without_checkout(&self, user: &Places) -> Places {
-        let mut places = user.of_lost(&self.path, Some(self.identity.clone()));
-        places.is_one_of_all = true;
+        let mut places = user.for_missing_project(&self.path, Some(self.identity.clone()));
+        places.excludes_nested_projects = true;
         places
     }
 }
@@ -116,9 +116,9 @@ pub fn places_of(start: &Path, user: &Places) -> Places {
     let found = user.starting_in(start);
     let mut places = match found.project.is_dir() {
         true => user.starting_in(&found.project),
-        false => moved_from(start, user).unwrap_or_else(|| user.of_lost(start, None)),
+        false => moved_from(start, user).unwrap_or_else(|| user.for_missing_project(start, None)),
     };
-    places.is_one_of_all = true;
+    places.excludes_nested_projects = true;
     places
 }
 

@@ -140,7 +140,7 @@ fn is_a_copy(path: &Path, original: &Metadata) -> bool {
 
 fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     let (mut original, metadata) = disk::open_regular(from)?;
-    let mut draft = disk::private_draft(to.parent().unwrap_or(to), &[])?;
+    let mut draft = disk::private_temp_file(to.parent().unwrap_or(to), &[])?;
     io::copy(&mut original, draft.as_file_mut())?;
     // An archive's age counts from its modification time.
     draft.as_file().set_modified(metadata.modified()?)?;

@@ -40,7 +40,7 @@ pub struct Claim {
     note: Note,
 }
 
-pub enum Arrival {
+pub enum RunKind {
     /// None if no note can be stored. Handling an event twice is better than not at all.
     First(Option<Claim>),
     Repeat(Option<Effect>),
@@ -53,7 +53,7 @@ pub fn arrive(
     policy: Option<&Path>,
     route: Route,
     registrations: impl FnOnce() -> usize,
-) -> Arrival {
+) -> RunKind {
     let facts = [
         "timestamp",
         "tool_use_id",
@@ -73,7 +73,7 @@ pub fn arrive(
     let event = disk::sha256(identity.to_string());
     // Events share 16 files, so no cleanup is needed.
     let Ok((file, earlier)) = lock(session, &format!("event-{}", &event[..1])) else {
-        return Arrival::First(None);
+        return RunKind::First(None);
     };
     let is_repeated = |earlier: &Note| {
         let counted = earlier.runs.iter().filter(|&&run| run != Route::Standby).count();
@@ -90,9 +90,9 @@ pub fn arrive(
                 .and_then(|(kind, reason)| Some(Effect::new(Kind::named(&kind)?, reason)));
             earlier.runs.push(route);
             Claim { file, note: earlier }.save();
-            Arrival::Repeat(stop)
+            RunKind::Repeat(stop)
         }
-        None => Arrival::First(Some(Claim {
+        None => RunKind::First(Some(Claim {
             file,
             note: Note { event, time: Utc::now(), runs: vec![route], stop: None },
         })),

@@ -9,11 +9,11 @@ use hookhost_transcript::archives::{self, Corrupt, MAIN, SUBAGENT, in_logs, is_c
 use hookhost_transcript::{Record, damage};
 
 use crate::checkpoint::{Checkpoint, Content, Link, Source};
-use crate::index;
-use crate::mark::{Mark, is_half_record, last_line_of};
+use crate::fingerprint::{Fingerprint, is_half_record, last_line_of};
 use crate::meta::Meta;
-use crate::names::{self, Agent, Subject};
+use crate::names::{self, Agent, ConversationId};
 use crate::seen::Seen;
+use crate::stale;
 use crate::store::{Lock, Store};
 
 pub struct Archive<'a> {
@@ -37,7 +37,7 @@ enum Edits {
 
 impl<'a> Archive<'a> {
     /// The archive of `subject`, which need not exist yet.
-    pub fn open(store: &'a Store, subject: &Subject) -> Result<Self> {
+    pub fn open(store: &'a Store, subject: &ConversationId) -> Result<Self> {
         Self::open_with(store, subject, None, Edits::Unexplained)
     }
 
@@ -62,7 +62,7 @@ impl<'a> Archive<'a> {
 
     fn open_with(
         store: &'a Store,
-        subject: &Subject,
+        subject: &ConversationId,
         path: Option<&str>,
         edits: Edits,
     ) -> Result<Self> {
@@ -153,7 +153,8 @@ impl<'a> Archive<'a> {
         let candidates = recorded.map_or_else(archives::all, |meta| meta.subagents);
         for path in candidates.iter().filter(|path| path.starts_with(SUBAGENT)) {
             let Some((archive_path, _)) = locate(path)? else { continue };
-            let Some(Subject { id, agent }) = damage::tolerate(path, subject_of(&archive_path))
+            let Some(ConversationId { id, agent }) =
+                damage::tolerate(path, subject_of(&archive_path))
             else {
                 continue;
             };
@@ -181,7 +182,7 @@ impl<'a> Archive<'a> {
             archives::read(&path, |batch| {
                 if batch.ends_with(b"\n") || is_compressed(&path) {
                     content.add(batch, &mut seen, &self.store.config);
-                    last_line = last_line_of(batch).map(Mark::of).or(last_line);
+                    last_line = last_line_of(batch).map(Fingerprint::of).or(last_line);
                 } else {
                     unfinished.extend_from_slice(batch);
                 }
@@ -195,7 +196,7 @@ impl<'a> Archive<'a> {
                 files::append(&in_logs(&path), b"\n").needed()?;
                 unfinished.push(b'\n');
                 content.add(&unfinished, &mut seen, &self.store.config);
-                (last_line, is_cut_short) = (Some(Mark::of(&unfinished)), is_half);
+                (last_line, is_cut_short) = (Some(Fingerprint::of(&unfinished)), is_half);
             }
         }
         // Without this, a kill before the next save would pair the old counts with new keys.
@@ -320,7 +321,7 @@ impl<'a> Archive<'a> {
             }
             self.save_keys()?;
             views::write(&in_logs(&names::meta_of(&path)), &self.meta(&path)?)?;
-            index::mark_stale(&self.checkpoint.subject, &path)?;
+            stale::mark_stale(&self.checkpoint.subject, &path)?;
         }
         self.write_checkpoint()
     }
@@ -373,7 +374,7 @@ impl<'a> Archive<'a> {
         let (subject, path) = (&self.checkpoint.subject, self.path());
         let mut doomed = ["json", "seen", "draft"].map(|kind| subject.work_file(kind)).to_vec();
         if let Some(path) = &path {
-            index::mark_stale(subject, path)?;
+            stale::mark_stale(subject, path)?;
             // The archive goes last, so that an interrupted removal is found and finished.
             let mut beside = self.store.files_of(path);
             beside.retain(|file| plain(file) != plain(path));
@@ -418,7 +419,7 @@ pub fn stored_keys(checkpoint: &Checkpoint) -> Result<Option<Vec<u8>>> {
     Ok((stored.len() as u64 == length).then_some(stored))
 }
 
-fn find(store: &Store, subject: &Subject) -> Result<Option<String>> {
+fn find(store: &Store, subject: &ConversationId) -> Result<Option<String>> {
     for path in store.archives_named(&subject.id) {
         let is_same_kind = path.starts_with(MAIN) == subject.agent.is_none();
         if is_same_kind && Meta::read(path)?.is_none_or(|m| m.subject().key() == subject.key()) {
@@ -429,13 +430,13 @@ fn find(store: &Store, subject: &Subject) -> Result<Option<String>> {
 }
 
 /// Identifies an archive's session or subagent from its metadata, or else its name and records.
-pub fn subject_of(path: &str) -> Result<Subject> {
+pub fn subject_of(path: &str) -> Result<ConversationId> {
     if let Some(meta) = Meta::read(path)? {
         return Ok(meta.subject());
     }
     let id = names::decode(names::id_in(path));
-    let Some((_, agent_type)) = names::shelf_of(path).split_once('/') else {
-        return Ok(Subject::session(&id));
+    let Some((_, agent_type)) = names::index_folder_of(path).split_once('/') else {
+        return Ok(ConversationId::session(&id));
     };
     let mut parent = None;
     let read = archives::read_lines(path, |line| {
@@ -452,5 +453,5 @@ pub fn subject_of(path: &str) -> Result<Subject> {
         agent_type: Some(names::decode(agent_type)),
         ..Agent::default()
     };
-    Ok(Subject { id, agent: Some(agent) })
+    Ok(ConversationId { id, agent: Some(agent) })
 }

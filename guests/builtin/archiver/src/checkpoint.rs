@@ -6,20 +6,18 @@ use hookhost_sdk::{Result, views};
 use hookhost_transcript::archives::{in_logs, text_of};
 use hookhost_transcript::lines;
 use serde::{Deserialize, Serialize};
-use sha2::digest::common::hazmat::SerializableState;
 use sha2::{Digest as _, Sha256};
 
+use crate::config::Config;
 use crate::digest::Digest;
-use crate::mark::Mark;
-use crate::names::Subject;
+use crate::fingerprint::Fingerprint;
+use crate::names::ConversationId;
 use crate::seen::Seen;
-use crate::side_files::SideFile;
-use crate::store::Config;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub schema_version: String,
-    pub subject: Subject,
+    pub subject: ConversationId,
     /// None until there is a line to keep.
     pub archive_path: Option<String>,
     pub content: Content,
@@ -53,7 +51,7 @@ pub struct Source {
     pub path: String,
     pub offset: u64,
     /// None at the start, and after a long line.
-    pub last_line: Option<Mark>,
+    pub last_line: Option<Fingerprint>,
     /// Where the last line starts, if it is too long to fingerprint and is known by its length.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub long_line_start: Option<u64>,
@@ -78,7 +76,7 @@ pub struct Compression {
 
 impl Checkpoint {
     /// None if the checkpoint is missing or damaged.
-    pub fn read(subject: &Subject) -> Result<Option<Self>> {
+    pub fn read(subject: &ConversationId) -> Result<Option<Self>> {
         Ok(views::read(&in_logs(&subject.work_file("json")))?.sound())
     }
 
@@ -112,8 +110,8 @@ pub fn finish(hash: Sha256) -> String {
 
 mod hash_state {
     use serde::de::Error;
-
-    use super::*;
+    use sha2::Sha256;
+    use sha2::digest::common::hazmat::SerializableState;
 
     pub fn serialize<S: serde::Serializer>(hash: &Sha256, to: S) -> Result<S::Ok, S::Error> {
         hex::serialize(SerializableState::serialize(hash), to)
@@ -124,4 +122,24 @@ mod hash_state {
         let state = bytes[..].try_into().map_err(D::Error::custom)?;
         <Sha256 as SerializableState>::deserialize(state).map_err(D::Error::custom)
     }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct SideFile {
+    /// The original's size and modification time.
+    pub stamp: (u64, u64),
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Done,
+    /// An event ran out of time, and the next event resumes the draft.
+    Paused {
+        read: u64,
+        written: u64,
+    },
+    /// The file has a line that is too slow to redact in an event, and waits for a command.
+    Postponed,
 }

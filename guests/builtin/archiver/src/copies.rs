@@ -11,7 +11,7 @@ use regex::bytes::{Captures, Regex};
 use crate::side_files;
 
 const BATCH_BYTES: u32 = 1 << 20;
-const LOCK_PATIENCE_MS: u32 = 10_000;
+const LOCK_TIMEOUT_MS: u32 = 10_000;
 /// A JSON string, which the end of its line may cut short.
 const STRING: &str = r#""(?:[^"\\\n]|\\.)*"?"#;
 
@@ -146,7 +146,7 @@ fn change_skill_arguments(
 }
 
 fn lock(name: &str) -> Result<()> {
-    files::lock(&in_logs(name), LOCK_PATIENCE_MS).needed()
+    files::lock(&in_logs(name), LOCK_TIMEOUT_MS).needed()
 }
 
 struct Arguments<C> {

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use hookhost_sdk::time::day_of;
-use hookhost_transcript::foreign::CLAUDE;
+use hookhost_transcript::clients::CLAUDE;
 use hookhost_transcript::{Json, Record, Step, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::feed::Omission;
+use crate::config::Config;
 use crate::paths::Paths;
+use crate::reader::Omission;
 use crate::seen::Seen;
-use crate::store::Config;
 
 const SUMMARY_CHARS: usize = 200;
 /// The records of one reply, and a call and its result, are never further apart than this.
@@ -48,12 +48,12 @@ pub struct Digest {
     /// Each record of a reply repeats its usage, which grows as the reply does.
     recent_replies: VecDeque<(String, Usage)>,
     /// Files and skills by call id. They are removed from the counts if their call fails.
-    unconfirmed: VecDeque<(String, Claim)>,
+    unconfirmed: VecDeque<(String, PendingUse)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Claim {
+enum PendingUse {
     File(String),
     Skill(String),
 }
@@ -153,9 +153,9 @@ impl Digest {
                 *self.tools.entry(name.to_string()).or_default() += 1;
                 let field = |key| input.fields().text(key).map(String::from);
                 let claim = match &**name {
-                    "Write" | "Edit" | "MultiEdit" => field("file_path").map(Claim::File),
-                    "NotebookEdit" => field("notebook_path").map(Claim::File),
-                    "Skill" => step.skill().map(|(name, _)| Claim::Skill(name)),
+                    "Write" | "Edit" | "MultiEdit" => field("file_path").map(PendingUse::File),
+                    "NotebookEdit" => field("notebook_path").map(PendingUse::File),
+                    "Skill" => step.skill().map(|(name, _)| PendingUse::Skill(name)),
                     "Agent" => {
                         self.agents
                             .insert(field("subagent_type").unwrap_or("general-purpose".into()));
@@ -168,15 +168,17 @@ impl Digest {
                 } else {
                     Vec::new()
                 };
-                let patched =
-                    patched.into_iter().filter_map(Json::text).map(|path| Claim::File(path.into()));
+                let patched = patched
+                    .into_iter()
+                    .filter_map(Json::text)
+                    .map(|path| PendingUse::File(path.into()));
                 claim.into_iter().chain(patched).for_each(|claim| self.claim(id, claim));
             }
             Step::ToolResult { id, is_error, .. } => {
                 while let Some(index) = self.unconfirmed.iter().position(|(call, _)| call == id) {
                     match self.unconfirmed.remove(index).filter(|_| *is_error) {
-                        Some((_, Claim::File(path))) => self.files.remove(&path),
-                        Some((_, Claim::Skill(name))) => drop(self.skills.remove(&name)),
+                        Some((_, PendingUse::File(path))) => self.files.remove(&path),
+                        Some((_, PendingUse::Skill(name))) => drop(self.skills.remove(&name)),
                         None => {}
                     }
                 }
@@ -185,16 +187,17 @@ impl Digest {
         }
     }
 
-    fn claim(&mut self, call: &str, claim: Claim) {
+    fn claim(&mut self, call: &str, claim: PendingUse) {
         let (is_new, name) = match &claim {
-            Claim::File(path) => (self.files.insert(path), path),
-            Claim::Skill(name) => (self.skills.insert(name.clone()), name),
+            PendingUse::File(path) => (self.files.insert(path), path),
+            PendingUse::Skill(name) => (self.skills.insert(name.clone()), name),
         };
         if is_new {
             remember(&mut self.unconfirmed, (call.into(), claim));
         } else {
             // With two calls for the same file or skill, one failure must not remove it.
-            self.unconfirmed.retain(|(_, Claim::File(other) | Claim::Skill(other))| other != name);
+            self.unconfirmed
+                .retain(|(_, PendingUse::File(other) | PendingUse::Skill(other))| other != name);
         }
     }
 

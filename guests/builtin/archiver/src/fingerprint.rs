@@ -13,13 +13,13 @@ pub fn hash(bytes: &[u8]) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Mark {
+pub struct Fingerprint {
     uuid: Option<u64>,
     content: u64,
     is_redacted: bool,
 }
 
-impl Mark {
+impl Fingerprint {
     pub fn of(line: &[u8]) -> Self {
         let text = text_of(line);
         let uuid = Record::parse(&text).and_then(|record| record.line_id());
@@ -45,7 +45,7 @@ impl Mark {
 /// Fingerprints of an archive's lines, used to skip duplicates when no transcript offset is known.
 #[derive(Default)]
 pub struct Archived {
-    marks: HashMap<u64, Vec<Mark>>,
+    marks: HashMap<u64, Vec<Fingerprint>>,
     /// The last line if it is an incomplete record, as when it was copied in mid-write.
     half_line: Option<Vec<u8>>,
 }
@@ -54,7 +54,7 @@ impl Archived {
     pub fn read(path: &str) -> Result<Self> {
         let mut archived = Self::default();
         archives::read(path, |batch| {
-            for mark in lines(batch).map(Mark::of) {
+            for mark in lines(batch).map(Fingerprint::of) {
                 archived.marks.entry(mark.key()).or_default().push(mark);
             }
             archived.half_line =
@@ -70,7 +70,7 @@ impl Archived {
             return batch;
         }
         let mut is_archived = |line: &[u8]| {
-            let mark = Mark::of(line);
+            let mark = Fingerprint::of(line);
             let Some(alike) = self.marks.get_mut(&mark.key()) else { return false };
             let found = alike.iter().position(|known| known.is_same_line(&mark));
             found.map(|index| alike.swap_remove(index)).is_some()

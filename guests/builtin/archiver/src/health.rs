@@ -10,11 +10,12 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::archive::{Archive, locate, size_of, subject_of};
-use crate::index::{self, Depth, Entry, ShelfIndex};
+use crate::entry::Entry;
+use crate::index::{self, FolderIndex, RefreshMode};
 use crate::meta::Meta;
 use crate::overview::{self, Overview};
 use crate::store::{Lock, Store};
-use crate::{checkpoint, names, session};
+use crate::{checkpoint, names, session, stale};
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -152,20 +153,22 @@ fn content_problem(path: &str, meta: &Meta) -> Result<Option<Problem>> {
 }
 
 fn index_problems(store: &Store, expected: &BTreeMap<&str, Entry>) -> Result<Vec<Problem>> {
-    let (mut problems, mut indexed, noted) = (Vec::new(), Vec::new(), index::noted()?);
-    for shelf in archives::shelves() {
-        let file = index::file_of(&shelf);
-        let stored = views::read::<ShelfIndex>(&in_logs(&file))?;
+    let (mut problems, mut indexed, stale_paths) = (Vec::new(), Vec::new(), stale::stale_paths()?);
+    for index_folder in archives::index_folders() {
+        let file = index::file_of(&index_folder);
+        let stored = views::read::<FolderIndex>(&in_logs(&file))?;
         let is_on_its_way = matches!(stored, Stored::Missing)
-            && (shelf == MAIN && !noted.is_empty()
-                || archives::on_shelf(&shelf).iter().all(|path| is_awaited(store, path)));
+            && (index_folder == MAIN && !stale_paths.is_empty()
+                || archives::in_index_folder(&index_folder)
+                    .iter()
+                    .all(|path| is_awaited(store, path)));
         if !is_on_its_way {
             problems.extend(stored.fault("it").map(|fault| problem(&file, fault, Fix::Reindex)));
         }
         indexed.extend(stored.sound().into_iter().flat_map(|index| index.sessions));
     }
     let stored = views::read::<Overview>(&in_logs(overview::FILE))?;
-    if noted.is_empty() || !matches!(stored, Stored::Missing) {
+    if stale_paths.is_empty() || !matches!(stored, Stored::Missing) {
         problems
             .extend(stored.fault("it").map(|fault| problem(overview::FILE, fault, Fix::Reindex)));
     }
@@ -176,7 +179,7 @@ fn index_problems(store: &Store, expected: &BTreeMap<&str, Entry>) -> Result<Vec
     indexed.sort_by(|a, b| a.started_at.cmp(&b.started_at));
     let mut derived = Overview::of(&indexed);
     derived.generated_at.clone_from(&overview.generated_at);
-    if derived != overview && noted.is_empty() {
+    if derived != overview && stale_paths.is_empty() {
         problems.push(problem(overview::FILE, "it disagrees with the other indexes", Fix::Reindex));
     }
     let indexed: BTreeMap<&str, &Entry> =
@@ -191,8 +194,9 @@ fn index_problems(store: &Store, expected: &BTreeMap<&str, Entry>) -> Result<Vec
         !is_awaited(store, path)
             && current().filter(|_| is_there).as_ref() != indexed.get(path).copied()
     };
-    let wrong =
-        unlisted.chain(gone).filter(|(path, _)| !noted.contains(**path) && is_still_wrong(path));
+    let wrong = unlisted
+        .chain(gone)
+        .filter(|(path, _)| !stale_paths.contains(**path) && is_still_wrong(path));
     problems.extend(wrong.map(|(path, words)| problem(path, words, Fix::Reindex)));
     Ok(problems)
 }
@@ -200,7 +204,7 @@ fn index_problems(store: &Store, expected: &BTreeMap<&str, Entry>) -> Result<Vec
 /// Waits for the archive's writer, then returns whether its index entry is marked stale.
 fn is_awaited(store: &Store, path: &str) -> bool {
     let _lock = wait_for_writer(store, path);
-    subject_of(path).is_ok_and(|subject| index::is_noted(&subject))
+    subject_of(path).is_ok_and(|subject| stale::is_stale(&subject))
 }
 
 /// Rebuilds all metadata and indexes from the archives. Returns the number of archives, and those
@@ -211,8 +215,8 @@ pub fn reindex(store: &Store, accepts_changes: bool) -> Result<(usize, Vec<Probl
         terminal::progress("Reindexing", done as u64 + 1, paths.len() as u64);
         damaged.extend(damage::tolerate(path, rebuild(store, path, accepts_changes)).flatten());
     }
-    session::tell_parents(store);
-    index::refresh(store, Depth::Rebuilt)?;
+    session::update_parents(store);
+    index::refresh(store, RefreshMode::Rebuilt)?;
     damaged.extend(unreadable());
     Ok((paths.len(), damaged))
 }

@@ -2,15 +2,15 @@
 //! up on other sessions and apply retention.
 
 use hookhost_sdk::{Effect, Event, Found, Result, files, time};
-use hookhost_transcript::foreign::Subagent;
+use hookhost_transcript::clients::Subagent;
 use hookhost_transcript::{Json, damage};
 use serde_json::json;
 
 use crate::archive::Archive;
-use crate::names::{Agent, Subject};
+use crate::names::{Agent, ConversationId};
 use crate::store::Store;
-use crate::sync::{Writer, stamp_of};
-use crate::{client_files, handed, index, retention, session, watch};
+use crate::sync::{ClientState, stamp_of};
+use crate::{client_files, index, inline, retention, session, watch};
 
 /// The user waits for these events, so work for other sessions gets little time.
 const CATCH_UP_MS: u64 = 1_500;
@@ -69,12 +69,12 @@ fn archive_session(store: &Store, event: &Event, session_id: &str) -> Result<()>
         agent.outcome = text("outcome").or(Some("completed".into()));
         // Compaction ends with a SubagentStop for a transcript that never exists.
         if stamp_of(&path)?.is_some() {
-            let child = session::sync_subagent(store, &subject, &path, Writer::Active)?;
+            let child = session::sync_subagent(store, &subject, &path, ClientState::Active)?;
             return session::sync_with_child(store, session_id, transcript.as_deref(), child);
         }
     }
-    let writer = if is_end { Writer::Gone } else { Writer::Active };
-    session::sync(store, session_id, transcript.as_deref(), writer).map(drop)
+    let client_state = if is_end { ClientState::Gone } else { ClientState::Active };
+    session::sync(store, session_id, transcript.as_deref(), client_state).map(drop)
 }
 
 /// `{transcripts}` is free of symlinks, and paths are compared with it.
@@ -89,12 +89,12 @@ fn archive_records(store: &Store, event: &Event, session_id: &str, records: Json
     if lines.is_empty() {
         return Ok(());
     }
-    let subject = event.agent_id.clone().map_or(Subject::session(session_id), |id| {
+    let subject = event.agent_id.clone().map_or(ConversationId::session(session_id), |id| {
         let (kind, outcome) = (event.agent_type.clone(), Some("completed".into()));
-        handed::subagent(id, session_id, Subagent { kind, outcome, ..Subagent::default() })
+        inline::subagent(id, session_id, Subagent { kind, outcome, ..Subagent::default() })
     });
-    handed::archive(store, &subject, lines.into())?;
-    session::tell_parents(store);
+    inline::archive(store, &subject, lines.into())?;
+    session::update_parents(store);
     Ok(())
 }
 
@@ -106,7 +106,7 @@ fn archive_prompt(store: &Store, session_id: &str, prompt: &str) -> Result<()> {
         "timestamp": time::format(time::now()),
         "message": {"role": "user", "content": prompt},
     });
-    let mut archive = Archive::open(store, &Subject::session(session_id))?;
+    let mut archive = Archive::open(store, &ConversationId::session(session_id))?;
     archive.append_after_all(format!("{record}\n").as_bytes())?;
     archive.save()
 }

@@ -12,133 +12,36 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{Archive, locate, size_of, subject_of};
 use crate::checkpoint::{Checkpoint, Content};
+use crate::entry::Entry;
 use crate::meta::Meta;
-use crate::names::{self, Agent, Subject, WORK};
+use crate::names;
 use crate::overview::{self, Overview};
 use crate::seen::Seen;
+use crate::stale::{notes_folder, take_notes};
 use crate::store::Store;
 
-const TAKEN: &str = ".taken";
 /// Up to this overview size (a few hundred archives), any event has time for a refresh.
 const SMALL_BYTES: u64 = 128 << 10;
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    /// Set only in a report on all projects.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub project: Option<String>,
-    /// The index of the entry's store in a report. Two repositories can have had the same path.
-    #[serde(skip)]
-    pub store: usize,
-    pub id: String,
-    #[serde(default = "crate::meta::claude")]
-    pub client: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub session_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub task_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent_type: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub parent_session_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub task_description: Option<String>,
-    pub started_at: String,
-    pub ended_at: String,
-    pub message_count: u64,
-    pub size_bytes: u64,
-    pub tags: BTreeSet<String>,
-    pub skills_used: BTreeSet<String>,
-    pub archive_path: String,
-}
-
 #[derive(Serialize, Deserialize)]
-pub struct ShelfIndex {
+pub struct FolderIndex {
     schema_version: String,
     generated_at: String,
     pub sessions: Vec<Entry>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
+pub enum RefreshMode {
     /// Refreshes only the archives that are marked stale.
-    Noted,
+    Stale,
     /// Also lists the folders, to find archives that were added or removed by hand.
     Listed,
     /// Rebuilds every entry from the metadata.
     Rebuilt,
 }
 
-impl From<Meta> for Entry {
-    fn from(meta: Meta) -> Self {
-        Self {
-            project: None,
-            store: 0,
-            id: meta.id().into(),
-            client: meta.client,
-            session_id: meta.session_id,
-            summary: meta.summary,
-            task_id: meta.task_id,
-            agent_type: meta.agent_type,
-            parent_session_id: meta.parent_session_id,
-            task_description: meta.task_description,
-            started_at: meta.started_at,
-            ended_at: meta.ended_at,
-            message_count: meta.message_count,
-            size_bytes: meta.size_bytes,
-            tags: meta.tags,
-            skills_used: meta.skills_used,
-            archive_path: meta.archive_path,
-        }
-    }
-}
-
-impl Entry {
-    /// The id that the client resumes the session by.
-    pub fn resume_id(&self) -> &str {
-        self.parent_session_id.as_deref().unwrap_or(&self.id)
-    }
-
-    /// A subject with only its ids set, which is enough to name its work files.
-    pub fn subject(&self) -> Subject {
-        let agent = |parent_session_id| Agent { parent_session_id, ..Agent::default() };
-        Subject { id: self.id.clone(), agent: self.parent_session_id.clone().map(agent) }
-    }
-
-    pub fn title(&self) -> &str {
-        self.summary.as_ref().or(self.task_description.as_ref()).map_or("", String::as_str)
-    }
-}
-
-fn notes_folder() -> String {
-    format!("{WORK}/stale")
-}
-
-pub fn file_of(shelf: &str) -> String {
-    format!("{shelf}/index.json")
-}
-
-pub fn mark_stale(subject: &Subject, archive_path: &str) -> Result<()> {
-    let note = in_logs(&format!("{}/{}", notes_folder(), subject.key()));
-    if files::stat(&note).is_ok() {
-        Ok(())
-    } else {
-        files::replace(&note, archive_path.as_bytes()).needed()
-    }
-}
-
-pub fn is_noted(subject: &Subject) -> bool {
-    files::stat(&in_logs(&format!("{}/{}", notes_folder(), subject.key()))).is_ok()
-}
-
-/// The uncompressed paths of the archives whose index entries are marked stale.
-pub fn noted() -> Result<BTreeSet<String>> {
-    let read =
-        |name: &String| files::read_text(&in_logs(&format!("{}/{name}", notes_folder()))).ok();
-    let paths = names_in(&notes_folder(), FileKind::File)?;
-    Ok(paths.iter().filter_map(read).map(|path| plain(&path).into()).collect())
+pub fn file_of(index_folder: &str) -> String {
+    format!("{index_folder}/index.json")
 }
 
 /// Checks in constant time that the overview and the main index look complete.
@@ -152,7 +55,7 @@ pub fn is_small() -> bool {
 
 /// The entries for a report, oldest first. Works without an index, so the store may be read-only.
 pub fn for_report(store: &Store) -> Vec<Entry> {
-    refresh(store, Depth::Listed).unwrap_or_else(|error| {
+    refresh(store, RefreshMode::Listed).unwrap_or_else(|error| {
         cli::note(cli::printable(&format!("warning: the indexes were not updated: {error}")));
         let entry = |path: &String| damage::tolerate(path, read_meta(store, path)).flatten();
         let mut all: Vec<Entry> =
@@ -163,32 +66,37 @@ pub fn for_report(store: &Store) -> Vec<Entry> {
 }
 
 pub fn refresh_if_stale(store: &Store) -> Result<()> {
-    let shelves = archives::shelves();
-    let is_whole = |shelf: &String| views::looks_whole(&in_logs(&file_of(shelf)));
-    let is_sound = looks_whole() && shelves.iter().all(is_whole);
+    let index_folders = archives::index_folders();
+    let is_whole = |index_folder: &String| views::looks_whole(&in_logs(&file_of(index_folder)));
+    let is_sound = looks_whole() && index_folders.iter().all(is_whole);
     let is_needed = !names_in(&notes_folder(), FileKind::File)?.is_empty()
         || (!is_sound && !archives::all().is_empty());
-    if is_needed { refresh(store, Depth::Noted).map(drop) } else { Ok(()) }
+    if is_needed { refresh(store, RefreshMode::Stale).map(drop) } else { Ok(()) }
 }
 
 /// Brings every index up to date, and returns the entries, oldest first.
-pub fn refresh(store: &Store, depth: Depth) -> Result<Vec<Entry>> {
+pub fn refresh(store: &Store, depth: RefreshMode) -> Result<Vec<Entry>> {
     if files::stat(&in_logs(MAIN)).found()?.is_none() && archives::all().is_empty() {
         return Ok(Vec::new());
     }
     let _lock = store.lock("index")?;
     let notes = take_notes()?;
-    let noted: BTreeSet<&str> = notes.values().map(|path| plain(path)).collect();
+    let stale_paths: BTreeSet<&str> = notes.values().map(|path| plain(path)).collect();
     let (mut all, mut has_changed) = (Vec::new(), false);
-    for shelf in archives::shelves() {
-        let file = in_logs(&file_of(&shelf));
-        let stored = views::read_or_set_aside::<ShelfIndex>(&file)?.map(|index| index.sessions);
-        let depth = if stored.is_some() { depth } else { Depth::Rebuilt };
-        let sessions =
-            entries_of(store, &shelf, stored.as_deref().unwrap_or_default(), &noted, depth);
+    for index_folder in archives::index_folders() {
+        let file = in_logs(&file_of(&index_folder));
+        let stored = views::read_or_set_aside::<FolderIndex>(&file)?.map(|index| index.sessions);
+        let depth = if stored.is_some() { depth } else { RefreshMode::Rebuilt };
+        let sessions = entries_of(
+            store,
+            &index_folder,
+            stored.as_deref().unwrap_or_default(),
+            &stale_paths,
+            depth,
+        );
         let (schema_version, generated_at) = (SCHEMA_VERSION.into(), time::format(time::now()));
-        let index = ShelfIndex { schema_version, generated_at, sessions };
-        if depth == Depth::Rebuilt || stored.as_ref() != Some(&index.sessions) {
+        let index = FolderIndex { schema_version, generated_at, sessions };
+        if depth == RefreshMode::Rebuilt || stored.as_ref() != Some(&index.sessions) {
             views::write(&file, &index)?;
             has_changed = true;
         }
@@ -203,34 +111,21 @@ pub fn refresh(store: &Store, depth: Depth) -> Result<Vec<Entry>> {
     Ok(all)
 }
 
-/// Claims the notes, and maps each note's file to its archive's path. A note is renamed before the
-/// metadata is read, so that a concurrent change leaves a new note.
-fn take_notes() -> Result<BTreeMap<String, String>> {
-    let mut notes = BTreeMap::new();
-    for name in names_in(&notes_folder(), FileKind::File)? {
-        let note = in_logs(&format!("{}/{name}", notes_folder()));
-        let taken = format!("{}{TAKEN}", note.trim_end_matches(TAKEN));
-        if note != taken {
-            files::rename(&note, &taken).needed()?;
-        }
-        notes.insert(taken.clone(), files::read_text(&taken).needed()?);
-    }
-    Ok(notes)
-}
-
 fn entries_of(
     store: &Store,
-    shelf: &str,
+    index_folder: &str,
     stored: &[Entry],
-    noted: &BTreeSet<&str>,
-    depth: Depth,
+    stale_paths: &BTreeSet<&str>,
+    depth: RefreshMode,
 ) -> Vec<Entry> {
     let known: BTreeMap<&str, &Entry> =
         stored.iter().map(|e| (plain(&e.archive_path), e)).collect();
-    let paths = if depth >= Depth::Listed {
-        archives::on_shelf(shelf)
+    let paths = if depth >= RefreshMode::Listed {
+        archives::in_index_folder(index_folder)
     } else {
-        let new = noted.iter().filter(|p| names::shelf_of(p) == shelf && !known.contains_key(*p));
+        let new = stale_paths
+            .iter()
+            .filter(|p| names::index_folder_of(p) == index_folder && !known.contains_key(*p));
         let mut paths: Vec<String> = stored.iter().map(|e| e.archive_path.clone()).collect();
         paths.extend(new.map(|path| (*path).to_owned()));
         paths.sort();
@@ -239,7 +134,9 @@ fn entries_of(
     let mut entries = Vec::with_capacity(paths.len());
     for path in &paths {
         let is_current = |entry: &&&Entry| {
-            depth != Depth::Rebuilt && entry.archive_path == *path && !noted.contains(plain(path))
+            depth != RefreshMode::Rebuilt
+                && entry.archive_path == *path
+                && !stale_paths.contains(plain(path))
         };
         match known.get(plain(path)).filter(is_current) {
             Some(entry) => entries.push((*entry).clone()),

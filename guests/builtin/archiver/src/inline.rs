@@ -5,30 +5,30 @@ use std::collections::BTreeMap;
 
 use hookhost_sdk::Result;
 use hookhost_transcript::archives::text_of;
-use hookhost_transcript::foreign::{self, Subagent};
+use hookhost_transcript::clients::{self, Subagent};
 use hookhost_transcript::lines;
 
 use crate::archive::Archive;
-use crate::mark::Archived;
-use crate::names::{Agent, Subject};
+use crate::fingerprint::Archived;
+use crate::names::{Agent, ConversationId};
 use crate::session;
 use crate::store::Store;
 
 /// Archives the lines of `batch` that the subject's archive lacks.
-pub fn archive(store: &Store, subject: &Subject, batch: Vec<u8>) -> Result<()> {
+pub fn archive(store: &Store, subject: &ConversationId, batch: Vec<u8>) -> Result<()> {
     let mut archive = Archive::open(store, subject)?;
     archive.append_unknown(batch)?;
     session::finish(archive)
 }
 
-pub fn subagent(id: String, session_id: &str, told: Subagent) -> Subject {
+pub fn subagent(id: String, session_id: &str, told: Subagent) -> ConversationId {
     let agent = Agent {
         parent_session_id: told.parent.unwrap_or_else(|| session_id.into()),
         agent_type: told.kind,
         task_description: told.description,
         outcome: told.outcome,
     };
-    Subject { id, agent: Some(agent) }
+    ConversationId { id, agent: Some(agent) }
 }
 
 impl Archive<'_> {
@@ -57,9 +57,10 @@ impl Archive<'_> {
         if self.checkpoint.subject.agent.is_some() || !has("\"parentId\"") || !has("\"agentId\"") {
             return Ok(batch);
         }
-        let (mut own, mut others) = (Vec::new(), BTreeMap::<String, (Subject, Vec<u8>)>::new());
+        let (mut own, mut others) =
+            (Vec::new(), BTreeMap::<String, (ConversationId, Vec<u8>)>::new());
         for line in lines(&batch) {
-            let Some((id, told)) = foreign::copilot_subagent_of(&text_of(line)) else {
+            let Some((id, told)) = clients::copilot_subagent_of(&text_of(line)) else {
                 own.extend_from_slice(line);
                 continue;
             };

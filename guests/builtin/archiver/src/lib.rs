@@ -9,27 +9,30 @@ mod checkpoint;
 mod client_files;
 mod commands;
 mod compress;
+mod config;
 mod copies;
 mod digest;
-mod feed;
-mod handed;
+mod entry;
+mod fingerprint;
 mod health;
 mod hook;
 mod index;
-mod mark;
+mod inline;
 mod meta;
 mod names;
 mod overview;
 mod paths;
+mod reader;
 mod retention;
 mod seen;
 mod session;
 mod side_files;
+mod stale;
 mod store;
 mod sync;
 mod watch;
 
-use hookhost_sdk::{Check, Checker, Fault, config};
+use hookhost_sdk::{Check, Checker, Fault};
 
 pub use self::commands::run;
 pub use self::hook::handle;
@@ -38,7 +41,7 @@ pub struct Archiver;
 
 impl Checker for Archiver {
     fn check_config(_events: &[String]) -> Vec<Fault> {
-        config::parse::<store::Config>().err().into_iter().collect()
+        hookhost_sdk::config::parse::<config::Config>().err().into_iter().collect()
     }
 
     fn check_health(repair: bool) -> Vec<Check> {

@@ -6,13 +6,13 @@ use hookhost_sdk::views::{self, SCHEMA_VERSION};
 use hookhost_sdk::{Result, time};
 use hookhost_transcript::Usage;
 use hookhost_transcript::archives::in_logs;
-use hookhost_transcript::foreign::{CLAUDE, CURSOR};
+use hookhost_transcript::clients::{CLAUDE, CURSOR};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{Checkpoint, Content};
 use crate::client_files;
 use crate::digest::DailyUsage;
-use crate::names::{self, Agent, Subject};
+use crate::names::{self, Agent, ConversationId};
 use crate::paths::Paths;
 
 #[rustfmt::skip]
@@ -112,7 +112,7 @@ impl Meta {
             hash,
             ..Self::default()
         };
-        let Subject { id, agent } = checkpoint.subject.clone();
+        let ConversationId { id, agent } = checkpoint.subject.clone();
         let summary = digest.summary.map(|(_, text)| text).unwrap_or_default();
         match agent {
             None => {
@@ -144,14 +144,14 @@ impl Meta {
         self.session_id.as_ref().or(self.task_id.as_ref()).map_or("", String::as_str)
     }
 
-    pub fn subject(&self) -> Subject {
+    pub fn subject(&self) -> ConversationId {
         let agent = self.parent_session_id.clone().map(|parent_session_id| Agent {
             parent_session_id,
             agent_type: self.agent_type.clone(),
             task_description: self.task_description.clone(),
             outcome: self.outcome.clone(),
         });
-        Subject { id: self.id().into(), agent }
+        ConversationId { id: self.id().into(), agent }
     }
 }
 

@@ -5,7 +5,7 @@ use hookhost_transcript::archives::{MAIN, SUBAGENT, plain};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use crate::mark::hash;
+use crate::fingerprint::hash;
 
 /// The archiver's own bookkeeping. It is inside `main-session` so that it needs no further grant.
 pub const WORK: &str = "main-session/.work";
@@ -17,7 +17,7 @@ const TIME_FORMAT: &str = "%Y-%m-%d_%H-%M-%S_";
 const TIME_LENGTH: usize = "2026-03-04_09-15-30_".len();
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Subject {
+pub struct ConversationId {
     /// The session's id, or the subagent's task id.
     pub id: String,
     pub agent: Option<Agent>,
@@ -31,7 +31,7 @@ pub struct Agent {
     pub outcome: Option<String>,
 }
 
-impl Subject {
+impl ConversationId {
     pub fn session(id: &str) -> Self {
         Self { id: id.into(), agent: None }
     }
@@ -60,12 +60,12 @@ impl Subject {
     }
 
     pub fn archive_path(&self, start: Time) -> String {
-        let shelf = match &self.agent {
+        let index_folder = match &self.agent {
             None => MAIN.into(),
             Some(agent) => format!("{SUBAGENT}/{}", encode(agent.type_name())),
         };
         let (month, time) = (start.format("%Y-%m"), start.format(TIME_FORMAT));
-        format!("{shelf}/{month}/{time}{}.jsonl", encode(&self.id))
+        format!("{index_folder}/{month}/{time}{}.jsonl", encode(&self.id))
     }
 
     /// Merges newly known details of a subagent into this subject.
@@ -113,7 +113,7 @@ pub fn time_in(path: &str) -> Option<Time> {
     Some(chrono::NaiveDateTime::parse_from_str(name, TIME_FORMAT).ok()?.and_utc())
 }
 
-pub fn shelf_of(path: &str) -> &str {
+pub fn index_folder_of(path: &str) -> &str {
     path.rsplitn(3, '/').last().unwrap_or_default()
 }
 

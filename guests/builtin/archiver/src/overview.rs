@@ -6,7 +6,7 @@ use hookhost_sdk::time::{self, day_of};
 use hookhost_sdk::views::SCHEMA_VERSION;
 use serde::{Deserialize, Serialize};
 
-use crate::index::Entry;
+use crate::entry::Entry;
 
 pub const FILE: &str = "archive-index.json";
 

@@ -11,7 +11,7 @@ use hookhost_transcript::archives::in_logs;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::mark::hash;
+use crate::fingerprint::hash;
 use crate::names::WORK;
 
 pub const BATCH_BYTES: u64 = 1 << 20;
@@ -23,7 +23,7 @@ const TRIES_OF_A_SHORT_LINE: usize = 3;
 /// The `type` of the placeholder record that replaces an omitted line.
 pub const OMITTED: &str = "hookhost-omitted-line";
 
-pub struct Feed<'a> {
+pub struct FilteredReader<'a> {
     path: &'a str,
     /// The file in which reads are logged. None when there is no risk of a timeout.
     notes: Option<String>,
@@ -53,24 +53,25 @@ pub enum Omission {
     Postponed { offset: u64, bytes: u64 },
 }
 
-impl<'a> Feed<'a> {
+impl<'a> FilteredReader<'a> {
     /// Prepares to read the file at `path` from `offset` up to `size`.
     pub fn open(path: &'a str, offset: u64, size: u64) -> Result<Self> {
-        let mut feed =
+        let mut reader =
             Self { path, notes: None, fatal: Vec::new(), position: offset, has_failed: false };
         if host::time_left_ms().is_none() || size.saturating_sub(offset) < RISKY_BYTES {
-            return Ok(feed);
+            return Ok(reader);
         }
         let notes = in_logs(&format!("{WORK}/attempts/{:016x}", hash(path.as_bytes())));
-        let noted = files::read_text(&notes).found()?.unwrap_or_default();
-        feed.fatal = noted.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        if let Some(last) = feed.fatal.last_mut() {
+        let stale_paths = files::read_text(&notes).found()?.unwrap_or_default();
+        reader.fatal =
+            stale_paths.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        if let Some(last) = reader.fatal.last_mut() {
             last.was_fatal = true;
-            feed.fatal.retain(|attempt| attempt.was_fatal);
-            files::replace(&notes, &as_lines(&feed.fatal)).needed()?;
+            reader.fatal.retain(|attempt| attempt.was_fatal);
+            files::replace(&notes, &as_lines(&reader.fatal)).needed()?;
         }
-        feed.notes = Some(notes);
-        Ok(feed)
+        reader.notes = Some(notes);
+        Ok(reader)
     }
 
     pub fn position(&self) -> u64 {
@@ -139,7 +140,7 @@ impl<'a> Feed<'a> {
 }
 
 /// Clears the read log. A hook that is killed never gets here, and so leaves its last entry.
-impl Drop for Feed<'_> {
+impl Drop for FilteredReader<'_> {
     fn drop(&mut self) {
         let Some(notes) = self.notes.as_ref().filter(|_| !self.has_failed) else { return };
         self.fatal.retain(|attempt| {
@@ -159,7 +160,7 @@ fn as_lines(attempts: &[Attempt]) -> Vec<u8> {
 
 impl Omission {
     /// The placeholder record that replaces the line.
-    pub fn stand_in(self) -> Vec<u8> {
+    pub fn placeholder(self) -> Vec<u8> {
         let record = match self {
             Self::TooLong { bytes } => {
                 let note = "This line was longer than the limit of 64 MiB, and was left out.";

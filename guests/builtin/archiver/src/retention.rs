@@ -127,7 +127,7 @@ fn apply(store: &Store, is_dry_run: bool, may_remove: impl Fn(&str) -> bool) -> 
         };
         damage::tolerate(&path, tend());
     }
-    session::tell_parents(store);
+    session::update_parents(store);
     pruned
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hookhost_transcript::Record;
 
-use crate::mark::hash;
+use crate::fingerprint::hash;
 
 const KEY_BYTES: usize = 8;
 /// Up to this many look-ups, searching the stored keys beats putting them in a set.

@@ -8,9 +8,9 @@ use hookhost_transcript::{Json, damage};
 use crate::archive::Archive;
 use crate::checkpoint::Link;
 use crate::client_files::{self, is_within_reach};
-use crate::names::{Agent, Subject};
+use crate::names::{Agent, ConversationId};
 use crate::store::Store;
-use crate::sync::{Writer, stamp_of};
+use crate::sync::{ClientState, stamp_of};
 
 /// The client nests some subagents' transcripts in folders of their own.
 const DEEPEST: usize = 4;
@@ -19,9 +19,14 @@ const DEEPEST: usize = 4;
 pub type Child = (String, Option<Link>);
 
 /// Archives a session and every file in its folder. Returns whether it finished.
-pub fn sync(store: &Store, id: &str, transcript: Option<&str>, writer: Writer) -> Result<bool> {
-    let mut archive = Archive::open(store, &Subject::session(id))?;
-    let mut is_complete = transcript.map_or(Ok(true), |path| archive.sync(path, writer))?;
+pub fn sync(
+    store: &Store,
+    id: &str,
+    transcript: Option<&str>,
+    client_state: ClientState,
+) -> Result<bool> {
+    let mut archive = Archive::open(store, &ConversationId::session(id))?;
+    let mut is_complete = transcript.map_or(Ok(true), |path| archive.sync(path, client_state))?;
     let folder =
         transcript.map(|path| path.trim_end_matches(".jsonl")).filter(|f| is_within_reach(f));
     let list = |folder| damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
@@ -36,13 +41,13 @@ pub fn sync(store: &Store, id: &str, transcript: Option<&str>, writer: Writer) -
         .filter_map(with_id)
         .chain(transcript.and_then(beside).unwrap_or_default());
     for (task_id, path) in subagent_transcripts(&archive, found) {
-        let synced = catch_up_subagent(&mut archive, &task_id, &path, writer);
+        let synced = catch_up_subagent(&mut archive, &task_id, &path, client_state);
         is_complete &= damage::tolerate(&path, synced).unwrap_or(false);
     }
     for path in others.iter().filter(|path| !client_files::is_subagent_note(path)) {
         let name = &path[folder.map_or(0, |folder| folder.len() + 1)..];
-        is_complete &=
-            damage::tolerate(path, archive.keep_side_file(name, path, writer)).unwrap_or(false);
+        is_complete &= damage::tolerate(path, archive.keep_side_file(name, path, client_state))
+            .unwrap_or(false);
     }
     archive.save().map(|()| is_complete)
 }
@@ -54,9 +59,9 @@ pub fn sync_with_child(
     transcript: Option<&str>,
     child: Child,
 ) -> Result<()> {
-    let mut archive = Archive::open(store, &Subject::session(id))?;
+    let mut archive = Archive::open(store, &ConversationId::session(id))?;
     archive.set_link(&child.0, child.1);
-    transcript.map(|path| archive.sync(path, Writer::Active)).transpose()?;
+    transcript.map(|path| archive.sync(path, ClientState::Active)).transpose()?;
     archive.save()
 }
 
@@ -65,7 +70,7 @@ fn catch_up_subagent(
     parent: &mut Archive,
     task_id: &str,
     path: &str,
-    writer: Writer,
+    client_state: ClientState,
 ) -> Result<bool> {
     let (link, stamp) = (parent.checkpoint.subagents.get(task_id), stamp_of(path)?);
     if stamp.is_none() || link.is_some_and(|link| link.caught_up_at == stamp) {
@@ -77,13 +82,13 @@ fn catch_up_subagent(
     }
     let has_type = subject.agent.as_ref().is_some_and(|agent| agent.agent_type.is_some());
     // The archive's folder depends on the subagent's type, which its SubagentStop will supply.
-    if link.is_none() && !has_type && writer == Writer::Active {
+    if link.is_none() && !has_type && client_state == ClientState::Active {
         return Ok(true);
     }
     if !parent.store.has_time() {
         return Ok(false);
     }
-    let (task_id, link) = sync_subagent(parent.store, &subject, path, writer)?;
+    let (task_id, link) = sync_subagent(parent.store, &subject, path, client_state)?;
     let is_complete = link.as_ref().is_none_or(|link| link.caught_up_at.is_some());
     parent.set_link(&task_id, link);
     Ok(is_complete)
@@ -91,20 +96,20 @@ fn catch_up_subagent(
 
 pub fn sync_subagent(
     store: &Store,
-    subject: &Subject,
+    subject: &ConversationId,
     path: &str,
-    writer: Writer,
+    client_state: ClientState,
 ) -> Result<Child> {
     let mut archive = Archive::open(store, subject)?;
-    archive.sync(path, writer)?;
+    archive.sync(path, client_state)?;
     archive.save()?;
     Ok((subject.id.clone(), archive.link()))
 }
 
-/// Saves an archive that a command or retention has changed. Call [`tell_parents`] afterwards.
+/// Saves an archive that a command or retention has changed. Call [`update_parents`] afterwards.
 pub fn finish(mut archive: Archive) -> Result<()> {
     archive.save()?;
-    let Subject { id, agent } = archive.checkpoint.subject.clone();
+    let ConversationId { id, agent } = archive.checkpoint.subject.clone();
     if let Some(agent) = agent {
         let mut changed = archive.store.changed_subagents.borrow_mut();
         changed.entry(agent.parent_session_id).or_default().push((id, archive.link()));
@@ -113,10 +118,10 @@ pub fn finish(mut archive: Archive) -> Result<()> {
 }
 
 /// Updates each parent session's links to the subagent archives that [`finish`] saved.
-pub fn tell_parents(store: &Store) {
+pub fn update_parents(store: &Store) {
     for (id, children) in store.changed_subagents.take() {
         let tell = || {
-            let mut parent = Archive::open(store, &Subject::session(&id))?;
+            let mut parent = Archive::open(store, &ConversationId::session(&id))?;
             children.into_iter().for_each(|(task_id, link)| parent.set_link(&task_id, link));
             parent.save()
         };
@@ -125,7 +130,7 @@ pub fn tell_parents(store: &Store) {
 }
 
 /// Builds a subagent's subject from the `.meta.json` that the client keeps beside its transcript.
-pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<Subject> {
+pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<ConversationId> {
     let path = format!("{}.meta.json", transcript.trim_end_matches(".jsonl"));
     let notes = if is_within_reach(&path) { files::read_text(&path).found()? } else { None };
     let notes = Json(notes.as_deref().unwrap_or_default()).object().unwrap_or_default();
@@ -136,7 +141,7 @@ pub fn subagent(task_id: &str, parent: &str, transcript: &str) -> Result<Subject
         task_description: text("description"),
         outcome: notes.get("finished").is_true().then(|| "completed".into()),
     };
-    Ok(Subject { id: task_id.into(), agent: Some(agent) })
+    Ok(ConversationId { id: task_id.into(), agent: Some(agent) })
 }
 
 /// Subagent transcripts by task id: those in the parent's checkpoint, and those in `found`.

@@ -3,40 +3,25 @@
 
 use hookhost_sdk::{Found, Result, files, log};
 use hookhost_transcript::archives::in_logs;
-use serde::{Deserialize, Serialize};
 
 use crate::archive::{Archive, size_of};
-use crate::feed::{Feed, Omission, Piece};
+use crate::checkpoint::{Progress, SideFile};
 use crate::names;
-use crate::sync::{LEFT_FOR_IMPORT, Writer, stamp_of};
+use crate::reader::{FilteredReader, Omission, Piece};
+use crate::sync::{ClientState, LEFT_FOR_IMPORT, stamp_of};
 
 /// The extension of a copy that is still being written.
 pub const DRAFT: &str = "side-draft";
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct SideFile {
-    /// The original's size and modification time.
-    stamp: (u64, u64),
-    progress: Progress,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Progress {
-    Done,
-    /// An event ran out of time, and the next event resumes the draft.
-    Paused {
-        read: u64,
-        written: u64,
-    },
-    /// The file has a line that is too slow to redact in an event, and waits for a command.
-    Postponed,
-}
-
 impl Archive<'_> {
     /// Copies the file at `source`, called `name` in the session's folder, unless it is already
     /// copied. Returns false if time ran out.
-    pub fn keep_side_file(&mut self, name: &str, source: &str, writer: Writer) -> Result<bool> {
+    pub fn keep_side_file(
+        &mut self,
+        name: &str,
+        source: &str,
+        client_state: ClientState,
+    ) -> Result<bool> {
         let Some(archive_path) = self.path() else { return Ok(true) };
         let known = self.checkpoint.side_files.get(name).copied();
         let is_settled = |known: SideFile| match known.progress {
@@ -45,7 +30,7 @@ impl Archive<'_> {
             Progress::Paused { .. } => false,
         };
         // Few side files grow, so a copied one is checked again only when the session ends.
-        if writer == Writer::Active && known.is_some_and(is_settled) {
+        if client_state == ClientState::Active && known.is_some_and(is_settled) {
             return Ok(true);
         }
         let Some(stamp) = stamp_of(source)? else { return Ok(true) };
@@ -81,18 +66,18 @@ impl Archive<'_> {
             _ => files::replace(&draft, &[]).needed().map(|()| (0, 0))?,
         };
         let give_up = |progress| files::remove(&draft).needed().map(|()| progress);
-        let mut feed = Feed::open(source, read, size)?;
+        let mut reader = FilteredReader::open(source, read, size)?;
         let mut is_at_end = size == 0;
         while !is_at_end {
-            let piece = feed.next()?;
-            is_at_end = piece.is_none() || feed.position() >= size;
+            let piece = reader.next()?;
+            is_at_end = piece.is_none() || reader.position() >= size;
             let text = match piece {
                 Some(Piece::Lines(lines)) => Some(lines),
                 Some(Piece::Omitted(omission @ Omission::TooLong { .. })) => {
-                    Some(omission.stand_in())
+                    Some(omission.placeholder())
                 }
                 Some(Piece::Omitted(Omission::Postponed { .. })) => None,
-                None => feed.unfinished_line(size)?,
+                None => reader.unfinished_line(size)?,
             };
             let Some(text) = text else {
                 self.store.tell_user(LEFT_FOR_IMPORT);
@@ -106,7 +91,7 @@ impl Archive<'_> {
             files::append(&draft, &text).needed()?;
             written += text.len() as u64;
             if !is_at_end && !self.store.has_time() {
-                return Ok(Progress::Paused { read: feed.position(), written });
+                return Ok(Progress::Paused { read: reader.position(), written });
             }
         }
         files::sync(&draft).needed()?;

@@ -6,47 +6,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, config, host, log};
 use hookhost_transcript::archives::{self, in_logs};
-use serde::Deserialize;
 
 use crate::ages::Ages;
 use crate::checkpoint::Link;
+use crate::config::Config;
 use crate::names::{self, WORK};
 
 /// The total time that an event may wait for locks. If it gives up, the next event catches up.
-const EVENT_PATIENCE_MS: u64 = 300;
+const EVENT_LOCK_TIMEOUT_MS: u64 = 300;
 /// The total time that a session's last event may wait for locks.
-const LAST_EVENT_PATIENCE_MS: u64 = 1_000;
+const LAST_EVENT_LOCK_TIMEOUT_MS: u64 = 1_000;
 /// How long a command may wait for each lock. A hook holds one for 5 s at most.
-const COMMAND_PATIENCE_MS: u64 = 10_000;
-
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Config {
-    /// Zero keeps archives forever.
-    pub retention_months: u32,
-    /// The host sets this when archives are kept for longer than the policy says.
-    pub retention_note: Option<String>,
-    pub compress_old_archives: bool,
-    /// A session gets a tag when one of its prompts holds one of the tag's keywords.
-    pub tags: BTreeMap<String, Vec<String>>,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            retention_months: 0,
-            retention_note: None,
-            compress_old_archives: true,
-            tags: BTreeMap::new(),
-        }
-    }
-}
+const COMMAND_LOCK_TIMEOUT_MS: u64 = 10_000;
 
 pub struct Store {
     pub config: Config,
     /// The deadline for starting new work. None in a command.
     stop_at_ms: Cell<Option<u64>>,
-    patience_ms: Cell<u64>,
+    lock_timeout_ms: Cell<u64>,
     /// Archive paths by the id in their name, cached on first use.
     catalog: OnceCell<BTreeMap<String, Vec<String>>>,
     /// Set when an archive was made, moved or removed, which the indexes must show at once.
@@ -78,7 +55,7 @@ impl Store {
         Ok(Self {
             config: config::load()?,
             stop_at_ms: stop_at_ms.into(),
-            patience_ms: EVENT_PATIENCE_MS.into(),
+            lock_timeout_ms: EVENT_LOCK_TIMEOUT_MS.into(),
             catalog: OnceCell::new(),
             has_changed_shape: false.into(),
             listings: RefCell::default(),
@@ -94,7 +71,7 @@ impl Store {
 
     /// For a session's last event, since no later event of that session can catch up.
     pub fn wait_longer_for_locks(&self) {
-        self.patience_ms.set(LAST_EVENT_PATIENCE_MS);
+        self.lock_timeout_ms.set(LAST_EVENT_LOCK_TIMEOUT_MS);
     }
 
     /// Queues a message for the user. It is also logged, since not every hook may show messages.
@@ -115,9 +92,11 @@ impl Store {
 
     pub fn lock(&self, name: &str) -> Result<Lock> {
         let (path, start) = (in_logs(&format!("{WORK}/locks/{name}.lock")), host::now_ms());
-        let patience = if self.is_command() { COMMAND_PATIENCE_MS } else { self.patience_ms.get() };
-        let locked = files::lock(&path, patience as u32).needed();
-        self.patience_ms.update(|left| left.saturating_sub(host::now_ms().saturating_sub(start)));
+        let lock_timeout =
+            if self.is_command() { COMMAND_LOCK_TIMEOUT_MS } else { self.lock_timeout_ms.get() };
+        let locked = files::lock(&path, lock_timeout as u32).needed();
+        self.lock_timeout_ms
+            .update(|left| left.saturating_sub(host::now_ms().saturating_sub(start)));
         locked.map(|()| Lock(path))
     }
 

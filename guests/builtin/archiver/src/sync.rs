@@ -7,15 +7,15 @@ use hookhost_transcript::{Record, lines};
 
 use crate::archive::{Archive, size_of};
 use crate::checkpoint::Source;
-use crate::feed::{BATCH_BYTES, Feed, OMITTED, Omission, Piece};
-use crate::mark::{Archived, Mark, is_half_record, is_start_of, last_line_of};
-use crate::names::Subject;
+use crate::fingerprint::{Archived, Fingerprint, is_half_record, is_start_of, last_line_of};
+use crate::names::ConversationId;
+use crate::reader::{BATCH_BYTES, FilteredReader, OMITTED, Omission, Piece};
 
 pub const LEFT_FOR_IMPORT: &str = "Part of a session was too large to archive during an event. \
     Run `hookhost archive import` while the client still has it.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writer {
+pub enum ClientState {
     /// The client is running, and will finish an incomplete last line.
     Active,
     /// The client may have exited, so an incomplete last line is archived as it is.
@@ -29,7 +29,7 @@ pub fn stamp_of(path: &str) -> Result<Option<(u64, u64)>> {
 
 impl Archive<'_> {
     /// Returns whether the transcript's end was reached. If time runs out, the next run resumes.
-    pub fn sync(&mut self, path: &str, writer: Writer) -> Result<bool> {
+    pub fn sync(&mut self, path: &str, client_state: ClientState) -> Result<bool> {
         let Some(stamp) = stamp_of(path)? else {
             return self.keep_surplus_of_interrupted_run().map(|()| true);
         };
@@ -62,10 +62,10 @@ impl Archive<'_> {
         (source.path, source.caught_up_at) = (path.into(), None);
         self.checkpoint.source = None;
 
-        let mut feed = Feed::open(path, source.offset, stamp.0)?;
+        let mut reader = FilteredReader::open(path, source.offset, stamp.0)?;
         while source.offset < stamp.0 {
-            let Some(piece) = feed.next()? else { break };
-            let new = self.lines_of(piece, &mut source, feed.position());
+            let Some(piece) = reader.next()? else { break };
+            let new = self.lines_of(piece, &mut source, reader.position());
             let new = without(&mut archived, self.without_subagents_lines(new)?);
             self.drop_half_line_of(&new, &mut archived)?;
             self.append(&new)?;
@@ -74,7 +74,7 @@ impl Archive<'_> {
             }
         }
         if source.offset >= stamp.0
-            || self.add_unfinished_line(&mut feed, stamp.0, writer, &mut archived)?
+            || self.add_unfinished_line(&mut reader, stamp.0, client_state, &mut archived)?
         {
             source.caught_up_at = Some(stamp);
         }
@@ -88,7 +88,7 @@ impl Archive<'_> {
         (source.last_line, source.long_line_start) = (None, None);
         match piece {
             Piece::Lines(lines) if end - start <= BATCH_BYTES => {
-                source.last_line = last_line_of(&lines).map(Mark::of);
+                source.last_line = last_line_of(&lines).map(Fingerprint::of);
                 lines
             }
             Piece::Lines(long_line) => {
@@ -100,7 +100,7 @@ impl Archive<'_> {
                     self.store.tell_user(LEFT_FOR_IMPORT);
                 }
                 source.long_line_start = Some(start);
-                omission.stand_in()
+                omission.placeholder()
             }
         }
     }
@@ -114,7 +114,9 @@ impl Archive<'_> {
             let postponed = Record::parse(&text).as_ref().and_then(Omission::postponed_in);
             let Some((offset, bytes)) = postponed else { return Ok(line.into()) };
             Ok(match files::read_lines(transcript, offset, 1) {
-                Ok(read) if read.skipped_bytes == bytes => Omission::TooLong { bytes }.stand_in(),
+                Ok(read) if read.skipped_bytes == bytes => {
+                    Omission::TooLong { bytes }.placeholder()
+                }
                 Ok(read) if read.next_offset == offset + bytes + 1 => {
                     archived.take_out_of(read.data)
                 }
@@ -130,9 +132,10 @@ impl Archive<'_> {
 
     pub fn was_removed(&self) -> Result<bool> {
         let subject = &self.checkpoint.subject;
-        let parent = subject.agent.as_ref().map(|agent| Subject::session(&agent.parent_session_id));
+        let parent =
+            subject.agent.as_ref().map(|agent| ConversationId::session(&agent.parent_session_id));
         let has_tombstone =
-            |subject: &Subject| size_of(&subject.tombstone()).map(|size| size.is_some());
+            |subject: &ConversationId| size_of(&subject.tombstone()).map(|size| size.is_some());
         Ok(has_tombstone(subject)? || parent.as_ref().map_or(Ok(false), has_tombstone)?)
     }
 
@@ -173,7 +176,8 @@ impl Archive<'_> {
         }
         let is_all = self.size()? == Some(covered + own.len() as u64);
         let is_half_of_next = is_half_record(&own) && is_start_of(own.trim_ascii_end(), &next);
-        Ok(Mark::of(&own).is_same_line(&Mark::of(&next)) || (is_all && is_half_of_next))
+        Ok(Fingerprint::of(&own).is_same_line(&Fingerprint::of(&next))
+            || (is_all && is_half_of_next))
     }
 
     /// Removes the line from the checkpoint before the file is truncated. In the other order, a
@@ -212,19 +216,19 @@ impl Archive<'_> {
     /// Archives a last line that has no newline. Returns whether the whole transcript is archived.
     fn add_unfinished_line(
         &mut self,
-        feed: &mut Feed,
+        reader: &mut FilteredReader,
         size: u64,
-        writer: Writer,
+        client_state: ClientState,
         archived: &mut Option<Archived>,
     ) -> Result<bool> {
-        let Some(mut line) = feed.unfinished_line(size)? else {
-            if feed.is_at_slow_line(size) {
+        let Some(mut line) = reader.unfinished_line(size)? else {
+            if reader.is_at_slow_line(size) {
                 self.store.tell_user(LEFT_FOR_IMPORT);
             }
             return Ok(false);
         };
         self.drop_half_line_of(&line, archived)?;
-        if writer == Writer::Active && Record::parse(&text_of(&line)).is_none() {
+        if client_state == ClientState::Active && Record::parse(&text_of(&line)).is_none() {
             return Ok(false);
         }
         line.push(b'\n');
@@ -239,7 +243,9 @@ fn ends_as_recorded(path: &str, source: &Source) -> Result<bool> {
         return Ok(files::line_end(path, start).needed()? == Some(source.offset));
     }
     Ok(match (files::read_line_before(path, source.offset), source.last_line) {
-        (Ok(line), Some(mark)) => line.ends_with(b"\n") && mark.is_same_line(&Mark::of(&line)),
+        (Ok(line), Some(mark)) => {
+            line.ends_with(b"\n") && mark.is_same_line(&Fingerprint::of(&line))
+        }
         (Ok(_), None) => source.offset == 0,
         (Err(error), mark) => error.kind == ErrorKind::TooLarge && mark.is_none(),
     })

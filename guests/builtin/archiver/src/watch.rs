@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::size_of;
 use crate::checkpoint::Checkpoint;
-use crate::names::{Subject, WORK};
+use crate::names::{ConversationId, WORK};
 use crate::store::Store;
-use crate::sync::{Writer, stamp_of};
+use crate::sync::{ClientState, stamp_of};
 use crate::{client_files, session};
 
 /// A session that never ended is watched until its transcript has been idle this long.
@@ -26,7 +26,7 @@ pub struct Watched {
 }
 
 pub fn file_of(session_id: &str) -> String {
-    in_logs(&format!("{WORK}/watched/{}", Subject::session(session_id).key()))
+    in_logs(&format!("{WORK}/watched/{}", ConversationId::session(session_id).key()))
 }
 
 pub fn start(event: &Event, session_id: &str, transcript_path: &str) -> Result<()> {
@@ -68,7 +68,7 @@ fn backlog(watched: &Watched) -> u64 {
     if !client_files::may_read(&watched.transcript_path) {
         return 0;
     }
-    let checkpoint = Checkpoint::read(&Subject::session(&watched.session_id)).ok().flatten();
+    let checkpoint = Checkpoint::read(&ConversationId::session(&watched.session_id)).ok().flatten();
     let offset = checkpoint.and_then(|checkpoint| checkpoint.source).map_or(0, |s| s.offset);
     files::stat(&watched.transcript_path).map_or(0, |found| found.size.saturating_sub(offset))
 }
@@ -78,13 +78,13 @@ fn catch_up_one(store: &Store, watched: &Watched) -> Result<()> {
     let is_old = |time: u64| host::now_ms().saturating_sub(time) > ABANDONED_AFTER_MS;
     let is_done = if client_files::may_read(&watched.transcript_path) {
         // Many sessions end before their first prompt, and have no transcript to look for.
-        let has_begun = size_of(&Subject::session(id).work_file("json"))?.is_some();
+        let has_begun = size_of(&ConversationId::session(id).work_file("json"))?.is_some();
         let transcript = match has_begun {
             true => client_files::follow(&watched.transcript_path),
             false => watched.transcript_path.clone(),
         };
         let changed = stamp_of(&transcript)?.map_or(watched.since_ms, |(_, modified)| modified);
-        session::sync(store, id, Some(&transcript), Writer::Gone)?
+        session::sync(store, id, Some(&transcript), ClientState::Gone)?
             && (watched.has_ended || is_old(changed.max(watched.since_ms)))
     } else {
         watched.has_ended && is_old(watched.since_ms)

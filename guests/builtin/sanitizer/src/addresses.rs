@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::bytes::{
     Class, after_escape, at, before, contains, is_quote, line_before, skip, skip_back, within,
 };
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::shape::{has_word, is_placeholder, is_random, is_reference};
 use crate::vocabulary::{Vocabulary, any_of};
 
@@ -24,11 +24,13 @@ static TOP_LEVEL_DOMAINS: &Vocabulary = any_of!(
 );
 static EXTENSIONS: &Vocabulary = any_of!("js ts py rs md sh go rb cs gz po");
 
-pub fn scan(text: &[u8], finds: &mut Vec<Find>) {
+pub fn scan(text: &[u8], findings: &mut Vec<Finding>) {
     for sign in memchr::memchr_iter(b'@', text) {
         match user_info(text, sign) {
-            Some(user_info) => finds.extend(credential(text, user_info)),
-            None => finds.extend(email(text, sign).map(|range| Find::new(range, Kind::Email))),
+            Some(user_info) => findings.extend(credential(text, user_info)),
+            None => {
+                findings.extend(email(text, sign).map(|range| Finding::new(range, Kind::Email)))
+            }
         }
     }
 }
@@ -57,7 +59,7 @@ fn user_info(text: &[u8], sign: usize) -> Option<Range<usize>> {
     (!is_in_path && !is_port).then_some(start..sign)
 }
 
-fn credential(text: &[u8], user_info: Range<usize>) -> Option<Find> {
+fn credential(text: &[u8], user_info: Range<usize>) -> Option<Finding> {
     let whole = &text[user_info.clone()];
     let user = whole.split(|&byte| byte == b':' || byte == b'/').next()?;
     let password = whole.get(user.len() + 1..).unwrap_or_default();
@@ -67,12 +69,12 @@ fn credential(text: &[u8], user_info: Range<usize>) -> Option<Find> {
             || any_of!("password pass passwd pwd pw secret token x-oauth-basic %s").has(value)
     };
     if user.len() >= 20 && is_random(user) && !stands_in(user) {
-        return Some(Find::new(user_info, Kind::Token));
+        return Some(Finding::new(user_info, Kind::Token));
     }
     // `[user[:password]@]host`, in a description of the syntax.
     let is_optional = user.ends_with(b"[") && password.ends_with(b"]");
     (!is_optional && !stands_in(password))
-        .then(|| Find::new(user_info.end - password.len()..user_info.end, Kind::Password))
+        .then(|| Finding::new(user_info.end - password.len()..user_info.end, Kind::Password))
 }
 
 /// Whether an address is a no-reply address, which is meant to be public.

@@ -6,42 +6,42 @@ use crate::bytes::{
     Class, after_escape, at, before, contains, is_quote, line_before, line_end, skip, skip_back,
     skip_blanks, within,
 };
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::later_lines::{Awaiting, Layout, REACH, column_of, look_for};
 use crate::literals::{JUDGED, SCHEMES, quoted_at, value_at};
-use crate::names::Holds;
+use crate::names::NameHint;
 use crate::shape::words;
-use crate::values::{Setting, is_secret};
+use crate::values::{ValueContext, is_secret};
 use crate::vocabulary::any_of;
 
 /// Finds the value of the name at `name`. Returns the pending search if the text ends too soon.
 pub fn at_name(
     whole: &[u8],
     name: Range<usize>,
-    holds: Holds,
-    finds: &mut Vec<Find>,
+    holds: NameHint,
+    findings: &mut Vec<Finding>,
 ) -> Option<Awaiting> {
     let name = Name::new(within(whole, name.end, REACH), name, holds);
     let (start, setting) = match name.syntax()? {
         Syntax::Value { start, setting } => (start, setting),
-        Syntax::Later { from, layout } => return look_for(whole, from, holds, layout, finds),
+        Syntax::Later { from, layout } => return look_for(whole, from, holds, layout, findings),
         Syntax::Element => {
-            finds.extend(name.element_text());
+            findings.extend(name.element_text());
             return None;
         }
     };
     if let Some(phrase) = name.passphrase(start, setting) {
-        finds.push(phrase);
+        findings.push(phrase);
         return None;
     }
     let start = skip_blanks(name.text, start);
     if let Some(line_end) = value_is_on_next_line(name.text, start, setting) {
-        return look_for(whole, line_end, holds, Layout::Alone, finds);
+        return look_for(whole, line_end, holds, Layout::Alone, findings);
     }
     let value = (value_at(name.text, start, holds, setting))
         .or_else(|| name.credential_after_scheme(start))
         .or_else(|| name.string_in_expression(start, setting));
-    finds.extend(value.map(|range| Find::new(range, holds.kind())));
+    findings.extend(value.map(|range| Finding::new(range, holds.kind())));
     None
 }
 
@@ -49,7 +49,7 @@ pub fn at_name(
 enum Syntax {
     Value {
         start: usize,
-        setting: Setting,
+        setting: ValueContext,
     },
     /// The value comes after `from`, perhaps on another line.
     Later {
@@ -64,7 +64,7 @@ enum Syntax {
 struct Name<'a> {
     text: &'a [u8],
     range: Range<usize>,
-    holds: Holds,
+    holds: NameHint,
     /// The end of the quotes and brackets that close the name.
     closed: usize,
     /// The start of the operator or word that joins the name to a value.
@@ -72,7 +72,7 @@ struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    fn new(text: &'a [u8], range: Range<usize>, holds: Holds) -> Self {
+    fn new(text: &'a [u8], range: Range<usize>, holds: NameHint) -> Self {
         // `char name[32] = "value"`
         let size_end = skip(text, (range.end + 1).min(text.len()), |byte| byte.is_ascii_digit());
         let is_array = at(text, range.end) == b'[' && at(text, size_end) == b']';
@@ -131,26 +131,26 @@ impl<'a> Name<'a> {
         let Self { text, operator, .. } = *self;
         let (start, setting) = match &text[operator..] {
             [b'=' | b'!', b'=', ..] => {
-                (skip(text, operator, |byte| b"=! ".contains(&byte)), Setting::Nearby)
+                (skip(text, operator, |byte| b"=! ".contains(&byte)), ValueContext::Nearby)
             }
             [b'=', b'>', ..] | [b':' | b'?' | b'+', b'=', ..] | [b'<', b'-', ..] => {
-                (operator + 2, Setting::Bare)
+                (operator + 2, ValueContext::Bare)
             }
-            [b'|' | b'?', b'|' | b'?', b'=', ..] => (operator + 3, Setting::Bare),
-            [b'{', b'"' | b'\\', ..] => (operator + 1, Setting::Bare),
+            [b'|' | b'?', b'|' | b'?', b'=', ..] => (operator + 3, ValueContext::Bare),
+            [b'{', b'"' | b'\\', ..] => (operator + 1, ValueContext::Bare),
             // `${NAME:-default}`
-            [b':', b'-', ..] if self.byte_before() == b'{' => (operator + 2, Setting::Plain),
+            [b':', b'-', ..] if self.byte_before() == b'{' => (operator + 2, ValueContext::Plain),
             [b'=', next, ..] if operator == self.range.end && !next.is_ascii_whitespace() => {
                 let is_shouted = !self.spelling().iter().any(u8::is_ascii_lowercase);
                 let is_in_list = b"?&;".contains(&self.byte_before());
                 let is_plain = self.is_flag() || is_shouted || is_in_list;
-                (operator + 1, if is_plain { Setting::Plain } else { Setting::Bare })
+                (operator + 1, if is_plain { ValueContext::Plain } else { ValueContext::Bare })
             }
-            [b'=', ..] => (operator + 1, Setting::Bare),
+            [b'=', ..] => (operator + 1, ValueContext::Bare),
             [b':', ..] => {
                 let lead = line_before(text, self.range.start, 40);
                 let starts_line = !lead.iter().any(u8::is_ascii_alphabetic);
-                (operator + 1, if starts_line { Setting::Yaml } else { Setting::Bare })
+                (operator + 1, if starts_line { ValueContext::Yaml } else { ValueContext::Bare })
             }
             _ => return None,
         };
@@ -176,13 +176,14 @@ impl<'a> Name<'a> {
             [b'(', quote, ..]
                 if is_call && (is_quote(quote) || quote == b'\\') && is_setter(self.spelling()) =>
             {
-                (operator + 1, Setting::Quoted)
+                (operator + 1, ValueContext::Quoted)
             }
-            [b'(', ..] if is_call => (operator, Setting::Nearby),
-            [b',', ..] if is_quoted() || self.byte_before() == b'{' => {
-                (operator + 1, if self.is_flag() { Setting::Plain } else { Setting::Nearby })
-            }
-            [b'|', ..] => (operator + 1, Setting::Nearby),
+            [b'(', ..] if is_call => (operator, ValueContext::Nearby),
+            [b',', ..] if is_quoted() || self.byte_before() == b'{' => (
+                operator + 1,
+                if self.is_flag() { ValueContext::Plain } else { ValueContext::Nearby },
+            ),
+            [b'|', ..] => (operator + 1, ValueContext::Nearby),
             _ => return None,
         };
         Some(Syntax::Value { start, setting })
@@ -205,12 +206,12 @@ impl<'a> Name<'a> {
         let is_plain = is_sql || (self.is_flag() && is_quote(at(text, operator)));
         Some(Syntax::Value {
             start,
-            setting: if is_plain { Setting::Plain } else { Setting::Nearby },
+            setting: if is_plain { ValueContext::Plain } else { ValueContext::Nearby },
         })
     }
 
     /// `<name>value</name>`
-    fn element_text(&self) -> Option<Find> {
+    fn element_text(&self) -> Option<Finding> {
         const CDATA: &[u8] = b"<![CDATA[";
         let text = self.text;
         memchr::memrchr(b'<', line_before(text, self.range.start, JUDGED))?;
@@ -218,13 +219,13 @@ impl<'a> Name<'a> {
         let start = start + if text[start..].starts_with(CDATA) { CDATA.len() } else { 0 };
         let end = skip(text, start, |byte| !b"<\n]\\".contains(&byte) && !is_quote(byte));
         let is_closed = matches!(text[end..], [b'<', b'/', ..] | [b']', b']', ..]);
-        (is_closed && is_secret(&text[start..end], self.holds, Setting::Quoted))
-            .then(|| Find::new(start..end, self.holds.kind()))
+        (is_closed && is_secret(&text[start..end], self.holds, ValueContext::Quoted))
+            .then(|| Finding::new(start..end, self.holds.kind()))
     }
 
     /// `"NAME=several words"`
-    fn passphrase(&self, start: usize, setting: Setting) -> Option<Find> {
-        if self.holds != Holds::Password || setting != Setting::Plain {
+    fn passphrase(&self, start: usize, setting: ValueContext) -> Option<Finding> {
+        if self.holds != NameHint::Password || setting != ValueContext::Plain {
             return None;
         }
         let (text, quote) = (self.text, self.byte_before());
@@ -232,8 +233,8 @@ impl<'a> Name<'a> {
         let is_phrase = is_quote(quote)
             && at(text, skip(text, end, |byte| byte == b'\\')) == quote
             && text[start..end].split(|&byte| byte == b' ').count() > 2;
-        (is_phrase && is_secret(&text[start..end], self.holds, Setting::Quoted))
-            .then(|| Find::new(start..end, Kind::Password))
+        (is_phrase && is_secret(&text[start..end], self.holds, ValueContext::Quoted))
+            .then(|| Finding::new(start..end, Kind::Password))
     }
 
     /// `name: Bearer value`
@@ -246,15 +247,15 @@ impl<'a> Name<'a> {
         {
             return None;
         }
-        value_at(text, scheme_end + 1, self.holds, Setting::Bare)
+        value_at(text, scheme_end + 1, self.holds, ValueContext::Bare)
     }
 
     /// `name: Type = "value"`, `name = Secret::new("value")`, `name = env.NAME || "value"`
-    fn string_in_expression(&self, start: usize, setting: Setting) -> Option<Range<usize>> {
+    fn string_in_expression(&self, start: usize, setting: ValueContext) -> Option<Range<usize>> {
         let text = self.text;
         let is_expression = match setting {
-            Setting::Plain => false,
-            Setting::Nearby => at(text, start) == b'(' || is_declaration(text, start),
+            ValueContext::Plain => false,
+            ValueContext::Nearby => at(text, start) == b'(' || is_declaration(text, start),
             _ => true,
         };
         if !is_expression {
@@ -276,7 +277,7 @@ impl<'a> Name<'a> {
             let is_assigned = depth == 0
                 && text[start..position].trim_ascii_end().ends_with(b" =")
                 && is_declaration(text, start);
-            let setting = if is_assigned { Setting::Bare } else { Setting::Nearby };
+            let setting = if is_assigned { ValueContext::Bare } else { ValueContext::Nearby };
             if position > start
                 && let Some(value) = value_at(text, position, self.holds, setting)
             {
@@ -289,10 +290,10 @@ impl<'a> Name<'a> {
 }
 
 /// The line's end, if the rest of the line (such as `|` or `\`) puts the value on the next line.
-fn value_is_on_next_line(text: &[u8], start: usize, setting: Setting) -> Option<usize> {
+fn value_is_on_next_line(text: &[u8], start: usize, setting: ValueContext) -> Option<usize> {
     let rest = text[start..line_end(within(text, start, 8), start)].trim_ascii_end();
     let announces = matches!(rest, b"" | b"|" | b">" | b"|-" | b">-" | b"(" | b"[" | b"\\");
-    (announces && (setting != Setting::Nearby || rest == b"\\")).then_some(start + rest.len())
+    (announces && (setting != ValueContext::Nearby || rest == b"\\")).then_some(start + rest.len())
 }
 
 /// `setPassword`, `builder.password`; not `getPassword`, whose argument names something else.

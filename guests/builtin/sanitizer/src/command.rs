@@ -26,7 +26,7 @@ struct Args {
 pub fn run(arguments: &[String]) -> Result<u8> {
     cli::run("hookhost sanitize", arguments, |args: Args| {
         let mut sanitizer = Sanitizer::from_config()?;
-        let mut finds = Vec::new();
+        let mut findings = Vec::new();
         for file in &args.files {
             sanitizer.restart();
             let mut pipeline = Pipeline::default();
@@ -35,7 +35,7 @@ pub fn run(arguments: &[String]) -> Result<u8> {
                     return pipeline.redact(&mut sanitizer, lines);
                 }
                 sanitizer.lines(lines, |index, find| {
-                    finds.push((file.clone(), first_line + index, find.kind, find.provider));
+                    findings.push((file.clone(), first_line + index, find.kind, find.provider));
                 });
                 Ok(())
             });
@@ -44,10 +44,10 @@ pub fn run(arguments: &[String]) -> Result<u8> {
             read?;
         }
         if args.format == cli::Format::Json {
-            let finds = finds.iter().map(|(file, line, kind, provider)| json!({"file": file, "line": line, "kind": kind, "provider": provider}));
-            cli::print_json(&finds.collect::<Vec<_>>())?;
+            let findings = findings.iter().map(|(file, line, kind, provider)| json!({"file": file, "line": line, "kind": kind, "provider": provider}));
+            cli::print_json(&findings.collect::<Vec<_>>())?;
         } else {
-            for (file, line, kind, provider) in &finds {
+            for (file, line, kind, provider) in &findings {
                 let provider = provider.map(|name| format!(" ({name})")).unwrap_or_default();
                 cli::print(format!(
                     "{}:{line}: {}{provider}",
@@ -56,7 +56,7 @@ pub fn run(arguments: &[String]) -> Result<u8> {
                 ))?;
             }
         }
-        Ok(u8::from(!finds.is_empty()))
+        Ok(u8::from(!findings.is_empty()))
     })
 }
 

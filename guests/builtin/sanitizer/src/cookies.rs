@@ -1,13 +1,13 @@
 //! The values in a `Cookie` or `Set-Cookie` header.
 
 use crate::bytes::{at, before, is_quote, skip, within};
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::literals::JUDGED;
 use crate::shape::{could_be_random, is_placeholder, is_reference};
 use crate::vocabulary::any_of;
 
 /// Each generated value in `name=value; name=value`, from `start` to the end of the header.
-pub fn cookies(text: &[u8], start: usize, finds: &mut Vec<Find>) -> usize {
+pub fn cookies(text: &[u8], start: usize, findings: &mut Vec<Finding>) -> usize {
     let end = skip(text, start, |byte| byte >= b' ' && byte != b'\\' && !is_quote(byte));
     let mut position = start;
     for cookie in text[start..end].split(|&byte| byte == b';') {
@@ -22,7 +22,7 @@ pub fn cookies(text: &[u8], start: usize, finds: &mut Vec<Find>) -> usize {
                 && !is_reference(value)
             {
                 let value_start = position + equals + 1;
-                finds.push(Find::new(value_start..value_start + value.len(), Kind::Token));
+                findings.push(Finding::new(value_start..value_start + value.len(), Kind::Token));
             }
         }
         position += cookie.len() + 1;

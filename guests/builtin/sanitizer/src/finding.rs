@@ -42,14 +42,14 @@ impl Kind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Find {
+pub struct Finding {
     pub range: Range<usize>,
     pub kind: Kind,
     /// The provider that issued the secret, if its format shows that.
     pub provider: Option<&'static str>,
 }
 
-impl Find {
+impl Finding {
     pub fn new(range: Range<usize>, kind: Kind) -> Self {
         Self { range, kind, provider: None }
     }
@@ -64,9 +64,9 @@ impl Find {
 }
 
 /// Sorts finds, and joins those that overlap.
-pub fn merge(finds: &mut Vec<Find>) {
-    finds.sort_by_key(|find| find.range.start);
-    finds.dedup_by(|next, kept| {
+pub fn merge(findings: &mut Vec<Finding>) {
+    findings.sort_by_key(|find| find.range.start);
+    findings.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;
         if overlaps {
             kept.range.end = kept.range.end.max(next.range.end);
@@ -77,10 +77,10 @@ pub fn merge(finds: &mut Vec<Find>) {
     });
 }
 
-/// `finds` must have been merged.
-pub fn redact(text: &[u8], finds: &[Find]) -> Vec<u8> {
+/// `findings` must have been merged.
+pub fn redact(text: &[u8], findings: &[Finding]) -> Vec<u8> {
     let (mut redacted, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for find in finds {
+    for find in findings {
         redacted.extend_from_slice(&text[copied..find.range.start]);
         redacted.extend_from_slice(find.kind.marker().as_bytes());
         copied = find.range.end;

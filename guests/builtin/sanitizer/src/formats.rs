@@ -6,7 +6,8 @@ use crate::bytes::{
     BASE64, BLOCK, Class, URL_SAFE, after_escape, at, before, contains, is_quote, skip, skip_back,
     within,
 };
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
+use crate::provider_rows::{Marked, Webhook};
 use crate::providers::{MARKED, PREFIXED, WEBHOOKS};
 use crate::shape::{
     could_be_random, has_digit, has_word, is_hex, is_placeholder, is_random, is_uuid,
@@ -22,78 +23,8 @@ const LONGEST_BASE64_KEY: usize = 200;
 const LOOKAHEAD: usize = 256;
 
 static IN_TOKEN: Class = Class::alphanumeric_and("-_.+/=:~|%");
-static DOTTED: Class = Class::alphanumeric_and("-_.+/=:~|");
 static ALPHANUMERIC: Class = Class::alphanumeric_and("");
 static IN_JWT: Class = Class::alphanumeric_and("-_.");
-
-#[derive(Clone, Copy)]
-pub enum Alphabet {
-    Hex,
-    Alphanumeric,
-    /// Also `-` and `_`.
-    UrlSafe,
-    /// Also `+`, `/` and `=`.
-    Base64,
-    /// Also `.`, `:`, `~` and `|`.
-    Dotted,
-}
-
-impl Alphabet {
-    fn has(self, byte: u8) -> bool {
-        match self {
-            Self::Hex => byte.is_ascii_hexdigit(),
-            Self::Alphanumeric => byte.is_ascii_alphanumeric(),
-            Self::UrlSafe => URL_SAFE.has(byte),
-            Self::Base64 => URL_SAFE.has(byte) || BASE64.has(byte),
-            Self::Dotted => DOTTED.has(byte),
-        }
-    }
-}
-
-pub struct Prefixed {
-    provider: &'static str,
-    prefixes: &'static [&'static str],
-    alphabet: Alphabet,
-    /// The minimum length of the text after the prefix.
-    least_length: usize,
-}
-
-pub struct Marked {
-    provider: &'static str,
-    mark: &'static str,
-    alphabet: Alphabet,
-    least_before: usize,
-    least_after: usize,
-}
-
-pub struct Webhook {
-    provider: &'static str,
-    /// The start of the URL. The rest of the URL is the secret.
-    start: &'static str,
-}
-
-pub const fn prefixed(
-    provider: &'static str,
-    prefixes: &'static [&'static str],
-    alphabet: Alphabet,
-    least_length: usize,
-) -> Prefixed {
-    Prefixed { provider, prefixes, alphabet, least_length }
-}
-
-pub const fn marked(
-    provider: &'static str,
-    mark: &'static str,
-    alphabet: Alphabet,
-    least_before: usize,
-    least_after: usize,
-) -> Marked {
-    Marked { provider, mark, alphabet, least_before, least_after }
-}
-
-pub const fn webhook(provider: &'static str, start: &'static str) -> Webhook {
-    Webhook { provider, start }
-}
 
 static PREFIX_STARTS: Trigrams = {
     let (mut starts, mut row) = (Trigrams::EMPTY, 0);
@@ -119,15 +50,15 @@ static MARK_STARTS: Trigrams = {
     starts
 };
 
-pub fn scan(text: &[u8], finds: &mut Vec<Find>) {
+pub fn scan(text: &[u8], findings: &mut Vec<Finding>) {
     let mut position = 0;
     while let Some(run) = IN_TOKEN.next_long_run(text, position) {
         position = run.end;
-        scan_run(text, run, finds);
+        scan_run(text, run, findings);
     }
 }
 
-fn scan_run(text: &[u8], run: Range<usize>, finds: &mut Vec<Find>) {
+fn scan_run(text: &[u8], run: Range<usize>, findings: &mut Vec<Finding>) {
     if is_uuid(&text[run.clone()]) {
         return;
     }
@@ -139,9 +70,9 @@ fn scan_run(text: &[u8], run: Range<usize>, finds: &mut Vec<Find>) {
             && is_random(stretch)
             && !stretch[..LONGEST_BASE64_KEY].contains(&b'=');
         let mut taken = start;
-        let mut take = |found: Option<Find>, taken: &mut usize| {
+        let mut take = |found: Option<Finding>, taken: &mut usize| {
             *taken = found.as_ref().map_or(*taken, |find| find.range.end.max(*taken));
-            finds.extend(found);
+            findings.extend(found);
         };
 
         let mut word = after_escape(text, start);
@@ -161,21 +92,21 @@ fn scan_run(text: &[u8], run: Range<usize>, finds: &mut Vec<Find>) {
     }
 }
 
-fn issued(provider: &'static str, range: Range<usize>, kind: Kind) -> Find {
-    Find { range, kind, provider: Some(provider) }
+fn issued(provider: &'static str, range: Range<usize>, kind: Kind) -> Finding {
+    Finding { range, kind, provider: Some(provider) }
 }
 
 /// Finds a token that begins at `start`. At least [`SHORTEST`] bytes must follow `start`.
-fn starting_at(text: &[u8], start: usize) -> Option<Find> {
+fn starting_at(text: &[u8], start: usize) -> Option<Finding> {
     let rest = &text[start..];
     let known = PREFIX_STARTS.may_start(rest).then(|| prefixed_at(text, start)).flatten();
     known.or_else(|| {
         let (provider, kind, length) = structured(within(rest, 0, 1 << 16))?;
-        Some(Find { range: start..start + length, kind, provider })
+        Some(Finding { range: start..start + length, kind, provider })
     })
 }
 
-fn prefixed_at(text: &[u8], start: usize) -> Option<Find> {
+fn prefixed_at(text: &[u8], start: usize) -> Option<Finding> {
     let rows = PREFIX_STARTS.rows_at(&text[start..]).map(|row| &PREFIXED[row]);
     let matching = rows.filter_map(|row| {
         let prefixes = row.prefixes.iter().filter(|prefix| {
@@ -222,7 +153,7 @@ fn token_end(text: &[u8], mut end: usize) -> usize {
     }
 }
 
-fn at_mark(text: &[u8], position: usize) -> Option<Find> {
+fn at_mark(text: &[u8], position: usize) -> Option<Finding> {
     let is_here = |mark: &str| text[position..].starts_with(mark.as_bytes());
     MARK_STARTS.rows_at(&text[position..]).find_map(|row| match MARKED.get(row) {
         Some(row) => is_here(row.mark).then(|| marked_at(text, position, row))?,
@@ -232,7 +163,7 @@ fn at_mark(text: &[u8], position: usize) -> Option<Find> {
     })
 }
 
-fn marked_at(text: &[u8], position: usize, row: &Marked) -> Option<Find> {
+fn marked_at(text: &[u8], position: usize, row: &Marked) -> Option<Finding> {
     let (mark_end, near) = (position + row.mark.len(), position.saturating_sub(LOOKAHEAD));
     let start = near
         + skip_back(&text[near..], position - near, |byte| row.alphabet.has(byte) && byte != b'=');
@@ -247,7 +178,7 @@ fn marked_at(text: &[u8], position: usize, row: &Marked) -> Option<Find> {
         .then(|| issued(row.provider, start..token_end(text, end), Kind::ApiKey))
 }
 
-fn webhook_at(text: &[u8], position: usize, row: &Webhook) -> Option<Find> {
+fn webhook_at(text: &[u8], position: usize, row: &Webhook) -> Option<Finding> {
     let start = position + row.start.len();
     let end = skip(within(text, start, 4 * LOOKAHEAD), start, |byte| {
         byte.is_ascii_graphic() && !is_quote(byte) && !b"\\<>()[]{},;*".contains(&byte)
@@ -360,6 +291,7 @@ fn unlisted(text: &[u8]) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::provider_rows::Alphabet;
 
     #[test]
     fn every_listed_prefix_is_found_whole_and_its_placeholder_is_not() {
@@ -377,9 +309,9 @@ mod tests {
                     })
                     .collect();
                 let found = |body: &str| {
-                    let mut finds = Vec::new();
-                    scan(format!("use {prefix}{body}, please").as_bytes(), &mut finds);
-                    finds.first().map(|find| find.range.clone())
+                    let mut findings = Vec::new();
+                    scan(format!("use {prefix}{body}, please").as_bytes(), &mut findings);
+                    findings.first().map(|find| find.range.clone())
                 };
                 assert_eq!(
                     found(&body),

@@ -7,12 +7,12 @@ use wide::u8x16;
 use crate::Rules;
 use crate::bytes::{BASE64, BLOCK, at, skip};
 use crate::cookies::cookies;
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::literals::after_scheme;
-use crate::names::Holds;
+use crate::names::NameHint;
 use crate::positions::WEB_KEY_PARTS;
-use crate::text::{self, Carry};
-use crate::values::{Setting, is_secret};
+use crate::text::{self, LineState};
+use crate::values::{ValueContext, is_secret};
 use crate::vocabulary::any_of;
 
 /// The most levels of JSON nested within strings. Deeper JSON is searched as plain text.
@@ -26,9 +26,9 @@ struct Place<'a> {
     /// The name of the string's field, or of the list that holds it.
     field: &'a [u8],
     /// The kind of secret that the field's name, or a preceding flag or `name` field, suggests.
-    holds: Option<Holds>,
+    holds: Option<NameHint>,
     /// The kind of secret that the object's `name` field suggests for its `value` field.
-    pair: Option<Holds>,
+    pair: Option<NameHint>,
     is_media: bool,
     /// The object is a JSON Web Key, whose private parts have names of one or two letters.
     is_web_key: bool,
@@ -49,16 +49,16 @@ pub fn stands_alone(line: &[u8]) -> bool {
 }
 
 /// Searches `json`, which may be truncated. Returns false, and adds nothing, if it is not JSON.
-pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> bool {
+pub fn scan(json: &[u8], level: usize, rules: &Rules, findings: &mut Vec<Finding>) -> bool {
     let start = skip(json, 0, |byte| byte.is_ascii_whitespace());
     let first_item =
         skip(json, start, |byte| byte.is_ascii_whitespace() || byte == b'{' || byte == b'[');
     if level > MOST_LEVELS || first_item == start || at(json, first_item) != b'"' {
         return false;
     }
-    let found_before = finds.len();
-    let (mut position, mut place, mut carry, mut decoded) =
-        (first_item, Place::default(), Carry::Nothing, Vec::new());
+    let found_before = findings.len();
+    let (mut position, mut place, mut state, mut decoded) =
+        (first_item, Place::default(), LineState::Nothing, Vec::new());
     while let Some(&byte) = json.get(position) {
         position += 1;
         match byte {
@@ -83,7 +83,7 @@ pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> 
             // The letters of `true`, `false` and `null`.
             b't' | b'r' | b'u' | b'e' | b'f' | b'a' | b'l' | b's' | b'n' => continue,
             _ => {
-                finds.truncate(found_before);
+                findings.truncate(found_before);
                 return false;
             }
         }
@@ -98,7 +98,7 @@ pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> 
                 field: raw,
                 holds: match place.pair {
                     _ if place.is_web_key && WEB_KEY_PARTS.has(raw) => {
-                        Some(Holds::Credential(Kind::PrivateKey))
+                        Some(NameHint::Credential(Kind::PrivateKey))
                     }
                     pair if is_value => pair,
                     _ => text::holds(raw),
@@ -107,24 +107,24 @@ pub fn scan(json: &[u8], level: usize, rules: &Rules, finds: &mut Vec<Find>) -> 
                 is_media: place.is_media || raw == b"media_type",
                 ..place
             };
-            carry = Carry::Nothing;
+            state = LineState::Nothing;
         }
-        let is_continued = !matches!(carry, Carry::Nothing);
+        let is_continued = !matches!(state, LineState::Nothing);
         let is_worth_a_look =
             raw.len() >= if is_name { 20 } else { 4 } || is_continued || raw.contains(&b'@');
         let place_here = if is_name { Place::default() } else { place };
         let stands_alone =
             !is_continued && place_here.holds.is_none() && !place_here.may_be_opaque(raw.len());
         if is_worth_a_look && !(stands_alone && rules.repeats.borrow().is_clean(raw)) {
-            let first = finds.len();
+            let first = findings.len();
             if has_escapes {
                 decode(raw, &mut decoded);
             }
             let string = if has_escapes { &decoded } else { raw };
-            scan_string(string, place_here, level, rules, &mut carry, finds);
-            if finds.len() > first {
-                to_raw_ranges(raw, position, &mut finds[first..]);
-            } else if stands_alone && level == 0 && matches!(carry, Carry::Nothing) {
+            scan_string(string, place_here, level, rules, &mut state, findings);
+            if findings.len() > first {
+                to_raw_ranges(raw, position, &mut findings[first..]);
+            } else if stands_alone && level == 0 && matches!(state, LineState::Nothing) {
                 rules.repeats.borrow_mut().note_clean(raw);
             }
         }
@@ -150,11 +150,11 @@ fn scan_string(
     place: Place,
     level: usize,
     rules: &Rules,
-    carry: &mut Carry,
-    finds: &mut Vec<Find>,
+    state: &mut LineState,
+    findings: &mut Vec<Finding>,
 ) {
     if (place.may_be_opaque(string.len()) && BASE64.skip(string, 0) == string.len())
-        || scan(string, level + 1, rules, finds)
+        || scan(string, level + 1, rules, findings)
     {
         return;
     }
@@ -166,13 +166,13 @@ fn scan_string(
         }
         if own.is_empty()
             && !string.contains(&b'\n')
-            && is_secret(&string[start..], holds, Setting::Quoted)
+            && is_secret(&string[start..], holds, ValueContext::Quoted)
         {
-            own.push(Find::new(start..string.len(), holds.kind()));
+            own.push(Finding::new(start..string.len(), holds.kind()));
         }
     }
-    rules.scan_text(string, carry, &mut own);
-    finds.append(&mut own);
+    rules.scan_text(string, state, &mut own);
+    findings.append(&mut own);
 }
 
 /// The offset of the closing quote (or of a truncated end), and whether the string has escapes.
@@ -235,8 +235,8 @@ fn decode(mut raw: &[u8], decoded: &mut Vec<u8>) {
 }
 
 /// Converts ranges in a decoded string to ranges in the JSON, where the string starts at `offset`.
-/// `finds` must be sorted, and must not overlap.
-fn to_raw_ranges(raw: &[u8], offset: usize, finds: &mut [Find]) {
+/// `findings` must be sorted, and must not overlap.
+fn to_raw_ranges(raw: &[u8], offset: usize, findings: &mut [Finding]) {
     let (mut in_raw, mut in_decoded) = (0, 0);
     let mut advance_to = |target: usize| {
         while in_decoded < target && in_raw < raw.len() {
@@ -255,7 +255,7 @@ fn to_raw_ranges(raw: &[u8], offset: usize, finds: &mut [Find]) {
         }
         offset + in_raw.min(raw.len())
     };
-    for find in finds {
+    for find in findings {
         find.range = Range { start: advance_to(find.range.start), end: advance_to(find.range.end) };
     }
 }

@@ -6,7 +6,7 @@ use crate::bytes::{
     BASE64, after_escape, at, before, contains, is_quote, line_before, line_end, skip, skip_back,
     within,
 };
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::shape::{has_word, is_random};
 use crate::vocabulary::any_of;
 
@@ -24,7 +24,7 @@ pub struct OpenBlock {
 pub fn at_word(
     text: &[u8],
     word: Range<usize>,
-    finds: &mut Vec<Find>,
+    findings: &mut Vec<Finding>,
 ) -> Option<(usize, Option<OpenBlock>)> {
     let lead = line_before(text, word.start, 48);
     let is_private =
@@ -46,21 +46,21 @@ pub fn at_word(
     match (label("BEGIN ").filter(|_| is_private), label("END ").filter(|_| is_private)) {
         (Some(begin), end) if end < Some(begin) => {
             let header = around(begin);
-            let first = finds.len();
-            let (resume, open) = follow(text, header.end, OpenBlock::default(), finds);
+            let first = findings.len();
+            let (resume, open) = follow(text, header.end, OpenBlock::default(), findings);
             let stands_alone = text[header.end..].iter().all(u8::is_ascii_whitespace)
                 && !line_before(text, header.start, 48).iter().any(u8::is_ascii_alphabetic);
-            if finds.len() > first || stands_alone {
-                finds.insert(first, Find::new(header, Kind::PrivateKey));
-                join_pieces(text, first, finds);
+            if findings.len() > first || stands_alone {
+                findings.insert(first, Finding::new(header, Kind::PrivateKey));
+                join_pieces(text, first, findings);
             }
             Some((resume, open))
         }
         (_, Some(end)) => {
             let footer = around(end);
-            finds.extend(
+            findings.extend(
                 body_before(text, footer.start)
-                    .map(|start| Find::new(start..footer.end, Kind::PrivateKey)),
+                    .map(|start| Finding::new(start..footer.end, Kind::PrivateKey)),
             );
             Some((footer.end, None))
         }
@@ -87,7 +87,7 @@ pub fn follow(
     text: &[u8],
     mut start: usize,
     mut block: OpenBlock,
-    finds: &mut Vec<Find>,
+    findings: &mut Vec<Finding>,
 ) -> (usize, Option<OpenBlock>) {
     loop {
         let near = within(text, start, 1 << 15);
@@ -120,7 +120,7 @@ pub fn follow(
             idle_lines: if pieces.is_empty() { block.idle_lines + 1 } else { 0 },
         };
         let has_ended = pieces.is_empty() && (!is_idle || block.idle_lines > MOST_IDLE_LINES);
-        finds.extend(pieces.into_iter().map(|piece| Find::new(piece, Kind::PrivateKey)));
+        findings.extend(pieces.into_iter().map(|piece| Finding::new(piece, Kind::PrivateKey)));
         if let Some(label) = footer {
             let footer_end = skip(
                 text,
@@ -132,8 +132,8 @@ pub fn follow(
             let footer_start = skip_back(text, label, |byte| byte == b'-' || byte == b' ')
                 .max(label.saturating_sub(5))
                 .max(start);
-            finds.extend(
-                block.has_body.then(|| Find::new(footer_start..footer_end, Kind::PrivateKey)),
+            findings.extend(
+                block.has_body.then(|| Finding::new(footer_start..footer_end, Kind::PrivateKey)),
             );
             return (footer_end, None);
         }
@@ -188,8 +188,8 @@ fn body_pieces(text: &[u8], line: Range<usize>, follows_body: bool) -> Vec<Range
 }
 
 /// Merges a block's pieces into one find, except across quotes, which may be JSON syntax.
-pub fn join_pieces(text: &[u8], first: usize, finds: &mut Vec<Find>) {
-    let mut pieces = finds.split_off(first);
+pub fn join_pieces(text: &[u8], first: usize, findings: &mut Vec<Finding>) {
+    let mut pieces = findings.split_off(first);
     pieces.dedup_by(|next, kept| {
         let is_joined = !text
             .get(kept.range.end..next.range.start)
@@ -201,7 +201,7 @@ pub fn join_pieces(text: &[u8], first: usize, finds: &mut Vec<Find>) {
         }
         is_joined
     });
-    finds.append(&mut pieces);
+    findings.append(&mut pieces);
 }
 
 /// For a block whose start was cut off: where the base64 lines before its footer begin.

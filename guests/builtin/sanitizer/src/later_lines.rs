@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::bytes::{at, before, is_quote, line_before, line_end, skip, skip_blanks, within};
-use crate::find::Find;
+use crate::finding::Finding;
 use crate::literals::value_at;
-use crate::names::Holds;
+use crate::names::NameHint;
 use crate::shape::{has_word, is_hex};
-use crate::values::{Setting, is_secret};
+use crate::values::{ValueContext, is_secret};
 use crate::vocabulary::any_of;
 
 /// A value is looked for this far from its name, and may be this long.
@@ -29,7 +29,7 @@ pub enum Layout {
 /// A name whose value may stand on a later line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Awaiting {
-    holds: Holds,
+    holds: NameHint,
     layout: Layout,
     lines_left: u8,
 }
@@ -38,23 +38,23 @@ pub struct Awaiting {
 pub fn look_for(
     text: &[u8],
     start: usize,
-    holds: Holds,
+    holds: NameHint,
     layout: Layout,
-    finds: &mut Vec<Find>,
+    findings: &mut Vec<Finding>,
 ) -> Option<Awaiting> {
     let lines_left = if matches!(layout, Layout::Labelled) { 3 } else { 2 };
-    resume(text, start, Awaiting { holds, layout, lines_left }, finds)
+    resume(text, start, Awaiting { holds, layout, lines_left }, findings)
 }
 
 pub fn resume(
     text: &[u8],
     mut start: usize,
     mut awaiting: Awaiting,
-    finds: &mut Vec<Find>,
+    findings: &mut Vec<Finding>,
 ) -> Option<Awaiting> {
     let holds = awaiting.holds;
     let mut found =
-        |range: Option<Range<usize>>| finds.extend(range.map(|r| Find::new(r, holds.kind())));
+        |range: Option<Range<usize>>| findings.extend(range.map(|r| Finding::new(r, holds.kind())));
     loop {
         let line = &text[..line_end(within(text, start, REACH), start)];
         let content = content_start(line, start);
@@ -76,7 +76,7 @@ pub fn resume(
                 let cell = cells.get(index).filter(|_| cells.len() == count)?;
                 found(
                     Some(cell.clone())
-                        .filter(|cell| is_secret(&line[cell.clone()], holds, Setting::Nearby)),
+                        .filter(|cell| is_secret(&line[cell.clone()], holds, ValueContext::Nearby)),
                 );
                 awaiting.lines_left = 1;
             }
@@ -90,7 +90,7 @@ pub fn resume(
 }
 
 /// None if the line has no label. `Some(None)` if it has one, but gives no secret value.
-fn labelled(line: &[u8], start: usize, holds: Holds) -> Option<Option<Range<usize>>> {
+fn labelled(line: &[u8], start: usize, holds: NameHint) -> Option<Option<Range<usize>>> {
     let (label, operator) = (start..line.len().min(start + 80)).find_map(|index| {
         let end = skip(line, index, |byte| byte.is_ascii_alphabetic());
         let is_label = !before(line, index).is_ascii_alphabetic()
@@ -107,22 +107,27 @@ fn labelled(line: &[u8], start: usize, holds: Holds) -> Option<Option<Range<usiz
         }
     })?;
     let setting = match line[operator] {
-        b':' => Setting::Yaml,
-        b' ' => Setting::Plain,
-        _ => Setting::Bare,
+        b':' => ValueContext::Yaml,
+        b' ' => ValueContext::Plain,
+        _ => ValueContext::Bare,
     };
     let value = value_at(line, skip_blanks(line, operator + 1), holds, setting);
     Some(value.filter(|_| !has_word(&line[label], any_of!("name key"))))
 }
 
 /// Finds a value that is alone on its line, and says whether more values may follow.
-fn alone(line: &[u8], start: usize, content: usize, holds: Holds) -> Option<(Range<usize>, bool)> {
+fn alone(
+    line: &[u8],
+    start: usize,
+    content: usize,
+    holds: NameHint,
+) -> Option<(Range<usize>, bool)> {
     let is_item = line[content..].starts_with(b"- ");
     // PHP dumps a value as `string(32) "SECRET"`.
     let size_end =
         line[content..].starts_with(b"string(").then(|| skip(line, content, |byte| byte != b' '));
     let value_start = skip_blanks(line, size_end.unwrap_or(content + if is_item { 2 } else { 0 }));
-    let range = value_at(line, value_start, holds, Setting::Nearby)?;
+    let range = value_at(line, value_start, holds, ValueContext::Nearby)?;
     let (value, rest) = (&line[range.clone()], &line[range.end..]);
     // A digest on the next line is more likely some command's output.
     let is_indented = content > start && line[content - 1] == b' ';

@@ -35,13 +35,13 @@ const MCP_POSTS: &[&str] = &[
 ];
 
 /// A text that a call would write or post, and its destination.
-enum Outlet {
+enum Sink {
     File { path: String, text: String, replaced: String },
     Message { what: String, text: String },
 }
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
-    let outlets = match call::current()? {
+    let sinks = match call::current()? {
         Some(ToolCall::Files(accesses)) => {
             let input = event.parse::<Value>()?["tool_input"].take();
             let written = accesses
@@ -59,12 +59,12 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     };
     let mut sanitizer = Sanitizer::for_the_model()?;
     let mut effects: Vec<Effect> =
-        outlets.iter().filter_map(|outlet| objection(outlet, &mut sanitizer)).collect();
+        sinks.iter().filter_map(|sink| objection(sink, &mut sanitizer)).collect();
     effects.dedup();
     Ok(effects)
 }
 
-fn of_file_tool(path: String, input: &Value) -> Outlet {
+fn of_file_tool(path: String, input: &Value) -> Sink {
     let has_edits = input.get("old_string").or(input.get("edits")).is_some();
     let mut edited = if has_edits { content_of(&path) } else { String::new() };
     let (mut text, mut replaced) = (String::new(), String::new());
@@ -82,23 +82,23 @@ fn of_file_tool(path: String, input: &Value) -> Outlet {
     if is_edited {
         text += &edited;
     }
-    Outlet::File { path, text, replaced }
+    Sink::File { path, text, replaced }
 }
 
-fn of_mcp_tool(tool: McpTool) -> Option<Outlet> {
+fn of_mcp_tool(tool: McpTool) -> Option<Sink> {
     let name = tool.tool.to_lowercase();
     let only_reads = ["get", "list", "search", "read"]
         .iter()
         .any(|verb| name.split(['_', '-']).any(|word| word == *verb));
     let posts = !only_reads && MCP_POSTS.iter().any(|noun| name.contains(noun));
-    posts.then(|| Outlet::Message {
+    posts.then(|| Sink::Message {
         what: format!("what `{}` posts", tool.tool),
         text: tool.arguments,
     })
 }
 
-fn of_line(parsed: &Parsed) -> Vec<Outlet> {
-    let mut outlets = Vec::new();
+fn of_line(parsed: &Parsed) -> Vec<Sink> {
+    let mut sinks = Vec::new();
     let is_local_write = |access: &&shell::PathAccess| {
         access.action == PathAction::Write && access.origin == Origin::Line && !access.is_remote
     };
@@ -113,14 +113,14 @@ fn of_line(parsed: &Parsed) -> Vec<Outlet> {
             .chain(editor.map(words_of))
             .collect::<Vec<_>>()
             .join("\n");
-        outlets.push(Outlet::File { path: text_of(&access.path), text, replaced: String::new() });
+        sinks.push(Sink::File { path: text_of(&access.path), text, replaced: String::new() });
     }
     let on_the_line = parsed.commands.iter().filter(|command| command.origin == Origin::Line);
-    outlets.extend(on_the_line.filter_map(|command| message_of(command, parsed)));
-    outlets
+    sinks.extend(on_the_line.filter_map(|command| message_of(command, parsed)));
+    sinks
 }
 
-fn message_of(command: &Command, parsed: &Parsed) -> Option<Outlet> {
+fn message_of(command: &Command, parsed: &Parsed) -> Option<Sink> {
     let operand =
         |index: usize| command.operands.get(index).and_then(Word::known).unwrap_or_default();
     let is_post = (command.runs("gh") || command.runs("glab"))
@@ -144,7 +144,7 @@ fn message_of(command: &Command, parsed: &Parsed) -> Option<Outlet> {
         text += "\n";
         text += &written.map_or_else(|| content_of(&path.to_string_lossy()), text_of);
     }
-    Some(Outlet::Message {
+    Some(Sink::Message {
         what: format!("the text of `{} {}`", text_of(&command.program), operand(0)),
         text,
     })
@@ -178,12 +178,12 @@ fn content_of(path: &str) -> String {
     is_small.then(|| files::read_text(path).ok()).flatten().unwrap_or_default()
 }
 
-fn objection(outlet: &Outlet, sanitizer: &mut Sanitizer) -> Option<Effect> {
-    let (Outlet::File { text, .. } | Outlet::Message { text, .. }) = outlet;
+fn objection(sink: &Sink, sanitizer: &mut Sanitizer) -> Option<Effect> {
+    let (Sink::File { text, .. } | Sink::Message { text, .. }) = sink;
     let mut found = sanitizer.secrets_in(text);
-    let (rule, place, advice) = match outlet {
+    let (rule, place, advice) = match sink {
         _ if found.is_empty() => return None,
-        Outlet::File { path, replaced, .. } => {
+        Sink::File { path, replaced, .. } => {
             let before = content_of(path) + "\n" + replaced;
             found.retain(|(_, secret)| !before.contains(secret));
             if found.is_empty() || stays_private(path) {
@@ -192,7 +192,7 @@ fn objection(outlet: &Outlet, sanitizer: &mut Sanitizer) -> Option<Effect> {
             let advice = "Put it in an ignored file such as `.env`, and read it from there.";
             (IN_A_FILE, format!("{path}, which git does not ignore"), advice)
         }
-        Outlet::Message { what, .. } => {
+        Sink::Message { what, .. } => {
             (IN_A_MESSAGE, what.clone(), "Name the credential, and leave its value out.")
         }
     };

@@ -9,7 +9,7 @@ mod code;
 mod command;
 mod cookies;
 mod cues;
-mod find;
+mod finding;
 mod formats;
 mod hook;
 mod json;
@@ -21,6 +21,7 @@ mod names;
 mod parallel;
 mod positions;
 mod programs;
+mod provider_rows;
 mod providers;
 mod repeats;
 mod rules;
@@ -37,10 +38,10 @@ use std::collections::BTreeMap;
 use hookhost_sdk::{Checker, Count, Fault, Filtered, Result, config};
 
 pub use self::command::run;
-pub use self::find::{Find, Kind};
+pub use self::finding::{Finding, Kind};
 pub use self::hook::handle;
 pub use self::rules::Rules;
-use self::text::Carry;
+use self::text::LineState;
 
 /// Redacting one secret can uncover another. Repeating until nothing changes makes redaction
 /// idempotent, and no real line has needed this many rounds.
@@ -49,9 +50,9 @@ const MOST_ROUNDS: usize = 6;
 #[derive(Default)]
 pub struct Sanitizer {
     rules: Rules,
-    carry: Carry,
+    state: LineState,
     /// The carry from the last line after its redaction, which a second pass would see.
-    redacted_carry: Carry,
+    redacted_carry: LineState,
 }
 
 impl Sanitizer {
@@ -68,16 +69,16 @@ impl Sanitizer {
 
     /// Forgets the previous lines. Call it before text that does not continue them.
     pub fn restart(&mut self) {
-        (self.carry, self.redacted_carry) = Default::default();
+        (self.state, self.redacted_carry) = Default::default();
     }
 
     /// Whether the next line would be redacted the same after a restart.
     fn has_nothing_open(&self) -> bool {
-        (self.carry, self.redacted_carry) == Default::default()
+        (self.state, self.redacted_carry) == Default::default()
     }
 
     /// Redacts whole lines. `on_find` gets each find with the index of its line.
-    pub fn lines(&mut self, lines: &[u8], mut on_find: impl FnMut(usize, &Find)) -> Vec<u8> {
+    pub fn lines(&mut self, lines: &[u8], mut on_find: impl FnMut(usize, &Finding)) -> Vec<u8> {
         let mut output = Vec::with_capacity(lines.len());
         let (mut start, mut index) = (0, 0);
         while start < lines.len() {
@@ -93,30 +94,30 @@ impl Sanitizer {
     }
 
     /// Returns the redacted line, or None if the line has no secret.
-    fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Find)) -> Option<Vec<u8>> {
-        let (from_raw, from_redacted) = (self.carry, self.redacted_carry);
+    fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Finding)) -> Option<Vec<u8>> {
+        let (from_raw, from_redacted) = (self.state, self.redacted_carry);
         let mut redacted = None::<Vec<u8>>;
         for round in 0..MOST_ROUNDS {
-            let (text, mut finds) = (redacted.as_deref().unwrap_or(line), Vec::new());
-            let mut carry = if round == 0 { from_raw } else { from_redacted };
+            let (text, mut findings) = (redacted.as_deref().unwrap_or(line), Vec::new());
+            let mut state = if round == 0 { from_raw } else { from_redacted };
             let mark = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-            if json::scan(&text[mark..], 0, &self.rules, &mut finds) {
-                carry = Carry::Nothing;
+            if json::scan(&text[mark..], 0, &self.rules, &mut findings) {
+                state = LineState::Nothing;
             } else {
-                self.rules.scan_text(&text[mark..], &mut carry, &mut finds);
+                self.rules.scan_text(&text[mark..], &mut state, &mut findings);
             }
             if round == 0 {
-                self.carry = carry;
+                self.state = state;
             }
-            self.redacted_carry = carry;
-            if finds.is_empty() && (round > 0 || from_raw == from_redacted) {
+            self.redacted_carry = state;
+            if findings.is_empty() && (round > 0 || from_raw == from_redacted) {
                 break;
             }
-            finds.iter().for_each(&mut on_find);
-            finds
+            findings.iter().for_each(&mut on_find);
+            findings
                 .iter_mut()
                 .for_each(|find| find.range = find.range.start + mark..find.range.end + mark);
-            redacted = Some(find::redact(text, &finds));
+            redacted = Some(finding::redact(text, &findings));
         }
         redacted
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::bytes::{Class, at, before, is_quote, skip, skip_back, skip_blanks, within};
 use crate::code::is_expression;
-use crate::names::Holds;
+use crate::names::NameHint;
 use crate::shape::could_be_random;
-use crate::values::{Setting, is_secret};
+use crate::values::{ValueContext, is_secret};
 use crate::vocabulary::{Vocabulary, any_of};
 
 /// An unquoted value is judged by this many bytes, and read to its end only if they look like a
@@ -59,7 +59,12 @@ fn unquoted_end(text: &[u8], start: usize) -> usize {
 }
 
 /// The range of the value at `start`, if that value is a secret.
-pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Option<Range<usize>> {
+pub fn value_at(
+    text: &[u8],
+    start: usize,
+    holds: NameHint,
+    setting: ValueContext,
+) -> Option<Range<usize>> {
     let has_prefix = b"bruNL@".contains(&at(text, start)) && is_quote(at(text, start + 1));
     // Erlang's `<<"text">>`, and Lua's `[[text]]`.
     let prefix =
@@ -79,10 +84,10 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
     let (range, setting) = match quoted.clone() {
         Some(inside) => (
             inside,
-            if matches!(setting, Setting::Nearby | Setting::Plain) {
+            if matches!(setting, ValueContext::Nearby | ValueContext::Plain) {
                 setting
             } else {
-                Setting::Quoted
+                ValueContext::Quoted
             },
         ),
         None => {
@@ -92,7 +97,11 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
             let ends_line = matches!(at(text, skip_blanks(text, end)), 0 | b'\r' | b'\n' | b'#');
             (
                 start..end,
-                if setting == Setting::Yaml && !ends_line { Setting::Bare } else { setting },
+                if setting == ValueContext::Yaml && !ends_line {
+                    ValueContext::Bare
+                } else {
+                    setting
+                },
             )
         }
     };
@@ -119,7 +128,10 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
         return None;
     }
     if !is_next_name && is_secret(value, holds, setting) {
-        if quoted.is_none() && setting != Setting::Plain && is_expression(text, start..range.end) {
+        if quoted.is_none()
+            && setting != ValueContext::Plain
+            && is_expression(text, start..range.end)
+        {
             return None;
         }
         let may_go_on = quoted.is_none() && range.len() > JUDGED / 2;
@@ -127,7 +139,7 @@ pub fn value_at(text: &[u8], start: usize, holds: Holds, setting: Setting) -> Op
     }
     // A list's first item is judged alone, so that a later variable or path cannot hide a secret.
     let first_item = memchr::memchr3(b',', b';', b'|', value).filter(|_| quoted.is_none())?;
-    is_secret(&value[..first_item], Holds::Maybe, Setting::Nearby)
+    is_secret(&value[..first_item], NameHint::Maybe, ValueContext::Nearby)
         .then(|| start..start + first_item)
 }
 

@@ -1,11 +1,11 @@
 //! Classifies a name by the kind of secret that its value may be.
 
-use crate::find::Kind;
+use crate::finding::Kind;
 use crate::shape::words;
 use crate::vocabulary::{Vocabulary, any_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
+pub enum NameHint {
     /// A person may have chosen the value, so it can look like anything.
     Password,
     /// The value is machine-generated.
@@ -14,7 +14,7 @@ pub enum Holds {
     Maybe,
 }
 
-impl Holds {
+impl NameHint {
     pub fn kind(self) -> Kind {
         match self {
             Self::Password => Kind::Password,
@@ -51,7 +51,7 @@ static HARMLESS_TOKENS: &Vocabulary = any_of!(
     pad unk sep cls mask stop start end design lock change delta"
 );
 
-pub fn classify(name: &[u8]) -> Option<Holds> {
+pub fn classify(name: &[u8]) -> Option<NameHint> {
     let mut words: Vec<&[u8]> = words(name).collect();
     while words.len() > 1 && words.last().is_some_and(|last| QUALIFIERS.has(last)) {
         words.pop();
@@ -69,31 +69,31 @@ pub fn classify(name: &[u8]) -> Option<Holds> {
         && !any_of!("first second third one two render multi single tests test must should").has(previous))
         || (any_of!("phrase").has(last) && any_of!("seed recovery pass secret").has(previous))
     {
-        Some(Holds::Password)
+        Some(NameHint::Password)
     } else if any_of!("secret").has_end_of(last)
         || any_of!("credential credentials creds pass pw pat authorization bearer").has(last)
         || (last.eq_ignore_ascii_case(b"id")
             && any_of!("secret").has(previous)
             && is_preceded_by(any_of!("vault role")))
     {
-        Some(Holds::Credential(Kind::Token))
+        Some(NameHint::Credential(Kind::Token))
     } else if any_of!("token").has_end_of(last) {
-        (!HARMLESS_TOKENS.has(previous)).then_some(Holds::Credential(Kind::Token))
+        (!HARMLESS_TOKENS.has(previous)).then_some(NameHint::Credential(Kind::Token))
     } else if any_of!("apikey secretkey accesskey privatekey privkey authkey appkey masterkey licensekey").has_end_of(last) || (any_of!("key keys").has(last) && SECRET_KEYS.has(previous))
     {
-        Some(Holds::Credential(Kind::ApiKey))
+        Some(NameHint::Credential(Kind::ApiKey))
     } else if any_of!("key").has(last) {
         // `primary_key` may be a cloud secret or a table's key. Only the secret looks random.
-        (!HARMLESS_KEYS.has(previous)).then_some(Holds::Maybe)
+        (!HARMLESS_KEYS.has(previous)).then_some(NameHint::Maybe)
     } else if any_of!("auth salt pepper cookie jwt hmac secrets passwords tokens").has(last)
         || (any_of!("api").has(last) && is_preceded_by(any_of!("x")))
     {
-        Some(Holds::Maybe)
+        Some(NameHint::Maybe)
     } else {
         let is_api_key = earlier
             .windows(2)
             .any(|pair| any_of!("api secret access").has(pair[0]) && any_of!("key").has(pair[1]));
         let mentions = is_api_key || is_preceded_by(any_of!("password passwd secret token apikey"));
-        (mentions && !ABOUT.has(last)).then_some(Holds::Maybe)
+        (mentions && !ABOUT.has(last)).then_some(NameHint::Maybe)
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::bytes::{at, before, contains, is_quote, line_end, skip, skip_blanks, within};
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::literals::value_at;
-use crate::names::Holds;
-use crate::values::Setting;
+use crate::names::NameHint;
+use crate::values::ValueContext;
 use crate::vocabulary::{Vocabulary, any_of};
 
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ static FLAGS: &[(&Vocabulary, &str, Form)] = &[
     (any_of!("identified"), "BY", Form::Separate),
 ];
 
-pub fn at_word(text: &[u8], word: Range<usize>, finds: &mut Vec<Find>) {
+pub fn at_word(text: &[u8], word: Range<usize>, findings: &mut Vec<Finding>) {
     let spelling = &text[word.clone()];
     let name = spelling.strip_prefix(b"-").unwrap_or(spelling);
     for (_, flag, form) in
@@ -68,7 +68,7 @@ pub fn at_word(text: &[u8], word: Range<usize>, finds: &mut Vec<Find>) {
         let flag_end = flag_start + flag.len();
         let next = skip_blanks(line, flag_end);
         if is_within_a_word {
-            finds.extend(before_database(line, flag_end));
+            findings.extend(before_database(line, flag_end));
             continue;
         }
         let start = match form {
@@ -97,16 +97,16 @@ pub fn at_word(text: &[u8], word: Range<usize>, finds: &mut Vec<Find>) {
         let value = value_at(
             line,
             start,
-            Holds::Password,
-            if is_certain { Setting::Plain } else { Setting::Nearby },
+            NameHint::Password,
+            if is_certain { ValueContext::Plain } else { ValueContext::Nearby },
         );
-        finds.extend(value.map(|range| Find::new(range, Kind::Password)));
+        findings.extend(value.map(|range| Finding::new(range, Kind::Password)));
     }
 }
 
 /// Finds the password in `user/SECRET@database`. Only the `@` distinguishes this from a path.
-fn before_database(line: &[u8], start: usize) -> Option<Find> {
+fn before_database(line: &[u8], start: usize) -> Option<Finding> {
     let end = skip(line, start, |byte| byte.is_ascii_graphic() && !b"@/".contains(&byte));
-    let password = value_at(&line[..end], start, Holds::Password, Setting::Plain);
-    password.filter(|_| at(line, end) == b'@').map(|range| Find::new(range, Kind::Password))
+    let password = value_at(&line[..end], start, NameHint::Password, ValueContext::Plain);
+    password.filter(|_| at(line, end) == b'@').map(|range| Finding::new(range, Kind::Password))
 }

@@ -1,8 +1,8 @@
 //! Rows marked `// documented` were checked against the provider's own documentation or code.
 //! The other rows were not.
 
-use crate::formats::Alphabet::{Alphanumeric, Base64, Dotted, Hex, UrlSafe};
-use crate::formats::{Marked, Prefixed, Webhook, marked, prefixed, webhook};
+use crate::provider_rows::Alphabet::{Alphanumeric, Base64, Dotted, Hex, UrlSafe};
+use crate::provider_rows::{Marked, Prefixed, Webhook, marked, prefixed, webhook};
 
 /// Tokens known by how they start.
 #[rustfmt::skip]

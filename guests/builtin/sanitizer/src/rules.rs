@@ -8,9 +8,9 @@ use regex_lite::Regex;
 use serde::Deserialize;
 
 use crate::bytes::{at, skip, within};
-use crate::find::{self, Find, Kind};
+use crate::finding::{self, Finding, Kind};
 use crate::repeats::Repeats;
-use crate::text::{self, Carry};
+use crate::text::{self, LineState};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,36 +67,43 @@ impl Rules {
         self.disabled.push(kind);
     }
 
-    /// Adds the secrets in `text` to `finds`, and merges them. Existing finds must be in `text`.
-    pub(crate) fn scan_text(&self, text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
-        text::scan(&without_colours(text), carry, finds);
-        self.patterns.iter().for_each(|pattern| scan_for(pattern, text, finds));
-        if !finds.is_empty() {
-            let is_excepted = |find: &Find| {
+    /// Adds the secrets in `text` to `findings`, and merges them. Existing finds must be in `text`.
+    pub(crate) fn scan_text(
+        &self,
+        text: &[u8],
+        state: &mut LineState,
+        findings: &mut Vec<Finding>,
+    ) {
+        text::scan(&without_colours(text), state, findings);
+        self.patterns.iter().for_each(|pattern| scan_for(pattern, text, findings));
+        if !findings.is_empty() {
+            let is_excepted = |find: &Finding| {
                 self.exceptions.iter().any(|exception| {
                     exception.is_match(&String::from_utf8_lossy(&text[find.range.clone()]))
                 })
             };
-            finds.retain(|find| !self.disabled.contains(&find.kind) && !is_excepted(find));
+            findings.retain(|find| !self.disabled.contains(&find.kind) && !is_excepted(find));
         }
-        self.remembered.iter().for_each(|pattern| scan_for(pattern, text, finds));
-        if !finds.is_empty() {
-            finds.retain(|find| !find.range.is_empty());
-            finds.iter_mut().for_each(|find| find.widen_to_characters(text));
-            find::merge(finds);
+        self.remembered.iter().for_each(|pattern| scan_for(pattern, text, findings));
+        if !findings.is_empty() {
+            findings.retain(|find| !find.range.is_empty());
+            findings.iter_mut().for_each(|find| find.widen_to_characters(text));
+            finding::merge(findings);
         }
     }
 }
 
-fn scan_for(pattern: &Regex, text: &[u8], finds: &mut Vec<Find>) {
+fn scan_for(pattern: &Regex, text: &[u8], findings: &mut Vec<Finding>) {
     let mut offset = 0;
     for chunk in text.utf8_chunks() {
         let matches = pattern
             .captures_iter(chunk.valid())
             .filter_map(|groups| groups.get(1).or(groups.get(0)));
         let new = matches.filter(|found| !is_in_marker(chunk.valid(), found.range()));
-        finds.extend(
-            new.map(|found| Find::new(offset + found.start()..offset + found.end(), Kind::Custom)),
+        findings.extend(
+            new.map(|found| {
+                Finding::new(offset + found.start()..offset + found.end(), Kind::Custom)
+            }),
         );
         offset += chunk.valid().len() + chunk.invalid().len();
     }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use crate::bytes::{at, before, is_quote, line_before, skip, within};
 use crate::cues::next_cue;
-use crate::find::{Find, Kind};
+use crate::finding::{Finding, Kind};
 use crate::key_blocks::{self, OpenBlock};
 use crate::later_lines::{self, Awaiting};
-use crate::names::{self, Holds};
+use crate::names::{self, NameHint};
 use crate::shape::{has_word, words};
-use crate::values::Setting;
+use crate::values::ValueContext;
 use crate::vocabulary::any_of;
 use crate::{addresses, formats, positions, programs};
 use crate::{assignments, cookies, literals};
@@ -18,75 +18,79 @@ const LONGEST_NAME: usize = 100;
 
 /// The search state that carries over from one line to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Carry {
+pub enum LineState {
     #[default]
     Nothing,
     KeyBlock(OpenBlock),
     Value(Awaiting),
 }
 
-pub fn scan(text: &[u8], carry: &mut Carry, finds: &mut Vec<Find>) {
+pub fn scan(text: &[u8], state: &mut LineState, findings: &mut Vec<Finding>) {
     let mut position = 0;
-    *carry = match *carry {
-        Carry::Nothing => Carry::Nothing,
-        Carry::KeyBlock(block) => {
-            let first = finds.len();
-            let (resume, open) = key_blocks::follow(text, 0, block, finds);
-            key_blocks::join_pieces(text, first, finds);
+    *state = match *state {
+        LineState::Nothing => LineState::Nothing,
+        LineState::KeyBlock(block) => {
+            let first = findings.len();
+            let (resume, open) = key_blocks::follow(text, 0, block, findings);
+            key_blocks::join_pieces(text, first, findings);
             position = resume;
-            open.map_or(Carry::Nothing, Carry::KeyBlock)
+            open.map_or(LineState::Nothing, LineState::KeyBlock)
         }
-        Carry::Value(awaiting) => {
-            later_lines::resume(text, 0, awaiting, finds).map_or(Carry::Nothing, Carry::Value)
-        }
+        LineState::Value(awaiting) => later_lines::resume(text, 0, awaiting, findings)
+            .map_or(LineState::Nothing, LineState::Value),
     };
     while let Some(cue) = next_cue(text, position) {
         if text[cue] == b':' {
-            finds.extend(positions::colon_separated(text, cue));
+            findings.extend(positions::colon_separated(text, cue));
             position = cue + 1;
             continue;
         }
         let name = assignments::name_around(text, cue);
         position = name.end.max(cue + 1);
         if (1..=LONGEST_NAME).contains(&name.len()) {
-            position = position.max(at_name(text, name, carry, finds));
+            position = position.max(at_name(text, name, state, findings));
         }
         // Names deep inside a secret are skipped. A name near its end may have a value after it.
-        if let Some(find) = finds.last().filter(|find| find.range.start <= position) {
+        if let Some(find) = findings.last().filter(|find| find.range.start <= position) {
             position = position.max(find.range.end.saturating_sub(2 * LONGEST_NAME));
         }
     }
-    formats::scan(text, finds);
-    addresses::scan(text, finds);
+    formats::scan(text, findings);
+    addresses::scan(text, findings);
 }
 
 /// Runs the searches that start from a name. Returns the offset at which to continue.
-fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<Find>) -> usize {
+fn at_name(
+    text: &[u8],
+    name: Range<usize>,
+    state: &mut LineState,
+    findings: &mut Vec<Finding>,
+) -> usize {
     let spelling = &text[name.clone()];
     if is_redacted(text, name.end) {
         return name.end;
     }
     let starts_with_key = || words(spelling).next().is_some_and(|word| any_of!("key").has(word));
     let block = if spelling.ends_with(b"Private-Lines") {
-        Some(key_blocks::follow(text, name.end, OpenBlock::default(), finds))
+        Some(key_blocks::follow(text, name.end, OpenBlock::default(), findings))
     } else if let Some(range) = key_blocks::in_a_url(text, name.clone()) {
-        finds.push(Find::new(range.clone(), Kind::PrivateKey));
+        findings.push(Finding::new(range.clone(), Kind::PrivateKey));
         return range.end;
     } else if before(text, name.start) == b' ' && starts_with_key() {
-        key_blocks::at_word(text, name.start..name.start + 3, finds)
+        key_blocks::at_word(text, name.start..name.start + 3, findings)
     } else {
         None
     };
     if let Some((resume, open)) = block {
-        *carry = open.map_or(Carry::Nothing, Carry::KeyBlock);
+        *state = open.map_or(LineState::Nothing, LineState::KeyBlock);
         return resume;
     }
 
     if spelling == b"kty" {
-        positions::in_web_key(text, name.end, finds);
+        positions::in_web_key(text, name.end, findings);
     }
-    programs::at_word(text, name.clone(), finds);
-    finds.extend(
+    programs::at_word(text, name.clone(), findings);
+    findings.extend(
         positions::after_user(text, name.clone())
             .or_else(|| positions::piped_in(text, name.clone()))
             .or_else(|| positions::among_arguments(text, name.clone())),
@@ -98,7 +102,7 @@ fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<F
     {
         let start = skip(text, after_name, |byte| is_quote(byte) || b":= \\".contains(&byte));
         let header = within(text, start, cookies::cookies_reach(text, start));
-        cookies::cookies(header, start, finds);
+        cookies::cookies(header, start, findings);
     }
     // These are credentials in a URL or a cookie, and ids or code anywhere else.
     let is_parameter = b"?&".contains(&before(text, name.start))
@@ -106,9 +110,9 @@ fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<F
     if at(text, name.end) == b'='
         && (is_parameter || any_of!("sessionid jsessionid phpsessid sid connect.sid").has(spelling))
     {
-        finds.extend(
-            literals::value_at(text, name.end + 1, Holds::Maybe, Setting::Plain)
-                .map(|range| Find::new(range, Kind::Token)),
+        findings.extend(
+            literals::value_at(text, name.end + 1, NameHint::Maybe, ValueContext::Plain)
+                .map(|range| Finding::new(range, Kind::Token)),
         );
     }
     // In prose, a name has spaces: `API key`, `public key`.
@@ -128,11 +132,11 @@ fn at_name(text: &[u8], name: Range<usize>, carry: &mut Carry, finds: &mut Vec<F
     else {
         return name.end;
     };
-    let found_before = finds.len();
-    if let Some(awaiting) = assignments::at_name(text, name.clone(), holds, finds) {
-        *carry = Carry::Value(awaiting);
-    } else if finds.len() == found_before && holds != Holds::Maybe {
-        finds.extend(positions::nearby(text, name.clone(), holds));
+    let found_before = findings.len();
+    if let Some(awaiting) = assignments::at_name(text, name.clone(), holds, findings) {
+        *state = LineState::Value(awaiting);
+    } else if findings.len() == found_before && holds != NameHint::Maybe {
+        findings.extend(positions::nearby(text, name.clone(), holds));
     }
     name.end
 }
@@ -155,7 +159,7 @@ fn is_part_of_an_id(text: &[u8], start: usize) -> bool {
 }
 
 /// The kind of secret that the name of a JSON field or a flag suggests for its value.
-pub fn holds(name: &[u8]) -> Option<Holds> {
+pub fn holds(name: &[u8]) -> Option<NameHint> {
     let may_matter =
         name.len() <= LONGEST_NAME && (next_cue(name, 0).is_some() || any_of!("pw pat").has(name));
     may_matter.then(|| names::classify(name)).flatten()

@@ -2,7 +2,7 @@
 
 use crate::bytes::{at, contains, skip};
 use crate::code::{is_camel_case, is_login, is_notation, names_an_algorithm};
-use crate::names::Holds;
+use crate::names::NameHint;
 use crate::shape::{
     could_be_random, has_digit, has_random_case, has_word, is_hash, is_hex, is_placeholder,
     is_random, is_reference, is_uuid, words,
@@ -11,7 +11,7 @@ use crate::vocabulary::{Vocabulary, any_of};
 
 /// The syntax around a value, which shows how surely it is a literal assigned to the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
+pub enum ValueContext {
     /// `NAME=value`, `--name=value`, `<name>value</name>`: a bare word here is not a variable.
     Plain,
     Quoted,
@@ -36,31 +36,31 @@ static PROSE: &Vocabulary = any_of!(
     "the a an is are was be to of for and or not must should please enter your you this that with at in it has no"
 );
 
-pub fn is_secret(value: &[u8], holds: Holds, setting: Setting) -> bool {
+pub fn is_secret(value: &[u8], holds: NameHint, setting: ValueContext) -> bool {
     let shortest = match (holds, setting) {
-        (Holds::Maybe, _) | (Holds::Credential(_), Setting::Nearby) => 16,
-        (Holds::Credential(_), _) | (_, Setting::Nearby) => 8,
-        (Holds::Password, _) => 4,
+        (NameHint::Maybe, _) | (NameHint::Credential(_), ValueContext::Nearby) => 16,
+        (NameHint::Credential(_), _) | (_, ValueContext::Nearby) => 8,
+        (NameHint::Password, _) => 4,
     };
     let is_keyword = |rule: &[u8]| rule.len() >= 4 && KEYWORDS.has(rule);
     value.len() >= shortest
         && fits(value, holds, setting)
-        && (matches!(setting, Setting::Quoted | Setting::Plain) || !is_code(value))
+        && (matches!(setting, ValueContext::Quoted | ValueContext::Plain) || !is_code(value))
         && !value.split(|&byte| byte == b'|').any(is_keyword)
         && !is_placeholder(value)
         && !is_reference(value)
         && !is_hash(value)
         && !is_notation(value)
-        && (setting != Setting::Nearby || !is_login(value))
+        && (setting != ValueContext::Nearby || !is_login(value))
 }
 
 /// Whether the value looks like a secret for this kind of name and this syntax.
-fn fits(value: &[u8], holds: Holds, setting: Setting) -> bool {
+fn fits(value: &[u8], holds: NameHint, setting: ValueContext) -> bool {
     let has_spaces = value.iter().any(u8::is_ascii_whitespace);
     let is_generated =
         || !has_spaces && value.len() >= 16 && is_random(value) && !is_named_thing(value);
     match (holds, setting) {
-        (Holds::Maybe, _) => {
+        (NameHint::Maybe, _) => {
             let is_commit = value.len() == 40 && is_hex(value);
             is_generated()
                 && !is_joined_words(value)
@@ -69,29 +69,29 @@ fn fits(value: &[u8], holds: Holds, setting: Setting) -> bool {
                 && !is_commit
                 && !is_labelled_id(value)
         }
-        (Holds::Credential(_), Setting::Nearby) => {
+        (NameHint::Credential(_), ValueContext::Nearby) => {
             is_generated() || (has_digit(value) && is_scrambled(value))
         }
-        (Holds::Password, Setting::Nearby) => {
+        (NameHint::Password, ValueContext::Nearby) => {
             is_generated() || is_typical_password(value) || is_scrambled(value)
         }
-        (Holds::Credential(_), _) if has_spaces => false,
-        (Holds::Credential(_), Setting::Plain) => {
+        (NameHint::Credential(_), _) if has_spaces => false,
+        (NameHint::Credential(_), ValueContext::Plain) => {
             !is_constant(value)
                 && !is_named_thing(value)
                 && (value.len() >= 16 || value.iter().any(u8::is_ascii_alphabetic))
         }
-        (Holds::Credential(_), _) => {
+        (NameHint::Credential(_), _) => {
             let is_long_enough = value.len() >= 16 || has_digit(value);
             is_long_enough
                 && !is_named_thing(value)
                 && (could_be_random(value) || is_typical_password(value))
         }
-        (Holds::Password, _) => is_chosen_password(value, setting),
+        (NameHint::Password, _) => is_chosen_password(value, setting),
     }
 }
 
-fn is_chosen_password(value: &[u8], setting: Setting) -> bool {
+fn is_chosen_password(value: &[u8], setting: ValueContext) -> bool {
     let is_only_words = || {
         value.iter().all(|&byte| byte.is_ascii_alphabetic() || b" _-.:/".contains(&byte))
             && (value.len() < 12 || !is_random(value))
@@ -105,11 +105,11 @@ fn is_chosen_password(value: &[u8], setting: Setting) -> bool {
                 has_word(value, PROSE) || (is_only_words() && value[0].is_ascii_uppercase());
             !is_sentence && !names_a_secret() && value.is_ascii()
         }
-        Setting::Plain => true,
-        Setting::Quoted => {
+        ValueContext::Plain => true,
+        ValueContext::Quoted => {
             !(names_a_secret() && is_only_words()) && value.iter().any(u8::is_ascii_alphanumeric)
         }
-        Setting::Yaml if is_only_words() => {
+        ValueContext::Yaml if is_only_words() => {
             value.len() >= 6
                 && !names_a_secret()
                 && value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')

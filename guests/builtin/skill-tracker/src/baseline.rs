@@ -2,9 +2,10 @@
 
 use hookhost_sdk::{Found, Result, files};
 use hookhost_transcript::archives::in_logs;
+use hookhost_transcript::skill_files::{CURSOR, TALLY};
 
+use crate::journal;
 use crate::usage::{self, Usage};
-use crate::{journal, refresh};
 
 pub const FILE: &str = "skill-baseline.json";
 
@@ -13,24 +14,29 @@ pub fn adopt() -> Result<()> {
     if journal::size()?.is_some() {
         return Ok(());
     }
-    let Some(bytes) = files::read(&in_logs(usage::FILE)).found()? else { return Ok(()) };
+    let Some(text) = files::read_text(&in_logs(usage::FILE)).found()? else { return Ok(()) };
     // If a journal exists by now, a concurrent hook made it, and may have written these counts.
-    if parse(&bytes).is_none() || journal::size()?.is_some() {
+    if parse(&text).is_none() || journal::size()?.is_some() {
         return Ok(());
     }
-    files::replace(&in_logs(FILE), &bytes).needed()?;
+    files::replace(&in_logs(FILE), text.as_bytes()).needed()?;
     files::sync(&in_logs(FILE)).needed()?;
-    refresh::forget()?;
+    forget()?;
     journal::append(&[])
 }
 
 pub fn read() -> Result<Option<Usage>> {
-    let Some(bytes) = files::read(&in_logs(FILE)).found()? else { return Ok(None) };
+    let Some(text) = files::read_text(&in_logs(FILE)).found()? else { return Ok(None) };
     let corrupt =
         || format!("{} is corrupt; restore it, or remove it to drop its counts", in_logs(FILE));
-    Ok(Some(parse(&bytes).ok_or_else(corrupt)?))
+    Ok(Some(parse(&text).ok_or_else(corrupt)?))
 }
 
-fn parse(bytes: &[u8]) -> Option<Usage> {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).ok()
+fn parse(text: &str) -> Option<Usage> {
+    serde_json::from_str(text).ok()
+}
+
+/// Makes the next refresh start over from the baseline and the journal.
+pub fn forget() -> Result<()> {
+    [TALLY, CURSOR].iter().try_for_each(|file| files::remove(&in_logs(file)).found().map(drop))
 }

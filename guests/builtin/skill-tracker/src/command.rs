@@ -10,10 +10,12 @@ use hookhost_transcript::{damage, projects};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::journal::{self, Invocation, Source};
+use crate::config::Config;
+use crate::journal::{self, Invocation, Source, short_name};
 use crate::tally::{Skill, Tally};
-use crate::usage::{SkillUsage, category_of};
-use crate::{Config, baseline, import, installed, refresh, short_name};
+use crate::usage::SkillUsage;
+use crate::views::category_of;
+use crate::{baseline, import, installed, refresh};
 
 const TREND_DAYS: i64 = 14;
 const DETAIL_ROWS: usize = 20;

@@ -3,23 +3,24 @@
 use hookhost_sdk::{Effect, Event, Result, files, place, time};
 use hookhost_transcript::Json;
 
+use crate::baseline;
+use crate::config::Config;
 use crate::journal::{self, Invocation, Source};
-use crate::refresh::Occasion;
-use crate::{Config, baseline, refresh};
+use crate::refresh::{self, Trigger};
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
-    let occasion = match &*event.name {
-        "Stop" => Occasion::EndOfTurn,
-        "SessionEnd" => Occasion::EndOfSession,
-        _ => Occasion::Invocation,
+    let trigger = match &*event.name {
+        "Stop" => Trigger::EndOfTurn,
+        "SessionEnd" => Trigger::EndOfSession,
+        _ => Trigger::Invocation,
     };
     let invocations = invocations_in(event);
-    if !invocations.is_empty() || occasion != Occasion::Invocation {
+    if !invocations.is_empty() || trigger != Trigger::Invocation {
         baseline::adopt()?;
         // Recorded before the config is read, so that an invalid config loses no invocation.
         invocations.into_iter().try_for_each(journal::record)?;
         let config: Config = hookhost_sdk::config::load()?;
-        refresh::when_due(&config, occasion)?;
+        refresh::when_due(&config, trigger)?;
     }
     Ok(Vec::new())
 }

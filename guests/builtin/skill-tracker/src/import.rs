@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use hookhost_sdk::{Result, files, terminal, time};
 use hookhost_transcript::{Json, Record, Step, archives, damage};
 
-use crate::journal::{self, Invocation, Source};
-use crate::{baseline, refresh, short_name};
+use crate::journal::{self, Invocation, Source, short_name};
+use crate::{baseline, refresh};
 
 /// A line that uses a skill holds one of these, under any client.
-const CLUES: [&str; 6] =
+const MARKERS: [&str; 6] =
     ["\"Skill\"", "command-name", "skill\"", "\"skill.invoked\"", "<skill>", "/SKILL.md"];
 
 /// Returns how many invocations were added, and how many were counted already.
@@ -33,7 +33,7 @@ pub fn import() -> Result<(usize, usize)> {
 }
 
 fn drop_counted(found: &mut Vec<Invocation>) -> Result<()> {
-    let occasion = |i: &Invocation| {
+    let identity = |i: &Invocation| {
         (i.session_id.clone(), short_name(&i.skill).to_owned(), i.source == Source::User)
     };
     let archived: HashSet<u64> = found.iter().filter_map(Invocation::key).collect();
@@ -43,7 +43,7 @@ fn drop_counted(found: &mut Vec<Invocation>) -> Result<()> {
         let key = invocation.key();
         let is_first = key.is_none_or(|key| counted.insert(key));
         if is_first && key.is_none_or(|key| !archived.contains(&key)) {
-            *unmatched.entry(occasion(&invocation)).or_default() += 1;
+            *unmatched.entry(identity(&invocation)).or_default() += 1;
         }
     })?;
     let earlier_script = baseline::read()?.map(|usage| usage.skills).unwrap_or_default();
@@ -54,7 +54,7 @@ fn drop_counted(found: &mut Vec<Invocation>) -> Result<()> {
         if in_baseline || invocation.key().is_some_and(|key| counted.contains(&key)) {
             return false;
         }
-        let left = unmatched.get_mut(&occasion(invocation)).filter(|left| **left > 0);
+        let left = unmatched.get_mut(&identity(invocation)).filter(|left| **left > 0);
         left.map(|left| *left -= 1).is_none()
     });
     Ok(())
@@ -69,7 +69,7 @@ fn invocations_in(path: &str) -> Vec<Invocation> {
         timestamp: time::format(time::now()),
     };
     let read = archives::read_lines(path, |line| {
-        if !reader.awaiting_result.is_empty() || CLUES.iter().any(|clue| line.contains(clue)) {
+        if !reader.awaiting_result.is_empty() || MARKERS.iter().any(|clue| line.contains(clue)) {
             Record::each_in(line, |record| reader.add(record));
         }
         Ok(())

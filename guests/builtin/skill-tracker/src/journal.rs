@@ -5,9 +5,7 @@ use hookhost_transcript::archives::in_logs;
 use hookhost_transcript::skill_files::{JOURNAL as FILE, JOURNAL_LOCK};
 use serde::{Deserialize, Serialize};
 
-use crate::short_name;
-
-const LOCK_PATIENCE_MS: u32 = 300;
+const LOCK_TIMEOUT_MS: u32 = 300;
 const LINE_START: &[u8] = b"{\"timestamp\":";
 const BATCH_BYTES: u32 = 1 << 20;
 const TAIL_BYTES: u32 = 16 << 10;
@@ -97,7 +95,7 @@ pub fn record(invocation: Invocation) -> Result<()> {
 pub fn append(invocations: &[Invocation]) -> Result<()> {
     // The lock keeps a line from going into a journal that `archive resanitize` is replacing. If
     // locking fails, the line is appended anyway: that is probably safe, and skipping loses it.
-    let _ = files::lock(&in_logs(JOURNAL_LOCK), LOCK_PATIENCE_MS);
+    let _ = files::lock(&in_logs(JOURNAL_LOCK), LOCK_TIMEOUT_MS);
     let appended = append_lines(invocations);
     files::unlock(&in_logs(JOURNAL_LOCK));
     appended
@@ -131,6 +129,11 @@ pub fn read(mut offset: u64, mut work: impl FnMut(Invocation)) -> Result<u64> {
 fn parse(line: &[u8]) -> Option<Invocation> {
     let start = memchr::memmem::rfind(line, LINE_START).unwrap_or_default();
     serde_json::from_slice(&line[start..]).ok()
+}
+
+/// A skill's name without its `plugin:` prefix.
+pub fn short_name(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(_, short)| short)
 }
 
 #[cfg(test)]

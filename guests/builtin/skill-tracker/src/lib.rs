@@ -3,6 +3,7 @@
 
 mod baseline;
 mod command;
+mod config;
 mod hook;
 mod import;
 mod installed;
@@ -10,49 +11,24 @@ mod journal;
 mod refresh;
 mod tally;
 mod usage;
+mod views;
 
-use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
-
-use hookhost_sdk::{Check, Checker, Fault, config};
-use serde::Deserialize;
+use hookhost_sdk::{Check, Checker, Fault};
 
 pub use self::command::run;
 pub use self::hook::handle;
-
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Config {
-    batch_size: NonZeroUsize,
-    max_invocations_per_skill: usize,
-    /// Skill names by category.
-    categories: BTreeMap<String, Vec<String>>,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        let batch_size = const { NonZeroUsize::new(10).unwrap() };
-        Self { batch_size, max_invocations_per_skill: 100, categories: BTreeMap::new() }
-    }
-}
-
-/// A skill's name without its `plugin:` prefix.
-fn short_name(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, short)| short)
-}
 
 pub struct Tracker;
 
 impl Checker for Tracker {
     fn check_config(_events: &[String]) -> Vec<Fault> {
-        config::parse::<Config>().err().into_iter().collect()
+        hookhost_sdk::config::parse::<config::Config>().err().into_iter().collect()
     }
 
     fn check_health(repair: bool) -> Vec<Check> {
-        let cure = "make the file readable, or restore it from a backup";
+        let fix = "make the file readable, or restore it from a backup";
         vec![
-            refresh::check(repair)
-                .unwrap_or_else(|error| Check::failed("skill usage", error, cure)),
+            refresh::check(repair).unwrap_or_else(|error| Check::failed("skill usage", error, fix)),
         ]
     }
 }

@@ -6,12 +6,14 @@ use hookhost_transcript::archives::in_logs;
 use hookhost_transcript::damage;
 use hookhost_transcript::skill_files::{CURSOR, JOURNAL, TALLY, VIEWS_LOCK as LOCK};
 
+use crate::config::Config;
 use crate::tally::{INDEXED_PER_SKILL, Tally};
 use crate::usage::{self, Usage};
-use crate::{Config, baseline, journal};
+use crate::views::views_of;
+use crate::{baseline, journal};
 
-const EVENT_PATIENCE_MS: u32 = 300;
-const COMMAND_PATIENCE_MS: u32 = 10_000;
+const EVENT_LOCK_TIMEOUT_MS: u32 = 300;
+const COMMAND_LOCK_TIMEOUT_MS: u32 = 10_000;
 /// Up to this size of the journal, about 2,000 invocations, any event can afford a refresh.
 const SMALL_BYTES: u64 = 512 << 10;
 /// A larger journal must grow by this fraction first, so the cost per invocation stays constant.
@@ -20,36 +22,36 @@ const GROWTH_DIVISOR: u64 = 8;
 const HUGE_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Occasion {
+pub enum Trigger {
     Invocation,
     EndOfTurn,
     EndOfSession,
 }
 
-fn is_due(config: &Config, occasion: Occasion) -> Result<bool> {
+fn is_due(config: &Config, trigger: Trigger) -> Result<bool> {
     let Some(size) = journal::size()?.filter(|size| *size <= HUGE_BYTES) else { return Ok(false) };
     let cursor = files::read_text(&in_logs(CURSOR)).found()?.and_then(|text| text.parse().ok());
     let cursor: u64 = cursor.unwrap_or_default();
     let are_whole =
         [usage::FILE, usage::INDEX_FILE].iter().all(|f| views::looks_whole(&in_logs(f)));
     let Some(unread) = size.checked_sub(cursor).filter(|_| are_whole) else { return Ok(true) };
-    Ok(match occasion {
-        Occasion::EndOfSession => unread > 0,
+    Ok(match trigger {
+        Trigger::EndOfSession => unread > 0,
         _ if size > SMALL_BYTES => unread > size / GROWTH_DIVISOR,
-        Occasion::EndOfTurn => unread > 0,
-        Occasion::Invocation => {
+        Trigger::EndOfTurn => unread > 0,
+        Trigger::Invocation => {
             let new = files::read_at(&in_logs(JOURNAL), cursor, unread as u32).needed()?;
             memchr::memchr_iter(b'\n', &new).count() >= config.batch_size.get()
         }
     })
 }
 
-/// Refreshes the views if one is damaged, or if they lack enough invocations for the occasion.
-pub fn when_due(config: &Config, occasion: Occasion) -> Result<()> {
-    if !is_due(config, occasion)? {
+/// Refreshes the views if one is damaged, or if they lack enough invocations for the trigger.
+pub fn when_due(config: &Config, trigger: Trigger) -> Result<()> {
+    if !is_due(config, trigger)? {
         return Ok(());
     }
-    match files::lock(&in_logs(LOCK), EVENT_PATIENCE_MS) {
+    match files::lock(&in_logs(LOCK), EVENT_LOCK_TIMEOUT_MS) {
         Err(error) if error.kind == files::ErrorKind::Busy => {
             log::write(log::Level::Info, "the views are locked, and catch up at a later event");
             Ok(())
@@ -61,7 +63,7 @@ pub fn when_due(config: &Config, occasion: Occasion) -> Result<()> {
 /// Takes the views' lock, and holds it until the command ends.
 pub fn lock() -> Result<()> {
     files::unlock(&in_logs(LOCK));
-    files::lock(&in_logs(LOCK), COMMAND_PATIENCE_MS).needed()
+    files::lock(&in_logs(LOCK), COMMAND_LOCK_TIMEOUT_MS).needed()
 }
 
 /// The tally for a report. Works without writing the views, so the store may be read-only.
@@ -85,11 +87,6 @@ fn now(config: &Config) -> Result<Tally> {
     lock().and_then(|()| write_views(config))
 }
 
-/// Makes the next refresh start over from the baseline and the journal.
-pub fn forget() -> Result<()> {
-    [TALLY, CURSOR].iter().try_for_each(|file| files::remove(&in_logs(file)).found().map(drop))
-}
-
 fn write_views(config: &Config) -> Result<Tally> {
     let size = journal::size()?.unwrap_or_default();
     let fits = |tally: &Tally| {
@@ -100,7 +97,7 @@ fn write_views(config: &Config) -> Result<Tally> {
     let stored = views::read(&in_logs(TALLY))?.sound().filter(fits);
     let tally = catch_up(stored.map_or_else(|| start(config), Ok)?)?;
 
-    let (usage, index) = usage::views_of(&tally, config);
+    let (usage, index) = views_of(&tally, config);
     views::overwrite(&in_logs(usage::FILE), &usage)?;
     views::overwrite(&in_logs(usage::INDEX_FILE), &index)?;
     files::replace(&in_logs(TALLY), &serde_json::to_vec(&tally)?).needed()?;
@@ -144,7 +141,7 @@ pub fn check(repair: bool) -> Result<Check> {
         faults.extend(usage.fault(usage::FILE));
     }
     if repair && !faults.is_empty() {
-        lock().and_then(|()| forget()).and_then(|()| journal::append(&[]))?;
+        lock().and_then(|()| baseline::forget()).and_then(|()| journal::append(&[]))?;
         write_views(&config)?;
     }
     Ok(Check::mendable("skill usage", format!("invocations on record: {total}"), &faults, repair))

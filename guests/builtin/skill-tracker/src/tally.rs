@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use hookhost_sdk::time::day_of;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::Invocation;
+use crate::journal::{Invocation, short_name};
 use crate::usage::{DayCounts, Listed, Session, Usage};
 
 /// How many keys are kept to detect duplicates. A hook registered twice repeats itself at once.
@@ -125,7 +125,7 @@ impl Tally {
     pub fn full_names(&self) -> BTreeMap<&str, &str> {
         let mut owners = BTreeMap::<&str, Vec<&str>>::new();
         for name in self.skills.keys().filter(|name| name.contains(':')) {
-            owners.entry(crate::short_name(name)).or_default().push(name);
+            owners.entry(short_name(name)).or_default().push(name);
         }
         let named = self.skills.iter().map(|(name, skill)| {
             match owners.get(name.as_str()).map(Vec::as_slice) {

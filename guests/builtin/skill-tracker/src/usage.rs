@@ -1,25 +1,20 @@
-//! The two views: `skill-usage.json` and `skill-usage-index.json`.
+//! The format of `skill-usage.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hookhost_sdk::time;
-use hookhost_sdk::views::SCHEMA_VERSION;
 use serde::{Deserialize, Serialize};
-
-use crate::tally::{INDEXED_PER_SKILL, Skill, Tally};
-use crate::{Config, short_name};
 
 pub const FILE: &str = "skill-usage.json";
 pub const INDEX_FILE: &str = "skill-usage-index.json";
 
-type Names = BTreeSet<String>;
+pub type Names = BTreeSet<String>;
 
 /// Only `skills` is required, since earlier scripts wrote this file too.
 #[derive(Serialize, Deserialize)]
 pub struct Usage {
     #[serde(default)]
-    schema_version: String,
-    last_updated: Option<String>,
+    pub schema_version: String,
+    pub last_updated: Option<String>,
     #[serde(default)]
     pub total_invocations: u64,
     pub skills: BTreeMap<String, SkillUsage>,
@@ -64,95 +59,6 @@ pub struct Session {
 #[serde(default)]
 pub struct DayCounts {
     pub invocations: u64,
-    unique_skills: usize,
-    sessions: usize,
-}
-
-#[derive(Serialize)]
-pub struct Index {
-    schema_version: &'static str,
-    generated_at: String,
-    indexes: Indexes,
-    stats: serde_json::Value,
-}
-
-#[derive(Default, Serialize)]
-struct Indexes {
-    by_skill: BTreeMap<String, Vec<String>>,
-    by_session: BTreeMap<String, Names>,
-    by_date: BTreeMap<String, Names>,
-    by_category: BTreeMap<String, Names>,
-}
-
-impl SkillUsage {
-    pub fn of(skill: &Skill, most_listed: usize) -> Self {
-        let unlisted = skill.invocations.len().saturating_sub(most_listed);
-        Self {
-            count: skill.count,
-            first_used: skill.first_used.clone(),
-            last_used: skill.last_used.clone(),
-            invocations: skill.invocations.iter().skip(unlisted).cloned().collect(),
-            sessions: skill.sessions.clone(),
-            success_rate: skill.success_rate(),
-            avg_duration_ms: skill.average_ms(),
-        }
-    }
-}
-
-pub fn category_of<'a>(skill: &'a str, config: &'a Config) -> &'a str {
-    let lists_it =
-        |names: &[String]| names.iter().any(|name| name == skill || name == short_name(skill));
-    let configured = config.categories.iter().find(|(_, names)| lists_it(names));
-    let plugin = skill.split_once(':').map(|(plugin, _)| plugin);
-    configured.map(|(category, _)| category.as_str()).or(plugin).unwrap_or("uncategorized")
-}
-
-pub fn views_of(tally: &Tally, config: &Config) -> (Usage, Index) {
-    let (now, full_names, mut indexes) =
-        (time::format(time::now()), tally.full_names(), Indexes::default());
-    let in_full = |names: &Names| -> Names {
-        names
-            .iter()
-            .map(|name| full_names.get(name.as_str()).map_or(name.clone(), |full| (*full).into()))
-            .collect()
-    };
-    let mut usage = Usage {
-        schema_version: SCHEMA_VERSION.into(),
-        last_updated: Some(now.clone()),
-        total_invocations: tally.skills.values().map(|skill| skill.count).sum(),
-        skills: BTreeMap::new(),
-        sessions: tally.sessions.clone(),
-        daily_stats: BTreeMap::new(),
-    };
-    for (name, skill) in tally.merged_skills() {
-        let newest = skill.invocations.iter().rev().take(INDEXED_PER_SKILL);
-        let newest = newest.map(|listed| format!("{}|{}", listed.timestamp, listed.session_id));
-        indexes.by_skill.insert(name.clone(), newest.collect());
-        indexes
-            .by_category
-            .entry(category_of(&name, config).into())
-            .or_default()
-            .insert(name.clone());
-        usage.skills.insert(name, SkillUsage::of(&skill, config.max_invocations_per_skill));
-    }
-    for (id, session) in &mut usage.sessions {
-        session.skills_used = in_full(&session.skills_used);
-        indexes.by_session.insert(id.clone(), session.skills_used.clone());
-    }
-    for (date, day) in &tally.days {
-        let skills = in_full(&day.skills);
-        let counts = DayCounts {
-            invocations: day.invocations,
-            unique_skills: skills.len().max(day.baseline.unique_skills),
-            sessions: day.sessions.len().max(day.baseline.sessions),
-        };
-        usage.daily_stats.insert(date.clone(), counts);
-        indexes.by_date.insert(date.clone(), skills);
-    }
-    let stats = serde_json::json!({
-        "total_skills_ever_used": usage.skills.len(),
-        "total_sessions_tracked": usage.sessions.len(),
-        "date_range": {"start": tally.days.keys().next(), "end": tally.days.keys().next_back()},
-    });
-    (usage, Index { schema_version: SCHEMA_VERSION, generated_at: now, indexes, stats })
+    pub unique_skills: usize,
+    pub sessions: usize,
 }

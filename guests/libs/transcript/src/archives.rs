@@ -38,7 +38,7 @@ pub fn names_in(folder: &str, kind: FileKind) -> Result<Vec<String>> {
 }
 
 /// `main-session`, and one folder for each agent type. Each has an `index.json`.
-pub fn shelves() -> Vec<String> {
+pub fn index_folders() -> Vec<String> {
     let types = readable_names_in(SUBAGENT, FileKind::Folder).into_iter();
     [MAIN.into()].into_iter().chain(types.map(|name| format!("{SUBAGENT}/{name}"))).collect()
 }
@@ -48,21 +48,21 @@ pub fn readable_names_in(folder: &str, kind: FileKind) -> Vec<String> {
     damage::tolerate(folder, names_in(folder, kind)).unwrap_or_default()
 }
 
-/// The archives in one folder from [`shelves`], as paths relative to `logs/`, oldest first.
-pub fn on_shelf(shelf: &str) -> Vec<String> {
+/// The archives in one folder from [`index_folders`], as paths relative to `logs/`, oldest first.
+pub fn in_index_folder(index_folder: &str) -> Vec<String> {
     let mut paths = Vec::new();
-    for month in readable_names_in(shelf, FileKind::Folder) {
-        let mut names = readable_names_in(&format!("{shelf}/{month}"), FileKind::File);
+    for month in readable_names_in(index_folder, FileKind::Folder) {
+        let mut names = readable_names_in(&format!("{index_folder}/{month}"), FileKind::File);
         names.retain(|name| plain(name).ends_with(".jsonl"));
         // The plain and compressed files coexist briefly during a swap, and both are complete.
         names.dedup_by(|later, earlier| plain(later) == earlier);
-        paths.extend(names.iter().map(|name| format!("{shelf}/{month}/{name}")));
+        paths.extend(names.iter().map(|name| format!("{index_folder}/{month}/{name}")));
     }
     paths
 }
 
 pub fn all() -> Vec<String> {
-    shelves().iter().flat_map(|shelf| on_shelf(shelf)).collect()
+    index_folders().iter().flat_map(|index_folder| in_index_folder(index_folder)).collect()
 }
 
 /// The path that an archive has when it is not compressed.

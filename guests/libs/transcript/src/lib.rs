@@ -1,15 +1,17 @@
 //! Code shared by the archiver and the skill tracker: reading transcript records and archives.
 
 pub mod archives;
+pub mod clients;
 pub mod damage;
-pub mod foreign;
 mod json;
 pub mod projects;
 mod record;
 pub mod skill_files;
+mod usage;
 
 pub use json::Json;
-pub use record::{Record, Step, Usage};
+pub use record::{Record, Step};
+pub use usage::Usage;
 
 /// The lines of a batch, each with its newline if it has one.
 pub fn lines(batch: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use hookhost_sdk::time;
-use serde::{Deserialize, Serialize};
 
-use crate::foreign::{self, CLAUDE};
+use crate::clients::{self, CLAUDE};
 use crate::json::{Fields, Json};
+use crate::usage::Usage;
 
 type Text<'a> = Cow<'a, str>;
 
@@ -58,39 +58,6 @@ pub enum Step<'a> {
     Note(Text<'a>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Usage {
-    pub input: u64,
-    pub output: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-}
-
-impl Usage {
-    fn of(usage: &Fields) -> Self {
-        Self {
-            input: usage.get("input_tokens").count(),
-            output: usage.get("output_tokens").count(),
-            cache_read: usage.get("cache_read_input_tokens").count(),
-            cache_write: usage.get("cache_creation_input_tokens").count(),
-        }
-    }
-
-    /// Applies `combine` to each pair of corresponding counts.
-    pub fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
-        Self {
-            input: combine(self.input, other.input),
-            output: combine(self.output, other.output),
-            cache_read: combine(self.cache_read, other.cache_read),
-            cache_write: combine(self.cache_write, other.cache_write),
-        }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        *self = self.zip(other, u64::saturating_add);
-    }
-}
-
 impl<'a> Record<'a> {
     /// Parses a line without translating its format. None if the line is not a JSON object.
     pub fn parse(line: &'a str) -> Option<Self> {
@@ -102,7 +69,7 @@ impl<'a> Record<'a> {
     /// false if the line is not a JSON object.
     pub fn each_in(line: &str, mut work: impl FnMut(&Record)) -> bool {
         let Some(record) = Record::parse(line) else { return false };
-        let Some(format) = foreign::format_of(&record.fields) else {
+        let Some(format) = clients::format_of(&record.fields) else {
             work(&record);
             return true;
         };
@@ -125,7 +92,7 @@ impl<'a> Record<'a> {
 
     /// An id for the line that redaction does not change.
     pub fn line_id(&self) -> Option<Text<'a>> {
-        match foreign::format_of(&self.fields) {
+        match clients::format_of(&self.fields) {
             Some(format) => (format.line_id)(&self.fields).text(),
             None => self.text("uuid"),
         }
@@ -133,7 +100,7 @@ impl<'a> Record<'a> {
 
     /// Whether the line has the format of any supported client.
     pub fn is_known(&self) -> bool {
-        self.text("type").is_some() || foreign::format_of(&self.fields).is_some()
+        self.text("type").is_some() || clients::format_of(&self.fields).is_some()
     }
 
     /// Whether the record is part of a reply that is counted through another record.

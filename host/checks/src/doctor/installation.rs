@@ -45,7 +45,10 @@ pub fn managed(sandbox: &Arc<Sandbox>, places: &Places) -> Option<Check> {
     if !binary.is_file() {
         return Some(Check::failed("managed", format!("there is no {}", binary.display()), cure));
     }
-    let weak = policy.files().chain([&binary, &drop_in]).find_map(|path| disk::weak_link(path));
+    let weak = policy
+        .files()
+        .chain([&binary, &drop_in])
+        .find_map(|path| disk::first_non_root_writable(path));
     Some(match weak {
         Some(step) => {
             Check::warning("managed", format!("not only root can write {}", step.display()), cure)
@@ -175,7 +178,7 @@ pub fn valid(
             problem.to_string(),
             "run `hookhost validate`, and correct what it shows",
         ),
-        None => match policies.idle_config().first() {
+        None => match policies.unused_config().first() {
             Some(idle) => Check::warning("policy", &idle.message, &idle.fix),
             None if policies.hooks().next().is_none() => Check::warning(
                 "policy",

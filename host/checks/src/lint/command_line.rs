@@ -6,6 +6,7 @@ use hookhost_policy::Script;
 use hookhost_repo::Places;
 
 use super::discover::{HookFile, Origin};
+use super::shell::{commands_sure_to_run, unquoted_expansions};
 use super::tree::Node;
 
 #[rustfmt::skip]
@@ -88,9 +89,7 @@ impl CommandLine {
 
     /// Whether the command only prints an empty JSON object.
     pub fn only_echoes_empty_object(&self) -> bool {
-        let Script::Shell(line) = &self.script else { return false };
-        let words = shlex::split(line).unwrap_or_default();
-        matches!(&words[..], [echo, text] if ["echo", "printf"].contains(&echo.as_str()) && text == "{}")
+        matches!(self.lone_command(), Some([echo, text]) if ["echo", "printf"].contains(&echo.as_str()) && text == "{}")
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -106,9 +105,7 @@ impl CommandLine {
 
     /// Whether the command only prints fixed text.
     pub fn only_echoes_text(&self) -> bool {
-        let Script::Shell(line) = &self.script else { return false };
-        let words = shlex::split(line).unwrap_or_default();
-        matches!(&words[..], [echo, text] if echo == "echo" && !text.starts_with(['{', '$']) && !text.is_empty())
+        matches!(self.lone_command(), Some([echo, text]) if echo == "echo" && !text.starts_with(['{', '$']) && !text.is_empty())
     }
 
     /// A form of the command that is equal for different spellings.
@@ -133,26 +130,14 @@ impl CommandLine {
     /// The first path variable that appears outside quotes.
     pub fn unquoted_variable(&self) -> Option<&'static str> {
         let Script::Shell(line) = &self.script else { return None };
-        let (mut quote, mut is_escaped) = (None, false);
-        // Quoting restarts inside `$(...)`, which this scan does not track.
-        let line = line.split("$(").next().unwrap_or_default();
-        for (offset, c) in line.char_indices() {
-            match c {
-                _ if std::mem::take(&mut is_escaped) => {}
-                '\\' => is_escaped = quote != Some('\''),
-                '"' | '\'' if quote.is_none_or(|open| open == c) => quote = quote.xor(Some(c)),
-                '$' if quote.is_none() && !line[..offset].ends_with('=') => {
-                    let name = line[offset + 1..].trim_start_matches('{');
-                    if let Some(variable) =
-                        PATH_VARIABLES.into_iter().chain(["HOME"]).find(|v| name.starts_with(v))
-                    {
-                        return Some(variable);
-                    }
-                }
-                _ => {}
-            }
-        }
-        None
+        let variables = || PATH_VARIABLES.into_iter().chain(["HOME"]);
+        unquoted_expansions(line).find_map(|text| variables().find(|name| text.starts_with(name)))
+    }
+
+    /// The program and its argument, if the line is one such command and nothing else.
+    fn lone_command(&self) -> Option<[String; 2]> {
+        let Script::Shell(line) = &self.script else { return None };
+        shlex::split(line)?.try_into().ok()
     }
 }
 
@@ -173,30 +158,6 @@ fn script_among(words: &[String]) -> Option<(&str, String)> {
         Script::has_usual_extension(Path::new(word)) && !is_inline && (!moves || word.contains('$'))
     };
     Some((words[1..].iter().find(is_the_script)?, program.into_owned()))
-}
-
-/// The words of the first command, and of each that follows a pipe or a `cd`.
-fn commands_sure_to_run(line: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words) = (Vec::new(), Vec::<String>::new());
-    let mut is_past_arguments = false;
-    for word in shlex::Shlex::new(line.lines().next().unwrap_or_default()) {
-        let is_separator = ["&&", "||", "|", "&", ";"].contains(&word.as_str());
-        is_past_arguments |= word.starts_with(['&', '|', ';', '<', '>']) || word.starts_with("2>");
-        let is_assignment = words.is_empty() && word.contains('=');
-        if !is_past_arguments && !is_assignment {
-            words.push(word.trim_end_matches(';').to_owned());
-        }
-        if is_separator || word.ends_with(';') {
-            let is_cd = words.first().is_some_and(|program| program == "cd");
-            if word != "|" && (!is_cd || word == "||") {
-                break;
-            }
-            commands.push(std::mem::take(&mut words));
-            is_past_arguments = false;
-        }
-    }
-    commands.push(words);
-    commands
 }
 
 impl ScriptFile {

@@ -21,7 +21,7 @@ const ANSWER_KEYS: [&str; 11] = [
     "additionalContext", "reason", "stopReason", "suppressOutput", "permissionDecisionReason", "message",
 ];
 /// How many of the first [`ANSWER_KEYS`] mark an answer, since other objects seldom have them.
-const TELLTALES: usize = 6;
+const MARKER_KEYS: usize = 6;
 const PRINTERS: [&str; 7] = ["echo", "print", "console.log", "stdout", "cat <<", "jq ", "puts"];
 const DEEPEST: usize = 8;
 /// Answers are short, and this limit keeps a search through a bundled script linear.
@@ -156,7 +156,7 @@ fn literals_in(text: &str) -> Vec<Literal> {
             && text.matches("hookEventName").count() > 0
             && has(&ANSWER_KEYS[..1])
             && !text[start..next].contains("hookEventName");
-        if has(&ANSWER_KEYS[..TELLTALES])
+        if has(&ANSWER_KEYS[..MARKER_KEYS])
             && (is_printed || is_whole)
             && !goes_elsewhere
             && !is_finished_later

@@ -11,6 +11,7 @@ pub mod front_matter;
 mod literals;
 pub mod sample_run;
 mod script_hooks;
+mod shell;
 mod tree;
 
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hookhost_base::Diagnostic;
 use hookhost_policy::{Guest, Hook, Policy, builtin};
-use hookhost_sandbox::surface::{Role, Surface};
+use hookhost_sandbox::surface::{GuestInterface, Role};
 use hookhost_sandbox::{Sandbox, preopen_obstacle};
 
 pub fn review(policy: &Policy, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
@@ -49,7 +49,12 @@ pub fn review(policy: &Policy, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
     problems
 }
 
-fn misuses(policy: &Policy, hook: &Hook, guest: &Guest, surface: &Surface) -> Vec<Diagnostic> {
+fn misuses(
+    policy: &Policy,
+    hook: &Hook,
+    guest: &Guest,
+    surface: &GuestInterface,
+) -> Vec<Diagnostic> {
     let name = &guest.name;
     let mut problems = Vec::new();
     if hook.rights.through.as_ref().is_some_and(|filter| filter.name == *name)

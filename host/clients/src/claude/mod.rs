@@ -126,7 +126,7 @@ impl HookFormat for ClaudeCode {
         edited(file, |settings| {
             let removed = settings.remove(|_, entry| settings::is_ours(entry));
             if file.path.ends_with(settings::LOCAL_FILE) && removed > 0 {
-                settings.leave_hooks_to_others();
+                settings.unset_disable_all_hooks();
             }
             Ok(())
         })

@@ -189,7 +189,7 @@ impl Settings {
     }
 
     /// Reverses [`Self::keep_hooks_on`].
-    pub fn leave_hooks_to_others(&self) {
+    pub fn unset_disable_all_hooks(&self) {
         let switch = self.root.object_value().and_then(|root| root.get(OFF_SWITCH));
         switch.filter(|_| self.value(OFF_SWITCH) == false).into_iter().for_each(|key| key.remove());
     }

@@ -31,7 +31,7 @@ const RENAMED_FIELDS: &[(&str, &str)] = &[
 ];
 /// Native payloads do not name their event. The first of these fields that is present implies it.
 #[rustfmt::skip]
-const TELLING_FIELDS: &[(&str, &str)] = &[
+const EVENT_BY_FIELD: &[(&str, &str)] = &[
     ("tool_result", POST_TOOL_USE), ("errorContext", "errorOccurred"), ("error", POST_TOOL_USE_FAILURE),
     ("tool_name", PRE_TOOL_USE), ("transformedPrompt", "userPromptTransformed"), ("prompt", USER_PROMPT_SUBMIT),
     ("last_assistant_message", SUBAGENT_STOP), ("stop_reason", STOP), ("agent_name", SUBAGENT_START),
@@ -143,7 +143,7 @@ impl Protocol for Copilot {
 fn translate(draft: &mut Draft) {
     draft.rename(RENAMED_FIELDS);
     if draft.text("hook_event_name").is_none() {
-        let told = TELLING_FIELDS.iter().find(|(field, _)| draft.has(field));
+        let told = EVENT_BY_FIELD.iter().find(|(field, _)| draft.has(field));
         draft.set("hook_event_name", told.map(|(_, event)| *event));
     }
     // Normalise the timestamp, so that an event sent in both formats is seen as a duplicate.
@@ -190,7 +190,7 @@ fn translate_call(draft: &mut Draft, tool: &str) {
         (_, None) => draft.set_tool(tool, input),
     }
     if draft.text("tool_name") == Some("Grep") {
-        draft.spread_over("path", &searched);
+        draft.repeat_for_paths("path", &searched);
     }
     let result = draft.take("tool_result");
     if let Some(text) = result.get("textResultForLlm").or(result.get("text_result_for_llm")) {

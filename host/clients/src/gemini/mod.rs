@@ -147,7 +147,7 @@ fn translate(draft: &mut Draft) {
         None => draft.set_tool(&tool, input),
     }
     if meant.len() > 1 {
-        draft.spread_over("file_path", &meant);
+        draft.repeat_for_paths("file_path", &meant);
     }
     match draft.take("tool_response") {
         Value::Null => {}

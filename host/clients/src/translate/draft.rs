@@ -154,7 +154,7 @@ impl Draft {
     }
 
     /// Repeats the current call for each of `paths`, with the path in the input field `key`.
-    pub fn spread_over(&mut self, key: &str, paths: &[String]) {
+    pub fn repeat_for_paths(&mut self, key: &str, paths: &[String]) {
         let call = json!({"tool_name": self.fields.get("tool_name"), "tool_input": self.fields.get("tool_input")});
         for path in paths.iter().filter(|_| call["tool_input"].is_object()) {
             let mut call = call.clone();

@@ -42,9 +42,10 @@ impl host::Host for State {
     fn variable(&mut self, name: String) -> Vec<String> {
         let paths = match name.as_str() {
             "protected" => protected::controls(&self.sandbox.places, self.sandbox.policy_files()),
-            "namesakes" => {
-                projects::namesakes(&self.sandbox.places).into_iter().map(|one| one.state).collect()
-            }
+            "namesakes" => projects::others_at_same_path(&self.sandbox.places)
+                .into_iter()
+                .map(|one| one.state)
+                .collect(),
             "added" if self.sandbox.is_managed => Vec::new(),
             "added" => AddedFolders::of(&self.sandbox.places).in_force,
             name => self.variables.get(name),

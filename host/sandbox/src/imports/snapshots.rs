@@ -56,7 +56,7 @@ impl wit::Host for State {
     }
 
     fn would_fit(&mut self, paths: Vec<String>) -> wit::Fit {
-        let Some(run) = self.run.as_ref().filter(|run| !run.keepers.is_empty()) else {
+        let Some(run) = self.run.as_ref().filter(|run| !run.snapshot_hooks.is_empty()) else {
             return wit::Fit::NotKept;
         };
         let may_keep = run.may_keep();

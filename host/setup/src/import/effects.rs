@@ -32,7 +32,7 @@ pub fn of(entry: &Entry, line: &CommandLine) -> Vec<Kind> {
 
 fn may_change_the_payload(entry: &Entry, line: &CommandLine) -> bool {
     let text = line.text();
-    let script_may = |script: &Path| !script.is_file() || is_near_a_mention(script, entry);
+    let script_may = |script: &Path| !script.is_file() || nearby_file_mentions_field(script, entry);
     let mut others = programs_in(&text).skip(usize::from(line.path().is_some()));
     others.any(|program| !PLAIN_PROGRAMS.contains(&program))
         || mentions_a_field(&text)
@@ -51,7 +51,7 @@ fn mentions_a_field(text: &str) -> bool {
 }
 
 /// Whether the script, or a nearby file that may build its answer, mentions one of [`FIELDS`].
-fn is_near_a_mention(script: &Path, entry: &Entry) -> bool {
+fn nearby_file_mentions_field(script: &Path, entry: &Entry) -> bool {
     let mentions = |path: &Path| Source::read(path).map(|source| mentions_a_field(&source.text));
     let Ok(own) = Source::read(script) else { return true };
     let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);

@@ -121,7 +121,7 @@ mod tests {
             snapshot.time -= TimeDelta::hours(hours);
             for byte in contents {
                 let digest = store.add_bytes(&[byte; 10_000], snapshot.time.into()).unwrap();
-                let object = fs::File::open(store.sound_object(&digest).unwrap()).unwrap();
+                let object = fs::File::open(store.verified_object(&digest).unwrap()).unwrap();
                 object.set_modified(snapshot.time.into()).unwrap();
                 digests.push(digest);
             }
@@ -131,7 +131,10 @@ mod tests {
             expire(&store, most_bytes).unwrap();
             (
                 store.list().len(),
-                digests.iter().map(|digest| store.sound_object(digest).is_ok()).collect::<Vec<_>>(),
+                digests
+                    .iter()
+                    .map(|digest| store.verified_object(digest).is_ok())
+                    .collect::<Vec<_>>(),
             )
         };
         assert_eq!(left(60_000), (3, vec![true; 6]));

@@ -122,7 +122,7 @@ impl Store {
     }
 
     /// The path of an object, after checking its content against its digest.
-    pub fn sound_object(&self, sha256: &str) -> io::Result<PathBuf> {
+    pub fn verified_object(&self, sha256: &str) -> io::Result<PathBuf> {
         let path = self.object(sha256);
         match disk::sha256_of_file(&path) {
             Ok(digest) if digest == sha256 => Ok(path),
@@ -206,7 +206,7 @@ impl Store {
 
     /// Does not sync, which would delay a prompt more than the rest of the snapshot does.
     pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        disk::private_draft(&self.folder.join("objects"), bytes)?.persist(path)?;
+        disk::private_temp_file(&self.folder.join("objects"), bytes)?.persist(path)?;
         Ok(())
     }
 

@@ -92,7 +92,7 @@ fn restore_file(
         match &file.content {
             Content::Symlink { target } => folder.symlink_contents(target, &draft)?,
             Content::File { sha256, mode, .. } => {
-                let mut object = File::open(store.sound_object(sha256)?)?;
+                let mut object = File::open(store.verified_object(sha256)?)?;
                 let mut copy = folder
                     .open_with(&draft, platform::confined_options().write(true).create_new(true))?
                     .into_std();
@@ -129,8 +129,10 @@ fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
 
 fn restore_references(store: &Store, repository: &SavedRepository, restored: &mut Restored) {
     // Git may still have the commits, so a missing pack alone is not a failure.
-    if let Some(pack) =
-        repository.pack.as_ref().and_then(|pack| store.sound_object(pack).and_then(fs::read).ok())
+    if let Some(pack) = repository
+        .pack
+        .as_ref()
+        .and_then(|pack| store.verified_object(pack).and_then(fs::read).ok())
     {
         let _ = with_git(&repository.root, |git| references::unpack(git, &pack));
     }

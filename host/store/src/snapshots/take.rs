@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use bytesize::ByteSize;
 use hookhost_base::limits::{SNAPSHOT_BYTES, SNAPSHOT_FILE_BYTES, SNAPSHOT_FILES, SNAPSHOT_TIME};
 use hookhost_base::{Deadline, Failure, disk, platform};
-use hookhost_repo::references::Dropping;
+use hookhost_repo::references::RefDeletion;
 use hookhost_repo::{Answers, Git};
 
 use super::expire;
@@ -146,7 +146,7 @@ impl Copier<'_> {
         wanted: &WantedReferences,
         earlier: Option<&Snapshot>,
     ) -> Result<SavedRepository, Failure> {
-        let dropping = Dropping::new(git, &wanted.names, &wanted.surviving)?;
+        let dropping = RefDeletion::new(git, &wanted.names, &wanted.surviving)?;
         let tips = disk::sha256(dropping.tips().join(" "));
         let is_current = |saved: &&SavedRepository| {
             (&saved.root, &saved.tips) == (&wanted.root, &tips)
@@ -170,7 +170,7 @@ impl Copier<'_> {
         })
     }
 
-    fn save_commits(&mut self, git: Git, dropping: &Dropping) -> anyhow::Result<Option<String>> {
+    fn save_commits(&mut self, git: Git, dropping: &RefDeletion) -> anyhow::Result<Option<String>> {
         let Some(pack) = dropping.pack(git)? else { return Ok(None) };
         self.make_room(pack.stdout.len() as u64)?;
         self.added += pack.stdout.len() as u64;

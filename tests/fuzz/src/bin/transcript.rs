@@ -6,7 +6,7 @@ use hookhost_transcript::archives::text_of;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     let text = text_of(line);
-    hookhost_transcript::foreign::origin(&text);
+    hookhost_transcript::clients::origin(&text);
     let Some(record) = Record::parse(&text) else {
         assert!(!matches!(serde_json::from_str(&text), Ok(serde_json::Value::Object(_))));
         return;

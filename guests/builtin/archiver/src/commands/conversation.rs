@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use hookhost_transcript::foreign::CLAUDE;
+use hookhost_sdk::cli;
+use hookhost_transcript::clients::CLAUDE;
 use hookhost_transcript::{Json, Record, Step, archives, damage};
 use serde::Serialize;
 
 use super::edits::{self, Edit};
-use crate::feed::OMITTED;
+use super::output::minute_of;
+use crate::meta::Meta;
+use crate::reader::OMITTED;
 use crate::seen::Seen;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -107,4 +110,41 @@ fn in_words(input: Json) -> String {
     let lines =
         fields.map(|(name, value)| format!("{name}: {}", value.text().unwrap_or(value.0.into())));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Serialize)]
+pub struct Conversation {
+    #[serde(flatten)]
+    pub meta: Meta,
+    pub turns: Vec<Turn>,
+}
+
+impl Conversation {
+    pub fn read(meta: Meta) -> Self {
+        Self { turns: read(&meta.archive_path), meta }
+    }
+
+    pub fn title(&self) -> &str {
+        let title = self.meta.summary.as_ref().or(self.meta.task_description.as_ref());
+        title.filter(|title| !title.is_empty()).map_or(self.meta.id(), String::as_str)
+    }
+
+    pub fn facts(&self) -> String {
+        let meta = &self.meta;
+        let who = match (&meta.agent_type, &meta.parent_session_id) {
+            (Some(agent), Some(parent)) => {
+                format!("Subagent {} ({agent}) of session {parent}", meta.id())
+            }
+            _ => format!("Session {}", meta.id()),
+        };
+        let (start, messages, calls) =
+            (minute_of(&meta.started_at), meta.message_count, meta.tool_calls);
+        format!("{who}, {start} UTC. Messages: {messages}. Tool calls: {calls}.")
+    }
+}
+
+pub fn heading_of(turn: &Turn) -> String {
+    let failed = if turn.failed { " (failed)" } else { "" };
+    let subagent = turn.subagent.as_ref().map(|id| format!(" (subagent {id})")).unwrap_or_default();
+    cli::one_line(&format!("{}{failed}{subagent}", turn.speaker), 200)
 }

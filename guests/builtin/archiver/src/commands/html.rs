@@ -2,10 +2,10 @@
 
 use hookhost_sdk::{Result, cli};
 
-use super::conversation::{Kind, Turn};
+use super::conversation::{Conversation, Kind, Turn, heading_of};
 use super::edits::Edit;
 use super::markup::{self, escaped};
-use super::show::{Conversation, heading_of};
+use super::output::minute_of;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -96,7 +96,7 @@ fn print_subagent(
 }
 
 fn message(turn: &Turn, attributes: &str) -> String {
-    let time = escaped(&super::minute_of(turn.timestamp.as_deref().unwrap_or_default()));
+    let time = escaped(&minute_of(turn.timestamp.as_deref().unwrap_or_default()));
     let mut body = markup::markdown(&turn.text);
     let lines = turn.text.lines().count();
     if lines > UNFOLDED_TEXT_LINES {

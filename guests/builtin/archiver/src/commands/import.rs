@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, cli, host, terminal};
 use hookhost_transcript::archives::{in_logs, text_of};
-use hookhost_transcript::foreign::{self, OpenCodeExport, Origin};
+use hookhost_transcript::clients::{self, OpenCodeExport, Origin};
 use hookhost_transcript::{Record, damage, lines};
 use serde::Serialize;
 
-use super::Output;
+use super::output::Output;
 use crate::archive::Archive;
 use crate::checkpoint::Checkpoint;
-use crate::index::{self, Depth, Entry};
-use crate::names::Subject;
+use crate::entry::Entry;
+use crate::index::{self, RefreshMode};
+use crate::names::ConversationId;
 use crate::store::Store;
-use crate::sync::Writer;
-use crate::{client_files, handed, session, watch};
+use crate::sync::ClientState;
+use crate::{client_files, inline, session, watch};
 
 const DEEPEST: usize = 6;
 /// How much of a file is read to identify its session or subagent.
@@ -47,7 +48,7 @@ struct Failure {
 }
 
 enum Source {
-    Transcript(Subject),
+    Transcript(ConversationId),
     /// The output of `opencode export`.
     Export,
 }
@@ -56,7 +57,7 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
     let mut transcripts = transcripts(&args.paths)?;
     let named: BTreeSet<String> =
         args.paths.iter().filter_map(|path| files::resolve(path).ok()).collect();
-    let before = index::refresh(store, Depth::Listed)?;
+    let before = index::refresh(store, RefreshMode::Listed)?;
     if args.paths.is_empty() {
         transcripts.extend(from_other_folders(&before, &transcripts));
     }
@@ -64,7 +65,7 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
     let mut found: Vec<_> = transcripts.iter().map(|path| (path, identify(path))).collect();
     // Sessions go first, since their transcripts can give their subagents' types.
     found.sort_by_key(|(_, source)| {
-        matches!(source, Ok(Source::Transcript(Subject { agent: Some(_), .. })))
+        matches!(source, Ok(Source::Transcript(ConversationId { agent: Some(_), .. })))
     });
     for (done, (path, source)) in found.into_iter().enumerate() {
         if let Err(error) =
@@ -74,9 +75,9 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
         }
         terminal::progress("Importing", done as u64 + 1, transcripts.len() as u64);
     }
-    session::tell_parents(store);
+    session::update_parents(store);
     let sizes: BTreeMap<_, _> = before.iter().map(|e| (key(e), e.size_bytes)).collect();
-    for entry in &index::refresh(store, Depth::Noted)? {
+    for entry in &index::refresh(store, RefreshMode::Stale)? {
         let size = sizes.get(&key(entry));
         report.added += usize::from(size.is_none());
         report.extended += usize::from(size.is_some_and(|size| *size != entry.size_bytes));
@@ -142,8 +143,9 @@ fn exports_in(folder: &str) -> impl Iterator<Item = String> {
 fn from_other_folders(archived: &[Entry], found: &BTreeSet<String>) -> Vec<String> {
     let name_of = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
     let found: BTreeSet<String> = found.iter().map(|path| name_of(path)).collect();
-    let last_read =
-        |entry: &Entry| Some(Checkpoint::read(&Subject::session(&entry.id)).ok()??.source?.path);
+    let last_read = |entry: &Entry| {
+        Some(Checkpoint::read(&ConversationId::session(&entry.id)).ok()??.source?.path)
+    };
     let is_elsewhere = |entry: &&Entry| {
         entry.agent_type.is_none() && !found.contains(&format!("{}.jsonl", entry.id))
     };
@@ -171,21 +173,21 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
         return Ok(());
     }
     if let Some(lines) = lines {
-        return handed::archive(store, &subject, lines.into());
+        return inline::archive(store, &subject, lines.into());
     }
     if subject.agent.is_none() {
-        return session::sync(store, &subject.id, Some(path), Writer::Gone).map(drop);
+        return session::sync(store, &subject.id, Some(path), ClientState::Gone).map(drop);
     }
     let mut archive = Archive::open(store, &subject)?;
-    archive.sync(path, Writer::Gone)?;
+    archive.sync(path, ClientState::Gone)?;
     session::finish(archive)
 }
 
 /// Clients store sessions by path, and several repositories can have had the same path. A session
 /// that another of them has archived or removed gets no second copy.
-fn is_another_repositorys(subject: &Subject) -> bool {
+fn is_another_repositorys(subject: &ConversationId) -> bool {
     let parent = subject.agent.as_ref().map(|agent| &agent.parent_session_id);
-    let session = Subject::session(parent.unwrap_or(&subject.id));
+    let session = ConversationId::session(parent.unwrap_or(&subject.id));
     let traces = [session.work_file("json"), session.tombstone()];
     let has = |state: &str, trace: &str| files::stat(&format!("{state}/logs/{trace}")).is_ok();
     let knows_it = |state: &String| traces.iter().any(|trace| has(state, trace));
@@ -201,23 +203,23 @@ fn identify(path: &str) -> Result<Source> {
     if !path.ends_with(".jsonl") && OpenCodeExport::starts(&text_of(&opening)) {
         return Ok(Source::Export);
     }
-    let origin = lines(&opening).next().and_then(|line| foreign::origin(&text_of(line)));
+    let origin = lines(&opening).next().and_then(|line| clients::origin(&text_of(line)));
     match origin {
         Some(origin) => Ok(Source::Transcript(subject_from(origin, path))),
         None => subject_of(path, &opening).map(Source::Transcript),
     }
 }
 
-fn subject_from(origin: Origin, path: &str) -> Subject {
+fn subject_from(origin: Origin, path: &str) -> ConversationId {
     let folder = path.rsplit('/').nth(1).unwrap_or_default();
     match origin.subagent {
-        Some(subagent) => handed::subagent(origin.id, folder, subagent),
-        None => Subject::session(&origin.id),
+        Some(subagent) => inline::subagent(origin.id, folder, subagent),
+        None => ConversationId::session(&origin.id),
     }
 }
 
 /// Identifies the session or subagent of a transcript whose first line does not name it.
-fn subject_of(path: &str, opening: &[u8]) -> Result<Subject> {
+fn subject_of(path: &str, opening: &[u8]) -> Result<ConversationId> {
     if opening.starts_with(&[0xff, 0xfe])
         || opening.starts_with(&[0xfe, 0xff])
         || opening.starts_with(&[0x1f, 0x8b])
@@ -257,5 +259,7 @@ fn subject_of(path: &str, opening: &[u8]) -> Result<Subject> {
     // The client names a file after its session. A copy can have any name.
     let name = last_step(path.trim_end_matches(".jsonl"));
     let is_uuid = name.len() == 36 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    Ok(Subject::session(&recorded_session.filter(|_| !is_uuid && !is_the_clients).unwrap_or(name)))
+    Ok(ConversationId::session(
+        &recorded_session.filter(|_| !is_uuid && !is_the_clients).unwrap_or(name),
+    ))
 }

@@ -1,13 +1,16 @@
 //! `archive list`, and the filters that other commands share with it.
 
-use hookhost_sdk::{Result, cli, time};
-use hookhost_transcript::damage;
-use hookhost_transcript::foreign::{CLAUDE, CLIENTS};
+use std::borrow::Cow;
 
-use super::search::composed;
+use hookhost_sdk::{Result, cli, time};
+use hookhost_transcript::clients::{CLAUDE, CLIENTS};
+use hookhost_transcript::damage;
+use unicode_normalization::UnicodeNormalization;
+
+use super::output::{Output, minute_of};
 use super::stores::Stores;
-use super::{Output, minute_of};
-use crate::index::{self, Entry};
+use crate::entry::Entry;
+use crate::index;
 use crate::meta::Meta;
 use crate::store::Store;
 
@@ -157,4 +160,10 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
         headings.retain(|heading| has_others || *heading != "CLIENT");
         cli::print_table(&headings, entries.iter().map(row))
     })
+}
+
+/// Normalizes to NFC. An accented letter can be one character or two, as in macOS file names.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    let is_composed = text.is_ascii() || unicode_normalization::is_nfc(text);
+    if is_composed { text.into() } else { text.nfc().collect::<String>().into() }
 }

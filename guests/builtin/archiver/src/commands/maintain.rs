@@ -4,10 +4,11 @@ use hookhost_sdk::{Found, Result, cli, files, log, records, terminal};
 use hookhost_transcript::{archives, damage};
 use serde_json::json;
 
-use super::{Output, list};
+use super::list;
+use super::output::Output;
 use crate::archive::Archive;
 use crate::health::{self, Problem};
-use crate::index::{self, Depth};
+use crate::index::{self, RefreshMode};
 use crate::store::Store;
 use crate::{copies, names, overview, retention, session, watch};
 
@@ -61,7 +62,7 @@ pub fn prune(store: &Store, is_dry_run: bool, output: &Output) -> Result<()> {
 }
 
 pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
-    let entries = index::refresh(store, Depth::Listed)?;
+    let entries = index::refresh(store, RefreshMode::Listed)?;
     let doomed = entries.iter().filter(|entry| entry.id == id || entry.resume_id() == id);
     let mut removed: Vec<String> = doomed.map(|entry| entry.archive_path.clone()).collect();
     // A damaged archive can be missing from the indexes.
@@ -76,8 +77,8 @@ pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
     records::forget_session(id)?;
     files::remove(&watch::file_of(id)).found()?;
     removed.retain(|path| damage::tolerate(path, remove_one(store, path, id)).is_some());
-    session::tell_parents(store);
-    index::refresh(store, Depth::Listed)?;
+    session::update_parents(store);
+    index::refresh(store, RefreshMode::Listed)?;
     let ids = removed.iter().map(|path| names::decode(names::id_in(path)));
     copies::forget(&ids.chain([id.to_owned()]).collect::<Vec<_>>());
     output.print(&json!({"removed": removed}), |_| print_paths("Removed", &removed))
@@ -107,8 +108,8 @@ pub fn resanitize(store: &Store, output: &Output) -> Result<()> {
         found.push((path.clone(), damage::tolerate(path, resanitize()).unwrap_or_default()));
         terminal::progress("Redacting", done as u64 + 1, paths.len() as u64);
     }
-    session::tell_parents(store);
-    damage::tolerate(overview::FILE, index::refresh(store, Depth::Listed));
+    session::update_parents(store);
+    damage::tolerate(overview::FILE, index::refresh(store, RefreshMode::Listed));
     found.extend(copies::resanitize());
     found.retain(|(_, count)| *count > 0);
     for (path, count) in &found {

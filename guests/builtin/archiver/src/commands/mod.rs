@@ -7,6 +7,7 @@ mod import;
 mod list;
 mod maintain;
 mod markup;
+mod output;
 mod restore;
 mod search;
 mod show;
@@ -14,10 +15,10 @@ mod stats;
 mod stores;
 
 use clap::{Parser, Subcommand};
-use hookhost_sdk::Result;
-use hookhost_sdk::cli::{self, Format};
+use hookhost_sdk::{Result, cli};
 use hookhost_transcript::damage;
 
+use self::output::Output;
 use self::stores::Stores;
 use crate::store::Store;
 
@@ -31,23 +32,6 @@ struct Args {
     // The host handles this flag, and removes it from the arguments.
     #[arg(long, global = true)]
     all: bool,
-}
-
-#[derive(clap::Args)]
-struct Output {
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-impl Output {
-    /// Prints `data` as JSON, or has `as_text` print it.
-    fn print<T: serde::Serialize>(
-        &self,
-        data: &T,
-        as_text: impl FnOnce(&T) -> Result<()>,
-    ) -> Result<()> {
-        if self.format == Format::Json { cli::print_json(data) } else { as_text(data) }
-    }
 }
 
 #[derive(Subcommand)]
@@ -116,9 +100,4 @@ pub fn run(arguments: &[String]) -> Result<u8> {
         }
         .map(|()| 0)
     }))
-}
-
-/// Shortens a timestamp to the form `2026-03-04 09:15`.
-fn minute_of(time: &str) -> String {
-    time.chars().take(16).collect::<String>().replace('T', " ")
 }

@@ -4,16 +4,16 @@ use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, cli, place, views};
 use hookhost_transcript::Record;
 use hookhost_transcript::archives::{self, in_logs, text_of};
-use hookhost_transcript::foreign::CLAUDE;
+use hookhost_transcript::clients::CLAUDE;
 use serde_json::{Value, json};
 
+use super::list;
+use super::output::Output;
 use super::stores::Stores;
-use super::{Output, list};
 use crate::checkpoint::Checkpoint;
-use crate::client_files;
-use crate::feed::OMITTED;
-use crate::index::Entry;
-use crate::names;
+use crate::entry::Entry;
+use crate::reader::OMITTED;
+use crate::{client_files, names};
 
 /// The client cuts a longer folder name short, and adds a hash.
 const LONGEST_FOLDER_NAME: usize = 200;

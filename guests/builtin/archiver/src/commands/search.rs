@@ -1,25 +1,23 @@
 //! `archive search`. Only lines whose raw bytes could hold a match are decoded.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use hookhost_sdk::{Result, cli};
 use hookhost_transcript::archives::{self, text_of};
-use hookhost_transcript::foreign::CURSOR;
+use hookhost_transcript::clients::CURSOR;
 use hookhost_transcript::{Json, Record, Step, damage, lines};
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 use serde::Serialize;
-use unicode_normalization::UnicodeNormalization;
 
 use super::conversation::speaker_of;
-use super::list::Selection;
+use super::list::{Selection, composed};
+use super::output::{Output, minute_of};
 use super::stores::Stores;
-use super::{Output, minute_of};
-use crate::index::Entry;
+use crate::entry::Entry;
 
 const CASE_BIT: u8 = 0x20;
 const CONTEXT_BYTES: usize = 60;
@@ -146,12 +144,6 @@ impl Query {
         }
         by_start.into_values().collect()
     }
-}
-
-/// Normalizes to NFC. An accented letter can be one character or two, as in macOS file names.
-pub fn composed(text: &str) -> Cow<'_, str> {
-    let is_composed = text.is_ascii() || unicode_normalization::is_nfc(text);
-    if is_composed { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
 /// Folds 16 bytes at a time. Non-letters change too, which only adds candidates.

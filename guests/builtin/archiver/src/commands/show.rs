@@ -1,15 +1,13 @@
 //! `archive show`
 
 use hookhost_sdk::{Result, cli};
+use hookhost_transcript::clients::CLIENTS;
 use hookhost_transcript::damage;
-use hookhost_transcript::foreign::CLIENTS;
-use serde::Serialize;
 
-use super::conversation::{self, Kind, Turn};
+use super::conversation::{Conversation, Kind, heading_of};
 use super::stores::Stores;
-use super::{html, list, minute_of};
+use super::{html, list};
 use crate::index;
-use crate::meta::Meta;
 
 /// How much of a tool's input and output the text form shows without `--full`.
 const FOLDED_LINES: usize = 12;
@@ -37,37 +35,6 @@ enum Format {
     Json,
 }
 
-#[derive(Serialize)]
-pub struct Conversation {
-    #[serde(flatten)]
-    pub meta: Meta,
-    pub turns: Vec<Turn>,
-}
-
-impl Conversation {
-    fn read(meta: Meta) -> Self {
-        Self { turns: conversation::read(&meta.archive_path), meta }
-    }
-
-    pub fn title(&self) -> &str {
-        let title = self.meta.summary.as_ref().or(self.meta.task_description.as_ref());
-        title.filter(|title| !title.is_empty()).map_or(self.meta.id(), String::as_str)
-    }
-
-    pub fn facts(&self) -> String {
-        let meta = &self.meta;
-        let who = match (&meta.agent_type, &meta.parent_session_id) {
-            (Some(agent), Some(parent)) => {
-                format!("Subagent {} ({agent}) of session {parent}", meta.id())
-            }
-            _ => format!("Session {}", meta.id()),
-        };
-        let (start, messages, calls) =
-            (minute_of(&meta.started_at), meta.message_count, meta.tool_calls);
-        format!("{who}, {start} UTC. Messages: {messages}. Tool calls: {calls}.")
-    }
-}
-
 pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     let mut entries = stores.entries();
     entries.retain(|entry| args.client.as_ref().is_none_or(|client| entry.client == *client));
@@ -85,12 +52,6 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
             html::print(&shown, &subagents.collect::<Vec<_>>())
         }
     }
-}
-
-pub fn heading_of(turn: &Turn) -> String {
-    let failed = if turn.failed { " (failed)" } else { "" };
-    let subagent = turn.subagent.as_ref().map(|id| format!(" (subagent {id})")).unwrap_or_default();
-    cli::one_line(&format!("{}{failed}{subagent}", turn.speaker), 200)
 }
 
 fn print_text(shown: &Conversation, is_full: bool) -> Result<()> {

@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 
 use hookhost_sdk::{Result, cli, place};
-use hookhost_transcript::archives;
-use hookhost_transcript::{Usage, damage};
+use hookhost_transcript::{Usage, archives, damage};
 use serde::Serialize;
 
-use super::Output;
 use super::list::Selection;
+use super::output::Output;
 use super::stores::Stores;
 use crate::archive::stored_keys;
 use crate::checkpoint::Checkpoint;
 use crate::digest::{DailyUsage, Digest};
-use crate::index::Entry;
+use crate::entry::Entry;
 use crate::seen::Seen;
 use crate::store::Store;
 
@@ -21,7 +20,7 @@ use crate::store::Store;
 pub struct Args {
     /// Give the counts for each project, client or model, or for each combination
     #[arg(long, value_enum, value_delimiter = ',', value_name = "WHAT")]
-    by: Vec<Aspect>,
+    by: Vec<GroupBy>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -30,7 +29,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-enum Aspect {
+enum GroupBy {
     Project,
     Client,
     Model,
@@ -40,7 +39,7 @@ enum Aspect {
 #[derive(Default, Serialize)]
 struct Group {
     #[serde(flatten)]
-    key: BTreeMap<Aspect, String>,
+    key: BTreeMap<GroupBy, String>,
     sessions: u64,
     subagents: u64,
     prompts: u64,
@@ -67,7 +66,7 @@ struct Stats {
 
 pub fn run(stores: &Stores, Args { by, selection, output }: &Args) -> Result<()> {
     let (mut stats, mut seen) = (Stats::default(), Seen::default());
-    let by = if by.is_empty() && stores.are_several() { &[Aspect::Project] } else { &by[..] };
+    let by = if by.is_empty() && stores.are_several() { &[GroupBy::Project] } else { &by[..] };
     for entry in selection.entries(stores).iter().rev() {
         let store = stores.enter(entry);
         *if entry.agent_type.is_some() { &mut stats.subagents } else { &mut stats.sessions } += 1;
@@ -103,7 +102,7 @@ fn unseen_part(store: &Store, entry: &Entry, seen: &mut Seen) -> Result<Digest> 
 impl Stats {
     fn add_to_groups(
         &mut self,
-        by: &[Aspect],
+        by: &[GroupBy],
         entry: &Entry,
         digest: &Digest,
         selection: &Selection,
@@ -116,7 +115,7 @@ impl Stats {
             .flat_map(|(_, models)| models)
         {
             by_model
-                .entry(if by.contains(&Aspect::Model) { model } else { "-" })
+                .entry(if by.contains(&GroupBy::Model) { model } else { "-" })
                 .or_default()
                 .add(*usage);
         }
@@ -124,10 +123,10 @@ impl Stats {
             by_model.insert("-", Usage::default());
         }
         for (model, usage) in by_model {
-            let value = |aspect: Aspect| match aspect {
-                Aspect::Project => entry.project.clone().unwrap_or_else(|| place("project")),
-                Aspect::Client => entry.client.clone(),
-                Aspect::Model => model.into(),
+            let value = |aspect: GroupBy| match aspect {
+                GroupBy::Project => entry.project.clone().unwrap_or_else(|| place("project")),
+                GroupBy::Client => entry.client.clone(),
+                GroupBy::Model => model.into(),
             };
             let key = by.iter().map(|&aspect| (aspect, value(aspect))).collect();
             let index =
@@ -168,9 +167,9 @@ impl Stats {
 
 fn print_groups(groups: &[Group]) -> Result<()> {
     let aspects = groups[0].key.keys().map(|aspect| match aspect {
-        Aspect::Project => "PROJECT",
-        Aspect::Client => "CLIENT",
-        Aspect::Model => "MODEL",
+        GroupBy::Project => "PROJECT",
+        GroupBy::Client => "CLIENT",
+        GroupBy::Model => "MODEL",
     });
     let counts = [
         "SESSIONS",

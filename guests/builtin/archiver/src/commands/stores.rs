@@ -3,7 +3,8 @@
 use hookhost_sdk::Result;
 use hookhost_transcript::projects::{self, Project};
 
-use crate::index::{self, Entry};
+use crate::entry::Entry;
+use crate::index;
 use crate::store::Store;
 
 pub struct Stores(Vec<(Project, Store)>);

@@ -3,9 +3,9 @@
 
 use serde_json::{Value, json};
 
-use super::shape::{Line, count, text_in, with};
-use super::{Format, Origin, Subagent, owned};
-use crate::Usage;
+use super::format::{Format, Origin, Subagent};
+use super::shape::{Line, count, owned, text_in, with};
+use crate::usage::Usage;
 
 const READERS: [&str; 5] = ["cat", "sed", "head", "nl", "bat"];
 /// A call's output starts with one of these if the call was not run.

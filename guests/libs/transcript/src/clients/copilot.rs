@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::shape::{Line, count, text_in};
-use super::{Format, Origin, Subagent, items, owned};
-use crate::Usage;
+use super::format::{Format, Origin, Subagent};
+use super::shape::{Line, count, items, owned, text_in};
 use crate::json::{Fields, Json};
+use crate::usage::Usage;
 
 pub const FORMAT: Format =
     Format { client: "copilot", recognises, line_id: |fields| fields.get("id"), records, origin };

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::shape::{Line, text_in};
-use super::{CURSOR, Format, items};
+use super::format::Format;
+use super::shape::{Line, items, text_in};
 use crate::json::Json;
 
 pub const FORMAT: Format = Format {
-    client: CURSOR,
+    client: "cursor",
     recognises: |fields| fields.has("role") && fields.has("message") && !fields.has("type"),
     line_id: |_| Json::default(),
     records,

@@ -3,10 +3,10 @@
 use hookhost_sdk::time;
 use serde_json::{Value, json};
 
-use super::shape::{Line, count, text_in, with};
-use super::{Format, Origin, Subagent, items, owned};
-use crate::Usage;
+use super::format::{Format, Origin, Subagent};
+use super::shape::{Line, count, items, owned, text_in, with};
 use crate::json::Json;
+use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {
     client: "opencode",

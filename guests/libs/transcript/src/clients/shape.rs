@@ -3,8 +3,7 @@
 use hookhost_common::tools;
 use serde_json::{Value, json};
 
-use super::items;
-use crate::Usage;
+use crate::usage::Usage;
 
 /// The input keys that the counts depend on.
 const COUNTED_KEYS: [&str; 4] = ["command", "file_path", "skill", "subagent_type"];
@@ -120,4 +119,12 @@ fn common_call<'a>(native: &'a str, input: &Value) -> (&'a str, Value) {
         input.insert("file_paths".into(), paths);
     }
     (name, input.into())
+}
+
+pub fn owned(text: &Value) -> Option<String> {
+    text.as_str().filter(|text| !text.is_empty()).map(String::from)
+}
+
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

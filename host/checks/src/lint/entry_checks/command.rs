@@ -1,16 +1,15 @@
 //! Commands and scripts that cannot start, or only in some places.
 
 use std::fs;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use hookhost_base::{Severity, Source, platform};
 use hookhost_policy::Script;
-use shuck_parser::parser::Parser;
 
 use super::Checker;
 use crate::lint::command_line::{CommandLine, ScriptFile};
 use crate::lint::discover::Origin;
+use crate::lint::shell::{sh_syntax_error, syntax_error};
 
 const FAILS: &str = "the hook fails, and the client goes on without it";
 const BLOCKS: &str = "it exits with status 2, which the client takes for a block";
@@ -49,7 +48,7 @@ impl Checker<'_> {
     }
 
     fn command_syntax(&mut self, text: &str) {
-        let under_sh = || complaint_of_sh(text).filter(|_| self.entry.value("shell") != "bash");
+        let under_sh = || sh_syntax_error(text).filter(|_| self.entry.value("shell") != "bash");
         if let Some((_, cause)) = syntax_error(text) {
             let message = format!("the command is not valid shell: {cause}");
             self.add(Severity::Error, "shell-syntax", "command", [&message, BLOCKS, "correct it"]);
@@ -170,25 +169,10 @@ impl Checker<'_> {
                 format!("this is not valid shell: {cause}"),
             );
             self.problems.push(problem.consequence(BLOCKS).fix("correct it"));
-        } else if is_for_sh && let Some(cause) = complaint_of_sh(&source.text) {
+        } else if is_for_sh && let Some(cause) = sh_syntax_error(&source.text) {
             let message = format!("the script runs under sh, and needs bash: {cause}");
             let problem = source.error("shell-syntax", 0..first_line.trim_end().len(), message);
             self.problems.push(problem.consequence(BLOCKS).fix("run it with bash"));
         }
     }
-}
-
-fn syntax_error(text: &str) -> Option<(usize, String)> {
-    let parsed = Parser::new(text).parse();
-    let first =
-        parsed.diagnostics.first().map(|found| (found.span.start.offset(), found.message.clone()));
-    first.or_else(|| parsed.terminal_error.as_ref().map(|error| (0, error.to_string())))
-}
-
-/// The syntax error that `/bin/sh` finds in a script that bash accepts. `-n` runs nothing.
-fn complaint_of_sh(text: &str) -> Option<String> {
-    let mut shell = Command::new(platform::SHELL);
-    let output = shell.args(["-n", "-c", "--", text]).stdin(Stdio::null()).output().ok()?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    (!output.status.success()).then(|| said.lines().next().unwrap_or_default().to_owned())
 }

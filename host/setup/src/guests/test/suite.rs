@@ -9,7 +9,7 @@ use hookhost_policy::trust::Trust;
 use hookhost_policy::{Code, Guest, Hook, Policies, Policy};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
-use hookhost_sandbox::surface::{Role, Surface};
+use hookhost_sandbox::surface::{GuestInterface, Role};
 
 use super::case::{Case, CaseFile};
 use super::confine::confine;
@@ -87,7 +87,11 @@ impl Suite {
     }
 
     /// The cases in the suite's files, and then the guest's own examples.
-    pub fn cases(&self, surface: &Surface, sandbox: &Arc<Sandbox>) -> anyhow::Result<Vec<Case>> {
+    pub fn cases(
+        &self,
+        surface: &GuestInterface,
+        sandbox: &Arc<Sandbox>,
+    ) -> anyhow::Result<Vec<Case>> {
         let mut cases = Vec::new();
         for path in &self.case_files {
             let source =
