@@ -22,15 +22,9 @@ const FORGE_POSTS: &[&str] =
 const FORGE_READS: &[&str] =
     &["list", "view", "status", "diff", "checks", "checkout", "download", "clone"];
 const MESSAGE_FILES: &[&str] = &["-F", "--file", "--body-file", "--notes-file", "--input"];
+#[rustfmt::skip]
 const MCP_POSTS: &[&str] = &[
-    "issue",
-    "pull",
-    "merge_request",
-    "gist",
-    "comment",
-    "commit",
-    "review",
-    "push_files",
+    "issue", "pull", "merge_request", "gist", "comment", "commit", "review", "push_files",
     "update_file",
 ];
 

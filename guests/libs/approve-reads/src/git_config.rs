@@ -7,16 +7,10 @@ use hookhost_shell::Path;
 use crate::proof::require;
 
 /// With one of these in a repository's config, a read-only subcommand may run a program.
+#[rustfmt::skip]
 const PROGRAM_SETTINGS: [&str; 9] = [
-    "fsmonitor",
-    "external",
-    "textconv",
-    "command",
-    "[filter",
-    "[include",
-    "showsignature",
-    "promisor",
-    "worktreeconfig",
+    "fsmonitor", "external", "textconv", "command", "[filter", "[include", "showsignature",
+    "promisor", "worktreeconfig",
 ];
 
 pub const TRACKED: &[FileState] = &[

@@ -16,16 +16,9 @@ const SOURCE_KEYS: &[&str] = &["source", "sourcepath", "src", "from", "oldpath"]
 const DESTINATION_KEYS: &[&str] =
     &["destination", "destinationpath", "dest", "dst", "to", "newpath", "target"];
 /// With one of these arguments, paths refer to a remote service and not to the local disk.
+#[rustfmt::skip]
 const REMOTE_KEYS: &[&str] = &[
-    "owner",
-    "repo",
-    "repository",
-    "bucket",
-    "projectid",
-    "host",
-    "pod",
-    "container",
-    "sandboxid",
+    "owner", "repo", "repository", "bucket", "projectid", "host", "pod", "container", "sandboxid",
 ];
 const COMMAND_KEYS: &[&str] =
     &["command", "commands", "cmd", "commandline", "clicommand", "script"];

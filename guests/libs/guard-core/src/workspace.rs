@@ -6,13 +6,9 @@ use hookhost_shell::{Access, Action, Analysis, Machine, Path, Value, globs, is_o
 
 use crate::disk;
 
+#[rustfmt::skip]
 const TEMP_FOLDERS: [&str; 7] = [
-    "/tmp",
-    "/var/tmp",
-    "/dev/shm",
-    "/private/tmp",
-    "/private/var/tmp",
-    "/var/folders",
+    "/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/var/folders",
     "/private/var/folders",
 ];
 /// Caches in the home folder, which tools refill.

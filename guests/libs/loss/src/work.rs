@@ -6,17 +6,9 @@ use hookhost_guard_core::secret_names;
 use hookhost_sdk::files;
 use hookhost_shell::{Path, Step, is_one_of};
 
+#[rustfmt::skip]
 const DATABASE_EXTENSIONS: &[&str] = &[
-    "db",
-    "db3",
-    "sqlite",
-    "sqlite3",
-    "duckdb",
-    "mdb",
-    "accdb",
-    "rdb",
-    "db-wal",
-    "sqlite-wal",
+    "db", "db3", "sqlite", "sqlite3", "duckdb", "mdb", "accdb", "rdb", "db-wal", "sqlite-wal",
     "sqlite3-wal",
 ];
 

@@ -54,14 +54,9 @@ const STORES_AT_HOME: &[&str] = &[
 const STORE_FOLDERS: &[&str] =
     &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker", ".config/gcloud", ".config/gh"];
 /// A glob counts as aimed at a secret if it matches one of these.
+#[rustfmt::skip]
 const TYPICAL_NAMES: [&str; 8] = [
-    ".env",
-    ".env.local",
-    ".env.production",
-    ".dev.vars",
-    "id_rsa",
-    "id_ed25519",
-    "server.pem",
+    ".env", ".env.local", ".env.production", ".dev.vars", "id_rsa", "id_ed25519", "server.pem",
     "server.key",
 ];
 

@@ -63,7 +63,12 @@ impl Invocation {
         self.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
     }
 
-    pub fn has_argument(&self, words: &[&str]) -> bool {
+    /// A trailing `*` in a name stands for any ending.
+pub fn runs_one_of(&self, names: &[&str]) -> bool {
+names.iter().any(|name| name.strip_suffix('*').map_or(self.program == *name, |it| self.program.starts_with(it)))
+}
+
+pub fn has_argument(&self, words: &[&str]) -> bool {
         self.arguments.iter().any(|word| words.contains(&word.as_str()))
     }
 }

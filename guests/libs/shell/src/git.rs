@@ -7,14 +7,9 @@ use crate::path::Path;
 use crate::value::Value;
 
 /// The options of git itself that take a value.
+#[rustfmt::skip]
 pub(crate) const OWN_VALUED: &[&str] = &[
-    "-C",
-    "-c",
-    "--git-dir",
-    "--work-tree",
-    "--namespace",
-    "--config-env",
-    "--attr-source",
+    "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source",
     "--super-prefix",
 ];
 /// After an unknown option, one of these counts as the subcommand even as the second operand.

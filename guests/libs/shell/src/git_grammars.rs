@@ -12,6 +12,10 @@ struct SubcommandGrammar {
     example: &'static str,
 }
 
+const fn row(subcommands: &'static [&'static str], grammar: Grammar, example: &'static str) -> SubcommandGrammar {
+    SubcommandGrammar { subcommands, grammar, example }
+}
+
 #[rustfmt::skip]
 const COMMIT_VALUED: &[&str] = &[
     "-m", "--message", "-F", "--file", "-C", "-c", "-t", "--author", "--date", "--fixup",
@@ -22,103 +26,28 @@ const COMMIT_VALUED: &[&str] = &[
 const HISTORY_VALUED: &[&str] = &[
     "-S", "-G", "-L", "-I", "-O", "-n", "--grep", "--author", "--since", "--until", "--output",
 ];
+const HISTORY: &[&str] = &["diff", "show", "log", "whatchanged", "diff-index", "diff-tree", "diff-files"];
+const SWITCH_VALUED: &[&str] = &["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan", "--pathspec-from-file"];
 const SEARCH_VALUED: &[&str] = &["-e", "-f", "-A", "-B", "-C", "-m", "--max-depth", "--threads"];
 
 static GRAMMARS: &[SubcommandGrammar] = &[
-    SubcommandGrammar {
-        subcommands: &["commit"],
-        grammar: Grammar::gnu(COMMIT_VALUED).with_attached(&["-u", "-S"]),
-        example: "git commit -m VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["merge", "pull", "rebase", "cherry-pick", "revert"],
-        grammar: Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"])
-            .with_attached(&["-S"]),
-        example: "git rebase --onto VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["checkout", "switch"],
-        grammar: Grammar::gnu(&[
-            "-b",
-            "-B",
-            "-c",
-            "-C",
-            "--create",
-            "--force-create",
-            "--orphan",
-            "--pathspec-from-file",
-        ]),
-        example: "git checkout -b VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["restore"],
-        grammar: Grammar::gnu(&["-s", "--source", "--pathspec-from-file"]),
-        example: "git restore --source VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["clean"],
-        grammar: Grammar::gnu(&["-e", "--exclude"]),
-        example: "git clean -e VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["push"],
-        grammar: Grammar::gnu(&["-o", "--push-option", "--repo", "--receive-pack"]),
-        example: "git push -o VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["stash", "update-ref"],
-        grammar: Grammar::gnu(&["-m", "--message", "--pathspec-from-file"]),
-        example: "git stash -m VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["branch"],
-        grammar: Grammar::gnu(&["-u", "--format", "--sort", "--contains", "--points-at"]),
-        example: "git branch --contains VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["config"],
-        grammar: Grammar::gnu(&["-f", "--file", "--type"]),
-        example: "git config --file VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &[
-            "diff",
-            "show",
-            "log",
-            "whatchanged",
-            "diff-index",
-            "diff-tree",
-            "diff-files",
-        ],
-        grammar: Grammar::exact(HISTORY_VALUED)
-            .with_attached(&["-U", "-M", "-B", "-C", "-X", "-l"]),
-        example: "git log -S VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["blame", "annotate"],
-        grammar: Grammar::gnu(&["-L", "-S", "--date", "--ignore-rev", "--ignore-revs-file"]),
-        example: "git blame -L VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["grep"],
-        grammar: Grammar::gnu(SEARCH_VALUED).with_attached(&["-O"]),
-        example: "git grep -e VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["ls-files"],
-        grammar: Grammar::gnu(&["-x", "--exclude", "-X", "--exclude-from"]),
-        example: "git ls-files -x VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["worktree"],
-        grammar: Grammar::gnu(&["-b", "-B", "--reason"]),
-        example: "git worktree -b VALUE",
-    },
-    SubcommandGrammar {
-        subcommands: &["archive"],
-        grammar: Grammar::gnu(&["-o", "--output", "--prefix", "--format"]),
-        example: "git archive -o VALUE",
-    },
+    row(&["commit"], Grammar::gnu(COMMIT_VALUED).with_attached(&["-u", "-S"]), "git commit -m VALUE"),
+    row(&["merge", "pull", "rebase", "cherry-pick", "revert"], Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"])
+            .with_attached(&["-S"]), "git rebase --onto VALUE"),
+    row(&["checkout", "switch"], Grammar::gnu(SWITCH_VALUED), "git checkout -b VALUE"),
+    row(&["restore"], Grammar::gnu(&["-s", "--source", "--pathspec-from-file"]), "git restore --source VALUE"),
+    row(&["clean"], Grammar::gnu(&["-e", "--exclude"]), "git clean -e VALUE"),
+    row(&["push"], Grammar::gnu(&["-o", "--push-option", "--repo", "--receive-pack"]), "git push -o VALUE"),
+    row(&["stash", "update-ref"], Grammar::gnu(&["-m", "--message", "--pathspec-from-file"]), "git stash -m VALUE"),
+    row(&["branch"], Grammar::gnu(&["-u", "--format", "--sort", "--contains", "--points-at"]), "git branch --contains VALUE"),
+    row(&["config"], Grammar::gnu(&["-f", "--file", "--type"]), "git config --file VALUE"),
+    row(HISTORY, Grammar::exact(HISTORY_VALUED)
+            .with_attached(&["-U", "-M", "-B", "-C", "-X", "-l"]), "git log -S VALUE"),
+    row(&["blame", "annotate"], Grammar::gnu(&["-L", "-S", "--date", "--ignore-rev", "--ignore-revs-file"]), "git blame -L VALUE"),
+    row(&["grep"], Grammar::gnu(SEARCH_VALUED).with_attached(&["-O"]), "git grep -e VALUE"),
+    row(&["ls-files"], Grammar::gnu(&["-x", "--exclude", "-X", "--exclude-from"]), "git ls-files -x VALUE"),
+    row(&["worktree"], Grammar::gnu(&["-b", "-B", "--reason"]), "git worktree -b VALUE"),
+    row(&["archive"], Grammar::gnu(&["-o", "--output", "--prefix", "--format"]), "git archive -o VALUE"),
 ];
 
 pub fn of(subcommand: &str) -> Grammar {

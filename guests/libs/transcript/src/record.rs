@@ -11,15 +11,10 @@ use crate::usage::Usage;
 type Text<'a> = Cow<'a, str>;
 
 /// Prefixes of the user messages that the client generates and the user did not type.
+#[rustfmt::skip]
 const NOT_TYPED: [&str; 8] = [
-    "<command-name>",
-    "<local-command-",
-    "<task-notification>",
-    "<system-reminder>",
-    "<bash-",
-    "<ide_",
-    "[Request interrupted",
-    "Caveat: The messages below",
+    "<command-name>", "<local-command-", "<task-notification>", "<system-reminder>", "<bash-",
+    "<ide_", "[Request interrupted", "Caveat: The messages below",
 ];
 
 #[rustfmt::skip]

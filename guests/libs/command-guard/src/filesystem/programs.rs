@@ -4,30 +4,23 @@ use hookhost_guard_core::{Finding, Rule, Workspace, Zone};
 use hookhost_shell::options::{Grammar, Options};
 use hookhost_shell::{Access, Action, Invocation, Machine, Path, Value, is_one_of};
 
-use self::Programs::{Named, StartingWith};
+
 use super::rules::{DEVICE, PERMISSIONS_PROJECT, SYSTEM, VOLUME};
 
 /// A destructive use of a program, and the rule that it breaks.
 struct RuleRow {
-    programs: Programs,
+    /// A trailing `*` stands for any ending.
+programs: &'static [&'static str],
     rule: &'static Rule,
     applies: fn(&Run) -> bool,
     #[cfg_attr(not(test), expect(dead_code))]
     example: &'static str,
 }
 
-enum Programs {
-    Named(&'static [&'static str]),
-    StartingWith(&'static [&'static str]),
-}
 
-impl Programs {
-    fn include(&self, program: &str) -> bool {
-        match self {
-            Named(names) => is_one_of(program, names),
-            StartingWith(starts) => starts.iter().any(|start| program.starts_with(start)),
-        }
-    }
+
+const fn row(programs: &'static [&'static str], rule: &'static Rule, example: &'static str, applies: fn(&Run) -> bool) -> RuleRow {
+    RuleRow { programs, rule, applies, example }
 }
 
 /// The input to a row's `applies` test.
@@ -47,138 +40,38 @@ impl Run<'_> {
 
 /// Only the first row that names a program is tested.
 static RULE_ROWS: &[RuleRow] = &[
-    RuleRow {
-        programs: StartingWith(&["mkfs", "newfs"]),
-        rule: &DEVICE,
-        applies: formats_device,
-        example: "mkfs.ext4 /dev/sda1",
-    },
-    RuleRow {
-        programs: Named(&["mke2fs", "mkswap", "mkdosfs", "mkntfs", "blkdiscard"]),
-        rule: &DEVICE,
-        applies: formats_device,
-        example: "mkswap /dev/sda2",
-    },
-    RuleRow {
-        programs: Named(&["wipefs"]),
-        rule: &DEVICE,
-        applies: |run| {
+    row(&["mkfs*", "newfs*"], &DEVICE, "mkfs.ext4 /dev/sda1", formats_device),
+    row(&["mke2fs", "mkswap", "mkdosfs", "mkntfs", "blkdiscard"], &DEVICE, "mkswap /dev/sda2", formats_device),
+    row(&["wipefs"], &DEVICE, "wipefs -a /dev/sda", |run| {
             run.device.is_some()
                 && run.options.has(&["-a", "--all", "-o", "--offset"])
                 && !run.options.has(&["-n", "--no-act"])
-        },
-        example: "wipefs -a /dev/sda",
-    },
-    RuleRow {
-        programs: Named(&["fdisk", "sfdisk", "gdisk", "cfdisk"]),
-        rule: &DEVICE,
-        applies: |run| {
+        }),
+    row(&["fdisk", "sfdisk", "gdisk", "cfdisk"], &DEVICE, "fdisk /dev/sda", |run| {
             run.device.is_some()
                 && !run.options.has(&["-l", "--list", "-d", "--dump", "-J", "--json", "-s"])
-        },
-        example: "fdisk /dev/sda",
-    },
-    RuleRow {
-        programs: Named(&["sgdisk"]),
-        rule: &DEVICE,
-        applies: |run| run.device.is_some() && run.options.has(SGDISK_CHANGES),
-        example: "sgdisk --zap-all /dev/sda",
-    },
-    RuleRow {
-        programs: Named(&["parted"]),
-        rule: &DEVICE,
-        applies: |run| {
+        }),
+    row(&["sgdisk"], &DEVICE, "sgdisk --zap-all /dev/sda", |run| run.device.is_some() && run.options.has(SGDISK_CHANGES)),
+    row(&["parted"], &DEVICE, "parted /dev/sda mklabel gpt", |run| {
             run.device.is_some()
                 && run.options.operands.iter().any(|word| is_one_of(word, PARTED_CHANGES))
-        },
-        example: "parted /dev/sda mklabel gpt",
-    },
-    RuleRow {
-        programs: Named(&["badblocks"]),
-        rule: &DEVICE,
-        applies: |run| run.options.has(&["-w"]),
-        example: "badblocks -w /dev/sda",
-    },
-    RuleRow {
-        programs: Named(&["hdparm"]),
-        rule: &DEVICE,
-        applies: |run| run.options.has(&["--security-erase", "--security-erase-enhanced"]),
-        example: "hdparm --security-erase pass /dev/sda",
-    },
-    RuleRow {
-        programs: Named(&["nvme"]),
-        rule: &DEVICE,
-        applies: |run| run.has_verb(&["format", "sanitize", "delete-ns"]),
-        example: "nvme format /dev/nvme0n1",
-    },
-    RuleRow {
-        programs: Named(&["cryptsetup"]),
-        rule: &DEVICE,
-        applies: |run| run.has_verb(&["luksFormat", "luksErase", "erase", "luksKillSlot"]),
-        example: "cryptsetup luksFormat /dev/sda1",
-    },
-    RuleRow {
-        programs: Named(&["diskutil"]),
-        rule: &DEVICE,
-        applies: diskutil_erases,
-        example: "diskutil eraseDisk APFS Blank disk2",
-    },
-    RuleRow {
-        programs: Named(&["lvremove", "vgremove", "pvremove", "lvreduce", "pvcreate"]),
-        rule: &VOLUME,
-        applies: |run| !run.options.has(&["-t", "--test"]),
-        example: "lvremove main/data",
-    },
-    RuleRow {
-        programs: Named(&["zfs", "zpool"]),
-        rule: &VOLUME,
-        applies: |run| {
+        }),
+    row(&["badblocks"], &DEVICE, "badblocks -w /dev/sda", |run| run.options.has(&["-w"])),
+    row(&["hdparm"], &DEVICE, "hdparm --security-erase pass /dev/sda", |run| run.options.has(&["--security-erase", "--security-erase-enhanced"])),
+    row(&["nvme"], &DEVICE, "nvme format /dev/nvme0n1", |run| run.has_verb(&["format", "sanitize", "delete-ns"])),
+    row(&["cryptsetup"], &DEVICE, "cryptsetup luksFormat /dev/sda1", |run| run.has_verb(&["luksFormat", "luksErase", "erase", "luksKillSlot"])),
+    row(&["diskutil"], &DEVICE, "diskutil eraseDisk APFS Blank disk2", diskutil_erases),
+    row(&["lvremove", "vgremove", "pvremove", "lvreduce", "pvcreate"], &VOLUME, "lvremove main/data", |run| !run.options.has(&["-t", "--test"])),
+    row(&["zfs", "zpool"], &VOLUME, "zfs destroy tank/data", |run| {
             run.has_verb(&["destroy", "rollback", "labelclear"]) && !run.options.has(&["-n"])
-        },
-        example: "zfs destroy tank/data",
-    },
-    RuleRow {
-        programs: Named(&["btrfs"]),
-        rule: &VOLUME,
-        applies: |run| is_one_of(run.options.operand(1), &["delete", "del", "remove"]),
-        example: "btrfs subvolume delete /data",
-    },
-    RuleRow {
-        programs: Named(&["mdadm"]),
-        rule: &VOLUME,
-        applies: |run| run.options.has(&["--zero-superblock", "--create", "-C"]),
-        example: "mdadm --zero-superblock /dev/sda1",
-    },
-    RuleRow {
-        programs: Named(&["tmutil"]),
-        rule: &VOLUME,
-        applies: |run| run.options.operand(0).starts_with("delete"),
-        example: "tmutil deletelocalsnapshots /",
-    },
-    RuleRow {
-        programs: Named(&["shutdown", "reboot", "halt", "poweroff", "userdel", "deluser"]),
-        rule: &SYSTEM,
-        applies: |run| !run.options.has(&["-c"]),
-        example: "shutdown now",
-    },
-    RuleRow {
-        programs: Named(&["systemctl"]),
-        rule: &SYSTEM,
-        applies: |run| run.has_verb(&["poweroff", "reboot", "halt"]),
-        example: "systemctl reboot",
-    },
-    RuleRow {
-        programs: Named(&["crontab"]),
-        rule: &SYSTEM,
-        applies: |run| run.options.has(&["-r"]),
-        example: "crontab -r",
-    },
-    RuleRow {
-        programs: Named(&["chmod"]),
-        rule: &PERMISSIONS_PROJECT,
-        applies: |run| ruins_project(run.call, run.workspace),
-        example: "chmod -R 777 .",
-    },
+        }),
+    row(&["btrfs"], &VOLUME, "btrfs subvolume delete /data", |run| is_one_of(run.options.operand(1), &["delete", "del", "remove"])),
+    row(&["mdadm"], &VOLUME, "mdadm --zero-superblock /dev/sda1", |run| run.options.has(&["--zero-superblock", "--create", "-C"])),
+    row(&["tmutil"], &VOLUME, "tmutil deletelocalsnapshots /", |run| run.options.operand(0).starts_with("delete")),
+    row(&["shutdown", "reboot", "halt", "poweroff", "userdel", "deluser"], &SYSTEM, "shutdown now", |run| !run.options.has(&["-c"])),
+    row(&["systemctl"], &SYSTEM, "systemctl reboot", |run| run.has_verb(&["poweroff", "reboot", "halt"])),
+    row(&["crontab"], &SYSTEM, "crontab -r", |run| run.options.has(&["-r"])),
+    row(&["chmod"], &PERMISSIONS_PROJECT, "chmod -R 777 .", |run| ruins_project(run.call, run.workspace)),
 ];
 
 const SGDISK_CHANGES: &[&str] =
@@ -194,7 +87,7 @@ const RUINOUS_MODES: &[&str] = &[
 ];
 
 pub fn check_program(call: &Invocation, workspace: &Workspace, findings: &mut Vec<Finding>) {
-    let Some(row) = RULE_ROWS.iter().find(|row| row.programs.include(&call.program)) else {
+    let Some(row) = RULE_ROWS.iter().find(|row| call.runs_one_of(row.programs)) else {
         return;
     };
     let options = Grammar::exact(&[]).parse(&call.arguments);
@@ -247,7 +140,7 @@ mod tests {
         for row in RULE_ROWS {
             examples::assert_fires(row.example, row.rule);
             let call = examples::call(row.example);
-            assert!(row.programs.include(&call.program), "{}", row.example);
+            assert!(call.runs_one_of(row.programs), "{}", row.example);
         }
     }
 }

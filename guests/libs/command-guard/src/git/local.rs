@@ -15,165 +15,59 @@ use super::rules::*;
 struct RuleRow {
     subcommands: &'static [&'static str],
     /// The allowed first operands, such as `drop` in `git stash drop`. Empty allows any.
-    first_operands: &'static [&'static str],
+    verbs: &'static [&'static str],
     rule: &'static Rule,
     applies: fn(&Git, &Options) -> bool,
     #[cfg_attr(not(test), expect(dead_code))]
     example: &'static str,
 }
 
+const fn row(subcommands: &'static [&'static str], rule: &'static Rule, example: &'static str) -> RuleRow {
+    RuleRow { subcommands, verbs: &[], rule, applies: |_, _| true, example }
+}
+
+impl RuleRow {
+    const fn verbs(self, verbs: &'static [&'static str]) -> Self {
+        Self { verbs, ..self }
+    }
+
+    const fn when(self, applies: fn(&Git, &Options) -> bool) -> Self {
+        Self { applies, ..self }
+    }
+}
+
 /// Only the first row that names a command is tested.
 static RULE_ROWS: &[RuleRow] = &[
-    RuleRow {
-        subcommands: &["reset"],
-        first_operands: &[],
-        rule: &RESET_HARD,
-        applies: |_, options| options.has(&["--hard"]),
-        example: "git reset --hard",
-    },
-    RuleRow {
-        subcommands: &["checkout"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: |git, options| {
+    row(&["reset"], &RESET_HARD, "git reset --hard").when(|_, options| options.has(&["--hard"])),
+    row(&["checkout"], &DISCARD, "git checkout -- src").when(|git, options| {
             is_forced(options) || (!picks_a_side(options) && checks_out_paths(git, options))
-        },
-        example: "git checkout -- src",
-    },
-    RuleRow {
-        subcommands: &["switch"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: |_, options| switch_discards_changes(options),
-        example: "git switch --discard-changes main",
-    },
-    RuleRow {
-        subcommands: &["restore"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: restores_worktree,
-        example: "git restore src",
-    },
-    RuleRow {
-        subcommands: &["checkout-index"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: |_, options| checkout_index_overwrites(options),
-        example: "git checkout-index -af",
-    },
-    RuleRow {
-        subcommands: &["read-tree"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: |_, options| read_tree_resets_files(options),
-        example: "git read-tree --reset -u HEAD",
-    },
-    RuleRow {
-        subcommands: &["rm"],
-        first_operands: &[],
-        rule: &DISCARD,
-        applies: |_, options| rm_discards_changes(options),
-        example: "git rm -f notes.md",
-    },
-    RuleRow {
-        subcommands: &["submodule"],
-        first_operands: &["update"],
-        rule: &DISCARD,
-        applies: |_, options| is_forced(options),
-        example: "git submodule update --force",
-    },
-    RuleRow {
-        subcommands: &["clean"],
-        first_operands: &[],
-        rule: &CLEAN,
-        applies: cleans_work,
-        example: "git clean -fd",
-    },
-    RuleRow {
-        subcommands: &["stash"],
-        first_operands: &["drop", "clear"],
-        rule: &STASH_DROP,
-        applies: |_, _| true,
-        example: "git stash drop",
-    },
-    RuleRow {
-        subcommands: &["branch"],
-        first_operands: &[],
-        rule: &BRANCH_DELETE,
-        applies: overwrites_branch,
-        example: "git branch -D topic",
-    },
-    RuleRow {
-        subcommands: &["update-ref"],
-        first_operands: &["refs/stash"],
-        rule: &STASH_DROP,
-        applies: |_, options| options.has(&["-d"]),
-        example: "git update-ref -d refs/stash",
-    },
-    RuleRow {
-        subcommands: &["update-ref"],
-        first_operands: &[],
-        rule: &BRANCH_DELETE,
-        applies: |_, options| options.has(&["-d"]),
-        example: "git update-ref -d refs/heads/topic",
-    },
-    RuleRow {
-        subcommands: &["worktree"],
-        first_operands: &["remove"],
-        rule: &WORKTREE_REMOVE,
-        applies: |_, options| is_forced(options),
-        example: "git worktree remove --force ../topic",
-    },
-    RuleRow {
-        subcommands: &["submodule"],
-        first_operands: &["deinit"],
-        rule: &WORKTREE_REMOVE,
-        applies: |_, options| is_forced(options),
-        example: "git submodule deinit --force vendor",
-    },
-    RuleRow {
-        subcommands: &["filter-branch", "filter-repo"],
-        first_operands: &[],
-        rule: &REWRITE,
-        applies: |_, options| !options.has(&["--analyze", "--dry-run", "--version"]),
-        example: "git filter-repo --path src",
-    },
-    RuleRow {
-        subcommands: &["lfs"],
-        first_operands: &["migrate"],
-        rule: &REWRITE,
-        applies: |_, options| {
+        }),
+    row(&["switch"], &DISCARD, "git switch --discard-changes main").when(|_, options| switch_discards_changes(options)),
+    row(&["restore"], &DISCARD, "git restore src").when(restores_worktree),
+    row(&["checkout-index"], &DISCARD, "git checkout-index -af").when(|_, options| checkout_index_overwrites(options)),
+    row(&["read-tree"], &DISCARD, "git read-tree --reset -u HEAD").when(|_, options| read_tree_resets_files(options)),
+    row(&["rm"], &DISCARD, "git rm -f notes.md").when(|_, options| rm_discards_changes(options)),
+    row(&["submodule"], &DISCARD, "git submodule update --force").verbs(&["update"]).when(|_, options| is_forced(options)),
+    row(&["clean"], &CLEAN, "git clean -fd").when(cleans_work),
+    row(&["stash"], &STASH_DROP, "git stash drop").verbs(&["drop", "clear"]),
+    row(&["branch"], &BRANCH_DELETE, "git branch -D topic").when(overwrites_branch),
+    row(&["update-ref"], &STASH_DROP, "git update-ref -d refs/stash").verbs(&["refs/stash"]).when(|_, options| options.has(&["-d"])),
+    row(&["update-ref"], &BRANCH_DELETE, "git update-ref -d refs/heads/topic").when(|_, options| options.has(&["-d"])),
+    row(&["worktree"], &WORKTREE_REMOVE, "git worktree remove --force ../topic").verbs(&["remove"]).when(|_, options| is_forced(options)),
+    row(&["submodule"], &WORKTREE_REMOVE, "git submodule deinit --force vendor").verbs(&["deinit"]).when(|_, options| is_forced(options)),
+    row(&["filter-branch", "filter-repo"], &REWRITE, "git filter-repo --path src").when(|_, options| !options.has(&["--analyze", "--dry-run", "--version"])),
+    row(&["lfs"], &REWRITE, "git lfs migrate import").verbs(&["migrate"]).when(|_, options| {
             is_one_of(options.operand(1), &["import", "export"]) && !options.has(&["--no-rewrite"])
-        },
-        example: "git lfs migrate import",
-    },
-    RuleRow {
-        subcommands: &["reflog"],
-        first_operands: &["expire", "delete", "drop"],
-        rule: &RECOVERY,
-        applies: |_, options| !is_dry(options),
-        example: "git reflog expire --all",
-    },
-    RuleRow {
-        subcommands: &["prune"],
-        first_operands: &[],
-        rule: &RECOVERY,
-        applies: |_, options| !is_dry(options),
-        example: "git prune",
-    },
-    RuleRow {
-        subcommands: &["gc"],
-        first_operands: &[],
-        rule: &RECOVERY,
-        applies: prunes_everything,
-        example: "git gc --prune=now",
-    },
+        }),
+    row(&["reflog"], &RECOVERY, "git reflog expire --all").verbs(&["expire", "delete", "drop"]).when(|_, options| !is_dry(options)),
+    row(&["prune"], &RECOVERY, "git prune").when(|_, options| !is_dry(options)),
+    row(&["gc"], &RECOVERY, "git gc --prune=now").when(prunes_everything),
 ];
 
 pub fn broken_rule(git: &Git, options: &Options) -> Option<&'static Rule> {
     let row = RULE_ROWS.iter().find(|row| {
         is_one_of(&git.subcommand, row.subcommands)
-            && (row.first_operands.is_empty() || is_one_of(options.operand(0), row.first_operands))
+            && (row.verbs.is_empty() || is_one_of(options.operand(0), row.verbs))
     })?;
     (row.applies)(git, options).then_some(row.rule)
 }

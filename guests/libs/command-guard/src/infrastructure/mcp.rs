@@ -4,16 +4,9 @@
 use hookhost_guard_core::{McpCall, Rule};
 use hookhost_shell::is_one_of;
 
+#[rustfmt::skip]
 const DESTROYING_VERBS: &[&str] = &[
-    "delete",
-    "drop",
-    "destroy",
-    "remove",
-    "purge",
-    "terminate",
-    "wipe",
-    "truncate",
-    "uninstall",
+    "delete", "drop", "destroy", "remove", "purge", "terminate", "wipe", "truncate", "uninstall",
     "flush",
 ];
 /// Words that can follow the noun without changing what is destroyed.

@@ -32,18 +32,9 @@ const SQL_CLIENTS: &[&str] = &[
 ];
 const MONGO_CLIENTS: &[&str] = &["mongo", "mongosh"];
 const REDIS_CLIENTS: &[&str] = &["redis-cli", "valkey-cli", "keydb-cli"];
+#[rustfmt::skip]
 const REDIS: Grammar = Grammar::single_dash(&[
-    "-h",
-    "-p",
-    "-a",
-    "-n",
-    "-u",
-    "-s",
-    "-r",
-    "-i",
-    "--user",
-    "--pass",
-    "--pattern",
+    "-h", "-p", "-a", "-n", "-u", "-s", "-r", "-i", "--user", "--pass", "--pattern",
 ])
 .options_first();
 

@@ -2,26 +2,11 @@
 
 use crate::options::is_one_of;
 
+#[rustfmt::skip]
 const SECRET_ENDINGS: &[&str] = &[
-    "SECRET",
-    "TOKEN",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "APIKEY",
-    "_KEY",
-    "_PASS",
-    "_PWD",
-    "_PAT",
-    "_AUTH",
-    "_DSN",
-    "_CREDENTIAL",
-    "_CREDS",
-    "_COOKIE",
-    "_JWT",
-    "_KEY_BASE",
-    "CONNECTION_STRING",
-    "WEBHOOK_URL",
+    "SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "_KEY", "_PASS", "_PWD",
+    "_PAT", "_AUTH", "_DSN", "_CREDENTIAL", "_CREDS", "_COOKIE", "_JWT", "_KEY_BASE",
+    "CONNECTION_STRING", "WEBHOOK_URL",
 ];
 /// With one of these words in its name, a `_KEY` variable is not secret.
 const PUBLIC_WORDS: &[&str] =

@@ -178,11 +178,8 @@ fn selects_a_value(options: &Options) -> bool {
 }
 
 fn first_fit(call: &Invocation) -> Option<(&'static Printer, Options<'_>)> {
-    let is_named = |name: &&str| {
-        name.strip_suffix('*')
-            .map_or(call.program == *name, |start| call.program.starts_with(start))
-    };
-    let mut rows = PRINTERS.iter().filter(|row| row.programs.iter().any(is_named)).peekable();
+    
+    let mut rows = PRINTERS.iter().filter(|row| call.runs_one_of(row.programs)).peekable();
     rows.peek()?;
     let options = GRAMMAR.parse(&call.arguments);
     let asks_for_help = options.has(&["--help"]) || options.texts().last() == Some(&"help");

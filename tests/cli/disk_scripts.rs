@@ -1,4 +1,4 @@
-//! Sight into scripts. They are data, and never run.
+//! The scripts that a line runs from disk. They are data, and never run.
 
 use serde_json::json;
 
