@@ -180,15 +180,12 @@ impl Diagnostic {
         let snippet = Snippet::source(text)
             .path(text::one_line(&self.source.path.to_string_lossy()))
             .annotation(AnnotationKind::Primary.span(span));
+        let effect = self.consequence.as_ref().map(Consequence::in_words);
         let report = level
             .primary_title(text::printable(&self.message))
             .id(self.id)
             .element(snippet)
-            .elements(
-                self.consequence
-                    .as_ref()
-                    .map(|effect| Level::NOTE.with_name("effect").message(effect.in_words())),
-            )
+            .elements(effect.map(|words| Level::NOTE.with_name("effect").message(words)))
             .element(Level::HELP.with_name("fix").message(text::printable(&self.fix)));
         Renderer::styled().render(&[report])
     }

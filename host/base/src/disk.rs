@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
 use bytesize::ByteSize;
+use sha2::{Digest, Sha256};
 
 use crate::{platform, text};
 
@@ -14,7 +15,10 @@ use crate::{platform, text};
 const MOST_SYMLINKS: usize = 40;
 
 pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
-    let file = platform::open_without_waiting(path)?;
+    require_regular(platform::open_without_waiting(path)?)
+}
+
+fn require_regular(file: File) -> io::Result<(File, Metadata)> {
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -69,10 +73,7 @@ pub fn open_private(
         path.parent().map_or(Ok(()), create_private_folders)?;
         options.open(path)
     })?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
+    let (file, metadata) = require_regular(file)?;
     platform::finish_creating(&file, &metadata)?;
     Ok(file)
 }
@@ -169,8 +170,7 @@ pub fn programs_named(name: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    use sha2::Digest;
-    hex::encode(sha2::Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// Whether `text` has the form of a [`sha256`], in upper or lower case.
@@ -185,11 +185,9 @@ pub fn sha256_of_path(path: &Path) -> String {
 
 /// [`sha256`] of a regular file of any size.
 pub fn sha256_of_file(path: &Path) -> io::Result<String> {
-    use sha2::Digest;
     let (file, metadata) = open_regular(path)?;
     let capacity = metadata.len().clamp(1, 1 << 18) as usize;
-    let (mut reader, mut hash) =
-        (io::BufReader::with_capacity(capacity, file), sha2::Sha256::new());
+    let (mut reader, mut hash) = (io::BufReader::with_capacity(capacity, file), Sha256::new());
     loop {
         let chunk = reader.fill_buf()?;
         if chunk.is_empty() {

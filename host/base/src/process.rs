@@ -82,13 +82,13 @@ fn pump_io(
             return Err(ErrorKind::TimedOut.into());
         }
         let open: Vec<_> = streams.iter().flat_map(|(pipe, _)| pipe).collect();
-        // A child that has closed its pipes is about to exit.
-        pause = if open.is_empty() {
-            (pause * 2).min(Duration::from_millis(10))
+        let wait = if open.is_empty() {
+            // A child that has closed its pipes is about to exit.
+            pause = (pause * 2).min(Duration::from_millis(10));
+            pause
         } else {
-            Duration::from_micros(50)
+            Duration::from_millis(20)
         };
-        let wait = if open.is_empty() { pause } else { Duration::from_millis(20) };
         platform::wait_for_pipes(&open, stdin.as_ref(), wait);
     }
 }

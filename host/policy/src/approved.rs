@@ -69,6 +69,11 @@ fn portable(path: &Path, places: &Places) -> String {
     path_text::encode(path.strip_prefix(&places.project).unwrap_or(path))
 }
 
+/// The inverse of [`portable`].
+fn in_checkout(name: &str, places: &Places) -> PathBuf {
+    places.project.join(path_text::decode(name))
+}
+
 impl Content {
     fn digest(&self) -> String {
         disk::sha256(serde_json::to_vec(self).unwrap_or_default())
@@ -105,9 +110,9 @@ impl<'a> Approved<'a> {
     /// The policy as approved, even if its files have since changed or been removed.
     pub fn policy(&self) -> Result<Policy, Damaged> {
         let damaged = || Damaged(self.folder.join(RECORD_FILE));
-        let mut sources = self.content.files.iter().map(|file| {
-            Source::new(self.places.project.join(path_text::decode(&file.path)), &file.text)
-        });
+        let source =
+            |file: &SavedFile| Source::new(in_checkout(&file.path, self.places), &file.text);
+        let mut sources = self.content.files.iter().map(source);
         let own = sources.next().ok_or_else(damaged)?;
         let mut policy =
             Policy::parse_with(own, Some(sources.collect()), Scope::Project, self.places);
@@ -131,11 +136,7 @@ impl<'a> Approved<'a> {
     }
 
     pub fn add_stand_ins(&self, policy: &mut Policy) {
-        let files = self
-            .content
-            .copies
-            .keys()
-            .map(|name| self.places.project.join(path_text::decode(name)));
+        let files = self.content.copies.keys().map(|name| in_checkout(name, self.places));
         let lost = files.filter(|file| !file.exists());
         let lost: Vec<_> =
             lost.filter_map(|file| Some((file.clone(), self.copy_of(&file)?.0))).collect();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bytesize::ByteSize;
+use hookhost_base::limits::MIB;
 use hookhost_base::text::commas;
 use serde_json::{Map, Value, json};
 
@@ -82,10 +82,8 @@ impl Guest {
     pub fn to_keys(&self, folder: &Path) -> Map<String, Value> {
         let mut keys = Map::new();
         if let Code::File { path, pin } = &self.code {
-            keys.insert(
-                "source".into(),
-                path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into(),
-            );
+            let source = path.strip_prefix(folder).unwrap_or(path);
+            keys.insert("source".into(), source.to_string_lossy().into());
             if let Some(pin) = pin {
                 keys.insert("sha256".into(), pin.as_str().into());
             }
@@ -170,10 +168,5 @@ fn one_or_list(items: &[String]) -> Value {
 
 /// The size is never rounded, so that it reads back as the same number.
 fn size(bytes: u64) -> String {
-    let mebibyte = ByteSize::mib(1).as_u64();
-    if bytes.is_multiple_of(mebibyte) {
-        format!("{}MiB", bytes / mebibyte)
-    } else {
-        format!("{bytes}B")
-    }
+    if bytes.is_multiple_of(MIB) { format!("{}MiB", bytes / MIB) } else { format!("{bytes}B") }
 }

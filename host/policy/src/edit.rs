@@ -84,8 +84,7 @@ impl Draft {
 
     /// Takes one key out of `[section.name]`.
     pub fn unset(&mut self, section: &str, name: &str, key: &str) {
-        let tables =
-            self.document.as_table_mut().get_mut(section).and_then(Item::as_table_like_mut);
+        let tables = self.document.get_mut(section).and_then(Item::as_table_like_mut);
         if let Some(table) = tables.and_then(|tables| tables.get_mut(name)?.as_table_like_mut()) {
             table.remove(key);
         }
@@ -98,13 +97,9 @@ impl Draft {
             let comments =
                 removed.as_ref().and_then(|table| table.as_table()?.decor().prefix()?.as_str());
             let comments = comments.unwrap_or_default();
-            self.closing_comments.insert_str(
-                0,
-                comments
-                    .strip_suffix('\n')
-                    .filter(|rest| rest.is_empty() || rest.ends_with('\n'))
-                    .unwrap_or(comments),
-            );
+            let without_gap =
+                comments.strip_suffix('\n').filter(|rest| rest.is_empty() || rest.ends_with('\n'));
+            self.closing_comments.insert_str(0, without_gap.unwrap_or(comments));
         }
         self.remove_hooks_of(name);
     }

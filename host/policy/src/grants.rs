@@ -190,10 +190,9 @@ pub struct Variables {
 impl Variables {
     /// With no `session_folders`, `{transcripts}` stands for all of the project's transcripts.
     pub fn new(places: &Places, policy: &Path, session_folders: Option<Vec<PathBuf>>) -> Self {
-        let (places, policy) = (places.clone(), policy.to_owned());
         Self {
-            places,
-            policy,
+            places: places.clone(),
+            policy: policy.to_owned(),
             args: Vec::new(),
             projects: None,
             session_folders,

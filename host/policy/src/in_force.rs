@@ -50,99 +50,86 @@ impl Proposal {
     /// What has changed and what is in force, then the fix. None unless the change is pending.
     pub fn in_words(&self, places: &Places) -> Option<(String, &'static str)> {
         const STAYS: &str = "the version that you last approved stays in force";
-        const REVIEW: &str = "review the change with `hookhost trust`";
-        Some(match &self.change {
+        let words = match &self.change {
             Change::New | Change::Stricter => return None,
-            Change::Weaker(hooks) => {
-                let hooks = commas(hooks);
-                (
-                    format!("this project's policy may have become weaker ({hooks}), so {STAYS}"),
-                    REVIEW,
-                )
-            }
-            Change::AsksForMore(hooks) => {
-                let hooks = commas(hooks);
-                (
-                    format!(
-                        "this project's policy asks for rights or config that you have not approved ({hooks}), so {STAYS}"
-                    ),
-                    REVIEW,
-                )
-            }
-            Change::Broken(problem) => {
-                let meanwhile = if self.approved.is_some() {
-                    STAYS
-                } else {
-                    "the default preset runs in its place"
-                };
-                (
-                    format!("this project's policy is broken, so {meanwhile}: {problem}"),
-                    "correct it; `hookhost validate` shows each fault",
-                )
-            }
-            Change::Gone => (
-                format!("this project's policy is missing from this checkout, and {STAYS}"),
-                "if you meant to end it, run `hookhost trust`",
+            Change::Weaker(hooks) => format!(
+                "this project's policy may have become weaker ({}), so {STAYS}",
+                commas(hooks)
             ),
-            Change::RecordDamaged(file) => {
-                let file = places.show(file);
-                (
-                    format!(
-                        "the record of this project's approved policy, {file}, is damaged, so the default preset runs, with whatever is stricter in the checkout's policy"
-                    ),
-                    "approve the policy again with `hookhost trust`",
-                )
+            Change::AsksForMore(hooks) => format!(
+                "this project's policy asks for rights or config that you have not approved ({}), so {STAYS}",
+                commas(hooks)
+            ),
+            Change::Broken(problem) => {
+                let meanwhile = match self.approved {
+                    Some(_) => STAYS,
+                    None => "the default preset runs in its place",
+                };
+                format!("this project's policy is broken, so {meanwhile}: {problem}")
             }
-        })
+            Change::Gone => {
+                format!("this project's policy is missing from this checkout, and {STAYS}")
+            }
+            Change::RecordDamaged(file) => format!(
+                "the record of this project's approved policy, {}, is damaged, so the default preset runs, with whatever is stricter in the checkout's policy",
+                places.show(file)
+            ),
+        };
+        let fix = match self.change {
+            Change::Broken(_) => "correct it; `hookhost validate` shows each fault",
+            Change::Gone => "if you meant to end it, run `hookhost trust`",
+            Change::RecordDamaged(_) => "approve the policy again with `hookhost trust`",
+            _ => "review the change with `hookhost trust`",
+        };
+        Some((words, fix))
     }
 }
 
 impl Policy {
     /// The project's policy in force. None if there is no policy file and no approved version.
     pub fn in_force(places: &Places) -> Option<Self> {
-        project_policy(places)
+        // A policy that appears in a subfolder counts as a new version of the enclosing policy.
+        let recorded = places
+            .project_policy_paths()
+            .find_map(|path| Some((Approved::read(&path, places)?, path)));
+        let is_in_reach = |file: &PathBuf| {
+            recorded.as_ref().is_none_or(|(_, path)| file.iter().count() >= path.iter().count())
+        };
+        let file = places.project_policy().filter(is_in_reach);
+        let mut written = file.map(|path| Policy::read(&path, Scope::Project, places));
+
+        let Some((record, path)) = recorded else {
+            return written.map(|new| first_seen(new, places));
+        };
+        if let Ok(record) = &record
+            && let Some(mut policy) = written.take_if(|it| it.source.path == path && record.is(it))
+        {
+            record.add_stand_ins(&mut policy);
+            return Some(policy);
+        }
+        let is_chosen =
+            |new: &Policy| new.first_error().is_none() && branch_choice::is_chosen(new, places);
+        if record.is_ok() && written.as_ref().is_some_and(is_chosen) {
+            return written;
+        }
+        Some(match record.and_then(|record| record.policy()) {
+            Ok(approved) => changed(approved, written, places),
+            Err(Damaged(file)) => {
+                let stand_in = Policy::default_preset(&path, Scope::Project, places);
+                let mut policy = changed(stand_in, written, places);
+                if let Some(proposal) = &mut policy.proposal {
+                    (proposal.change, proposal.approved) = (Change::RecordDamaged(file), None);
+                }
+                policy
+            }
+        })
     }
 
     /// The project's file as it is now, approved or not.
     pub fn as_written(places: &Places) -> Option<Self> {
-        let mut policy = project_policy(places)?;
+        let mut policy = Self::in_force(places)?;
         policy.proposal.take().map_or(Some(policy), |proposal| proposal.written)
     }
-}
-
-fn project_policy(places: &Places) -> Option<Policy> {
-    // A policy that appears in a subfolder counts as a new version of the enclosing policy.
-    let recorded =
-        places.project_policy_paths().find_map(|path| Some((Approved::read(&path, places)?, path)));
-    let is_in_reach = |file: &PathBuf| {
-        recorded.as_ref().is_none_or(|(_, path)| file.iter().count() >= path.iter().count())
-    };
-    let file = places.project_policy().filter(is_in_reach);
-    let mut written = file.map(|path| Policy::read(&path, Scope::Project, places));
-
-    let Some((record, path)) = recorded else { return written.map(|new| first_seen(new, places)) };
-    if let Ok(record) = &record
-        && let Some(mut policy) = written.take_if(|it| it.source.path == path && record.is(it))
-    {
-        record.add_stand_ins(&mut policy);
-        return Some(policy);
-    }
-    let is_chosen =
-        |new: &Policy| new.first_error().is_none() && branch_choice::is_chosen(new, places);
-    if record.is_ok() && written.as_ref().is_some_and(is_chosen) {
-        return written;
-    }
-    Some(match record.and_then(|record| record.policy()) {
-        Ok(approved) => changed(approved, written, places),
-        Err(Damaged(file)) => {
-            let stand_in = Policy::default_preset(&path, Scope::Project, places);
-            let mut policy = changed(stand_in, written, places);
-            if let Some(proposal) = &mut policy.proposal {
-                (proposal.change, proposal.approved) = (Change::RecordDamaged(file), None);
-            }
-            policy
-        }
-    })
 }
 
 fn first_seen(written: Policy, places: &Places) -> Policy {

@@ -2,7 +2,7 @@
 //! inspect` and trust all read it.
 //!
 //! The table destructures [`Hook`] and [`Rights`] field by field, so a field that has no row does
-//! not compile. No column has a default, so every row says whether it needs approval.
+//! not compile. [`Approval`] has no default, so every row says whether it needs approval.
 
 #![deny(unused_variables)]
 
@@ -14,6 +14,7 @@ use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_T
 use hookhost_base::text;
 use hookhost_event::Kind;
 
+use self::Approval::{Exempt, NeededIf, NotNeeded};
 use crate::grants::{Grant, Pattern};
 use crate::hook::{AllProjects, Condition, Hook, Program, Rights, Script};
 use crate::origin::Scope;
@@ -106,6 +107,22 @@ impl Key<'_> {
             Group::Trigger | Group::Answer => false,
         }
     }
+
+    fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+
+    fn unlocking(self, unlocks: &'static [Ability]) -> Self {
+        Self { unlocks, ..self }
+    }
+
+    fn read_by(self, read: fn(&mut ValueReader, &Item, &mut Hook)) -> Self {
+        Self { read, ..self }
+    }
+}
+
+fn key<'a>(name: &'static str, group: Group, setting: Setting<'a>, approval: Approval) -> Key<'a> {
+    Key { name, help: "", group, setting, approval, unlocks: &[], read: |_, _, _| {} }
 }
 
 /// The table with blank values, for callers that have no hook.
@@ -142,117 +159,53 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         Program::Guest(guest) => (Some(guest.name.as_str()), None),
         Program::Script(script) => (None, Some(script)),
     };
+    let matcher = (!matcher.matches_everything()).then_some(matcher.text.as_str());
     let has_default_effects = *may == Kind::DEFAULT || hook.is_command();
+    let effects = (!has_default_effects).then_some(may.as_slice());
+    let has_further_effects = may.iter().any(|kind| !Kind::DEFAULT.contains(kind));
+    let timeout = timeout.filter(|timeout| *timeout != DEFAULT_TIMEOUT);
     let keys = [
-        Key {
-            name: "on",
-            help: "The events on which it runs.",
-            group: Group::Trigger,
-            setting: Setting::Events(on),
-            // A command runs on no event, and has access to the user's terminal.
-            approval: Approval::NeededIf(hook.is_command()),
-            unlocks: &[],
-            read: |values, item, hook| hook.on = values.events(item),
-        },
-        Key {
-            name: "matcher",
-            help: "Names or a regex, as in the client's settings.",
-            group: Group::Trigger,
-            setting: Setting::Text((!matcher.matches_everything()).then_some(&matcher.text)),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| hook.matcher = values.matcher(item).unwrap_or_default(),
-        },
-        Key {
-            name: "guest",
-            help: "The guest to run.",
-            group: Group::Program,
-            setting: Setting::Text(guest),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: left_to_the_parser,
-        },
-        Key {
-            name: "command",
-            help: "A script to run instead, not sandboxed.",
-            group: Group::Program,
-            setting: Setting::Script(script),
-            approval: Approval::NeededIf(script.is_some()),
-            unlocks: &[],
-            read: left_to_the_parser,
-        },
-        Key {
-            name: "name",
-            help: "What logs call it.",
-            group: Group::Program,
-            // The name is never written out: hooks that differ only in name are the same hook.
-            setting: Setting::Text(None),
-            approval: Approval::Exempt,
-            unlocks: &[],
-            read: |values, item, hook| {
+        // A command runs on no event, and has access to the user's terminal.
+        key("on", Group::Trigger, Setting::Events(on), NeededIf(hook.is_command()))
+            .help("The events on which it runs.")
+            .read_by(|values, item, hook| hook.on = values.events(item)),
+        key("matcher", Group::Trigger, Setting::Text(matcher), NotNeeded)
+            .help("Names or a regex, as in the client's settings.")
+            .read_by(|values, item, hook| hook.matcher = values.matcher(item).unwrap_or_default()),
+        // A hook has exactly one of `guest` and `command`, so the parser reads the two together.
+        key("guest", Group::Program, Setting::Text(guest), NotNeeded).help("The guest to run."),
+        key("command", Group::Program, Setting::Script(script), NeededIf(script.is_some()))
+            .help("A script to run instead, not sandboxed."),
+        // The name is never written out: hooks that differ only in name are the same hook.
+        key("name", Group::Program, Setting::Text(None), Exempt)
+            .help("What logs call it.")
+            .read_by(|values, item, hook| {
                 hook.name =
                     text::clip(values.reader.string(item).unwrap_or_default(), Hook::NAME_CHARS);
-            },
-        },
-        Key {
-            name: "when",
-            help: "Runs it only while a skill or agent is active.",
-            group: Group::Trigger,
-            setting: Setting::Condition(when.as_ref()),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| hook.when = values.condition(item),
-        },
-        Key {
-            name: "once",
-            help: "Runs it once per session.",
-            group: Group::Trigger,
-            setting: Setting::Flag(*once),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| hook.once = values.reader.flag(item).unwrap_or_default(),
-        },
-        Key {
-            name: "may",
-            help: "The effects it can have.",
-            group: Group::Answer,
-            setting: Setting::Effects((!has_default_effects).then_some(may)),
-            approval: Approval::NeededIf(may.iter().any(|kind| !Kind::DEFAULT.contains(kind))),
-            unlocks: &[],
-            read: |values, item, hook| hook.may = values.effects(item),
-        },
-        Key {
-            name: "on_error",
-            help: "The answer if it fails.",
-            group: Group::Answer,
-            setting: Setting::OnError(*on_error),
-            approval: Approval::Exempt,
-            unlocks: &[],
-            read: |values, item, hook| hook.on_error = values.on_error(item),
-        },
-        Key {
-            name: "timeout",
-            help: "Such as 500ms. The default is 2s.",
-            group: Group::Answer,
-            setting: Setting::Duration(timeout.filter(|timeout| *timeout != DEFAULT_TIMEOUT)),
-            approval: Approval::Exempt,
-            unlocks: &[],
-            read: |values, item, hook| hook.timeout = values.reader.duration(item).or(hook.timeout),
-        },
-        Key {
-            name: "all",
-            help: "What `--all` does: together, each or discover.",
-            group: Group::Command,
-            setting: Setting::Text(all.map(AllProjects::name)),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| {
-                hook.all = values
-                    .reader
-                    .choice(item, "scope", &AllProjects::NAMES)
-                    .and_then(AllProjects::named);
-            },
-        },
+            }),
+        key("when", Group::Trigger, Setting::Condition(when.as_ref()), NotNeeded)
+            .help("Runs it only while a skill or agent is active.")
+            .read_by(|values, item, hook| hook.when = values.condition(item)),
+        key("once", Group::Trigger, Setting::Flag(*once), NotNeeded)
+            .help("Runs it once per session.")
+            .read_by(|values, item, hook| hook.once = values.reader.flag(item).unwrap_or_default()),
+        key("may", Group::Answer, Setting::Effects(effects), NeededIf(has_further_effects))
+            .help("The effects it can have.")
+            .read_by(|values, item, hook| hook.may = values.effects(item)),
+        key("on_error", Group::Answer, Setting::OnError(*on_error), Exempt)
+            .help("The answer if it fails.")
+            .read_by(|values, item, hook| hook.on_error = values.on_error(item)),
+        key("timeout", Group::Answer, Setting::Duration(timeout), Exempt)
+            .help("Such as 500ms. The default is 2s.")
+            .read_by(|values, item, hook| {
+                hook.timeout = values.reader.duration(item).or(hook.timeout)
+            }),
+        key("all", Group::Command, Setting::Text(all.map(AllProjects::name)), NotNeeded)
+            .help("What `--all` does: together, each or discover.")
+            .read_by(|values, item, hook| {
+                let name = values.reader.choice(item, "scope", &AllProjects::NAMES);
+                hook.all = name.and_then(AllProjects::named);
+            }),
     ];
     keys.into_iter().chain(of_rights(rights, hook))
 }
@@ -260,136 +213,75 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
 fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a>> + use<'a> {
     let Rights { files, except, env, repo, keep, records, through, memory, quota } = rights;
     let grants = |grant| files.iter().any(|(given, _)| *given == grant);
+    let file_key = |grant: Grant, approval: Approval| {
+        key(grant.name(), Group::Access, Setting::Files(grant, files), approval)
+    };
     // A built-in guest that only denies, asks or adds text cannot leak what `stat` shows.
     let has_only_default_effects = hook
         .guest()
         .and_then(|guest| guest.builtin())
         .is_some_and(|builtin| !builtin.tightened_by.is_empty());
+    let filter = through.as_ref().map(|filter| filter.name.as_str());
+    let memory_size = Setting::Size { bytes: *memory, default: DEFAULT_MEMORY_BYTES };
     let default_quota = if hook.is_command() { Rights::COMMAND_QUOTA } else { DEFAULT_QUOTA_BYTES };
+    let quota_size = Setting::Size { bytes: *quota, default: default_quota };
     [
-        Key {
-            name: Grant::Stat.name(),
-            help: "Paths whose existence, kind and size it may see.",
-            group: Group::Access,
-            setting: Setting::Files(Grant::Stat, files),
-            approval: Approval::NeededIf(grants(Grant::Stat) && !has_only_default_effects),
-            unlocks: &[SEE_FILES],
-            read: |values, item, hook| hook.rights.grant(Grant::Stat, values.patterns(item)),
-        },
-        Key {
-            name: Grant::Read.name(),
-            help: "Paths that it may list and read.",
-            group: Group::Access,
-            setting: Setting::Files(Grant::Read, files),
-            approval: Approval::NeededIf(grants(Grant::Read)),
-            unlocks: &[READ_FILES, READ_WASI_FOLDERS],
-            read: |values, item, hook| hook.rights.grant(Grant::Read, values.patterns(item)),
-        },
-        Key {
-            name: Grant::Append.name(),
-            help: "Files that it may create and add to.",
-            group: Group::Access,
-            setting: Setting::Files(Grant::Append, files),
-            approval: Approval::NeededIf(grants(Grant::Append)),
-            unlocks: &[APPEND_TO_FILES],
-            read: |values, item, hook| hook.rights.grant(Grant::Append, values.patterns(item)),
-        },
-        Key {
-            name: Grant::Write.name(),
-            help: "Files that it may read, change and remove.",
-            group: Group::Access,
-            setting: Setting::Files(Grant::Write, files),
-            approval: Approval::NeededIf(grants(Grant::Write)),
-            unlocks: &[CHANGE_FILES],
-            read: |values, item, hook| hook.rights.grant(Grant::Write, values.patterns(item)),
-        },
-        Key {
-            name: "except",
-            help: "Paths taken out of all its grants.",
-            group: Group::Access,
-            setting: Setting::Patterns(except),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| hook.rights.except = values.patterns(item),
-        },
-        Key {
-            name: "env",
-            help: "Environment variables that it may see.",
-            group: Group::Access,
-            setting: Setting::Names(env),
-            approval: Approval::NeededIf(!env.is_empty()),
-            unlocks: &[READ_ENV],
-            read: |values, item, hook| hook.rights.env = values.names(Some(item)),
-        },
-        Key {
-            name: "repo",
-            help: "Lets it ask git about branches and files.",
-            group: Group::Access,
-            setting: Setting::Flag(*repo),
-            approval: Approval::NeededIf(*repo),
-            unlocks: &[ASK_GIT],
-            read: |values, item, hook| {
+        file_key(Grant::Stat, NeededIf(grants(Grant::Stat) && !has_only_default_effects))
+            .help("Paths whose existence, kind and size it may see.")
+            .unlocking(&[SEE_FILES])
+            .read_by(|values, item, hook| hook.rights.grant(Grant::Stat, values.patterns(item))),
+        file_key(Grant::Read, NeededIf(grants(Grant::Read)))
+            .help("Paths that it may list and read.")
+            .unlocking(&[READ_FILES, READ_WASI_FOLDERS])
+            .read_by(|values, item, hook| hook.rights.grant(Grant::Read, values.patterns(item))),
+        file_key(Grant::Append, NeededIf(grants(Grant::Append)))
+            .help("Files that it may create and add to.")
+            .unlocking(&[APPEND_TO_FILES])
+            .read_by(|values, item, hook| hook.rights.grant(Grant::Append, values.patterns(item))),
+        file_key(Grant::Write, NeededIf(grants(Grant::Write)))
+            .help("Files that it may read, change and remove.")
+            .unlocking(&[CHANGE_FILES])
+            .read_by(|values, item, hook| hook.rights.grant(Grant::Write, values.patterns(item))),
+        key("except", Group::Access, Setting::Patterns(except), NotNeeded)
+            .help("Paths taken out of all its grants.")
+            .read_by(|values, item, hook| hook.rights.except = values.patterns(item)),
+        key("env", Group::Access, Setting::Names(env), NeededIf(!env.is_empty()))
+            .help("Environment variables that it may see.")
+            .unlocking(&[READ_ENV])
+            .read_by(|values, item, hook| hook.rights.env = values.names(Some(item))),
+        key("repo", Group::Access, Setting::Flag(*repo), NeededIf(*repo))
+            .help("Lets it ask git about branches and files.")
+            .unlocking(&[ASK_GIT])
+            .read_by(|values, item, hook| {
                 hook.rights.repo = values.reader.flag(item).unwrap_or_default()
-            },
-        },
-        Key {
-            name: "keep",
-            help: "Paths that it may have saved in a snapshot.",
-            group: Group::Access,
-            setting: Setting::Patterns(keep),
-            approval: Approval::NeededIf(!keep.is_empty()),
-            unlocks: &[KEEP_FILES],
-            read: |values, item, hook| hook.rights.keep = values.patterns(item),
-        },
-        Key {
-            name: "records",
-            help: "Lets it redact hookhost's own logs again, and erase a session from them.",
-            group: Group::Command,
-            setting: Setting::Flag(*records),
-            approval: Approval::NeededIf(*records),
-            unlocks: &[EDIT_RECORDS],
-            read: |values, item, hook| {
+            }),
+        key("keep", Group::Access, Setting::Patterns(keep), NeededIf(!keep.is_empty()))
+            .help("Paths that it may have saved in a snapshot.")
+            .unlocking(&[KEEP_FILES])
+            .read_by(|values, item, hook| hook.rights.keep = values.patterns(item)),
+        key("records", Group::Command, Setting::Flag(*records), NeededIf(*records))
+            .help("Lets it redact hookhost's own logs again, and erase a session from them.")
+            .unlocking(&[EDIT_RECORDS])
+            .read_by(|values, item, hook| {
                 hook.rights.records = values.reader.flag(item).unwrap_or_default()
-            },
-        },
-        Key {
-            name: "through",
-            help: "A filter guest that sees its input first.",
-            group: Group::Filter,
-            setting: Setting::Text(through.as_ref().map(|filter| filter.name.as_str())),
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| hook.rights.through = values.guest(item),
-        },
-        Key {
-            name: "memory",
-            help: "Such as 64MiB. The default is 256MiB.",
-            group: Group::Budget,
-            setting: Setting::Size { bytes: *memory, default: DEFAULT_MEMORY_BYTES },
-            approval: Approval::NeededIf(*memory > DEFAULT_MEMORY_BYTES),
-            unlocks: &[],
-            read: |values, item, hook| {
+            }),
+        key("through", Group::Filter, Setting::Text(filter), NotNeeded)
+            .help("A filter guest that sees its input first.")
+            .read_by(|values, item, hook| hook.rights.through = values.guest(item)),
+        key("memory", Group::Budget, memory_size, NeededIf(*memory > DEFAULT_MEMORY_BYTES))
+            .help("Such as 64MiB. The default is 256MiB.")
+            .read_by(|values, item, hook| {
                 hook.rights.memory = values.reader.size(item).unwrap_or(DEFAULT_MEMORY_BYTES);
-            },
-        },
-        Key {
-            name: "quota",
-            help: "What it may write per event. The default is 128MiB.",
-            group: Group::Budget,
-            setting: Setting::Size { bytes: *quota, default: default_quota },
-            // A quota matters only with a write grant, and the grant needs approval.
-            approval: Approval::NotNeeded,
-            unlocks: &[],
-            read: |values, item, hook| {
+            }),
+        // A quota matters only with a write grant, and the grant needs approval.
+        key("quota", Group::Budget, quota_size, NotNeeded)
+            .help("What it may write per event. The default is 128MiB.")
+            .read_by(|values, item, hook| {
                 hook.rights.quota = values.reader.size(item).unwrap_or(DEFAULT_QUOTA_BYTES);
-            },
-        },
+            }),
     ]
     .into_iter()
 }
-
-/// A hook has exactly one of `guest` and `command`, so the parser reads the two together.
-fn left_to_the_parser(_: &mut ValueReader, _: &Item, _: &mut Hook) {}
 
 const SEE_FILES: Ability = Ability {
     words: "see whether files exist, if granted `stat`",
@@ -441,6 +333,7 @@ const EDIT_RECORDS: Ability = Ability {
     words: "redact hookhost's own logs again, and erase a session from them, if granted `records`",
     comes_with: |interface, _| interface == "records",
 };
+
 const READ_ENV: Ability = Ability {
     words: "read environment variables, if `env` names them",
     comes_with: |interface, function| {

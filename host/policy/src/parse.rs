@@ -20,6 +20,7 @@ use crate::{parse_guest, version};
 
 pub const STATE_CHOICES: [&str; 2] = ["project", "user"];
 pub const EXCEPTION_KEYS: [&str; 3] = ["preset", "disable", "guest"];
+const MOVE_TO_USER_POLICY: &str = "move it to ~/.claude/hookhost.toml";
 
 /// The value of a `preset` key.
 struct Presets {
@@ -155,8 +156,7 @@ impl Policy {
             let is_misplaced = self.scope == Scope::Project || reader.is_inherited;
             if let Some(item) = table.get(key).filter(|_| is_misplaced) {
                 let message = format!("`{key}` belongs in the user's policy only");
-                let fix = "move it to ~/.claude/hookhost.toml";
-                reader.error("misplaced-key", item.span(), message, fix);
+                reader.error("misplaced-key", item.span(), message, MOVE_TO_USER_POLICY);
             }
         }
     }
@@ -214,12 +214,7 @@ impl Policy {
             };
             if self.scope == Scope::Project {
                 let message = "`[project]` belongs in the user's policy only".into();
-                reader.error(
-                    "misplaced-key",
-                    key.span(),
-                    message,
-                    "move it to ~/.claude/hookhost.toml",
-                );
+                reader.error("misplaced-key", key.span(), message, MOVE_TO_USER_POLICY);
             } else if !folder.is_absolute() {
                 let message = "this is not an absolute path".into();
                 reader.error("bad-path", key.span(), message, "start it with `/` or `~/`");

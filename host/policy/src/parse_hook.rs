@@ -31,12 +31,8 @@ impl HookParser<'_> {
         let Some(item) = policy.get("hook") else { return Vec::new() };
         let Some(hooks) = item.get_ref().as_array() else {
             let message = "`hook` is a list of tables".into();
-            self.reader.error(
-                "wrong-type",
-                item.span(),
-                message,
-                "write `[[hook]]`, with two brackets",
-            );
+            let fix = "write `[[hook]]`, with two brackets";
+            self.reader.error("wrong-type", item.span(), message, fix);
             return Vec::new();
         };
         hooks.iter().filter_map(|item| self.hook(item)).collect()
@@ -67,7 +63,7 @@ impl HookParser<'_> {
         if let Some(Hook { program, rights, all, .. }) = parent.cloned() {
             command = Hook { program, rights, all, ..command };
         }
-        self.read_keys(table, keys::all().filter(|key| key.is_for_guests()), &mut command);
+        self.read_keys(table, |key| key.is_for_guests(), &mut command);
         if parent.is_none() || table.contains_key("guest") {
             let guest = self.required(item, "guest", "add `guest = \"NAME\"`")?;
             command.program = Program::Guest(self.values().guest(guest)?);
@@ -79,7 +75,7 @@ impl HookParser<'_> {
         let table = self.reader.table(item)?;
         let mut hook = self.blank_hook(item);
         // Read every key before any early return, so that all problems are reported.
-        self.read_keys(table, keys::all().filter(|key| key.is_for_hooks()), &mut hook);
+        self.read_keys(table, |key| key.is_for_hooks(), &mut hook);
         self.required(item, "on", "add `on = \"PreToolUse\"`");
         hook.program = self.program(item, table)?;
         if hook.on.is_empty() {
@@ -102,12 +98,8 @@ impl HookParser<'_> {
         hook
     }
 
-    fn read_keys(
-        &mut self,
-        table: &DeTable,
-        known: impl Iterator<Item = &'static Key<'static>> + Clone,
-        hook: &mut Hook,
-    ) {
+    fn read_keys(&mut self, table: &DeTable, is_taken: fn(&Key) -> bool, hook: &mut Hook) {
+        let known = keys::all().filter(|key| is_taken(key));
         self.reader.only_keys(table, known.clone().map(|key| key.name));
         for key in known {
             if let Some(item) = table.get(key.name) {

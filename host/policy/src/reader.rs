@@ -56,8 +56,7 @@ impl Reader {
     ) {
         let is_known = |key: &str| known.clone().into_iter().any(|name| name == key);
         for key in table.keys().filter(|key| !is_known(key.get_ref())) {
-            let known: Vec<&str> = known.clone().into_iter().collect();
-            let fix = text::suggest(key.get_ref(), known.iter().copied());
+            let fix = text::suggest(key.get_ref(), known.clone());
             self.error("unknown-key", key.span(), format!("unknown key `{}`", key.get_ref()), fix);
         }
     }
@@ -103,12 +102,8 @@ impl Reader {
             parsed.filter(|duration| !duration.is_zero() && *duration <= LONGEST_TIMEOUT);
         if duration.is_none() {
             let message = "this is not a duration between 1ms and 24h".into();
-            self.error(
-                "bad-duration",
-                item.span(),
-                message,
-                "write a positive number with a unit: \"500ms\", \"5s\"",
-            );
+            let fix = "write a positive number with a unit: \"500ms\", \"5s\"";
+            self.error("bad-duration", item.span(), message, fix);
         }
         duration
     }

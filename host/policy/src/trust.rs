@@ -92,16 +92,12 @@ impl<'a> Trust<'a> {
 
     /// Earlier approvals stay, since another branch or worktree may still have those hooks.
     pub fn approve<'h>(self, hooks: impl IntoIterator<Item = &'h Hook>) -> anyhow::Result<()> {
-        let mut record = self.approved().clone();
         let needing = hooks.into_iter().filter(|hook| is_needed_by(hook));
-        record.hooks.extend(needing.map(|hook| self.digest(hook)));
-        self.save(record)
+        self.update(|record| record.hooks.extend(needing.map(|hook| self.digest(hook))))
     }
 
     pub fn approve_folders(self, folders: &[PathBuf]) -> anyhow::Result<()> {
-        let mut record = self.approved().clone();
-        record.folders.extend(folders.iter().map(path_text::encode));
-        self.save(record)
+        self.update(|record| record.folders.extend(folders.iter().map(path_text::encode)))
     }
 
     pub(super) fn choices(&self) -> &BTreeMap<String, String> {
@@ -109,13 +105,15 @@ impl<'a> Trust<'a> {
     }
 
     pub(super) fn set_choice(self, branch: String, version: Option<String>) -> anyhow::Result<()> {
-        let mut record = self.approved().clone();
-        record.choices.remove(&branch);
-        record.choices.extend(version.map(|version| (branch, version)));
-        self.save(record)
+        self.update(|record| {
+            record.choices.remove(&branch);
+            record.choices.extend(version.map(|version| (branch, version)));
+        })
     }
 
-    fn save(self, record: Approved) -> anyhow::Result<()> {
+    fn update(&self, change: impl FnOnce(&mut Approved)) -> anyhow::Result<()> {
+        let mut record = self.approved().clone();
+        change(&mut record);
         if record == *self.approved() {
             return Ok(());
         }
