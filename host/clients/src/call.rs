@@ -11,10 +11,9 @@ use crate::vocabulary::{CALLS, DELETES, INPUT_ERROR};
 
 /// The folders against which a call's relative paths are resolved.
 struct Folders<'a> {
-    /// The payload's `cwd`, unchanged.
-    pub cwd: Option<&'a str>,
-    pub project: &'a str,
-    pub home: &'a str,
+    /// The payload's `cwd` if that is absolute, or else the project.
+    start: &'a str,
+    home: &'a str,
 }
 
 #[derive(Deserialize)]
@@ -39,7 +38,8 @@ pub fn of(payload: &Payload, project: &Path, home: &Path) -> Result<Option<ToolC
         return Err(cause);
     }
     let (project, home) = (project.to_string_lossy(), home.to_string_lossy());
-    let folders = Folders { cwd: payload.cwd(), project: &project, home: &home };
+    let start = payload.cwd().filter(|cwd| cwd.starts_with('/')).unwrap_or(&project);
+    let folders = Folders { start, home: &home };
     let Some(calls) = payload.field::<Vec<Value>>(CALLS) else {
         return payload.tool_name().map(|tool| call(tool, payload.json(), &folders)).transpose();
     };
@@ -66,7 +66,7 @@ fn call(tool: &str, payload: &str, folders: &Folders) -> Result<ToolCall, String
     };
     let line = || {
         let text = tool_input::<Input>(payload)?.command.unwrap_or_default();
-        Ok(ShellLine { text, cwd: folders.start().into() })
+        Ok(ShellLine { text, cwd: folders.start.into() })
     };
     match tool {
         "Bash" | "Monitor" => line().map(ToolCall::Shell),
@@ -76,7 +76,7 @@ fn call(tool: &str, payload: &str, folders: &Folders) -> Result<ToolCall, String
             let discards =
                 exit.discard_changes == Some(true) && exit.action.as_deref() != Some("keep");
             Ok(if discards {
-                ToolCall::DiscardWorktree(folders.start().into())
+                ToolCall::DiscardWorktree(folders.start.into())
             } else {
                 ToolCall::Other
             })
@@ -140,13 +140,9 @@ fn mcp_tool(name: &str, payload: &str) -> Option<McpTool> {
 }
 
 impl Folders<'_> {
-    fn start(&self) -> &str {
-        self.cwd.filter(|cwd| cwd.starts_with('/')).unwrap_or(self.project)
-    }
-
     fn absolute(&self, path: &str) -> String {
         let (folder, rest) =
-            path.strip_prefix("~/").map_or((self.start(), path), |rest| (self.home, rest));
+            path.strip_prefix("~/").map_or((self.start, path), |rest| (self.home, rest));
         if rest.starts_with('/') {
             rest.into()
         } else {

@@ -122,11 +122,9 @@ impl Client {
         controls.chain(self.registration.loaded_files(places)).collect()
     }
 
-    fn hook_files(&self, places: &Places) -> impl Iterator<Item = Arc<Source>> {
-        self.registration
-            .loaded_files(places)
-            .into_iter()
-            .filter_map(|file| Source::read(&file).ok())
+    pub(crate) fn hook_files(&self, places: &Places) -> impl Iterator<Item = Arc<Source>> {
+        let files = self.registration.loaded_files(places);
+        files.into_iter().filter_map(|file| Source::read(&file).ok())
     }
 
     fn loaded(&self, places: &Places) -> impl Iterator<Item = Arc<Source>> {

@@ -8,6 +8,7 @@ use hookhost_base::limits::MIB;
 use hookhost_event::Payload;
 use hookhost_repo::Places;
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 /// The defaults describe a client that has no transcript files.
 pub trait History: Sync {
@@ -16,19 +17,34 @@ pub trait History: Sync {
         None
     }
 
+    /// The path to set as the payload's `transcript_path`, if any.
+    fn locate(&self, _payload: &Payload, _places: &Places) -> Option<PathBuf> {
+        None
+    }
+
     /// Adds the transcript's path to a payload that leaves it out.
-    fn complete(&self, payload: Payload, _places: &Places) -> Payload {
-        payload
+    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+        match self.locate(&payload, places) {
+            Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
+            None => payload,
+        }
+    }
+
+    /// Each transcript and the folder in which its session started, for the two defaults below.
+    fn sessions(&self, _places: &Places) -> Vec<(PathBuf, PathBuf)> {
+        Vec::new()
     }
 
     /// The project's transcripts, or folders of them.
-    fn past_transcripts(&self, _places: &Places) -> Vec<PathBuf> {
-        Vec::new()
+    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
+        let (roots, sessions) = (places.session_roots(), self.sessions(places));
+        let own = sessions.into_iter().filter(|(_, cwd)| places.has_session_in(cwd, &roots));
+        own.map(|(file, _)| file).collect()
     }
 
     /// The folders in which past sessions started, if the client records them.
-    fn past_folders(&self, _places: &Places) -> Vec<PathBuf> {
-        Vec::new()
+    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
+        self.sessions(places).into_iter().map(|(_, folder)| folder).collect()
     }
 }
 
@@ -48,12 +64,8 @@ pub fn header_of(transcript: &Path) -> Option<Value> {
 
 /// The files that are exactly `depth` subfolders below `folder`.
 pub fn files_at_depth(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = walkdir::WalkDir::new(folder)
-        .min_depth(depth + 1)
-        .max_depth(depth + 1)
-        .into_iter()
-        .flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+    let entries = WalkDir::new(folder).min_depth(depth + 1).max_depth(depth + 1).into_iter();
+    entries.flatten().filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
 }
 
 /// The session's id, if it is safe to use as a path component.

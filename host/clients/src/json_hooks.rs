@@ -18,7 +18,7 @@ use crate::settings::{
     update,
 };
 use crate::translate::object;
-use crate::vocabulary::{EventRow, Vocabulary};
+use crate::vocabulary::Vocabulary;
 
 pub struct JsonHooks {
     pub vocabulary: &'static Vocabulary,
@@ -33,20 +33,15 @@ pub struct JsonHooks {
     pub finish: fn(&mut Value, &Entry),
 }
 
+#[derive(Default)]
 pub struct Entry<'a> {
     pub event: &'a str,
     pub fails_closed: bool,
     is_standby: bool,
 }
 
-impl<'a> Entry<'a> {
-    fn usual(event: &'a str) -> Self {
-        Self { event, fails_closed: false, is_standby: false }
-    }
-}
-
 impl JsonHooks {
-    pub fn parse(&self, source: Arc<Source>) -> Result<Settings, Diagnostic> {
+    fn parse(&self, source: Arc<Source>) -> Result<Settings, Diagnostic> {
         if self.has_comments {
             Settings::parse_with_comments(source)
         } else {
@@ -62,7 +57,8 @@ impl JsonHooks {
         }
     }
 
-    fn runs_hookhost(&self, entry: &Value) -> bool {
+    fn runs_hookhost(&self, entry: &CstObject) -> bool {
+        let entry = plain(entry);
         ["command", "bash"].iter().any(|key| {
             let arguments =
                 entry[key].as_str().and_then(command::run_arguments).unwrap_or_default();
@@ -77,12 +73,10 @@ impl JsonHooks {
 
     /// The events on which each of hookhost's entries has a matcher that `init` did not write.
     fn narrowed_events(&self, settings: &Settings) -> BTreeSet<String> {
-        let ours = self
-            .entries(settings)
-            .into_iter()
-            .filter(|(_, entry)| self.runs_hookhost(&plain(entry)));
+        let ours =
+            self.entries(settings).into_iter().filter(|(_, entry)| self.runs_hookhost(entry));
         let is_narrow = |event: &str, entry: &CstObject| {
-            let usual = self.entry(&Entry::usual(event), Duration::ZERO);
+            let usual = self.entry(&Entry { event, ..Entry::default() }, Duration::ZERO);
             narrowing_matcher(entry).is_some_and(|matcher| usual["matcher"] != matcher)
         };
         events_served_only_by(ours, is_narrow).into_iter().collect()
@@ -116,22 +110,19 @@ impl HookFormat for JsonHooks {
         let timeouts = &self.vocabulary.native_timeouts(needs);
         let settings = self.parse(Arc::clone(source))?;
         let before = settings.text();
-        let command_of = |event: &str, fails_closed| {
-            self.entry(
-                &Entry { event, fails_closed, is_standby: how.is_standby },
-                Duration::ZERO,
-            )["command"]
-                .take()
+        let wanted_on = |event: &str, fails_closed: bool, timeout: Duration| {
+            self.entry(&Entry { event, fails_closed, is_standby: how.is_standby }, timeout)
+        };
+        let has_our_command = |event: &str, entry: &CstObject, fails_closed: bool| {
+            plain(entry)["command"] == wanted_on(event, fails_closed, Duration::ZERO)["command"]
         };
         let is_ours = |event: &str, entry: &CstObject| {
-            [true, false].iter().any(|&closed| plain(entry)["command"] == command_of(event, closed))
+            has_our_command(event, entry, true) || has_our_command(event, entry, false)
         };
         let existing = self.entries(&settings);
         // A fail-closed file stays fail-closed.
         let fail_closed = how.fail_closed
-            || existing
-                .iter()
-                .any(|(event, entry)| plain(entry)["command"] == command_of(event, true));
+            || existing.iter().any(|(event, entry)| has_our_command(event, entry, true));
 
         let root = settings.root.object_value_or_set();
         if !self.has_groups && !timeouts.is_empty() && root.get("version").is_none() {
@@ -139,13 +130,9 @@ impl HookFormat for JsonHooks {
         }
         for (&event, &timeout) in timeouts {
             let fails_closed = fail_closed && self.vocabulary.common_name(event) == PRE_TOOL_USE;
-            let mut wanted =
-                self.entry(&Entry { event, fails_closed, is_standby: how.is_standby }, timeout);
+            let mut wanted = wanted_on(event, fails_closed, timeout);
             let matcher = wanted.as_object_mut().and_then(|keys| keys.shift_remove("matcher"));
-            match existing
-                .iter()
-                .find(|(name, entry)| name == event && self.runs_hookhost(&plain(entry)))
-            {
+            match existing.iter().find(|(name, entry)| name == event && self.runs_hookhost(entry)) {
                 Some((_, entry)) if is_ours(event, entry) => {
                     update(entry, wanted, self.timeout.0, None)
                 }
@@ -178,20 +165,17 @@ impl HookFormat for JsonHooks {
     }
 
     fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
-        let entries = self.parse(Arc::clone(file)).map(|settings| {
-            self.entries(&settings)
-                .into_iter()
-                .map(|(event, entry)| (event, plain(&entry)))
-                .collect::<Vec<_>>()
-        });
-        let ours = entries.into_iter().flatten().filter(|(_, entry)| self.runs_hookhost(entry));
-        self.vocabulary
-            .common_timeouts(&ours.map(|(event, entry)| (event, self.timeout_of(&entry))).collect())
+        let Ok(settings) = self.parse(Arc::clone(file)) else { return BTreeMap::new() };
+        let entries = self.entries(&settings);
+        let ours = entries.into_iter().filter(|(_, entry)| self.runs_hookhost(entry));
+        let timeouts = ours.map(|(event, entry)| (event, self.timeout_of(&plain(&entry))));
+        self.vocabulary.common_timeouts(timeouts)
     }
 
     fn timeout_granted(&self, event: &str, wanted: Duration) -> Duration {
-        let granted = |row: &EventRow| self.timeout_of(&self.entry(&Entry::usual(row.1), wanted));
-        self.vocabulary.row(event).map_or(wanted, granted).min(wanted)
+        let Some(row) = self.vocabulary.row(event) else { return wanted };
+        let entry = self.entry(&Entry { event: row.1, ..Entry::default() }, wanted);
+        self.timeout_of(&entry).min(wanted)
     }
 
     fn problem_in(&self, file: &Arc<Source>, places: &Places) -> Option<Diagnostic> {

@@ -60,11 +60,9 @@ pub fn read(
     };
     let client = name.and_then(named).or_else(recognised).unwrap_or(DEFAULT);
     let decoded = sent.and_then(|sent| client.protocol.decode(sent, given_event));
-    (
-        client,
-        decoded
-            .map_err(|cause| Unreadable { guess: guess(&text, client, given_event), cause }.into()),
-    )
+    let unreadable =
+        |cause| Box::new(Unreadable { guess: guess(&text, client, given_event), cause });
+    (client, decoded.map_err(unreadable))
 }
 
 fn guess(text: &str, client: &Client, given_event: Option<&str>) -> Payload {
@@ -88,16 +86,8 @@ fn guess(text: &str, client: &Client, given_event: Option<&str>) -> Payload {
 /// The clients other than Claude Code that have hookhost registered here, even in a broken file.
 pub fn others_set_up(places: &Places) -> impl Iterator<Item = &'static Client> {
     let is_set_up = move |client: &&Client| {
-        let files =
-            [true, false].map(|is_users| client.registration.settings_file(places, is_users));
-        let mut sources = files.iter().filter_map(|file| Source::read(file).ok());
-        // A file that no longer parses may still show that it was meant to run hookhost.
-        let is_broken = |source: &Arc<Source>| {
-            client.format.unregister(source).is_err()
-                && source.text.contains(&format!("hookhost run --client {}", client.name))
-        };
         !client.registered_events(places).is_empty()
-            || sources.any(|source| is_broken(&source) || has_own_entries(*client, &source))
+            || client.hook_files(places).any(|source| has_own_entries(client, &source))
     };
     ALL.into_iter().skip(1).filter(is_set_up)
 }
@@ -112,8 +102,11 @@ pub fn files_in_checkouts(client: &Client, places: &Places) -> Option<Vec<PathBu
 }
 
 fn has_own_entries(client: &Client, source: &Arc<Source>) -> bool {
-    client.format.unregister(source).is_ok_and(|rest| rest != source.text)
-        && !source.text.trim().is_empty()
+    match client.format.unregister(source) {
+        Ok(rest) => rest != source.text && !source.text.trim().is_empty(),
+        // A file that no longer parses may still show that it was meant to run hookhost.
+        Err(_) => source.text.contains(&format!("hookhost run --client {}", client.name)),
+    }
 }
 
 /// The client other than Claude Code whose folder, in any project, contains this hook file.

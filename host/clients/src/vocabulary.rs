@@ -55,8 +55,9 @@ impl Vocabulary {
 
     pub fn common_timeouts(
         &self,
-        native: &BTreeMap<String, Duration>,
+        native: impl Iterator<Item = (String, Duration)>,
     ) -> BTreeMap<String, Duration> {
+        let native: BTreeMap<String, Duration> = native.collect();
         self.events.iter().filter_map(|row| Some((row.0.into(), *native.get(row.1)?))).collect()
     }
 }

@@ -27,7 +27,3 @@ pub fn is_stashed(git: Git, file: &Path) -> Result<bool, Failure> {
     }
     Ok(false)
 }
-
-pub fn merge_base(git: Git, one: &str, other: &str) -> Result<Option<String>, Failure> {
-    git.look_up(&["merge-base", one, other])
-}

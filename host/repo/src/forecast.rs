@@ -241,7 +241,7 @@ impl File<'_> {
             _ => command.operand_or("@{upstream}"),
         };
         let Some(commit) = self.commit_named(&other) else { return Ok(Resolution::Kept) };
-        let Some(base) = contents::merge_base(self.git, "HEAD", &commit)? else {
+        let Some(base) = self.git.look_up(&["merge-base", "HEAD", &commit])? else {
             return Ok(Resolution::Kept);
         };
         let onto = command.values(&["--onto"]).last().cloned();

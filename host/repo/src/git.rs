@@ -68,15 +68,11 @@ impl Git<'_> {
 
     /// Runs a command that takes input or changes the repository. The output is not cached.
     pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Arc<Output>, Failure> {
-        let mut all = self.without_hooks()?;
+        // Since git 2.54 the config can define hooks, which `core.hooksPath` does not stop. An
+        // empty `event` takes such a hook off all of its events.
+        let mut all = self.emptying(r"^hook\..*\.event$")?;
         all.extend(arguments.iter().map(OsString::from));
         require_success(self.start(&all, input)?.into())
-    }
-
-    /// Since git 2.54 the config can define hooks, which `core.hooksPath` does not stop. An empty
-    /// `event` takes such a hook off all of its events.
-    fn without_hooks(&self) -> Result<Vec<OsString>, Failure> {
-        self.emptying(r"^hook\..*\.event$")
     }
 
     /// The options that switch off every filter, which git would run to compare a file's content.
@@ -91,10 +87,9 @@ impl Git<'_> {
         if keys.status == Some(1) {
             return Ok(Vec::new());
         }
+        let keys = require_success(keys)?;
         let mut options = Vec::new();
-        for key in
-            require_success(keys)?.stdout.split(|&byte| byte == 0).filter(|key| !key.is_empty())
-        {
+        for key in records(&keys) {
             if key.contains(&b'=') {
                 return Err(Failure::unusable(
                     "a filter or a hook has `=` in its name, and cannot be switched off",
@@ -153,6 +148,11 @@ impl Git<'_> {
             }
         })
     }
+}
+
+/// The records that a command prints with `-z`.
+pub(super) fn records(listing: &Output) -> impl Iterator<Item = &[u8]> {
+    listing.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 
 fn require_success(output: Arc<Output>) -> Result<Arc<Output>, Failure> {

@@ -52,12 +52,8 @@ impl Repository {
         let main = main_checkout_of(&git_folder, notes);
         let Some(work_tree) = work_tree.map(|tree| real_path_or_given(&tree)) else {
             let work_tree = main.clone().unwrap_or_else(|| git_folder.clone());
-            return Some(Self {
-                work_tree,
-                git_folder,
-                own_folder,
-                family: main.map_or(Family::NoMain, Family::Main),
-            });
+            let family = main.map_or(Family::NoMain, Family::Main);
+            return Some(Self { work_tree, git_folder, own_folder, family });
         };
         let is_recorded = || {
             own_folder.parent() == Some(&git_folder.join("worktrees"))

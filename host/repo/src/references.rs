@@ -104,11 +104,8 @@ impl RefDeletion {
         if objects.stdout.is_empty() {
             return Ok(None);
         }
-        git.run(
-            &["pack-objects", "--quiet", "--stdout", "--threads=1", "--window=0"],
-            &objects.stdout,
-        )
-        .map(Some)
+        let arguments = ["pack-objects", "--quiet", "--stdout", "--threads=1", "--window=0"];
+        git.run(&arguments, &objects.stdout).map(Some)
     }
 
     fn list(&self, git: Git, form: &str) -> Result<Arc<Output>, Failure> {

@@ -10,7 +10,7 @@ use hookhost_base::disk::real_path_or_given;
 use hookhost_base::platform::{path_from_bytes, without_case};
 use hookhost_base::process::Output;
 
-use crate::git::{Git, ask_in};
+use crate::git::{Git, ask_in, records};
 
 /// The interface `repo` in `wit/guest.wit` documents each state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,8 +148,4 @@ fn index_entry(root: &Path, record: &[u8], states: &[FileState]) -> Option<FileS
     // A sparse checkout also tags the files that it omits, so check that the file exists.
     let is_there = state == FileState::Clean || path.symlink_metadata().is_ok();
     is_there.then_some(FileStatus { path, state, is_folder })
-}
-
-fn records(listing: &Output) -> impl Iterator<Item = &[u8]> {
-    listing.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }

@@ -17,7 +17,7 @@ pub fn reply(answer: &Answer, event: &str, to_older_caller: bool) -> Reply {
 }
 
 /// The answer's stdout, if any.
-pub fn stdout_for(answer: &Answer, event_name: &str, to_older_caller: bool) -> Option<String> {
+fn stdout_for(answer: &Answer, event_name: &str, to_older_caller: bool) -> Option<String> {
     let event = Event::named(event_name);
     let mut specific = answer.extra.clone();
     specific.retain(|key, value| takes_extra(event, key, value));

@@ -22,20 +22,13 @@ impl History for Transcripts {
     }
 
     /// If the payload has no `transcript_path` field, finds the transcript by session id.
-    fn complete(&self, payload: Payload, places: &Places) -> Payload {
+    fn locate(&self, payload: &Payload, places: &Places) -> Option<PathBuf> {
         let is_plain =
             |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        let lacking =
-            payload.session_id().filter(is_plain).filter(|_| !payload.has("transcript_path"));
-        let found = lacking.and_then(|id| {
-            let mut candidates =
-                all_folders(places).map(|folder| folder.join(format!("{id}.jsonl")));
-            candidates.find(|path| path.is_file())
-        });
-        match found {
-            Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
-            None => payload,
-        }
+        let id =
+            payload.session_id().filter(is_plain).filter(|_| !payload.has("transcript_path"))?;
+        let name = format!("{id}.jsonl");
+        all_folders(places).map(|folder| folder.join(&name)).find(|path| path.is_file())
     }
 
     /// `{transcripts}` in a command: transcripts of the project, its subfolders and its worktrees.

@@ -12,11 +12,12 @@ use hookhost_event::{Answer, Payload};
 use hookhost_repo::Places;
 use serde_json::{Value, json};
 
-use self::registration::{Files, user_folder};
+use self::registration::Files;
 use crate::client::Client;
 use crate::history::{History, files_at_depth, header_of};
 use crate::json_hooks::{Entry, JsonHooks};
 use crate::protocol::{Protocol, Reply};
+use crate::registration::Registration;
 use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, skills};
 use crate::vocabulary::{EventRow, Vocabulary};
 
@@ -91,7 +92,7 @@ impl Protocol for Codex {
             .iter()
             .flat_map(|root| [".agents/skills", ".codex/skills"].map(|name| root.join(name)));
         let folders: Vec<PathBuf> = folders
-            .chain(["skills", "skills/.system"].map(|name| user_folder(places).join(name)))
+            .chain(["skills", "skills/.system"].map(|name| Files.user_folder(places).join(name)))
             .collect();
         let prompt: String = payload.field("prompt").unwrap_or_default();
         let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
@@ -112,10 +113,8 @@ impl Protocol for Codex {
     /// Any key that an event does not take makes the client drop the whole answer, a deny included.
     fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {
         let answer = NativeAnswer::of(answer, payload, &VOCABULARY, false);
-        let (mut top, mut specific) = (
-            json!({"systemMessage": answer.message}),
-            json!({"additionalContext": answer.context}),
-        );
+        let mut top = json!({"systemMessage": answer.message});
+        let mut specific = json!({"additionalContext": answer.context});
         match (payload.event.as_str(), answer.deny.as_ref().or(answer.output.as_ref())) {
             (PRE_TOOL_USE, Some(reason)) => {
                 (specific["permissionDecision"], specific["permissionDecisionReason"]) =
@@ -151,17 +150,16 @@ impl Protocol for Codex {
 /// Transcripts are filed by year, month and day. Only a transcript's first line names its folder.
 impl History for Codex {
     fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(user_folder(places).join("sessions"))
+        Some(Files.user_folder(places).join("sessions"))
     }
 
-    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
-        let roots = places.session_roots();
-        let own = sessions(places).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
-        own.map(|(file, _)| file).collect()
-    }
-
-    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
-        sessions(places).map(|(_, folder)| folder).collect()
+    fn sessions(&self, places: &Places) -> Vec<(PathBuf, PathBuf)> {
+        let with_start = |file: PathBuf| {
+            let folder = PathBuf::from(header_of(&file)?["payload"]["cwd"].as_str()?);
+            Some((file, folder))
+        };
+        let files = files_at_depth(&Files.user_folder(places).join("sessions"), 3);
+        files.filter_map(with_start).collect()
     }
 }
 
@@ -191,12 +189,4 @@ fn translate(draft: &mut Draft) {
         let output = draft.take("tool_response");
         draft.set_response(&output);
     }
-}
-
-/// Each transcript, and the folder in which its session started.
-fn sessions(places: &Places) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    files_at_depth(&user_folder(places).join("sessions"), 3).filter_map(|file| {
-        let folder = header_of(&file)?["payload"]["cwd"].as_str()?.into();
-        Some((file, folder))
-    })
 }

@@ -52,15 +52,11 @@ fn snake_case(event: &str) -> String {
     letters.skip(1).collect()
 }
 
-pub fn user_folder(places: &Places) -> PathBuf {
-    folder_from("CODEX_HOME", ".codex", places)
-}
-
 pub struct Files;
 
 impl Registration for Files {
     fn user_folder(&self, places: &Places) -> PathBuf {
-        user_folder(places)
+        folder_from("CODEX_HOME", ".codex", places)
     }
 
     /// In a linked worktree, the client reads the main checkout's file.
@@ -70,7 +66,8 @@ impl Registration for Files {
         } else {
             &places.main_checkout
         };
-        if is_users { user_folder(places) } else { checkout.join(".codex") }.join("hooks.json")
+        let folder = if is_users { self.user_folder(places) } else { checkout.join(".codex") };
+        folder.join("hooks.json")
     }
 
     fn controls(&self, _: &Places) -> Vec<PathBuf> {
@@ -78,7 +75,7 @@ impl Registration for Files {
     }
 
     fn obstacles(&self, places: &Places, _: bool) -> Vec<Diagnostic> {
-        let config_file = user_folder(places).join("config.toml");
+        let config_file = self.user_folder(places).join("config.toml");
         let config: Value = Source::read(&config_file)
             .ok()
             .and_then(|source| toml::from_str(&source.text).ok())
@@ -86,10 +83,8 @@ impl Registration for Files {
         let mut obstacles = Vec::new();
         if ["hooks", "codex_hooks"].iter().any(|feature| config["features"][feature] == false) {
             let message = format!("{} switches all hooks off", places.show(&config_file));
-            obstacles.push(
-                Diagnostic::error("hooks-disabled", message)
-                    .fix("remove that key from `[features]`"),
-            );
+            let fix = "remove that key from `[features]`";
+            obstacles.push(Diagnostic::error("hooks-disabled", message).fix(fix));
         }
         for is_users in [true, false] {
             let file = self.settings_file(places, is_users);
@@ -108,19 +103,14 @@ impl Registration for Files {
                 obstacles
                     .push(Diagnostic::error("ignored-settings", message).fix("remove that key"));
             }
-            let is_trusted = |folder: &Path| {
+            let is_trusted = |folder: &PathBuf| {
                 config["projects"][&*folder.to_string_lossy()]["trust_level"] == "trusted"
             };
-            if !is_users
-                && ![&places.start, &places.project, &places.main_checkout]
-                    .iter()
-                    .any(|folder| is_trusted(folder))
-            {
+            let folders = [&places.start, &places.project, &places.main_checkout];
+            if !is_users && !folders.into_iter().any(is_trusted) {
                 let message = "Codex runs a project's hooks only once you trust the project";
-                obstacles.push(
-                    Diagnostic::error("untrusted-folder", message)
-                        .fix("start `codex` here, and say yes when it asks"),
-                );
+                let fix = "start `codex` here, and say yes when it asks";
+                obstacles.push(Diagnostic::error("untrusted-folder", message).fix(fix));
             }
             let waiting = untrusted_events(&file, &hooks, &config["hooks"]["state"]);
             if !waiting.is_empty() {
@@ -128,10 +118,8 @@ impl Registration for Files {
                     "Codex skips hookhost in {name} until you trust or enable its entries, on {}",
                     commas(waiting)
                 );
-                obstacles.push(
-                    Diagnostic::error("untrusted-hook", message)
-                        .fix("start `codex`, and review them with `/hooks`"),
-                );
+                let fix = "start `codex`, and review them with `/hooks`";
+                obstacles.push(Diagnostic::error("untrusted-hook", message).fix(fix));
             }
         }
         obstacles

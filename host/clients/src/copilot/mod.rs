@@ -73,12 +73,8 @@ pub static CLIENT: Client = Client {
         timeout: ("timeoutSec", Duration::from_secs(1)),
         if_missing: "",
         finish: |wanted, entry| {
-            wanted["command"] = format!(
-                "{} --event {}",
-                wanted["command"].as_str().unwrap_or_default(),
-                entry.event
-            )
-            .into();
+            let command = wanted["command"].as_str().unwrap_or_default();
+            wanted["command"] = format!("{command} --event {}", entry.event).into();
         },
     },
     history: &Sessions,

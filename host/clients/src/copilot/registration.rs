@@ -8,27 +8,22 @@ use hookhost_repo::Places;
 use crate::registration::{Registration, Standby, folder_from};
 use crate::settings::json_in;
 
-pub fn user_folder(places: &Places) -> PathBuf {
-    folder_from("COPILOT_HOME", ".copilot", places)
-}
-
 pub struct Files;
 
 impl Registration for Files {
     fn user_folder(&self, places: &Places) -> PathBuf {
-        user_folder(places)
+        folder_from("COPILOT_HOME", ".copilot", places)
     }
 
     fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
-        if is_users { user_folder(places) } else { places.project.join(".github") }
-            .join("hooks/hookhost.json")
+        let folder =
+            if is_users { self.user_folder(places) } else { places.project.join(".github") };
+        folder.join("hooks/hookhost.json")
     }
 
     fn standby(&self, places: &Places) -> Option<Standby> {
-        Some(Standby {
-            file: user_folder(places).join("hooks/hookhost-standby.json"),
-            manifest: None,
-        })
+        let file = self.user_folder(places).join("hooks/hookhost-standby.json");
+        Some(Standby { file, manifest: None })
     }
 
     fn controls(&self, _: &Places) -> Vec<PathBuf> {
@@ -43,7 +38,7 @@ impl Registration for Files {
             ".github/copilot/settings.json",
             ".github/copilot/settings.local.json",
         ];
-        let own = ["settings.json", "config.json"].map(|name| user_folder(places).join(name));
+        let own = ["settings.json", "config.json"].map(|name| self.user_folder(places).join(name));
         let hook_files = [true, false].map(|is_users| self.settings_file(places, is_users));
         for file in
             in_project.map(|name| places.project.join(name)).iter().chain(&own).chain(&hook_files)
@@ -55,7 +50,7 @@ impl Registration for Files {
                 );
             }
         }
-        let config = json_in(&user_folder(places).join("config.json"));
+        let config = json_in(&self.user_folder(places).join("config.json"));
         let mut trusted = ["trustedFolders", "trusted_folders"]
             .iter()
             .flat_map(|key| config[key].as_array())

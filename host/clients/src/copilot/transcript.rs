@@ -11,8 +11,9 @@ use hookhost_event::catalog::{SESSION_END, STOP};
 use hookhost_repo::Places;
 use serde_json::Value;
 
-use super::registration::user_folder;
+use super::registration::Files;
 use crate::history::{History, files_at_depth, header_of, plain_session_id};
+use crate::registration::Registration;
 
 const FOLDER: &str = "session-state";
 const FILE: &str = "events.jsonl";
@@ -24,39 +25,33 @@ pub struct Sessions;
 
 impl History for Sessions {
     fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(user_folder(places).join(FOLDER))
+        Some(Files.user_folder(places).join(FOLDER))
     }
 
-    /// Adds the transcript's path, which most events lack. At a turn's end, awaits the last reply.
-    fn complete(&self, payload: Payload, places: &Places) -> Payload {
-        let by_id = plain_session_id(&payload)
-            .map(|id| user_folder(places).join(FOLDER).join(id).join(FILE));
-        let Some(path) = payload.transcript_path().map(PathBuf::from).or(by_id) else {
-            return payload;
-        };
-        let sent = payload
-            .field::<DateTime<Utc>>("timestamp")
-            .filter(|sent| (Utc::now() - *sent).abs() < TimeDelta::seconds(30));
-        if let Some(sent) = sent.filter(|_| {
-            [STOP, SESSION_END].contains(&payload.event.as_str())
-                && path.parent().is_some_and(Path::exists)
-        }) {
+    /// Most events lack the transcript's path. At a turn's end, awaits the last reply.
+    fn locate(&self, payload: &Payload, places: &Places) -> Option<PathBuf> {
+        let by_id = || Some(self.folder(places)?.join(plain_session_id(payload)?).join(FILE));
+        let path = payload.transcript_path().map(PathBuf::from).or_else(by_id)?;
+        if let Some(sent) = payload.field::<DateTime<Utc>>("timestamp")
+            && (Utc::now() - sent).abs() < TimeDelta::seconds(30)
+            && [STOP, SESSION_END].contains(&payload.event.as_str())
+            && path.parent().is_some_and(Path::exists)
+        {
             let start = Instant::now();
             while !has_caught_up(&path, sent) && start.elapsed() < LONGEST_WAIT {
                 std::thread::sleep(Duration::from_millis(10));
             }
         }
-        payload.with_field("transcript_path", &path.to_string_lossy().into())
+        Some(path)
     }
 
-    fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
-        let roots = places.session_roots();
-        let own = sessions(places).filter(|(_, cwd)| places.has_session_in(cwd, &roots));
-        own.map(|(file, _)| file).collect()
-    }
-
-    fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
-        sessions(places).map(|(_, folder)| folder).collect()
+    fn sessions(&self, places: &Places) -> Vec<(PathBuf, PathBuf)> {
+        let with_start = |file: PathBuf| {
+            let folder = PathBuf::from(header_of(&file)?["data"]["context"]["cwd"].as_str()?);
+            Some((file, folder))
+        };
+        let files = files_at_depth(&Files.user_folder(places).join(FOLDER), 1);
+        files.filter(|file| file.ends_with(FILE)).filter_map(with_start).collect()
     }
 }
 
@@ -73,14 +68,4 @@ fn has_caught_up(path: &Path, sent: DateTime<Utc>) -> bool {
         .find_map(|line| serde_json::from_slice::<Value>(line).ok());
     let time = last.and_then(|record| record["timestamp"].as_str()?.parse::<DateTime<Utc>>().ok());
     read.is_ok() && time >= Some(sent)
-}
-
-/// Each transcript, and the folder in which its session started.
-fn sessions(places: &Places) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    files_at_depth(&user_folder(places).join(FOLDER), 1)
-        .filter(|file| file.ends_with(FILE))
-        .filter_map(|file| {
-            let folder = header_of(&file)?["data"]["context"]["cwd"].as_str()?.into();
-            Some((file, folder))
-        })
 }

@@ -141,16 +141,10 @@ impl History for Cursor {
     }
 
     /// `transcript_path` is often null even though a transcript exists.
-    fn complete(&self, payload: Payload, places: &Places) -> Payload {
-        let lacking = plain_session_id(&payload).filter(|_| payload.transcript_path().is_none());
-        let folder = transcripts_of(&places.start, places);
-        match lacking
-            .map(|id| folder.join(id).join(format!("{id}.jsonl")))
-            .filter(|path| path.is_file())
-        {
-            Some(path) => payload.with_field("transcript_path", &path.to_string_lossy().into()),
-            None => payload,
-        }
+    fn locate(&self, payload: &Payload, places: &Places) -> Option<PathBuf> {
+        let id = plain_session_id(payload).filter(|_| payload.transcript_path().is_none())?;
+        let path = transcripts_of(&places.start, places).join(id).join(format!("{id}.jsonl"));
+        path.is_file().then_some(path)
     }
 
     fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
@@ -161,11 +155,9 @@ impl History for Cursor {
 
 fn translate(draft: &mut Draft) {
     let original = draft.original.clone();
-    let session = ["parent_conversation_id", "conversation_id"]
-        .iter()
-        .find_map(|key| draft.text(key))
-        .map(String::from);
-    session.into_iter().for_each(|session| draft.set("session_id", session));
+    if let Some(session) = draft.text("parent_conversation_id").or(draft.text("conversation_id")) {
+        draft.set("session_id", session.to_owned());
+    }
     draft.rename(&[
         ("subagent_id", "agent_id"),
         ("subagent_type", "agent_type"),
@@ -179,21 +171,15 @@ fn translate(draft: &mut Draft) {
     draft.set("cwd", original["workspace_roots"][0].clone());
     draft.enter(&original["cwd"]);
 
+    let input = unquoted(&original["tool_input"]);
     // `init` registers none of these three events, but a user may have registered them.
     let (tool, input) = match draft.event().as_str() {
         "beforeShellExecution" => ("Shell".into(), json!({"command": original["command"]})),
         "beforeReadFile" => ("Read".into(), json!({"file_path": original["file_path"]})),
-        "beforeMCPExecution" => (
-            format!("MCP:{}", draft.text("tool_name").unwrap_or_default()),
-            unquoted(&original["tool_input"]),
-        ),
-        _ => {
-            return translate_call(
-                draft,
-                original["tool_name"].as_str(),
-                unquoted(&original["tool_input"]),
-            );
+        "beforeMCPExecution" => {
+            (format!("MCP:{}", draft.text("tool_name").unwrap_or_default()), input)
         }
+        _ => return translate_call(draft, original["tool_name"].as_str(), input),
     };
     draft.set("hook_event_name", PRE_TOOL_USE);
     translate_call(draft, Some(&tool), input);
@@ -202,13 +188,8 @@ fn translate(draft: &mut Draft) {
 fn translate_call(draft: &mut Draft, tool: Option<&str>, mut input: Value) {
     let Some(tool) = tool else { return };
     if tool == "Shell" {
-        draft.enter(
-            ["cwd", "working_directory"]
-                .iter()
-                .map(|key| &input[key])
-                .find(|folder| folder.as_str() > Some(""))
-                .unwrap_or(&Value::Null),
-        );
+        let has_cwd = input["cwd"].as_str().is_some_and(|folder| !folder.is_empty());
+        draft.enter(&input[if has_cwd { "cwd" } else { "working_directory" }]);
     } else if ["Read", "Write", "Delete", "StrReplace"].contains(&tool)
         && input["file_path"].is_null()
         && input["path"].is_string()

@@ -14,11 +14,12 @@ use hookhost_repo::Places;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use self::registration::{Files, user_folder};
+use self::registration::Files;
 use crate::client::Client;
 use crate::history::{History, files_at_depth, header_of};
 use crate::json_hooks::JsonHooks;
 use crate::protocol::{Protocol, Reply};
+use crate::registration::Registration;
 use crate::translate::{self, Draft, NativeAnswer, object, text_in};
 use crate::vocabulary::{EventRow, Vocabulary};
 
@@ -100,12 +101,12 @@ impl Protocol for Gemini {
 
 impl History for Gemini {
     fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(user_folder(places).join("tmp"))
+        Some(Files.user_folder(places).join("tmp"))
     }
 
     /// Older clients named a project's folder by a hash of the path.
     fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
-        let folders = &user_folder(places).join("tmp");
+        let folders = &Files.user_folder(places).join("tmp");
         let (roots, listed) = (places.session_roots(), named_projects(places));
         let named = listed.iter();
         let named = named.filter(|(root, _)| places.has_session_in(root.as_ref(), &roots));
@@ -182,6 +183,6 @@ fn files_meant(tool: &str, path: &str, draft: &Draft) -> Vec<String> {
 
 /// The name of each project's transcript folder, keyed by the project's path.
 fn named_projects(places: &Places) -> serde_json::Map<String, Value> {
-    let listed = super::settings::json_in(&user_folder(places).join("projects.json"));
+    let listed = super::settings::json_in(&Files.user_folder(places).join("projects.json"));
     listed.get("projects").unwrap_or(&listed).as_object().cloned().unwrap_or_default()
 }

@@ -18,39 +18,31 @@ const EXTENSION_MANIFEST: &str = r#"{
 
 /// The entry for the nearest folder decides.
 fn is_trusted(places: &Places) -> bool {
-    let listed = json_in(&user_folder(places).join("trustedFolders.json"));
+    let listed = json_in(&Files.user_folder(places).join("trustedFolders.json"));
     let reach = |(folder, level): (&String, &Value)| {
         let reach =
             if level == "TRUST_PARENT" { Path::new(folder).parent()? } else { Path::new(folder) };
         places.project.starts_with(reach).then(|| (folder.len(), level != "DO_NOT_TRUST"))
     };
-    listed
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(reach)
-        .max()
-        .is_some_and(|(_, is_trusted)| is_trusted)
-}
-
-pub fn user_folder(places: &Places) -> PathBuf {
-    folder_from("GEMINI_CLI_HOME", "", places).join(".gemini")
+    let nearest = listed.as_object().into_iter().flatten().filter_map(reach).max();
+    nearest.is_some_and(|(_, is_trusted)| is_trusted)
 }
 
 pub struct Files;
 
 impl Registration for Files {
     fn user_folder(&self, places: &Places) -> PathBuf {
-        user_folder(places)
+        folder_from("GEMINI_CLI_HOME", "", places).join(".gemini")
     }
 
     fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
-        if is_users { user_folder(places) } else { places.project.join(".gemini") }
-            .join("settings.json")
+        let folder =
+            if is_users { self.user_folder(places) } else { places.project.join(".gemini") };
+        folder.join("settings.json")
     }
 
     fn standby(&self, places: &Places) -> Option<Standby> {
-        let extension = user_folder(places).join("extensions/hookhost");
+        let extension = self.user_folder(places).join("extensions/hookhost");
         let manifest = (extension.join("gemini-extension.json"), EXTENSION_MANIFEST);
         Some(Standby { file: extension.join("hooks/hooks.json"), manifest: Some(manifest) })
     }
@@ -68,10 +60,8 @@ impl Registration for Files {
             if config["enabled"] == false || config["disabled"].to_string().contains("hookhost") {
                 let message =
                     format!("`hooksConfig` in {} switches hookhost off", places.show(file));
-                obstacles.push(
-                    Diagnostic::error("hooks-disabled", message)
-                        .fix("remove `enabled` or `disabled` from it"),
-                );
+                let fix = "remove `enabled` or `disabled` from it";
+                obstacles.push(Diagnostic::error("hooks-disabled", message).fix(fix));
             }
         }
         // The user's own hooks and extensions run wherever the client starts.
@@ -89,10 +79,8 @@ impl Registration for Files {
         }
         if users["security"]["folderTrust"]["enabled"] != false && !is_trusted(places) {
             let message = "Gemini CLI runs a project's hooks only once you trust the folder, and `--skip-trust` leaves them out";
-            obstacles.push(
-                Diagnostic::error("untrusted-folder", message)
-                    .fix("start `gemini` here, and trust the folder when it asks"),
-            );
+            let fix = "start `gemini` here, and trust the folder when it asks";
+            obstacles.push(Diagnostic::error("untrusted-folder", message).fix(fix));
         }
         obstacles
     }

@@ -85,32 +85,26 @@ impl HookFormat for Plugin {
 
     fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
         let native = Settings::within(&file.text).timeouts_ms.into_iter();
-        self.0
-            .common_timeouts(&native.map(|(hook, ms)| (hook, Duration::from_millis(ms))).collect())
+        self.0.common_timeouts(native.map(|(hook, ms)| (hook, Duration::from_millis(ms))))
     }
-}
-
-pub fn user_folder(places: &Places) -> PathBuf {
-    folder_from("XDG_CONFIG_HOME", ".config", places).join("opencode")
 }
 
 pub struct Files;
 
 impl Registration for Files {
     fn user_folder(&self, places: &Places) -> PathBuf {
-        user_folder(places)
+        folder_from("XDG_CONFIG_HOME", ".config", places).join("opencode")
     }
 
     fn settings_file(&self, places: &Places, is_users: bool) -> PathBuf {
-        if is_users { user_folder(places) } else { places.project.join(".opencode") }
-            .join("plugins/hookhost.js")
+        let folder =
+            if is_users { self.user_folder(places) } else { places.project.join(".opencode") };
+        folder.join("plugins/hookhost.js")
     }
 
     fn standby(&self, places: &Places) -> Option<Standby> {
-        Some(Standby {
-            file: user_folder(places).join("plugins/hookhost-standby.js"),
-            manifest: None,
-        })
+        let file = self.user_folder(places).join("plugins/hookhost-standby.js");
+        Some(Standby { file, manifest: None })
     }
 
     fn controls(&self, places: &Places) -> Vec<PathBuf> {
@@ -119,9 +113,8 @@ impl Registration for Files {
 
     /// The client silently skips a plugin that fails to load.
     fn obstacles(&self, places: &Places, _: bool) -> Vec<Diagnostic> {
-        let sources = [true, false]
-            .into_iter()
-            .filter_map(|is_users| Source::read(&self.settings_file(places, is_users)).ok());
+        let files = self.loaded_files(places);
+        let sources = files.iter().filter_map(|file| Source::read(file).ok());
         let is_changed = |source: &Arc<Source>| {
             !source.text.lines().eq(Settings::within(&source.text).as_plugin().lines())
         };

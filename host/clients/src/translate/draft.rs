@@ -105,8 +105,7 @@ impl Draft {
     pub fn set_tool(&mut self, name: &str, mut input: Value) {
         let Some(Tool(_, common, keys)) = self.vocabulary.tools.iter().find(|tool| tool.0 == name)
         else {
-            self.set("tool_name", name);
-            return self.set("tool_input", input);
+            return self.set_call(name, input);
         };
         if let Some(fields) = input.as_object_mut() {
             rename(fields, keys.iter().copied());
@@ -124,12 +123,15 @@ impl Draft {
         if !needed.is_empty() && !input[needed].is_string() {
             self.set(INPUT_ERROR, format!("the call of `{name}` has no {needed} that is text"));
         }
-        self.set("tool_name", *common);
-        self.set("tool_input", input);
+        self.set_call(*common, input);
     }
 
     pub fn set_mcp_tool(&mut self, server: &str, tool: &str, input: Value) {
-        self.set("tool_name", format!("mcp__{server}__{tool}"));
+        self.set_call(format!("mcp__{server}__{tool}"), input);
+    }
+
+    fn set_call(&mut self, name: impl Into<Value>, input: Value) {
+        self.set("tool_name", name);
         self.set("tool_input", input);
     }
 
@@ -141,12 +143,10 @@ impl Draft {
         match calls.iter().find(|call| call["tool_name"] == "Write").or(calls.first()).cloned() {
             Some(mut call) => {
                 call["tool_input"]["patch"] = text.clone();
-                self.set("tool_name", call["tool_name"].take());
-                self.set("tool_input", call["tool_input"].take());
+                self.set_call(call["tool_name"].take(), call["tool_input"].take());
             }
             None => {
-                self.set("tool_name", "Edit");
-                self.set("tool_input", json!({"patch": text}));
+                self.set_call("Edit", json!({"patch": text}));
                 self.set(INPUT_ERROR, "the patch names no file");
             }
         }
@@ -182,7 +182,7 @@ impl Draft {
         self.set("tool_response", response);
     }
 
-    pub fn finish(mut self) -> Payload {
+    fn finish(mut self) -> Payload {
         self.set("client", self.vocabulary.client);
         let mut whole = Value::Object(self.fields);
         let part = |call: &Value| {
