@@ -4,8 +4,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use hookhost_clients::Client;
-use hookhost_clients::Unreadable;
+use hookhost_clients::{Client, Unreadable};
 use hookhost_event::{Answer, Kind};
 use hookhost_policy::Hook;
 use hookhost_sandbox::Facts;

@@ -105,13 +105,11 @@ impl Notices<'_> {
                 places.show(lost)
             ));
         }
-        for report in reports.iter().filter(|it| it.handled.failure.is_some()) {
-            if !report.hook.approved_copies.is_empty() {
-                self.add(format!(
-                    "The hook `{}` fails in this checkout, so it checks nothing. It may need another file that has gone.",
-                    report.hook.name
-                ));
-            }
+        for hook in failed_hooks(reports).filter(|hook| !hook.approved_copies.is_empty()) {
+            self.add(format!(
+                "The hook `{}` fails in this checkout, so it checks nothing. It may need another file that has gone.",
+                hook.name
+            ));
         }
         if let Some((state, cure)) = self.policies.pending().and_then(|it| it.in_words(places)) {
             return self.add(format!("{}. {}.", capitalised(&state), capitalised(cure)));
@@ -169,12 +167,10 @@ impl Notices<'_> {
     fn of_set_up(&mut self, reports: &[Report]) {
         let (policies, facts) = (self.policies, self.facts);
         // A logged failure goes unread until the data is needed, after the client has deleted it.
-        for report in
-            reports.iter().filter(|r| r.handled.failure.is_some() && r.hook.rights.writes())
-        {
+        for hook in failed_hooks(reports).filter(|hook| hook.rights.writes()) {
             self.add(format!(
                 "The hook `{}` failed, and may store nothing of this session. Run `hookhost doctor`.",
-                report.hook.name
+                hook.name
             ));
         }
         for problem in policies.0.iter().filter_map(|policy| policy.first_error()) {
@@ -225,6 +221,10 @@ impl Notices<'_> {
             ));
         }
     }
+}
+
+fn failed_hooks(reports: &[Report]) -> impl Iterator<Item = &Arc<Hook>> {
+    reports.iter().filter(|report| report.handled.failure.is_some()).map(|report| &report.hook)
 }
 
 fn awaiting_in_words(waiting: &[&Arc<Hook>]) -> String {

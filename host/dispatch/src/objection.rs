@@ -26,10 +26,10 @@ impl Objection {
         let named = report.handled.subjects.iter().filter(|subject| subject.explains(&effect));
         let mut subjects: Vec<Subject> = named.cloned().collect();
         // Past the limit, some of the effect's subjects were not recorded.
-        if subjects.is_empty() || report.handled.subjects.len() > SUBJECTS_PER_HOOK {
+        let is_cut_short = report.handled.subjects.len() > SUBJECTS_PER_HOOK;
+        if subjects.is_empty() || is_cut_short {
             subjects.retain(|subject| subject.lifted_by == LiftedBy::Nothing);
             let states = report.handled.subjects.iter().map(|subject| subject.state.as_str());
-            let is_cut_short = report.handled.subjects.len() > SUBJECTS_PER_HOOK;
             let state = states.filter(|_| is_cut_short).collect();
             subjects.push(Subject { state, ..Subject::exact_call(&effect) });
         }
@@ -61,12 +61,9 @@ impl Objection {
     }
 
     pub fn is_covered_by(&self, pass: &Ticket, facts: &Facts) -> bool {
+        let is_covered = |subject: &Subject| pass.covers.contains(&self.digest(subject, facts));
         // A pass stored by release 1.1 lists rules, not subjects.
         self.can_be_lifted()
-            && (self
-                .subjects
-                .iter()
-                .all(|subject| pass.covers.contains(&self.digest(subject, facts)))
-                || pass.covers.contains(&self.rule_digest()))
+            && (self.subjects.iter().all(is_covered) || pass.covers.contains(&self.rule_digest()))
     }
 }

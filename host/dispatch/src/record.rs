@@ -16,7 +16,7 @@ use hookhost_store::journal::{self, Entry, HookEntry};
 use hookhost_store::logs::{self, Level};
 use hookhost_store::safeguards::Safeguards;
 
-use crate::report::{Report, Skip};
+use crate::report::{Dropped, Report, Skip};
 
 pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemTime) {
     let payload = &facts.payload;
@@ -75,6 +75,7 @@ fn record_session(reports: &[Report], facts: &Facts, began: SystemTime) {
 }
 
 fn hook_entry(report: &Report) -> HookEntry {
+    let effects = || report.handled.effects.iter();
     let dropped = || report.dropped.iter().map(|dropped| &dropped.effect);
     let kind = |effect: &Effect| effect.kind.name().to_owned();
     HookEntry {
@@ -83,15 +84,9 @@ fn hook_entry(report: &Report) -> HookEntry {
         outcome: report.outcome().into(),
         failed: report.handled.failure.is_some(),
         duration_ms: report.handled.duration.as_micros() as f64 / 1000.0,
-        effects: report.handled.effects.iter().map(kind).collect(),
+        effects: effects().map(kind).collect(),
         dropped: dropped().map(kind).collect(),
-        rules: report
-            .handled
-            .effects
-            .iter()
-            .chain(dropped())
-            .filter_map(|e| e.rule.clone())
-            .collect(),
+        rules: effects().chain(dropped()).filter_map(|e| e.rule.clone()).collect(),
         approved: approved_rules(report),
         because: report.because.as_deref().map(|because| text::clip(because, 128)),
     }
@@ -108,27 +103,21 @@ fn approved_rules(report: &Report) -> Vec<String> {
 fn log(report: &Report, facts: &Facts) {
     let payload = &facts.payload;
     let (logs, source, event) = (&facts.sandbox.logs, &report.hook.name, &payload.event);
+    let log_error = |level, words: &str| logs.error(source, level, &format!("{event}: {words}"));
     if let Some(failure) = &report.handled.failure {
         let is_own_words = failure.kind == FailureKind::Error && !report.hook.runs_a_builtin();
         let cause =
             if is_own_words { sanitized(&failure.message, facts) } else { failure.message.clone() };
-        logs.error(source, Level::Error, &format!("{event}: {cause}"));
+        log_error(Level::Error, &cause);
     }
     let printed = report.handled.printed.trim();
     if !printed.is_empty() {
-        logs.error(
-            source,
-            Level::Info,
-            &format!("{event}: printed: {}", sanitized(printed, facts)),
-        );
+        log_error(Level::Info, &format!("printed: {}", sanitized(printed, facts)));
     }
     for repair in &report.handled.repairs {
         if facts.session.first_time(&format!("repair {source} {event} {}", repair.id)) {
-            logs.error(
-                source,
-                Level::Warning,
-                &format!("{event}: answer repaired: {}; {}", repair.problem, repair.fix),
-            );
+            let words = format!("answer repaired: {}; {}", repair.problem, repair.fix);
+            log_error(Level::Warning, &words);
         }
     }
     let about = |effect: &Effect| {
@@ -136,14 +125,9 @@ fn log(report: &Report, facts: &Facts) {
         let rule = effect.rule.as_ref().map(|rule| format!(", rule {rule}")).unwrap_or_default();
         format!("{event}{tool}{rule}")
     };
-    for dropped in &report.dropped {
-        let entry = format!(
-            "dropped `{}` on {}: {}",
-            dropped.effect.kind,
-            about(&dropped.effect),
-            dropped.why
-        );
-        if dropped.is_forbidden {
+    for Dropped { effect, why, is_forbidden } in &report.dropped {
+        let entry = format!("dropped `{}` on {}: {why}", effect.kind, about(effect));
+        if *is_forbidden {
             logs.audit(source, &entry)
         } else {
             logs.error(source, Level::Warning, &entry)

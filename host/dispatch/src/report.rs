@@ -64,16 +64,8 @@ pub struct Report {
 
 impl Report {
     pub fn new(hook: &Arc<Hook>) -> Self {
-        let (because, skipped, handled, dropped, lifted) = Default::default();
-        Self {
-            hook: Arc::clone(hook),
-            because,
-            skipped,
-            lacks_config: false,
-            handled,
-            dropped,
-            lifted,
-        }
+        let (because, skipped, lacks_config, handled, dropped, lifted) = Default::default();
+        Self { hook: Arc::clone(hook), because, skipped, lacks_config, handled, dropped, lifted }
     }
 
     pub fn outcome(&self) -> &'static str {

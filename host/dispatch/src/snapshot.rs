@@ -28,10 +28,8 @@ pub fn take(request: Request, verdict: Option<Kind>, run: &Arc<Run>) -> Option<E
     let event = Event::named(&payload.event);
 
     if let Err(cause) = &taken {
-        let words = format!(
-            "No snapshot could be saved in {}: {cause}",
-            facts.places().snapshots().display()
-        );
+        let folder = facts.places().snapshots();
+        let words = format!("No snapshot could be saved in {}: {cause}", folder.display());
         facts.sandbox.logs.failure(format!("{}: {words}", payload.event));
         if request.relied_on.is_empty()
             && event.carries(Kind::Message)
@@ -103,17 +101,14 @@ fn trigger_of(facts: &Facts) -> (Trigger, String) {
 
 fn learn_authors(taken: &Snapshot, facts: &Facts) {
     let Some(session) = facts.session.folder() else { return };
+    let without_content = |path: &Path| UsersFile { path: path.into(), size: 0, sha256: None };
     let saved = taken.files.iter().map(|file| match &file.content {
         Content::File { sha256, size, .. } => {
             UsersFile { path: file.path.clone(), size: *size, sha256: Some(sha256.clone()) }
         }
-        Content::Symlink { .. } => UsersFile { path: file.path.clone(), size: 0, sha256: None },
+        Content::Symlink { .. } => without_content(&file.path),
     });
-    let left_out = taken.left_out.iter().map(|file| UsersFile {
-        path: file.path.clone(),
-        size: 0,
-        sha256: None,
-    });
+    let left_out = taken.left_out.iter().map(|file| without_content(&file.path));
     let is_prompt = taken.trigger == Trigger::Prompt;
     if let Err(error) =
         facts.session.authors().learn(session, saved.chain(left_out).collect(), is_prompt)

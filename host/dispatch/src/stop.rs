@@ -27,10 +27,8 @@ pub fn spend_pass(objections: &[Objection], facts: &Facts) -> Option<Ticket> {
     let is_enough = |pass: &Ticket| objections.iter().all(|one| one.is_covered_by(pass, facts));
     let pass =
         objections.first().and_then(|_| facts.approvals().spend_pass(&call(facts), is_enough))?;
-    facts
-        .sandbox
-        .logs
-        .audit("hookhost", &format!("a call ran on the pass for the stop {}", pass.stop));
+    let entry = format!("a call ran on the pass for the stop {}", pass.stop);
+    facts.sandbox.logs.audit("hookhost", &entry);
     resolve(&pass.stop, Resolution::PassSpent, facts);
     Some(pass)
 }

@@ -74,10 +74,9 @@ impl Cache {
             // If the compiler was killed, compiling here would kill this process and lose every
             // verdict. After any other failure, the attempt below reports the cause.
             if compile_in_own_process(path).is_ok_and(|status| status.code().is_none()) {
-                return Err(Failure::unusable(
-                    "the compiler was killed, perhaps for lack of memory",
-                )
-                .with_fix("try `hookhost validate`"));
+                let killed =
+                    Failure::unusable("the compiler was killed, perhaps for lack of memory");
+                return Err(killed.with_fix("try `hookhost validate`"));
             }
         }
         // Hooks that start together on an empty cache should compile the guest only once.
@@ -146,10 +145,8 @@ fn compile(guest: &Guest, digest: &str, engine: &Engine) -> Result<(Compiled, Ve
         Code::File { path, .. } => {
             from_file = disk::read(path, COMPONENT_BYTES).map_err(Failure::unusable)?;
             if disk::sha256(&from_file) != digest {
-                return Err(Failure::unusable(format!(
-                    "{} changed while it was being read",
-                    path.display()
-                )));
+                let message = format!("{} changed while it was being read", path.display());
+                return Err(Failure::unusable(message));
             }
             &from_file
         }

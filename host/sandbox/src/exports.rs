@@ -35,8 +35,7 @@ impl Sandbox {
         let filter =
             hook.rights.through.as_ref().map(|filter| Ok((filter, load(filter)?))).transpose()?;
         deadline.start(hook.timeout);
-        let mut state =
-            State { run: run.cloned(), ..State::new(hook, guest, self, variables, deadline) };
+        let mut state = State::new(hook, guest, self, run, variables, deadline);
         if let Some((filter, compiled)) = filter {
             let instance = Instance::start(&compiled, state.helper(filter, |_| ()))?;
             state.filter = Some(Box::new(FilterGuest::new(instance, &hook.name)));
@@ -69,12 +68,8 @@ impl Sandbox {
     pub fn describe_command(self: &Arc<Self>, command: &Arc<Hook>) -> Result<Vec<u8>, Failure> {
         let variables = Variables::new(&self.places, &command.folder, Some(Vec::new()));
         let mut grammar = Vec::new();
-        self.run_command(
-            command,
-            vec!["--describe-command".into()],
-            variables,
-            Some(&mut grammar),
-        )?;
+        let arguments = vec!["--describe-command".into()];
+        self.run_command(command, arguments, variables, Some(&mut grammar))?;
         Ok(grammar)
     }
 
@@ -87,7 +82,7 @@ impl Sandbox {
         let arguments = (text.as_bytes().to_vec(), false);
         // A whole log can take longer than a hook's usual time.
         let timeout = DEFAULT_TIMEOUT * (1 + (text.len() >> 20) as u32);
-        let hook = Hook { timeout: Some(timeout), ..Hook::bare(filter, &self.places.project) };
+        let hook = Hook { timeout: Some(timeout), ..self.bare_hook(filter) };
         let filtered: Result<types::Filtered, String> =
             self.ask(hook, ("filter", "apply"), arguments)?;
         let filtered = filtered.map_err(|message| Failure::new(FailureKind::Error, message))?;
@@ -99,27 +94,22 @@ impl Sandbox {
         guest: &Arc<Guest>,
         events: Vec<String>,
     ) -> Result<Vec<Fault>, Failure> {
-        let hook = Hook::bare(guest, &self.places.project);
-        self.ask(hook, ("checker", "check-config"), (events,))
+        self.ask(self.bare_hook(guest), ("checker", "check-config"), (events,))
     }
 
     /// The faults that a guest's checker finds in the guest's config in `policy`.
     pub fn config_faults(self: &Arc<Self>, policy: &Policy, guest: &Arc<Guest>) -> Vec<Diagnostic> {
         let hooks = policy.hooks.iter().filter(|hook| hook.runs_guest(&guest.name));
         let events: Vec<String> = hooks.flat_map(|hook| hook.on.clone()).collect();
-        let problem = |path: &[String], message: &str, fix: &str| {
+        let faults = self.check_config(guest, events).unwrap_or_else(|failure| {
+            let fix = "correct the config, or the guest's checker".into();
+            vec![Fault { path: Vec::new(), message: failure.message, fix }]
+        });
+        let problem = |Fault { path, message, fix }| {
             let message = format!("`{}` rejects its config: {message}", guest.name);
-            policy.error("bad-config", guest.config_place(path), message).fix(fix)
+            policy.error("bad-config", guest.config_place(&path), message).fix(fix)
         };
-        match self.check_config(guest, events) {
-            Ok(faults) => faults
-                .iter()
-                .map(|fault| problem(&fault.path, &fault.message, &fault.fix))
-                .collect(),
-            Err(failure) => {
-                vec![problem(&[], &failure.message, "correct the config, or the guest's checker")]
-            }
-        }
+        faults.into_iter().map(problem).collect()
     }
 
     /// Runs the health check with `hook`'s grants, read-only unless `repair` is set.
@@ -134,7 +124,7 @@ impl Sandbox {
     }
 
     pub fn examples(self: &Arc<Self>, guest: &Arc<Guest>) -> Result<String, Failure> {
-        self.ask(Hook::bare(guest, &self.places.project), ("checker", "examples"), ())
+        self.ask(self.bare_hook(guest), ("checker", "examples"), ())
     }
 
     pub fn config_to_allow(
@@ -142,16 +132,12 @@ impl Sandbox {
         guest: &Arc<Guest>,
         rule: &str,
     ) -> Result<Option<String>, Failure> {
-        self.ask(
-            Hook::bare(guest, &self.places.project),
-            ("checker", "config-to-allow"),
-            (rule.to_owned(),),
-        )
+        self.ask(self.bare_hook(guest), ("checker", "config-to-allow"), (rule.to_owned(),))
     }
 
     /// Whether the guest's export for `role` has the types that the WIT gives it.
     pub fn check_fit(self: &Arc<Self>, guest: &Arc<Guest>, role: Role) -> Result<(), Failure> {
-        self.with_instance(Hook::bare(guest, &self.places.project), move |instance| {
+        self.with_instance(self.bare_hook(guest), move |instance| {
             let interface = role.interface();
             match role {
                 Role::Handler => instance
@@ -172,6 +158,10 @@ impl Sandbox {
                     .map(drop),
             }
         })
+    }
+
+    fn bare_hook(&self, guest: &Arc<Guest>) -> Hook {
+        Hook::bare(guest, &self.places.project)
     }
 
     fn ask<Arguments, Returned>(

@@ -10,6 +10,7 @@ use crate::bindings::types::Filtered;
 use crate::filter::Filter;
 use crate::instance::Instance;
 use crate::lines;
+use crate::state::State;
 
 /// A filter names the kinds that it counts, and must not be able to fill host memory with names.
 const MOST_KINDS: usize = 64;
@@ -29,10 +30,8 @@ impl FilterGuest {
     }
 
     fn failure(&self, kind: FailureKind, cause: &str) -> Failure {
-        Failure::new(
-            kind,
-            format!("the filter `{}` failed: {cause}", self.instance.store.data().guest.name),
-        )
+        let name = &self.instance.store.data().guest.name;
+        Failure::new(kind, format!("the filter `{name}` failed: {cause}"))
     }
 }
 
@@ -40,14 +39,9 @@ impl Filter for FilterGuest {
     fn payload(&mut self, json: &str) -> Result<String, Failure> {
         let filtered = self.apply(json.as_bytes(), false)?;
         let json = String::from_utf8(self.count(filtered)).ok();
-        json.filter(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok()).ok_or_else(
-            || {
-                self.failure(
-                    FailureKind::Error,
-                    "it turned the payload into something that is not JSON",
-                )
-            },
-        )
+        let cause = "it turned the payload into something that is not JSON";
+        json.filter(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok())
+            .ok_or_else(|| self.failure(FailureKind::Error, cause))
     }
 
     fn read(
@@ -83,33 +77,25 @@ impl Filter for FilterGuest {
     fn apply(&mut self, lines: &[u8], continues: bool) -> Result<Filtered, Failure> {
         self.position = None;
         let newlines = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
-        match self.instance.call::<_, Result<Filtered, String>>(
-            "filter",
-            "apply",
-            (lines, continues),
-        ) {
-            Ok(Ok(filtered)) if newlines(&filtered.lines) == newlines(lines) => Ok(filtered),
-            Ok(Ok(_)) => Err(self.failure(FailureKind::Error, "it changed the number of lines")),
+        let answer: Result<Result<Filtered, String>, Failure> =
+            self.instance.call("filter", "apply", (lines, continues));
+        let cause = match answer.map_err(|failure| self.failure(failure.kind, &failure.message))? {
+            Ok(filtered) if newlines(&filtered.lines) == newlines(lines) => return Ok(filtered),
+            Ok(_) => "it changed the number of lines",
             // The filter's message could quote the raw text, and would reach the hook.
-            Ok(Err(_)) => Err(self.failure(
-                FailureKind::Error,
-                "it refused; check its config with `hookhost validate`",
-            )),
-            Err(failure) => Err(self.failure(failure.kind, &failure.message)),
-        }
+            Err(_) => "it refused; check its config with `hookhost validate`",
+        };
+        Err(self.failure(FailureKind::Error, cause))
     }
 }
 
 impl Drop for FilterGuest {
     fn drop(&mut self) {
         if !self.counts.is_empty() {
-            let state = self.instance.store.data();
+            let State { sandbox, guest, .. } = self.instance.store.data();
             let counts =
                 text::commas(self.counts.iter().map(|(kind, count)| format!("{kind}={count}")));
-            state
-                .sandbox
-                .logs
-                .audit(&state.guest.name, &format!("redacted for {}: {counts}", self.reader));
+            sandbox.logs.audit(&guest.name, &format!("redacted for {}: {counts}", self.reader));
         }
     }
 }

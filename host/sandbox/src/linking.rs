@@ -13,13 +13,9 @@ pub fn imports_wasi(component: &Component) -> bool {
 }
 
 pub fn explain_link_error(component: &Component, error: &wasmtime::Error) -> Failure {
+    #[rustfmt::skip]
     const OFFERED: [&str; 7] = [
-        PACKAGE,
-        "wasi:cli",
-        "wasi:clocks",
-        "wasi:filesystem",
-        "wasi:io",
-        "wasi:random",
+        PACKAGE, "wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:io", "wasi:random",
         "wasi:sockets",
     ];
     let kind = component.component_type();

@@ -15,15 +15,14 @@ impl Budget {
         Self { limit, used: 0, exceeded: false }
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<bool> {
+    /// Growth past a memory's or table's own maximum fails, and costs nothing.
+    fn grow(&mut self, desired: usize, maximum: Option<usize>, bytes: usize) -> Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
         self.used = self.used.saturating_add(bytes as u64);
         self.exceeded = self.used > self.limit;
         if self.exceeded { Err(wasmtime::Error::msg("out of memory")) } else { Ok(true) }
-    }
-
-    /// Growth past a memory's or table's own maximum fails, and costs nothing.
-    fn grow(&mut self, desired: usize, maximum: Option<usize>, bytes: usize) -> Result<bool> {
-        if maximum.is_some_and(|maximum| desired > maximum) { Ok(false) } else { self.spend(bytes) }
     }
 }
 
@@ -43,11 +42,8 @@ impl ResourceLimiter for Budget {
         desired: usize,
         maximum: Option<usize>,
     ) -> Result<bool> {
-        self.grow(
-            desired,
-            maximum,
-            desired.saturating_sub(current).saturating_mul(size_of::<usize>()),
-        )
+        let bytes = desired.saturating_sub(current).saturating_mul(size_of::<usize>());
+        self.grow(desired, maximum, bytes)
     }
 
     fn instances(&self) -> usize {

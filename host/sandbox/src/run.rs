@@ -73,14 +73,10 @@ impl Run {
                     run.guest(&hook, payload, &request, deadline).unwrap_or_else(Handled::failed)
                 }
             };
-            let takes_parts = !hook
-                .guest()
-                .and_then(|guest| guest.builtin())
-                .is_some_and(|guest| guest.sees_whole_calls);
-            let parts = payload
-                .parts
-                .iter()
-                .filter(|part| takes_parts && part.is_selected_by(&hook.matcher));
+            let builtin = hook.guest().and_then(|guest| guest.builtin());
+            let takes_parts = builtin.is_none_or(|builtin| !builtin.sees_whole_calls);
+            let is_taken = |part: &&Payload| takes_parts && part.is_selected_by(&hook.matcher);
+            let parts = payload.parts.iter().filter(is_taken);
             let handled =
                 parts.map(&handle).reduce(Handled::and).unwrap_or_else(|| handle(&payload));
             Handled { duration: start.elapsed(), ..handled }
@@ -106,11 +102,7 @@ impl Run {
         let json = visible.json().to_owned();
         (state.payload, state.snapshot) = (Some(visible), Arc::clone(request));
         if surface::is_wasi_command(&compiled) {
-            let output = wasi_command::run(&compiled, state, json);
-            return Ok(output.map_or_else(
-                |handled| *handled,
-                |output| Handled::from_script(&payload.event, &output),
-            ));
+            return wasi_command::run(&compiled, state, &payload.event, json);
         }
         let mut instance = Instance::start(&compiled, state)?;
         let answer: Result<Result<Vec<types::Effect>, String>, Failure> =

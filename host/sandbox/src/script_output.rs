@@ -46,10 +46,8 @@ pub fn read(event_name: &str, output: &Output) -> Reading {
     let mut reader = Reader { event, event_name, reading: Reading::default(), extra: Map::new() };
     let stderr = String::from_utf8_lossy(&output.stderr);
     if output.status == Some(2) {
-        reader.say(Kind::Deny, stderr.trim());
-        if !event.carries(Kind::Deny) {
-            reader.reading.effects[0].kind = Kind::Message;
-        }
+        let kind = if event.carries(Kind::Deny) { Kind::Deny } else { Kind::Message };
+        reader.say(kind, stderr.trim());
         return reader.reading;
     }
 
@@ -77,14 +75,10 @@ pub fn read(event_name: &str, output: &Output) -> Reading {
 }
 
 /// The faults for which the client discards a whole answer, including any approval.
+#[rustfmt::skip]
 pub const VOIDS_THE_ANSWER: [&str; 7] = [
-    "stray-output",
-    "broken-json",
-    "null-field",
-    "wrong-type",
-    "invalid-decision",
-    "missing-event-name",
-    "unsupported-field",
+    "stray-output", "broken-json", "null-field", "wrong-type", "invalid-decision",
+    "missing-event-name", "unsupported-field",
 ];
 
 struct Reader<'a> {
@@ -176,33 +170,25 @@ impl Reader<'_> {
     }
 
     fn decision(&mut self, decision: &Value, reason: &str) {
-        let word = decision.as_str().or(decision["behavior"].as_str()).unwrap_or_default();
-        match word {
-            _ if decision == "block" => {
-                if self.event.decision == Decision::Behavior {
-                    let problem =
-                        format!("{} ignores `decision` at the top level", self.event_name);
-                    let fix =
-                        "put `\"decision\": {\"behavior\": \"deny\"}` into `hookSpecificOutput`";
-                    self.repair("misplaced-field", &problem, fix);
-                }
-                return self.say(Kind::Deny, reason);
+        if decision == "block" {
+            if self.event.decision == Decision::Behavior {
+                let problem = format!("{} ignores `decision` at the top level", self.event_name);
+                let fix = "put `\"decision\": {\"behavior\": \"deny\"}` into `hookSpecificOutput`";
+                self.repair("misplaced-field", &problem, fix);
             }
-            _ if decision == "approve" => {
-                if self.event.decision == Decision::Permission {
-                    self.say(Kind::Allow, reason);
-                }
-                return;
+            self.say(Kind::Deny, reason);
+        } else if decision == "approve" {
+            if self.event.decision == Decision::Permission {
+                self.say(Kind::Allow, reason);
             }
-            _ => self.objection(word, decision["message"].as_str().unwrap_or(reason)),
-        }
-        self.repair(
-            "invalid-decision",
-            &format!(
+        } else {
+            self.objection(word_of(decision), decision["message"].as_str().unwrap_or(reason));
+            let problem = format!(
                 "`decision` can only be \"approve\" or \"block\", so the client rejects {decision}"
-            ),
-            "for no objection, print nothing; to refuse, use \"block\"",
-        );
+            );
+            let fix = "for no objection, print nothing; to refuse, use \"block\"";
+            self.repair("invalid-decision", &problem, fix);
+        }
     }
 
     /// Recovers only a deny or an ask from a decision that is misspelled or misplaced.
@@ -231,10 +217,7 @@ impl Reader<'_> {
                 ("permissionDecision", Decision::Permission) => self.verdict(&key, &value, reason),
                 ("decision", Decision::Behavior) if value.is_object() => self.behavior(&value),
                 ("permissionDecision" | "decision", _) => {
-                    self.objection(
-                        value.as_str().or(value["behavior"].as_str()).unwrap_or(""),
-                        reason,
-                    );
+                    self.objection(word_of(&value), reason);
                     self.unsupported(&key);
                 }
                 _ => self.content(&key, value),
@@ -337,11 +320,8 @@ impl Reader<'_> {
 
     fn unsupported(&mut self, key: &str) {
         let problem = format!("{} does not take `{key}` in `hookSpecificOutput`", self.event_name);
-        self.repair(
-            "unsupported-field",
-            &problem,
-            "remove it, or move the hook to an event that does",
-        );
+        let fix = "remove it, or move the hook to an event that does";
+        self.repair("unsupported-field", &problem, fix);
     }
 
     fn say(&mut self, kind: Kind, text: &str) {
@@ -356,16 +336,17 @@ impl Reader<'_> {
     }
 }
 
+/// A decision is a word, or an object with the word in `behavior`.
+fn word_of(decision: &Value) -> &str {
+    decision.as_str().or(decision["behavior"].as_str()).unwrap_or_default()
+}
+
 /// Separates the JSON answers that start a line from the text around them.
 fn split_answers(stdout: &str) -> (Vec<Object>, String) {
+    #[rustfmt::skip]
     const MARKER_KEYS: [&str; 7] = [
-        "hookSpecificOutput",
-        "decision",
-        "continue",
-        "systemMessage",
-        "permissionDecision",
-        "additionalContext",
-        "suppressOutput",
+        "hookSpecificOutput", "decision", "continue", "systemMessage", "permissionDecision",
+        "additionalContext", "suppressOutput",
     ];
     let (mut answers, mut prose, mut rest, mut tried) = (Vec::new(), String::new(), stdout, 0);
     while !rest.is_empty() {

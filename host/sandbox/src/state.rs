@@ -85,16 +85,24 @@ impl State {
         hook: &Arc<Hook>,
         guest: &Arc<Guest>,
         sandbox: &Arc<Sandbox>,
+        run: Option<&Arc<Run>>,
         variables: Variables,
         deadline: &Deadline,
     ) -> Self {
         Self {
-            files: Files::new(hook, &variables),
+            files: Files {
+                access: Access::new(hook, &variables),
+                protected: None,
+                has_prepared_state: false,
+                written: 0,
+                locks: Vec::new(),
+                tried: None,
+            },
             memory: Budget::new(hook.rights.memory),
             hook: Arc::clone(hook),
             guest: Arc::clone(guest),
             sandbox: Arc::clone(sandbox),
-            run: None,
+            run: run.cloned(),
             variables,
             deadline: deadline.clone(),
             snapshot: Requested::default(),
@@ -115,14 +123,8 @@ impl State {
         let mut hook = Hook::bare(guest, &self.hook.folder);
         hook.rights.memory = self.hook.rights.memory;
         grant(&mut hook.rights);
-        let state = Self::new(
-            &Arc::new(hook),
-            guest,
-            &self.sandbox,
-            self.variables.clone(),
-            &self.deadline,
-        );
-        Self { run: self.run.clone(), ..state }
+        let (hook, variables) = (Arc::new(hook), self.variables.clone());
+        Self::new(&hook, guest, &self.sandbox, self.run.as_ref(), variables, &self.deadline)
     }
 
     pub fn facts(&self) -> Option<&Facts> {
@@ -161,19 +163,6 @@ pub struct Files {
     pub locks: Vec<(String, File)>,
     /// Only for the shell parser: each path that it tried, and whether access was permitted.
     pub tried: Option<Vec<(PathBuf, bool)>>,
-}
-
-impl Files {
-    pub fn new(hook: &Hook, variables: &Variables) -> Self {
-        Self {
-            access: Access::new(hook, variables),
-            protected: None,
-            has_prepared_state: false,
-            written: 0,
-            locks: Vec::new(),
-            tried: None,
-        }
-    }
 }
 
 #[derive(Default)]

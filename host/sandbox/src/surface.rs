@@ -99,11 +99,8 @@ impl Sandbox {
                     let interface = import.module().replace(crate::imports::json::PACKAGE, PACKAGE);
                     imports.entry(interface).or_default().push(import.name().into());
                 }
-                return Ok(GuestInterface {
-                    roles: Vec::new(),
-                    is_wasi_command,
-                    imports: imports.into_iter().collect(),
-                });
+                let imports = imports.into_iter().collect();
+                return Ok(GuestInterface { roles: Vec::new(), is_wasi_command, imports });
             }
         };
         runtime.link(component)?;

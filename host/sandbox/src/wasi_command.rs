@@ -12,13 +12,17 @@ use crate::state::State;
 use crate::surface::WASI_RUN;
 
 /// Runs a guest as a classic hook: the payload on stdin, the answer on stdout.
-pub fn run(compiled: &Compiled, mut state: State, payload: String) -> Result<Output, Box<Handled>> {
+pub fn run(
+    compiled: &Compiled,
+    mut state: State,
+    event: &str,
+    payload: String,
+) -> Result<Handled, Failure> {
     state.wasi.stdin = payload + "\n";
-    let failed = |failure| Box::new(Handled::failed(failure));
     let (ended, store) = match compiled {
         Compiled::Module(module) => {
-            let runtime = Runtime::get().map_err(failed)?;
-            let linked = runtime.link_module(module).map_err(failed)?;
+            let runtime = Runtime::get()?;
+            let linked = runtime.link_module(module)?;
             let mut store = runtime.new_store(state);
             let ended = (linked.instantiate(&mut store))
                 .and_then(|instance| {
@@ -28,28 +32,20 @@ pub fn run(compiled: &Compiled, mut state: State, payload: String) -> Result<Out
             (ended.map(|()| 0).map_err(|error| store.data().explain(&error)), store)
         }
         Compiled::Component(_) => {
-            let mut instance = Instance::start(compiled, state).map_err(failed)?;
+            let mut instance = Instance::start(compiled, state)?;
             let ended = instance.call_export::<(), Result<(), ()>>(WASI_RUN, "run", ());
             (ended.map(|result| i32::from(result.is_err())), instance.store)
         }
     };
     let wasi = &store.data().wasi;
-    let status = match (wasi.exit_status, ended) {
-        _ if wasi.stdout.contents().len() >= OUTPUT_BYTES => {
-            let limit = bytesize::ByteSize(OUTPUT_BYTES as u64);
-            return Err(failed(Failure::new(
-                FailureKind::Error,
-                format!("it printed more than the limit of {limit}"),
-            )));
-        }
-        (Some(status), _) | (None, Ok(status)) => status,
-        (None, Err(failure)) => {
-            return Err(Box::new(Handled { printed: wasi.printed(), ..Handled::failed(failure) }));
-        }
-    };
-    Ok(Output {
-        status: Some(status),
-        stdout: wasi.stdout.contents().into(),
-        stderr: wasi.stderr.contents().into(),
+    let (stdout, stderr) = (wasi.stdout.contents().to_vec(), wasi.stderr.contents().to_vec());
+    if stdout.len() >= OUTPUT_BYTES {
+        let limit = bytesize::ByteSize(OUTPUT_BYTES as u64);
+        let message = format!("it printed more than the limit of {limit}");
+        return Err(Failure::new(FailureKind::Error, message));
+    }
+    Ok(match wasi.exit_status.map_or(ended, Ok) {
+        Ok(status) => Handled::from_script(event, &Output { status: Some(status), stdout, stderr }),
+        Err(failure) => Handled { printed: wasi.printed(), ..Handled::failed(failure) },
     })
 }

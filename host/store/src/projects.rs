@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use hookhost_repo::Places;
-use hookhost_repo::identity::Identity;
+use hookhost_repo::identity::{Entry, Identity};
 
 use crate::relocate;
 
@@ -41,7 +41,7 @@ pub fn record(places: &Places, will_store: bool) {
 pub fn all(places: &Places) -> (Vec<Project>, Vec<String>) {
     let (mut projects, mut faults) = (Vec::<Project>::new(), Vec::new());
     for (file, record) in places.registry().records() {
-        let project = record.map(|record| Project::of(Identity::of_record(file.clone(), record)));
+        let project = record.map(|record| Project::of(file.clone(), record));
         match project.map(|project| (fs::read_dir(project.state.join("logs")), project)) {
             Ok((_, project)) if projects.iter().any(|newer| newer.state == project.state) => {}
             Ok((Ok(_), project)) => projects.push(project),
@@ -71,10 +71,7 @@ pub fn others_at_same_path(places: &Places) -> Vec<Project> {
     records.retain(|(_, other)| {
         other.name != own.name && paths.iter().any(|path| other.has_been_at(path))
     });
-    records
-        .into_iter()
-        .map(|(file, record)| Project::of(Identity::of_record(file, record)))
-        .collect()
+    records.into_iter().map(|(file, record)| Project::of(file, record)).collect()
 }
 
 impl Project {
@@ -83,9 +80,9 @@ impl Project {
         Self { path, state, identity: places.identity().clone() }
     }
 
-    fn of(identity: Identity) -> Self {
-        let (path, state) = (identity.record.project.clone(), identity.record.state.clone());
-        Self { path, state, identity }
+    fn of(file: PathBuf, record: Entry) -> Self {
+        let (path, state) = (record.project.clone(), record.state.clone());
+        Self { path, state, identity: Identity::of_record(file, record) }
     }
 
     /// Whether another repository has taken the project's path.
@@ -127,5 +124,5 @@ fn moved_from(start: &Path, user: &Places) -> Option<Places> {
     let (file, record) = user.registry().sound_records().into_iter().find(|(_, record)| {
         record.former_paths().any(|former| start.starts_with(&former) && !former.exists())
     })?;
-    Some(Project::of(Identity::of_record(file, record)).places(user))
+    Some(Project::of(file, record).places(user))
 }

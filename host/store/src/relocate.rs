@@ -17,13 +17,10 @@ use crate::safeguards::Safeguards;
 use crate::state_folder;
 
 /// Files that are rebuilt when they are missing, and would be wrong after a merge.
+#[rustfmt::skip]
 const VIEWS: [&str; 6] = [
-    "index.json",
-    "archive-index.json",
-    "skill-usage.json",
-    "skill-usage-index.json",
-    "skill-tally.json",
-    "skill-cursor",
+    "index.json", "archive-index.json", "skill-usage.json", "skill-usage-index.json",
+    "skill-tally.json", "skill-cursor",
 ];
 
 /// A copy to another disk stops after `patience`, and the next call resumes the copy.
@@ -156,11 +153,8 @@ fn merge_folder(from: &Path, to: &Path, is_bookkeeping: bool) -> io::Result<()> 
         let entry = entry?;
         let destination = to.join(entry.file_name());
         if entry.file_type()?.is_dir() {
-            merge_folder(
-                &entry.path(),
-                &destination,
-                is_bookkeeping || entry.file_name() == ".work",
-            )?;
+            let is_bookkeeping = is_bookkeeping || entry.file_name() == ".work";
+            merge_folder(&entry.path(), &destination, is_bookkeeping)?;
         } else {
             merge_file(&entry.path(), &destination, is_bookkeeping)?;
         }
@@ -187,8 +181,8 @@ fn merge_file(from: &Path, to: &Path, is_bookkeeping: bool) -> io::Result<()> {
     } else if [".jsonl", ".log", ".jsonl.1", ".log.1"].iter().any(|end| name.ends_with(end)) {
         add_missing_lines(from, to)?;
     } else if !is_bookkeeping && fs::read(from)? != fs::read(to)? {
-        let names = (1..).map(|count| to.with_added_extension(format!("moved-{count}")));
-        let free = names.into_iter().find(|path| !path.exists()).unwrap_or_default();
+        let mut names = (1..).map(|count| to.with_added_extension(format!("moved-{count}")));
+        let free = names.find(|path| !path.exists()).unwrap_or_default();
         return move_file(from, &free);
     }
     fs::remove_file(from)

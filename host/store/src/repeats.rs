@@ -54,14 +54,9 @@ pub fn arrive(
     route: Route,
     registrations: impl FnOnce() -> usize,
 ) -> RunKind {
+    #[rustfmt::skip]
     let facts = [
-        "timestamp",
-        "tool_use_id",
-        "prompt_id",
-        "agent_id",
-        "source",
-        "tool_name",
-        "tool_input",
+        "timestamp", "tool_use_id", "prompt_id", "agent_id", "source", "tool_name", "tool_input",
         "stop_hook_active",
     ];
     let mut identity = json!([

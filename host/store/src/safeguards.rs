@@ -9,6 +9,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 
 use hookhost_base::limits::READ_BYTES;
@@ -100,20 +101,11 @@ impl Safeguards {
     }
 
     fn in_config(guest: &Guest, config: &Map<String, Value>) -> Self {
-        let patterns = guest.patterns_key().and_then(|key| config.get(key)?.as_array());
-        Self {
-            retention: guest
-                .retention_key()
-                .and_then(|key| config.get(key)?.as_u64())
-                .map(Retention::of),
-            patterns: patterns
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .map(Into::into)
-                .collect(),
-            retention_note: None,
-        }
+        let months = guest.retention_key().and_then(|key| config.get(key)?.as_u64());
+        let list = guest.patterns_key().and_then(|key| config.get(key)?.as_array());
+        let patterns =
+            list.into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect();
+        Self { retention: months.map(Retention::of), patterns, retention_note: None }
     }
 
     fn add(&mut self, other: Self) {
@@ -135,12 +127,10 @@ impl Safeguards {
                 .sound()
                 .flat_map(|policy| &policy.hooks)
                 .any(|hook| expires_data(hook) && !trust.permits(hook));
+        let sets_retention =
+            |guest: &Guest| guest.retention_key().is_some_and(|key| guest.config.contains_key(key));
         let mut guests = policies.sound().flat_map(|policy| &policy.guests);
-        if is_in_doubt
-            || !guests.any(|guest| {
-                guest.retention_key().is_some_and(|key| guest.config.contains_key(key))
-            })
-        {
+        if is_in_doubt || !guests.any(|guest| sets_retention(guest)) {
             all.retention = Some(Retention::ForEver);
         }
         all.retention_note = match all.retention.filter(|_| all.retention > given) {
@@ -215,32 +205,21 @@ impl Safeguards {
         let decode =
             |text: &str| String::from_utf8(hex::decode(text).ok()?).ok().filter(|p| !p.is_empty());
         let file = state.join(SAFEGUARDS_FILE);
-        let (retention, patterns) = match Stored::read(&file) {
+        match Stored::read(&file) {
             Ok(Stored { schema_version, retention_months, patterns_hex }) => {
                 let is_chosen =
                     |&months: &u64| schema_version != "1.0" || months != FORMER_DEFAULT_MONTHS;
-                (retention_months.filter(is_chosen).map(Retention::of), patterns_hex)
+                let retention = retention_months.filter(is_chosen).map(Retention::of);
+                let patterns = patterns_hex.iter().filter_map(|text| decode(text)).collect();
+                Ok(Self { retention, patterns, retention_note: None })
             }
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Default::default()
-            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Self::default()),
             Err(_) => {
                 let text = disk::read_text(&file, READ_BYTES).unwrap_or_default();
                 let patterns = text.split('"').filter_map(decode).collect();
-                return Err(Self {
-                    retention: Some(Retention::ForEver),
-                    patterns,
-                    ..Self::default()
-                });
+                Err(Self { retention: Some(Retention::ForEver), patterns, retention_note: None })
             }
-        };
-        let patterns = patterns.iter().filter_map(|text| decode(text)).collect();
-        Ok(Self { retention, patterns, ..Self::default() })
+        }
     }
 
     /// Adds the safeguards stored in `from` to those stored in `to`.
@@ -252,7 +231,7 @@ impl Safeguards {
         let _lock = lock(state)?;
         // Never replace a record that cannot be opened.
         match File::open(state.join(SAFEGUARDS_FILE)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            Err(error) if error.kind() != NotFound => return Err(error),
             _ => {}
         }
         let mut all = Self::stored(state).unwrap_or_else(|salvaged| salvaged);

@@ -118,13 +118,11 @@ impl Session {
 
     /// Appends this event's step to the skill log.
     pub fn record_skills(&self) -> io::Result<()> {
-        match self.step.as_ref().zip(self.log(SKILL_LOG)) {
-            Some((Step { event: SkillEvent::Prompt { .. }, .. }, log)) if !log.path.exists() => {
-                Ok(())
-            }
-            Some((step, log)) => log.append_json(step),
-            None => Ok(()),
+        let Some((step, log)) = self.step.as_ref().zip(self.log(SKILL_LOG)) else { return Ok(()) };
+        if matches!(step.event, SkillEvent::Prompt { .. }) && !log.path.exists() {
+            return Ok(());
         }
+        log.append_json(step)
     }
 
     /// The session's skills, including this event's step.

@@ -45,11 +45,8 @@ fn at(path: &str) -> impl Fn(io::Error) -> FileError {
 }
 
 fn too_large(path: &str) -> FileError {
-    error(
-        ErrorKind::TooLarge,
-        path,
-        format!("over the {} that one read returns", ByteSize(READ_BYTES)),
-    )
+    let limit = ByteSize(READ_BYTES);
+    error(ErrorKind::TooLarge, path, format!("over the {limit} that one read returns"))
 }
 
 fn not_a_file(path: &str) -> FileError {
@@ -192,9 +189,7 @@ impl State {
 fn open(permit: &Permit, path: &str, options: &OpenOptions) -> Outcome<(File, Metadata)> {
     let (root, within) = permit.anchor().map_err(at(path))?;
     // Merely opening a device can have an effect.
-    if root.symlink_metadata(within).is_ok_and(|found| !found.is_file()) {
-        return Err(not_a_file(path));
-    }
+    regular_file_exists(&root, within, path)?;
     let file = root.open_with(within, options).map_err(at(path))?.into_std();
     let metadata = file.metadata().map_err(at(path))?;
     if metadata.is_file() { Ok((file, metadata)) } else { Err(not_a_file(path)) }
@@ -232,10 +227,8 @@ fn kind_of(file_type: FileType) -> FileKind {
 impl wit::Host for State {
     fn stat(&mut self, path: String) -> Outcome<wit::Metadata> {
         let permit = self.permit(&path, Grant::Stat)?;
-        let found = permit
-            .anchor()
-            .and_then(|(root, within)| root.symlink_metadata(within))
-            .map_err(at(&path))?;
+        let (root, within) = permit.anchor().map_err(at(&path))?;
+        let found = root.symlink_metadata(within).map_err(at(&path))?;
         let modified = found
             .modified()
             .ok()
@@ -290,11 +283,8 @@ impl wit::Host for State {
     fn read_at(&mut self, path: String, offset: u64, length: u32) -> Outcome<Vec<u8>> {
         let (permit, mut file, size) = self.open_to_read(&path)?;
         if self.filter.is_some() && !permit.is_own {
-            return Err(self.refuse(
-                &path,
-                Grant::Read,
-                "under `through`, read whole texts or whole lines",
-            ));
+            let why = "under `through`, read whole texts or whole lines";
+            return Err(self.refuse(&path, Grant::Read, why));
         }
         let length = u64::from(length).min(READ_BYTES).min(size.saturating_sub(offset));
         let mut data = Vec::with_capacity(length as usize);

@@ -11,12 +11,10 @@ use crate::state::State;
 
 impl State {
     fn require_records(&self) -> Result<(), String> {
-        match self.hook.rights.records {
-            true => Ok(()),
-            false => {
-                Err(format!("add `records = true` to `[command.{}]` in the policy", self.hook.name))
-            }
+        if self.hook.rights.records {
+            return Ok(());
         }
+        Err(format!("add `records = true` to `[command.{}]` in the policy", self.hook.name))
     }
 }
 

@@ -17,11 +17,8 @@ impl wit::Host for State {
     }
 
     fn authorship_of(&mut self, path: String) -> wit::Authorship {
-        match self
-            .visible_entry(&path)
-            .zip(self.facts())
-            .map(|(real, facts)| facts.session.authors().of(&real))
-        {
+        let entry = self.visible_entry(&path).zip(self.facts());
+        match entry.map(|(real, facts)| facts.session.authors().of(&real)) {
             Some(Authorship::Made) => wit::Authorship::Made,
             Some(Authorship::Changed) => wit::Authorship::Changed,
             Some(Authorship::Other) | None => wit::Authorship::Other,

@@ -57,11 +57,8 @@ impl State {
             }
             Err(failure) => {
                 if self.may_log() {
-                    self.sandbox.logs.error(
-                        &self.hook.name,
-                        Level::Warning,
-                        &format!("the shell parser failed: {failure}"),
-                    );
+                    let message = format!("the shell parser failed: {failure}");
+                    self.sandbox.logs.error(&self.hook.name, Level::Warning, &message);
                 }
                 let seen = Parsed { commands: Vec::new(), paths: Vec::new() };
                 Line::Unknown(Doubt { cause: Cause::TooComplex, seen })
@@ -77,11 +74,8 @@ impl State {
     fn ask_the_parser(&self, question: (String, String, bool)) -> Result<ParsedLine, Failure> {
         self.with_parser(|parser| {
             let (text, cwd, is_powershell) = &question;
-            let line = parser.call_export(
-                PARSER,
-                "parse",
-                (text.as_str(), cwd.as_str(), *is_powershell),
-            )?;
+            let arguments = (text.as_str(), cwd.as_str(), *is_powershell);
+            let line = parser.call_export(PARSER, "parse", arguments)?;
             let files = parser.store.data_mut().files.tried.take().unwrap_or_default();
             Ok(ParsedLine { question, files, line })
         })

@@ -12,12 +12,6 @@ use crate::state::State;
 
 const NOT_GRANTED: &str = "the hook has no `keep` on a path that it named";
 
-impl State {
-    fn visible_entries(&self, paths: &[String]) -> Option<Vec<PathBuf>> {
-        paths.iter().map(|path| self.visible_entry(path)).collect()
-    }
-}
-
 impl wit::Host for State {
     fn keep(&mut self, paths: Vec<String>, announce: bool) -> Result<(), String> {
         if !self.hook.rights.takes_snapshots() {
@@ -60,7 +54,9 @@ impl wit::Host for State {
             return wit::Fit::NotKept;
         };
         let may_keep = run.may_keep();
-        match self.visible_entries(&paths).filter(|files| files.iter().all(|file| may_keep(file))) {
+        let files: Option<Vec<PathBuf>> =
+            paths.iter().map(|path| self.visible_entry(path)).collect();
+        match files.filter(|files| files.iter().all(|file| may_keep(file))) {
             Some(files) if snapshots::would_fit(&files) => wit::Fit::Fits,
             Some(_) => wit::Fit::TooLarge,
             None => wit::Fit::NotKept,

@@ -71,9 +71,9 @@ fn expire(store: &Store, most_bytes: u64) -> io::Result<()> {
     let oldest_kept = oldest_kept(&manifests, &objects, most_bytes);
     // Some file systems round a time down to an even second.
     let oldest_object = oldest_kept - Duration::from_secs(2);
-    let expired = (manifests.iter().filter(|manifest| manifest.last_use < oldest_kept))
+    let mut expired = (manifests.iter().filter(|manifest| manifest.last_use < oldest_kept))
         .chain(objects.iter().filter(|object| object.last_use < oldest_object));
-    expired.into_iter().try_for_each(|file| fs::remove_file(&file.path))
+    expired.try_for_each(|file| fs::remove_file(&file.path))
 }
 
 /// Files last used before this time expire. The size limit never removes the newest snapshot.

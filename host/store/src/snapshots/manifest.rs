@@ -134,6 +134,10 @@ impl Snapshot {
         }
     }
 
+    pub(super) fn leave_out(&mut self, path: &Path, why: String) {
+        self.left_out.push(LeftOut { path: path.to_owned(), why });
+    }
+
     /// Rewrites the paths inside the old main checkout to lie inside `to`.
     pub(super) fn follow_move(&mut self, to: &Path) {
         let from = std::mem::replace(&mut self.main_checkout, to.to_owned());

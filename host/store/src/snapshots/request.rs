@@ -34,10 +34,7 @@ impl Request {
     /// Adds a file, or each file in a folder that `may_keep` accepts.
     pub fn add(&mut self, path: PathBuf, announce: bool, may_keep: &dyn Fn(&Path) -> bool) {
         if !fs::symlink_metadata(&path).is_ok_and(|found| found.is_dir()) {
-            if !self.add_file(path.clone(), announce) {
-                self.note_overflow(path);
-            }
-            return;
+            return self.add_or_overflow(path, announce);
         }
         let entries =
             WalkDir::new(&path).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
@@ -73,9 +70,7 @@ impl Request {
         for Self { files, overflow, relied_on, references } in requests {
             all.rely_on(relied_on);
             for (path, announce) in files {
-                if !all.add_file(path.clone(), announce) {
-                    all.note_overflow(path);
-                }
+                all.add_or_overflow(path, announce);
             }
             overflow.into_iter().for_each(|path| all.note_overflow(path));
             references.into_iter().for_each(|wanted| _ = all.add_references(wanted));
@@ -88,6 +83,12 @@ impl Request {
             }
         }
         Some(all)
+    }
+
+    fn add_or_overflow(&mut self, path: PathBuf, announce: bool) {
+        if !self.add_file(path.clone(), announce) {
+            self.note_overflow(path);
+        }
     }
 
     fn add_file(&mut self, path: PathBuf, announce: bool) -> bool {

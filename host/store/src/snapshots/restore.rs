@@ -118,10 +118,8 @@ fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
             saved.iter().find(|folder| is_new && folder.path == reached)
         {
             // The owner needs access to restore files into the folder.
-            folder
-                .try_clone()?
-                .into_std_file()
-                .set_permissions(platform::permissions_of(mode | 0o700))?;
+            let permissions = platform::permissions_of(mode | 0o700);
+            folder.try_clone()?.into_std_file().set_permissions(permissions)?;
         }
     }
     Ok(folder)
@@ -129,20 +127,16 @@ fn open_or_create(path: &Path, saved: &[SavedFolder]) -> io::Result<Dir> {
 
 fn restore_references(store: &Store, repository: &SavedRepository, restored: &mut Restored) {
     // Git may still have the commits, so a missing pack alone is not a failure.
-    if let Some(pack) = repository
-        .pack
-        .as_ref()
-        .and_then(|pack| store.verified_object(pack).and_then(fs::read).ok())
-    {
+    let read = |pack: &str| store.verified_object(pack).and_then(fs::read).ok();
+    if let Some(pack) = repository.pack.as_deref().and_then(read) {
         let _ = with_git(&repository.root, |git| references::unpack(git, &pack));
     }
     for reference in &repository.references {
         match with_git(&repository.root, |git| references::create(git, reference)) {
             Ok(()) => restored.references += 1,
             Err(Failure { message, .. }) => {
-                restored
-                    .failed
-                    .push((repository.root.clone(), format!("{}: {message}", reference.name)));
+                let why = format!("{}: {message}", reference.name);
+                restored.failed.push((repository.root.clone(), why));
             }
         }
     }

@@ -14,9 +14,7 @@ use hookhost_repo::{Answers, Git};
 
 use super::expire;
 use super::folder::Store;
-use super::manifest::{
-    Content, LeftOut, SavedFile, SavedFolder, SavedRepository, Snapshot, Trigger,
-};
+use super::manifest::{Content, SavedFile, SavedFolder, SavedRepository, Snapshot, Trigger};
 use super::request::{Request, WantedReferences};
 
 const USUAL_FOLDER_MODE: u32 = 0o755;
@@ -34,16 +32,13 @@ pub fn take(
     let last_prompt =
         store.last_prompt().and_then(|(listed, read)| Some((listed.path, read.ok()?)));
     let earlier = last_prompt.as_ref().map(|(_, earlier)| earlier);
+    let earlier_files = earlier.iter().flat_map(|earlier| &earlier.files);
     let mut copier = Copier {
         store,
         time: snapshot.time.into(),
         deadline: &deadline,
         is_limited,
-        known: earlier
-            .iter()
-            .flat_map(|earlier| &earlier.files)
-            .map(|file| (&*file.path, &file.content))
-            .collect(),
+        known: earlier_files.map(|file| (&*file.path, &file.content)).collect(),
         held: 0,
         added: 0,
     };
@@ -54,16 +49,13 @@ pub fn take(
         let earlier = earlier.filter(|_| snapshot.trigger == Trigger::Prompt);
         match copier.save_references(git, wanted, earlier) {
             Ok(saved) => {
-                let why = saved
-                    .problem
-                    .iter()
-                    .map(|problem| format!("its commits were not saved: {problem}"));
-                snapshot.left_out.extend(why.map(|why| LeftOut { path: saved.root.clone(), why }));
+                if let Some(problem) = &saved.problem {
+                    let why = format!("its commits were not saved: {problem}");
+                    snapshot.leave_out(&saved.root, why);
+                }
                 snapshot.repositories.push(saved);
             }
-            Err(failure) => {
-                snapshot.left_out.push(LeftOut { path: wanted.root.clone(), why: failure.message })
-            }
+            Err(failure) => snapshot.leave_out(&wanted.root, failure.message),
         }
     }
     snapshot.folders = unusual_folders(&snapshot.files);
@@ -107,16 +99,13 @@ impl Copier<'_> {
         for (path, found) in files {
             match self.save_file(path, &found) {
                 Ok(content) => snapshot.files.push(SavedFile { path: path.clone(), content }),
-                Err(error) => {
-                    snapshot.left_out.push(LeftOut { path: path.clone(), why: error.to_string() })
-                }
+                Err(error) => snapshot.leave_out(path, error.to_string()),
             }
         }
         snapshot.files.sort_by(|a, b| a.path.cmp(&b.path));
-        let why = || format!("a snapshot holds {SNAPSHOT_FILES} files at most");
-        snapshot
-            .left_out
-            .extend(request.overflow.iter().map(|path| LeftOut { path: path.clone(), why: why() }));
+        for path in &request.overflow {
+            snapshot.leave_out(path, format!("a snapshot holds {SNAPSHOT_FILES} files at most"));
+        }
     }
 
     fn save_file(&mut self, path: &Path, found: &Metadata) -> io::Result<Content> {
@@ -179,16 +168,12 @@ impl Copier<'_> {
 
     fn make_room(&mut self, size: u64) -> io::Result<()> {
         if self.is_limited && size > SNAPSHOT_FILE_BYTES {
-            return Err(io::Error::other(format!(
-                "it is larger than {}",
-                ByteSize(SNAPSHOT_FILE_BYTES)
-            )));
+            let limit = ByteSize(SNAPSHOT_FILE_BYTES);
+            return Err(io::Error::other(format!("it is larger than {limit}")));
         }
         if self.is_limited && self.held + size > SNAPSHOT_BYTES {
-            return Err(io::Error::other(format!(
-                "a snapshot holds {} at most",
-                ByteSize(SNAPSHOT_BYTES)
-            )));
+            let limit = ByteSize(SNAPSHOT_BYTES);
+            return Err(io::Error::other(format!("a snapshot holds {limit} at most")));
         }
         self.held += size;
         Ok(())
