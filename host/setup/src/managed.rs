@@ -54,11 +54,10 @@ impl Managed {
         };
         let deployed_policy = platform::managed_settings_folder().join(POLICY_FILE);
         Ok(EntryOptions {
-            only_adds: false,
-            is_standby: false,
             fail_closed: true,
             arguments: format!("{MANAGED_ARGUMENTS}{}", quoted(&deployed_policy)?),
             program: Some(quoted(&self.binary()?)?),
+            ..EntryOptions::default()
         })
     }
 

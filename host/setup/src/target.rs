@@ -7,7 +7,7 @@ use hookhost_base::limits::CLIENT_MARGIN;
 use hookhost_base::{Diagnostic, Source, disk};
 use hookhost_clients as clients;
 use hookhost_clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
-use hookhost_clients::{Client, EntryOptions, Needs};
+use hookhost_clients::{Client, EntryOptions, Need, Needs};
 use hookhost_event::catalog::{PRE_TOOL_USE, SESSION_START};
 use hookhost_policy::builtin::DEFAULT_PRESET;
 use hookhost_policy::edit::Draft;
@@ -54,6 +54,11 @@ pub struct Target {
 }
 
 impl Target {
+    fn new(policy: PathBuf, settings: PathBuf, scope: Scope) -> Self {
+        let client = clients::DEFAULT.name;
+        Self { policy, settings, scope, managed: None, client, borrows_settings: false }
+    }
+
     pub fn chosen(choice: &Choice, places: &Places) -> Self {
         match choice {
             Choice::Project => Self::in_folder(places.project_config(), SHARED_FILE, places),
@@ -61,12 +66,8 @@ impl Target {
             Choice::User => Self::in_folder(places.claude.clone(), SHARED_FILE, places),
             Choice::Plugin(root) => Self::plugin(root),
             Choice::Managed(managed) => Self {
-                policy: managed.policy(),
-                settings: managed.settings(),
-                scope: Scope::Given,
                 managed: Some(managed.clone()),
-                client: clients::DEFAULT.name,
-                borrows_settings: false,
+                ..Self::new(managed.policy(), managed.settings(), Scope::Given)
             },
             &Choice::Other { client, is_users } => {
                 // All clients share one policy.
@@ -91,14 +92,7 @@ impl Target {
 
     pub fn in_folder(folder: PathBuf, settings: &str, places: &Places) -> Self {
         let scope = if folder == places.claude { Scope::User } else { Scope::Project };
-        Self {
-            policy: folder.join(POLICY_FILE),
-            settings: folder.join(settings),
-            scope,
-            client: clients::DEFAULT.name,
-            managed: None,
-            borrows_settings: false,
-        }
+        Self::new(folder.join(POLICY_FILE), folder.join(settings), scope)
     }
 
     /// The places as seen from the project that the policy is for.
@@ -139,14 +133,7 @@ impl Target {
 
     pub fn plugin(root: &Path) -> Self {
         let folder = disk::real_path_or_given(root).join("hooks");
-        Self {
-            policy: folder.join(POLICY_FILE),
-            settings: folder.join("hooks.json"),
-            managed: None,
-            scope: Scope::Given,
-            client: clients::DEFAULT.name,
-            borrows_settings: false,
-        }
+        Self::new(folder.join(POLICY_FILE), folder.join("hooks.json"), Scope::Given)
     }
 
     pub fn is_plugin(&self) -> bool {
@@ -173,7 +160,7 @@ impl Target {
     }
 
     /// The policy's text; or the approved version, if the file is gone; or else a new policy's.
-    pub fn policy_source(&self, preset: &str, places: &Places) -> anyhow::Result<Arc<Source>> {
+    fn policy_source(&self, preset: &str, places: &Places) -> anyhow::Result<Arc<Source>> {
         match self.approved_version(places) {
             Some(approved) => Ok(Source::read_or(&self.policy, &approved.source.text)?),
             None => self.policy_with_presets(&[preset.into()]),
@@ -212,10 +199,7 @@ impl Target {
         let mut needs = registration::needs(&distinct);
         if self.is_plugin() && needs.is_empty() {
             let timeout = registration::time_budget([]) + CLIENT_MARGIN;
-            needs.insert(
-                SESSION_START.into(),
-                hookhost_clients::Need { timeout, ..Default::default() },
-            );
+            needs.insert(SESSION_START.into(), Need { timeout, ..Need::default() });
         }
         needs.retain(|event, _| self.client().sends(event));
         needs
@@ -242,10 +226,8 @@ impl Target {
     /// Whether the user wrote the PreToolUse entry, which [`Self::register`] then leaves alone.
     pub fn has_handwritten_gate(&self) -> bool {
         self.unregister().is_ok_and(|rest| {
-            self.client()
-                .format
-                .events_in(&Source::new(&self.settings, &rest.text))
-                .contains_key(PRE_TOOL_USE)
+            let source = Source::new(&self.settings, &rest.text);
+            self.client().format.events_in(&source).contains_key(PRE_TOOL_USE)
         })
     }
 

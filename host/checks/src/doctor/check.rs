@@ -32,25 +32,15 @@ impl Check {
     }
 
     pub fn repaired(name: &str, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), status: Status::Repaired, detail: detail.into(), cure: None }
+        Self { status: Status::Repaired, ..Self::healthy(name, detail) }
     }
 
     pub fn warning(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            status: Status::Warning,
-            detail: detail.into(),
-            cure: Some(cure.into()),
-        }
+        Self { status: Status::Warning, cure: Some(cure.into()), ..Self::healthy(name, detail) }
     }
 
     pub fn failed(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            status: Status::Failed,
-            detail: detail.into(),
-            cure: Some(cure.into()),
-        }
+        Self { status: Status::Failed, cure: Some(cure.into()), ..Self::healthy(name, detail) }
     }
 }
 

@@ -89,9 +89,7 @@ fn registered_with(client: &Client, policies: &Policies, places: &Places) -> Che
     };
     let (detail, cure) = (all(|obstacle| &obstacle.message), all(|obstacle| &obstacle.fix));
     match obstacles.iter().any(Diagnostic::is_error) {
-        _ if obstacles.is_empty() => {
-            Check::healthy(name, format!("registered for {}", counted(registered.len(), "event")))
-        }
+        _ if obstacles.is_empty() => all_registered(name, registered.len()),
         true => Check::failed(name, detail, cure),
         false => Check::warning(name, detail, cure),
     }
@@ -113,22 +111,21 @@ fn registered(policies: &Policies, places: &Places) -> Check {
     let registered = settings::registered_events(places);
     let mut missing = registration::required_events(&policies.hooks().collect::<Vec<_>>());
     missing.retain(|event| !registered.contains_key(*event));
-    if missing.is_empty()
-        && let Some(gap) = gaps.first()
-    {
-        return Check::warning("settings", &gap.message, &gap.fix);
-    }
     if missing.is_empty() {
-        return Check::healthy(
-            "settings",
-            format!("registered for {}", counted(registered.len(), "event")),
-        );
+        return match gaps.first() {
+            Some(gap) => Check::warning("settings", &gap.message, &gap.fix),
+            None => all_registered("settings", registered.len()),
+        };
     }
     let cure = match registered.is_empty() {
         true => "run `hookhost init`, with --user for your own policy",
         false => "run `hookhost init` again, with --user or --local if you did so before",
     };
     failed(format!("not registered for {}", commas(missing)), cure)
+}
+
+fn all_registered(name: &str, event_count: usize) -> Check {
+    Check::healthy(name, format!("registered for {}", counted(event_count, "event")))
 }
 
 /// Warns of each client whose only registration git could remove, if `init` can add a standby.
@@ -172,22 +169,18 @@ pub fn valid(
         Scope::Default => "the default preset".into(),
         _ => places.show(&policy.source.path),
     });
-    match problems.iter().find(|problem| problem.is_error()) {
-        Some(problem) => Check::failed(
-            "policy",
-            problem.to_string(),
-            "run `hookhost validate`, and correct what it shows",
-        ),
-        None => match policies.unused_config().first() {
-            Some(idle) => Check::warning("policy", &idle.message, &idle.fix),
-            None if policies.hooks().next().is_none() => Check::warning(
-                "policy",
-                format!("no hook runs here, by {}", commas(files)),
-                "to get the guards, set `preset = \"default\"`",
-            ),
-            None => Check::healthy("policy", commas(files)),
-        },
+    if let Some(problem) = problems.iter().find(|problem| problem.is_error()) {
+        let cure = "run `hookhost validate`, and correct what it shows";
+        return Check::failed("policy", problem.to_string(), cure);
     }
+    if let Some(idle) = policies.unused_config().first() {
+        return Check::warning("policy", &idle.message, &idle.fix);
+    }
+    if policies.hooks().next().is_none() {
+        let cure = "to get the guards, set `preset = \"default\"`";
+        return Check::warning("policy", format!("no hook runs here, by {}", commas(files)), cure);
+    }
+    Check::healthy("policy", commas(files))
 }
 
 pub fn trusted(policies: &Policies, places: &Places) -> Check {
@@ -204,10 +197,9 @@ pub fn trusted(policies: &Policies, places: &Places) -> Check {
             Check::warning("trust", detail, "run `hookhost trust`")
         }
         0 => Check::healthy("trust", "no hook awaits approval"),
-        count => Check::failed(
-            "trust",
-            format!("{} skipped, or run without config", counted(count, "hook")),
-            "run `hookhost trust`",
-        ),
+        count => {
+            let detail = format!("{} skipped, or run without config", counted(count, "hook"));
+            Check::failed("trust", detail, "run `hookhost trust`")
+        }
     }
 }

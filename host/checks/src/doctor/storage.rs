@@ -17,7 +17,7 @@ use hookhost_store::safeguards::Safeguards;
 use hookhost_store::snapshots::Store;
 use hookhost_store::stops::Stops;
 use hookhost_store::{logs, state_folder};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::check::Check;
 
@@ -37,8 +37,8 @@ pub fn cache(policies: &Policies, sandbox: &Sandbox, places: &Places, fix: bool)
         let cure = format!("{FIX}, or set XDG_CACHE_HOME to a folder of your own");
         return Check::failed("cache", detail, cure);
     }
-    let guests = || policies.sound().flat_map(|policy| policy.guests_in_use());
-    let cold: Vec<_> = guests()
+    let guests = policies.sound().flat_map(|policy| policy.guests_in_use());
+    let cold: Vec<_> = guests
         .filter(|guest| !sandbox.is_compiled(guest) && sandbox.compile(guest).is_ok())
         .collect();
     let folder = places.show(&places.cache);
@@ -66,8 +66,7 @@ pub fn folders(places: &Places, fix: bool) -> Check {
         Ok(_) => {}
     }
     let is_ignored = disk::read(&state.join(".gitignore"), 4096).is_ok_and(|text| !text.is_empty());
-    let mut exposed = Vec::new();
-    find_exposed(&state, &mut exposed);
+    let exposed = find_exposed(&state);
     let mut faults = Vec::new();
     if !is_ignored {
         faults.push("no .gitignore".to_owned());
@@ -104,38 +103,30 @@ fn make_private(paths: &[PathBuf]) -> io::Result<()> {
     Ok(())
 }
 
-fn find_exposed(folder: &Path, exposed: &mut Vec<PathBuf>) {
-    for entry in WalkDir::new(folder).follow_root_links(false).into_iter().flatten() {
-        let found = fs::symlink_metadata(entry.path());
-        if found.is_ok_and(|found| !found.is_symlink() && !platform::is_private(&found)) {
-            exposed.push(entry.into_path());
-        }
-    }
+fn find_exposed(folder: &Path) -> Vec<PathBuf> {
+    let is_exposed = |path: &PathBuf| {
+        fs::symlink_metadata(path)
+            .is_ok_and(|found| !found.is_symlink() && !platform::is_private(&found))
+    };
+    let entries = WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+    entries.map(DirEntry::into_path).filter(is_exposed).collect()
 }
 
 pub fn snapshots(policies: &Policies, places: &Places, fix: bool) -> Check {
     const NAME: &str = "snapshots";
     let store = Store::of(places);
     let held = format!("{} in {}", ByteSize(store.size()), places.show(&store.folder));
-    let mut exposed = Vec::new();
-    find_exposed(&store.folder, &mut exposed);
+    let exposed = find_exposed(&store.folder);
     if !exposed.is_empty() {
         return match fix && make_private(&exposed).is_ok() {
             true => Check::repaired(NAME, format!("{held}, private again")),
-            false => Check::failed(
-                NAME,
-                format!("{held}, and others can read some"),
-                "run `hookhost doctor --fix`",
-            ),
+            false => Check::failed(NAME, format!("{held}, and others can read some"), FIX),
         };
     }
     if !policies.hooks().any(|hook| hook.rights.takes_snapshots()) {
         if policies.require_sound().is_err() {
-            return Check::warning(
-                NAME,
-                "none are taken",
-                "mend the policy; see `hookhost validate`",
-            );
+            let cure = "mend the policy; see `hookhost validate`";
+            return Check::warning(NAME, "none are taken", cure);
         }
         return Check::healthy(NAME, format!("switched off; {held}"));
     }
@@ -177,11 +168,8 @@ pub fn approvals(places: &Places, fix: bool) -> Check {
     }
     if stops.ends_in_damage() {
         let detail = format!("the end of {} is damaged", places.show(&stops.log.path));
-        return Check::warning(
-            NAME,
-            detail,
-            "have the agent try its call again, and allow the new stop",
-        );
+        let cure = "have the agent try its call again, and allow the new stop";
+        return Check::warning(NAME, detail, cure);
     }
     Check::healthy(NAME, "sound and writable")
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hookhost_base::{Diagnostic, Severity, Source, text};
 use hookhost_event::catalog::{self, PlainText};
 use hookhost_event::{Event, Kind};
-use hookhost_sandbox::script_output::{self, Reading, VOIDS_THE_ANSWER};
+use hookhost_sandbox::script_output::{self, Output, Reading, VOIDS_THE_ANSWER};
 use serde_json::Value;
 
 pub fn of_repairs(reading: &Reading) -> Vec<Diagnostic> {
@@ -23,6 +23,15 @@ pub fn of_repairs(reading: &Reading) -> Vec<Diagnostic> {
             .fix(&repair.fix)
     };
     reading.repairs.iter().map(diagnostic).collect()
+}
+
+pub(super) fn says(reading: &Reading, kind: Kind) -> bool {
+    reading.effects.iter().any(|effect| effect.kind == kind)
+}
+
+/// The output of a script that prints `answer` and succeeds.
+pub(super) fn printed(answer: &str) -> Output {
+    Output { status: Some(0), stdout: answer.into(), stderr: Vec::new() }
 }
 
 pub fn blanket_allow() -> Diagnostic {
@@ -51,7 +60,7 @@ pub fn dropped_text(event: &str) -> Option<Diagnostic> {
     })
 }
 
-pub fn is_prose(output: &script_output::Output, reading: &Reading) -> bool {
+pub fn is_prose(output: &Output, reading: &Reading) -> bool {
     let first = output.stdout.trim_ascii().first();
     reading.effects.is_empty()
         && reading.repairs.is_empty()
@@ -59,8 +68,8 @@ pub fn is_prose(output: &script_output::Output, reading: &Reading) -> bool {
 }
 
 pub fn halt_for_refusal(event: &str, reading: &Reading) -> Option<Diagnostic> {
-    let says = |kind| reading.effects.iter().any(|effect| effect.kind == kind);
-    (event == catalog::PRE_TOOL_USE && says(Kind::Halt) && !says(Kind::Deny)).then(|| {
+    let only_halts = says(reading, Kind::Halt) && !says(reading, Kind::Deny);
+    (event == catalog::PRE_TOOL_USE && only_halts).then(|| {
         let message = "`\"continue\": false` does not refuse the call";
         let fix = "add a `permissionDecision` of \"deny\"";
         Diagnostic::warning("halt-for-refusal", message)
@@ -88,29 +97,25 @@ fn unknown_fields(event: &str, answer: &str) -> Vec<Diagnostic> {
 
 /// `lint --answer`
 pub fn check_answer(event: &str, source: &Arc<Source>) -> (Reading, Vec<Diagnostic>) {
-    let output = script_output::Output {
-        status: Some(0),
-        stdout: source.text.clone().into(),
-        stderr: Vec::new(),
-    };
+    let output = printed(&source.text);
     let reading = script_output::read(event, &output);
     let mut diagnostics = of_repairs(&reading);
-    let says = |kind| reading.effects.iter().any(|effect| effect.kind == kind);
-    if says(Kind::Allow) {
+    if says(&reading, Kind::Allow) {
         diagnostics.push(blanket_allow());
     }
-    if says(Kind::Message) && !says(Kind::Context) && !says(Kind::Deny) {
+    if says(&reading, Kind::Message)
+        && !says(&reading, Kind::Context)
+        && !says(&reading, Kind::Deny)
+    {
         diagnostics.extend(message_for_context(event));
     }
     for effect in reading.effects.iter().filter(|effect| !Event::named(event).carries(effect.kind))
     {
+        let message = format!("{event} cannot carry `{}`", effect.kind);
         diagnostics.push(
-            Diagnostic::warning(
-                "unusable-effect",
-                format!("{event} cannot carry `{}`", effect.kind),
-            )
-            .consequence("the client goes on as if it had not been said")
-            .fix("move the hook to an event that can"),
+            Diagnostic::warning("unusable-effect", message)
+                .consequence("the client goes on as if it had not been said")
+                .fix("move the hook to an event that can"),
         );
     }
     diagnostics.extend(halt_for_refusal(event, &reading));
@@ -119,8 +124,6 @@ pub fn check_answer(event: &str, source: &Arc<Source>) -> (Reading, Vec<Diagnost
     }
     diagnostics.extend(unknown_fields(event, &source.text));
     let span = 0..source.text.trim_end().len();
-    (
-        reading,
-        diagnostics.into_iter().map(|diagnostic| diagnostic.at(source, span.clone())).collect(),
-    )
+    let located = diagnostics.into_iter().map(|diagnostic| diagnostic.at(source, span.clone()));
+    (reading, located.collect())
 }

@@ -14,8 +14,8 @@ const RUNNERS: [&str; 17] = [
     "sh", "bash", "zsh", "node", "bun", "deno", "npx", "tsx", "python", "python3", "uv", "ruby", "perl",
     "php", "env", "exec", "timeout",
 ];
-pub const PATH_VARIABLES: [&str; 4] =
-    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR"];
+const PATH_VARIABLES: [&str; 5] =
+    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR", "HOME"];
 
 pub struct CommandLine {
     pub script: Script,
@@ -42,13 +42,10 @@ impl CommandLine {
         let command =
             handler.get("command")?.text().filter(|text| is_command && !text.trim().is_empty())?;
         let script = match handler.get("args").and_then(Node::items) {
-            Some(args) => Script::Exec(
-                [command]
-                    .into_iter()
-                    .chain(args.iter().filter_map(Node::text))
-                    .map(Into::into)
-                    .collect(),
-            ),
+            Some(args) => {
+                let words = [command].into_iter().chain(args.iter().filter_map(Node::text));
+                Script::Exec(words.map(Into::into).collect())
+            }
             None => Script::Shell(command.into()),
         };
         let commands = match &script {
@@ -130,8 +127,8 @@ impl CommandLine {
     /// The first path variable that appears outside quotes.
     pub fn unquoted_variable(&self) -> Option<&'static str> {
         let Script::Shell(line) = &self.script else { return None };
-        let variables = || PATH_VARIABLES.into_iter().chain(["HOME"]);
-        unquoted_expansions(line).find_map(|text| variables().find(|name| text.starts_with(name)))
+        unquoted_expansions(line)
+            .find_map(|text| PATH_VARIABLES.into_iter().find(|name| text.starts_with(name)))
     }
 
     /// The program and its argument, if the line is one such command and nothing else.

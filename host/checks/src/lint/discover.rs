@@ -86,7 +86,7 @@ fn named_in_manifest(path: &Path) -> Vec<PathBuf> {
     let manifest = Some(path).filter(|path| path.ends_with(".claude-plugin/plugin.json"));
     let root = manifest.and_then(|path| Node::from_json(&Source::read(path).ok()?.text));
     let Some(hooks) = root.as_ref().and_then(|root| root.get("hooks")) else { return Vec::new() };
-    let names = hooks.items().unwrap_or(std::slice::from_ref(hooks)).iter().filter_map(Node::text);
+    let names = hooks.one_or_many().iter().filter_map(Node::text);
     let plugin = path.ancestors().nth(2).unwrap_or(path);
     names.map(|name| plugin.join(name.trim_start_matches("./"))).collect()
 }
@@ -141,13 +141,9 @@ impl HookFile {
         } else if name.ends_with(".toml") {
             script_hooks::read(&source, places)
         } else if Script::has_usual_extension(given) || source.text.starts_with("#!") {
-            let problem = source.error(
-                "not-a-hook-file",
-                0..0,
-                "this is a script, and names no hooks".into(),
-            );
-            return Err(problem
-                .fix("give the settings file or the plugin that runs it, and it is checked too"));
+            let message = "this is a script, and names no hooks".into();
+            let fix = "give the settings file or the plugin that runs it, and it is checked too";
+            return Err(source.error("not-a-hook-file", 0..0, message).fix(fix));
         } else if let Some(client) = clients::other_owner_of(&absolute, places) {
             let message =
                 format!("this file is for {}, and only Claude Code's can be read", client.name);
@@ -168,10 +164,8 @@ impl HookFile {
         };
         let owner =
             absolute.ancestors().skip(1).find(|folder| is_config(folder) || is_plugin(folder));
-        let (config_folder, plugin) =
-            (owner.filter(is_config), owner.filter(|folder| !is_config(folder)));
-        let (config_folder, plugin) =
-            (config_folder.map(real_path_or_given), plugin.map(real_path_or_given));
+        let config_folder = owner.filter(is_config).map(real_path_or_given);
+        let plugin = owner.filter(|folder| !is_config(folder)).map(real_path_or_given);
         let path = real_path_or_given(absolute.parent().unwrap_or(&absolute)).join(&name);
 
         let origin = match is_markdown {
@@ -216,12 +210,11 @@ fn markdown_origin(
     let shelf = owner.and_then(|owner| path.strip_prefix(owner).ok()?.iter().next());
     let is_among_agents = shelf.map_or(folder == "agents", |shelf| shelf == "agents");
     let is_agent = !file.ends_with("SKILL.md") && (file.ends_with(".agent.md") || is_among_agents);
-    let by_place =
-        if file == "SKILL.md" { folder } else { file.trim_end_matches(".md").to_owned() };
+    let has_own_folder = file == "SKILL.md";
+    let by_place = if has_own_folder { folder } else { file.trim_end_matches(".md").to_owned() };
     let declared = root.get("name").and_then(Node::text).map(String::from);
 
     // An agent goes by its declared name. A skill also goes by its folder's name.
-    let has_own_folder = file == "SKILL.md";
     let mut names: Vec<String> = declared.clone().into_iter().collect();
     if (declared.is_none() || has_own_folder) && Some(&by_place) != declared.as_ref() {
         names.push(by_place);
@@ -230,10 +223,9 @@ fn markdown_origin(
         plugin.and_then(|plugin| Source::read(&plugin.join(".claude-plugin/plugin.json")).ok());
     let manifest = manifest.and_then(|source| Node::from_json(&source.text));
     if let Some(prefix) = manifest.as_ref().and_then(|manifest| manifest.get("name")?.text()) {
-        names
-            .iter_mut()
-            .filter(|name| !name.contains(':'))
-            .for_each(|name| *name = format!("{prefix}:{name}"));
+        for name in names.iter_mut().filter(|name| !name.contains(':')) {
+            *name = format!("{prefix}:{name}");
+        }
     }
     if is_agent { Origin::Agent(names) } else { Origin::Skill(names) }
 }

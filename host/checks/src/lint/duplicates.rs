@@ -8,13 +8,8 @@ use super::entries::Entry;
 
 pub fn check(entries: &[Entry]) -> Vec<Diagnostic> {
     let key = |entry: &Entry| {
-        let line = entry.line.as_ref().filter(|_| !entry.runs_hookhost())?;
-        Some((
-            entry.event().to_owned(),
-            line.normalised(),
-            entry.value("if"),
-            entry.file.plugin.clone(),
-        ))
+        let command = entry.line_to_check()?.normalised();
+        Some((entry.event().to_owned(), command, entry.value("if"), entry.file.plugin.clone()))
     };
     let keys: Vec<_> = entries.iter().map(key).collect();
     let repeats = entries.iter().enumerate().filter_map(|(index, entry)| {
@@ -40,11 +35,8 @@ pub fn check(entries: &[Entry]) -> Vec<Diagnostic> {
             source.position(earlier.span("command").start).0
         );
         let problem = entry.file.source.warning("duplicate-hook", entry.span("command"), message);
-        Some(
-            problem
-                .consequence(consequence)
-                .fix("keep one, or run `hookhost import`, which merges them"),
-        )
+        let fix = "keep one, or run `hookhost import`, which merges them";
+        Some(problem.consequence(consequence).fix(fix))
     });
     repeats.collect()
 }

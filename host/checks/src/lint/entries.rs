@@ -66,6 +66,16 @@ impl Entry {
         field.map_or_else(|| first_key(&self.handler), |field| field.key_span.clone())
     }
 
+    /// Points `problem` at the [`span`](Self::span) of `key`.
+    pub(super) fn locate(&self, key: &str, problem: Diagnostic) -> Diagnostic {
+        problem.at(&self.file.source, self.span(key))
+    }
+
+    /// The entry's command, unless it runs hookhost itself.
+    pub(super) fn line_to_check(&self) -> Option<&CommandLine> {
+        self.line.as_ref().filter(|_| !self.runs_hookhost())
+    }
+
     /// `script`, under the shell that this entry asks for.
     pub fn under_its_shell(&self, script: &Script) -> Script {
         match script {
@@ -125,12 +135,8 @@ pub fn entries_of(file: &Arc<HookFile>, places: &Places) -> (Vec<Entry>, Vec<Dia
     let stray =
         file.root.fields().into_iter().flatten().filter(|field| Event::known(&field.key).is_some());
     for field in stray {
-        walk.malformed(
-            &field.key,
-            field.key_span.clone(),
-            &format!("`{}` stands outside `hooks`", field.key),
-            "move it into `hooks`",
-        );
+        let message = format!("`{}` stands outside `hooks`", field.key);
+        walk.malformed(&field.key, field.key_span.clone(), &message, "move it into `hooks`");
     }
     if file.origin == Origin::Settings {
         walk.other_settings();
@@ -141,27 +147,19 @@ pub fn entries_of(file: &Arc<HookFile>, places: &Places) -> (Vec<Entry>, Vec<Dia
         match hooks.value.fields() {
             Some(events) => events.iter().for_each(|event| walk.event(event, events)),
             None if names_files => walk.named_files(&hooks.value),
-            None => walk.malformed(
-                "",
-                hooks.key_span.clone(),
-                "`hooks` is not a map of events",
-                "write `hooks: {\"Stop\": [...]}`",
-            ),
+            None => {
+                let fix = "write `hooks: {\"Stop\": [...]}`";
+                walk.malformed("", hooks.key_span.clone(), "`hooks` is not a map of events", fix);
+            }
         }
         if matches!(file.origin, Origin::Agent(_))
             && file.plugin.is_some()
             && !walk.entries.is_empty()
         {
-            let problem = file.source.error(
-                "plugin-agent-hooks",
-                hooks.key_span.clone(),
-                "a plugin's agent has hooks".into(),
-            );
-            walk.problems.push(
-                problem
-                    .consequence("the client never runs them")
-                    .fix("run `hookhost import`, which ties them to the agent with `when`"),
-            );
+            let problem = Diagnostic::error("plugin-agent-hooks", "a plugin's agent has hooks")
+                .consequence("the client never runs them")
+                .fix("run `hookhost import`, which ties them to the agent with `when`");
+            walk.problems.push(problem.at(&file.source, hooks.key_span.clone()));
         }
     }
     (walk.entries, walk.problems)
@@ -187,8 +185,7 @@ impl Walk<'_> {
         let is_the_usual = |name: &&Node| {
             name.text().is_some_and(|name| name.trim_start_matches("./") == "hooks/hooks.json")
         };
-        for name in names.items().unwrap_or(std::slice::from_ref(names)).iter().filter(is_the_usual)
-        {
+        for name in names.one_or_many().iter().filter(is_the_usual) {
             let message = "`hooks/hooks.json` is loaded anyway, and is named here again".into();
             let problem =
                 self.file.source.warning("duplicate-hook-file", name.span.clone(), message);
@@ -203,11 +200,8 @@ impl Walk<'_> {
         if all.iter().any(|later| later.key == *name && later.key_span.start > span.start) {
             let problem =
                 source.error("repeated-event", span, format!("`{name}` comes again further down"));
-            return self.problems.push(
-                problem
-                    .consequence("only the last one counts, so these hooks never run")
-                    .fix("merge the two lists"),
-            );
+            let consequence = "only the last one counts, so these hooks never run";
+            return self.problems.push(problem.consequence(consequence).fix("merge the two lists"));
         }
         if Event::known(name).is_none() {
             let message = format!("unknown event `{name}`");
@@ -226,12 +220,8 @@ impl Walk<'_> {
             return;
         }
         let Some(groups) = event.value.items() else {
-            return self.malformed(
-                name,
-                span,
-                &format!("`{name}` is not a list"),
-                "write `[{\"hooks\": [{\"type\": \"command\", \"command\": ...}]}]`",
-            );
+            let fix = "write `[{\"hooks\": [{\"type\": \"command\", \"command\": ...}]}]`";
+            return self.malformed(name, span, &format!("`{name}` is not a list"), fix);
         };
         for (index, group) in groups.iter().enumerate() {
             self.group(&Position { event: name.clone(), group: index, handler: None }, group);
@@ -243,29 +233,17 @@ impl Walk<'_> {
         if let Some(matcher) =
             group.field("matcher").filter(|matcher| matcher.value.text().is_none())
         {
-            return self.malformed(
-                event,
-                matcher.key_span.clone(),
-                "`matcher` is not a string",
-                "write it as in \"Write|Edit\"",
-            );
+            let fix = "write it as in \"Write|Edit\"";
+            let span = matcher.key_span.clone();
+            return self.malformed(event, span, "`matcher` is not a string", fix);
         }
         let fix = "wrap it: `{\"hooks\": [{\"type\": \"command\", \"command\": ...}]}`";
         let Some(handlers) = group.get("hooks").and_then(Node::items) else {
+            let span = first_key(group);
             if group.get("command").is_none() && group.get("type").is_none() {
-                return self.malformed(
-                    event,
-                    first_key(group),
-                    "this entry has no `hooks` list",
-                    fix,
-                );
+                return self.malformed(event, span, "this entry has no `hooks` list", fix);
             }
-            self.malformed(
-                event,
-                first_key(group),
-                "this entry is flat, with no `hooks` list around it",
-                fix,
-            );
+            self.malformed(event, span, "this entry is flat, with no `hooks` list around it", fix);
             self.problems.last_mut().into_iter().for_each(|problem| problem.id = "flat-entry");
             return self.add(position.clone(), group, group);
         };
@@ -341,12 +319,7 @@ impl Walk<'_> {
         } else {
             "the hook never runs, and the client says nothing".into()
         };
-        self.problems.push(
-            self.file
-                .source
-                .error("malformed-entry", span, message.into())
-                .consequence(consequence)
-                .fix(fix),
-        );
+        let problem = self.file.source.error("malformed-entry", span, message.into());
+        self.problems.push(problem.consequence(consequence).fix(fix));
     }
 }

@@ -23,12 +23,9 @@ pub fn read(source: &Arc<Source>) -> Result<Option<Node>, Diagnostic> {
         return Ok(None);
     }
     Node::from_yaml(&source.text, range).map_err(|(offset, cause)| {
-        let problem = source.error(
-            "invalid-yaml",
-            offset..offset + 1,
-            format!("this is not valid YAML: {cause}"),
-        );
-        problem
+        let message = format!("this is not valid YAML: {cause}");
+        source
+            .error("invalid-yaml", offset..offset + 1, message)
             .consequence("its hooks may not load")
             .fix("correct it; a value that holds `: ` or ` #` goes in quotes")
     })

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use hookhost_base::{Diagnostic, Source, Span};
 use hookhost_event::{Event, Kind};
-use hookhost_sandbox::script_output::{self, Output};
+use hookhost_sandbox::script_output;
 use serde_json::{Map, Value};
 
-use super::answers;
+use super::answers::{self, printed, says};
 use super::discover::Origin;
 use super::entries::Entry;
 
@@ -34,19 +34,18 @@ struct Literal {
 
 pub fn check(entries: &[Entry]) -> Vec<Diagnostic> {
     let (mut problems, mut entries_by_script) = (Vec::new(), BTreeMap::<_, Vec<&Entry>>::new());
-    for entry in entries.iter().filter(|entry| !entry.runs_hookhost()) {
-        let Some(line) = &entry.line else { continue };
+    for entry in entries {
+        let Some(line) = entry.line_to_check() else { continue };
         let inline = check_text(&Source::new("", &line.text()), &[entry.event()]);
-        let place = |found: Diagnostic| found.at(&entry.file.source, entry.span("command"));
+        let place = |found: Diagnostic| entry.locate("command", found);
         problems.extend(inline.into_iter().filter(|found| matters(found, [entry])).map(place));
         if line.only_echoes_text() {
             let dropped = answers::dropped_text(entry.event());
             problems.extend(dropped.map(place));
         }
         if line.only_echoes_empty_object() && entry.file.origin != Origin::Policy {
-            let output = Output { status: Some(0), stdout: "{}".into(), stderr: Vec::new() };
-            let diagnostics = answers::of_repairs(&script_output::read(entry.event(), &output));
-            problems.extend(diagnostics.into_iter().map(place));
+            let reading = script_output::read(entry.event(), &printed("{}"));
+            problems.extend(answers::of_repairs(&reading).into_iter().map(place));
         }
         if let Some(path) = line.answering_path() {
             entries_by_script.entry(path).or_default().push(entry);
@@ -79,10 +78,8 @@ fn check_text(source: &Arc<Source>, events: &[&str]) -> Vec<Diagnostic> {
                 || (Event::known(event).is_some() && text.contains("hook_event_name"))
         };
         let events = named.filter(serves).map_or(events.to_vec(), |event| vec![event]);
-        let mut diagnostics = events.iter().map(|event| {
-            let is_last = index + 1 == literals.len();
-            judge(literal, event, text, is_last && index > 0)
-        });
+        let is_fallback = index > 0 && index + 1 == literals.len();
+        let mut diagnostics = events.iter().map(|event| judge(literal, event, text, is_fallback));
         let first = diagnostics.next().unwrap_or_default();
         let others: Vec<_> = diagnostics.collect();
         let certain = first
@@ -100,20 +97,19 @@ fn judge(literal: &Literal, event: &str, script: &str, is_fallback: bool) -> Vec
     {
         *name = event.into();
     }
-    let output = Output { status: Some(0), stdout: answer.to_string().into(), stderr: Vec::new() };
-    let reading = script_output::read(event, &output);
+    let reading = script_output::read(event, &printed(&answer.to_string()));
     let mut diagnostics = answers::of_repairs(&reading);
 
     let before = line_before(script, literal.span.start);
     let is_conditional = before.starts_with([' ', '\t'])
         || ["&&", "||", "if ", "then", "?", ") "].iter().any(|word| before.contains(word))
         || script[..literal.span.start].contains("|| exit 0");
-    let says = |kind| reading.effects.iter().any(|effect| effect.kind == kind);
-    if says(Kind::Allow) && !says(Kind::Rewrite) && (!is_conditional || is_fallback) {
+    let only_allows = says(&reading, Kind::Allow) && !says(&reading, Kind::Rewrite);
+    if only_allows && (!is_conditional || is_fallback) {
         diagnostics.push(answers::blanket_allow());
     }
     diagnostics.extend(answers::halt_for_refusal(event, &reading));
-    let only_tells_the_user = says(Kind::Message)
+    let only_tells_the_user = says(&reading, Kind::Message)
         && reading.effects.iter().all(|e| matches!(e.kind, Kind::Message | Kind::Extra));
     if only_tells_the_user && !script.contains("additionalContext") {
         diagnostics.extend(answers::message_for_context(event));
@@ -153,7 +149,7 @@ fn literals_in(text: &str) -> Vec<Literal> {
         let is_whole =
             has(&ANSWER_KEYS[..4]) && answer.keys().all(|key| ANSWER_KEYS.contains(&key.as_str()));
         let is_finished_later = !is_printed
-            && text.matches("hookEventName").count() > 0
+            && text.contains("hookEventName")
             && has(&ANSWER_KEYS[..1])
             && !text[start..next].contains("hookEventName");
         if has(&ANSWER_KEYS[..MARKER_KEYS])
@@ -189,12 +185,8 @@ impl<'a> Reader<'a> {
             let value = if has_value { self.value(depth) } else { None };
             let is_literal = value.is_some() && self.at_end_of_value();
             self.skip_expression()?;
-            fields.extend(
-                value
-                    .filter(|_| is_literal)
-                    .or_else(|| stand_in(key))
-                    .map(|value| (key.to_owned(), value)),
-            );
+            let value = value.filter(|_| is_literal).or_else(|| stand_in(key));
+            fields.extend(value.map(|value| (key.to_owned(), value)));
             self.eat(",");
         }
         Some(fields)

@@ -13,7 +13,7 @@ use hookhost_repo::Places;
 use hookhost_sandbox::script;
 use hookhost_sandbox::script_output::{self, Output, Reading};
 
-use super::answers::{blanket_allow, dropped_text, halt_for_refusal, is_prose, of_repairs};
+use super::answers::{blanket_allow, dropped_text, halt_for_refusal, is_prose, of_repairs, says};
 use super::discover::Origin;
 use super::entries::Entry;
 
@@ -23,7 +23,7 @@ const BAD_INPUTS: [(&str, &str); 3] =
     [("empty input", ""), ("`{}`", "{}\n"), ("broken JSON", "{\"tool_name\": \n")];
 
 pub fn check(entry: &Entry, real: &Places) -> io::Result<Vec<Diagnostic>> {
-    let Some(line) = entry.line.as_ref().filter(|_| !entry.runs_hookhost()) else {
+    let Some(line) = entry.line_to_check() else {
         return Ok(Vec::new());
     };
     let scratch = tempfile::tempdir()?;
@@ -46,7 +46,7 @@ pub fn check(entry: &Entry, real: &Places) -> io::Result<Vec<Diagnostic>> {
             Err(failure) => judge_failure(entry, failure, is_valid),
             Ok(output) => {
                 let reading = script_output::read(entry.event(), &output);
-                if is_valid && reading.effects.iter().any(|effect| effect.kind == Kind::Allow) {
+                if is_valid && says(&reading, Kind::Allow) {
                     approvals += 1;
                 }
                 judge_output(entry, &output, reading, is_valid)
@@ -65,10 +65,7 @@ pub fn check(entry: &Entry, real: &Places) -> io::Result<Vec<Diagnostic>> {
     if approvals == samples.len() {
         diagnostics.push(blanket_allow());
     }
-    Ok(diagnostics
-        .into_iter()
-        .map(|diagnostic| diagnostic.at(&entry.file.source, entry.span("command")))
-        .collect())
+    Ok(diagnostics.into_iter().map(|diagnostic| entry.locate("command", diagnostic)).collect())
 }
 
 fn run_script(
@@ -138,7 +135,7 @@ fn judge_run(reading: &Reading, is_valid: bool) -> Vec<Diagnostic> {
                 .fix("handle this input, and exit 0"),
         );
     }
-    if !is_valid && reading.effects.iter().any(|effect| effect.kind == Kind::Allow) {
+    if !is_valid && says(reading, Kind::Allow) {
         diagnostics.push(blanket_allow());
     }
     diagnostics

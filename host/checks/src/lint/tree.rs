@@ -44,10 +44,8 @@ impl Node {
             yaml.char_indices().map(|(offset, _)| range.start + offset).collect();
         let offset = |index: usize| offsets.get(index).copied().unwrap_or(range.end);
         if let Some(index) = too_deep_at(yaml) {
-            return Err((
-                offset(index),
-                format!("it is nested deeper than the limit of {DEEPEST}"),
-            ));
+            let cause = format!("it is nested deeper than the limit of {DEEPEST}");
+            return Err((offset(index), cause));
         }
         match MarkedYaml::load_from_str(yaml) {
             Ok(documents) => Ok(documents.first().map(|document| yaml_node(document, &offset))),
@@ -88,6 +86,11 @@ impl Node {
 
     pub fn items(&self) -> Option<&[Node]> {
         if let Data::List(items) = &self.data { Some(items) } else { None }
+    }
+
+    /// The items of a list, or else the node itself.
+    pub fn one_or_many(&self) -> &[Node] {
+        self.items().unwrap_or(std::slice::from_ref(self))
     }
 
     /// If a key appears twice, the client takes the last value.

@@ -40,10 +40,9 @@ pub fn review(policy: &Policy, sandbox: &Arc<Sandbox>) -> Vec<Diagnostic> {
             .flat_map(|hook| hook.guests())
             .any(|used| used.name == guest.name);
         if !is_used && guest.builtin().is_none() {
-            let problem =
-                policy.warning("unused-guest", place, format!("no hook runs `{}`", guest.name));
-            problems
-                .push(problem.fix(format!("add a `[[hook]]` with `guest = \"{}\"`", guest.name)));
+            let message = format!("no hook runs `{}`", guest.name);
+            let fix = format!("add a `[[hook]]` with `guest = \"{}\"`", guest.name);
+            problems.push(policy.warning("unused-guest", place, message).fix(fix));
         }
     }
     problems
@@ -70,11 +69,8 @@ fn misuses(
     let role = if hook.is_command() { Role::Command } else { Role::Handler };
     if !surface.has(role) {
         let message = format!("`{name}` does not export `{}`", role.interface());
-        problems.push(
-            policy
-                .error("bad-guest", hook.place("guest"), message)
-                .fix("`hookhost guest inspect` shows what it exports"),
-        );
+        let fix = "`hookhost guest inspect` shows what it exports";
+        problems.push(policy.error("bad-guest", hook.place("guest"), message).fix(fix));
     }
     let files_are_optional = guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
     if surface.imports("files") && hook.rights.files.is_empty() && !files_are_optional {
@@ -93,11 +89,8 @@ fn misuses(
             ),
             None => continue,
         };
-        problems.push(
-            policy
-                .warning("unused-grant", hook.item_place(grant.name(), &pattern.text), message)
-                .fix(fix),
-        );
+        let place = hook.item_place(grant.name(), &pattern.text);
+        problems.push(policy.warning("unused-grant", place, message).fix(fix));
     }
     problems
 }

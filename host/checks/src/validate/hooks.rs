@@ -27,9 +27,8 @@ pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diag
             let meanwhile =
                 if hook.runs_before_approval() { "runs without its config" } else { "is skipped" };
             let message = format!("`{}` awaits trust, and {meanwhile} until then", hook.name);
-            problems.push(
-                policy.warning("untrusted", place, message).fix("review it with `hookhost trust`"),
-            );
+            let fix = "review it with `hookhost trust`";
+            problems.push(policy.warning("untrusted", place, message).fix(fix));
         }
         if !hook.is_from_preset {
             problems.extend(event_problems(policy, hook));
@@ -41,11 +40,8 @@ pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diag
     for command in policy.commands.iter().filter(|command| reserved.contains(&command.name)) {
         let message =
             format!("`hookhost {}` is built in, so this command never runs", command.name);
-        problems.push(
-            policy
-                .warning("hidden-command", command.place(""), message)
-                .fix("give it another name"),
-        );
+        let fix = "give it another name";
+        problems.push(policy.warning("hidden-command", command.place(""), message).fix(fix));
     }
     if matches!(policy.scope, Scope::User | Scope::Project) {
         problems.extend(super::registration::review(policy, places));
@@ -71,9 +67,8 @@ fn event_problems(policy: &Policy, hook: &Hook) -> Vec<Diagnostic> {
         for kind in hook.may.iter().filter(|kind| !is_usable(kind)) {
             let message = format!("{} cannot carry `{kind}`", commas(&hook.on));
             let place = hook.item_place("may", kind.name());
-            problems.push(
-                policy.warning("unusable-effect", place, message).fix("take it out of `may`"),
-            );
+            let fix = "take it out of `may`";
+            problems.push(policy.warning("unusable-effect", place, message).fix(fix));
         }
     }
     let is_gate = |event: &&&Event| event.decision == Decision::ExitStatus;
@@ -83,12 +78,8 @@ fn event_problems(policy: &Policy, hook: &Hook) -> Vec<Diagnostic> {
         && !hook.may.contains(&Kind::Deny)
     {
         let message = format!("without `deny`, this script cannot block {} by exit 2", gate.name);
-        problems.push(warn(
-            "disarmed-gate",
-            "may",
-            message,
-            "if it is meant to, add `deny` to `may`",
-        ));
+        let fix = "if it is meant to, add `deny` to `may`";
+        problems.push(warn("disarmed-gate", "may", message, fix));
     }
     if let Some(kind) = hook.on_error.filter(|kind| !is_usable(kind)) {
         let message =
@@ -126,16 +117,12 @@ fn grant_problems(
             problems.push(policy.error("protected-path", place, message).fix(fix));
         } else if is_very_broad(*grant, pattern) {
             let message = format!("`{}` on `{}` is a very broad grant", grant.name(), pattern.text);
-            problems.push(
-                policy
-                    .warning("broad-grant", place, message)
-                    .fix("name the folders that the guest needs"),
-            );
+            let fix = "name the folders that the guest needs";
+            problems.push(policy.warning("broad-grant", place, message).fix(fix));
         } else if pattern.variable == Some("args") && !hook.is_command() {
             let message = "`{args}` is empty in a hook".into();
-            problems.push(
-                policy.warning("unused-grant", place, message).fix("use it in a `[command.NAME]`"),
-            );
+            let fix = "use it in a `[command.NAME]`";
+            problems.push(policy.warning("unused-grant", place, message).fix(fix));
         }
     }
     problems
@@ -174,28 +161,24 @@ fn is_very_broad(grant: Grant, pattern: &Pattern) -> bool {
 
 fn duplicates(policy: &Policy) -> Vec<Diagnostic> {
     let identities: Vec<String> = policy.hooks.iter().map(|hook| hook.identity()).collect();
-    let repeats =
-        policy.hooks.iter().enumerate().filter(|(_, hook)| !hook.is_from_preset).filter_map(
-            |(index, hook)| {
-                let (earlier, _) =
-                    policy.hooks[..index].iter().zip(&identities).find(|(earlier, identity)| {
-                        **identity == identities[index]
-                            && (&earlier.matcher.text, &earlier.when)
-                                == (&hook.matcher.text, &hook.when)
-                            && hook.on.iter().any(|event| earlier.runs_on(event))
-                    })?;
-                let whence = if earlier.is_from_preset {
-                    "the preset".into()
-                } else {
-                    let Place { base, span } = earlier.place("");
-                    let (line, _) = base.as_ref().unwrap_or(&policy.source).position(span.start);
-                    let file =
-                        base.map(|base| format!(" of {}", base.path.display())).unwrap_or_default();
-                    format!("line {line}{file}")
-                };
-                let message = format!("this repeats a hook from {whence}, and runs only once");
-                Some(policy.warning("duplicate-hook", hook.place(""), message).fix("remove it"))
-            },
-        );
-    repeats.collect()
+    let mut problems = Vec::new();
+    for (index, hook) in policy.hooks.iter().enumerate().filter(|(_, hook)| !hook.is_from_preset) {
+        let same = policy.hooks[..index].iter().zip(&identities).find(|(earlier, identity)| {
+            **identity == identities[index]
+                && (&earlier.matcher.text, &earlier.when) == (&hook.matcher.text, &hook.when)
+                && hook.on.iter().any(|event| earlier.runs_on(event))
+        });
+        let Some((earlier, _)) = same else { continue };
+        let whence = if earlier.is_from_preset {
+            "the preset".into()
+        } else {
+            let Place { base, span } = earlier.place("");
+            let (line, _) = base.as_ref().unwrap_or(&policy.source).position(span.start);
+            let file = base.map(|base| format!(" of {}", base.path.display())).unwrap_or_default();
+            format!("line {line}{file}")
+        };
+        let message = format!("this repeats a hook from {whence}, and runs only once");
+        problems.push(policy.warning("duplicate-hook", hook.place(""), message).fix("remove it"));
+    }
+    problems
 }

@@ -52,10 +52,8 @@ pub fn gaps_at_start(places: &Places) -> Vec<Diagnostic> {
                 "`{key}` in {} keeps the client from running your hooks",
                 places.show(file)
             );
-            gaps.push(
-                Diagnostic::error("managed-hooks-only", message)
-                    .fix("ask your administrator to register hookhost in the managed settings"),
-            );
+            let fix = "ask your administrator to register hookhost in the managed settings";
+            gaps.push(Diagnostic::error("managed-hooks-only", message).fix(fix));
         }
     }
     let loaded = settings::events_registered_in(&settings::files_at_start(places));

@@ -66,11 +66,8 @@ impl Manifest {
             keys
         };
         for Declared { config } in self.guest.values() {
-            draft.set(
-                "guest",
-                name,
-                &Keys::from_iter([("config".into(), Value::from(config.clone()))]),
-            )?;
+            let keys = Keys::from_iter([("config".into(), Value::from(config.clone()))]);
+            draft.set("guest", name, &keys)?;
         }
         self.hook.iter().try_for_each(|keys| draft.add_hook(&for_guest(keys)))?;
         self.command

@@ -52,7 +52,8 @@ fn mentions_a_field(text: &str) -> bool {
 
 /// Whether the script, or a nearby file that may build its answer, mentions one of [`FIELDS`].
 fn nearby_file_mentions_field(script: &Path, entry: &Entry) -> bool {
-    let mentions = |path: &Path| Source::read(path).map(|source| mentions_a_field(&source.text));
+    let mentions =
+        |path: &Path| Source::read(path).is_ok_and(|source| mentions_a_field(&source.text));
     let Ok(own) = Source::read(script) else { return true };
     let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);
     let signs = ["./", "import ", "source ", ".sh", ".js", ".mjs", ".ts", ".py"];
@@ -71,7 +72,6 @@ fn nearby_file_mentions_field(script: &Path, entry: &Entry) -> bool {
     // A folder with too many files to read is assumed to mention a field.
     walk.flatten().enumerate().any(|(count, entry)| {
         let is_prose = entry.path().extension().is_some_and(|extension| extension == "md");
-        count + 1 >= MOST_FILES_READ
-            || (!is_prose && mentions(entry.path()).is_ok_and(|found| found))
+        count + 1 >= MOST_FILES_READ || (!is_prose && mentions(entry.path()))
     })
 }

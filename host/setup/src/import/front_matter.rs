@@ -51,12 +51,8 @@ fn prune(
     }
     let fields =
         node.fields().into_iter().flatten().map(|f| (f.key.clone(), f.key_span.start, &f.value));
-    let items = node
-        .items()
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .map(|(i, item)| (i.to_string(), item.span.start, item));
+    let items = node.items().unwrap_or_default().iter().enumerate();
+    let items = items.map(|(i, item)| (i.to_string(), item.span.start, item));
     let (mut kept, mut has_lost_its_hooks) = (Vec::new(), false);
     for (step, start, child) in fields.chain(items) {
         let inner_starts = starts.len();
@@ -87,13 +83,15 @@ fn block_at(text: &str, offset: usize) -> Span {
     let (mut end, mut seen) = (start + first.len(), start + first.len());
     for line in lines {
         seen += line.len();
+        if line.trim().is_empty() {
+            continue;
+        }
         // A list may stand at the same depth as its key.
-        if !line.trim().is_empty()
-            && (indent(line) > indent(first)
-                || (indent(line) == indent(first) && is_item(line) && !is_item(first)))
+        if indent(line) > indent(first)
+            || (indent(line) == indent(first) && is_item(line) && !is_item(first))
         {
             end = seen;
-        } else if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
+        } else if !line.trim_start().starts_with('#') {
             break;
         }
     }

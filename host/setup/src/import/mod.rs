@@ -99,9 +99,8 @@ impl Plan {
         let mut files = files.to_vec();
         files.sort_by_key(|file| is_personal(file));
         for file in files {
-            emptied.extend(
-                self.take_from(file, &old, options, &mut hooks, places)?.map(|taken| (file, taken)),
-            );
+            let taken = self.take_from(file, &old, options, &mut hooks, places)?;
+            emptied.extend(taken.map(|taken| (file, taken)));
         }
         if emptied.is_empty() {
             return Ok(());
@@ -163,11 +162,8 @@ impl Plan {
         let (entries, problems) = lint::entries_of(file, places);
         let mut taken: Vec<(&Entry, Hook)> = Vec::new();
         let mut leave = |offset: usize, why: &str| {
-            self.left.push(format!(
-                "{}:{}: {why}",
-                places.show(&file.path),
-                file.source.position(offset).0
-            ));
+            let (line, _) = file.source.position(offset);
+            self.left.push(format!("{}:{line}: {why}", places.show(&file.path)));
         };
         for entry in entries.iter().filter(|entry| !entry.runs_hookhost()) {
             let is_shared =
@@ -225,11 +221,10 @@ fn target_of(file: &HookFile, places: &Places) -> Target {
         (None, None) if file.origin == Origin::Plugin => {
             Target { settings: file.path.clone(), ..Target::plugin(file.folder()) }
         }
-        (None, folder) => Target::in_folder(
-            folder.clone().unwrap_or(places.project_config()),
-            SHARED_FILE,
-            places,
-        ),
+        (None, folder) => {
+            let folder = folder.clone().unwrap_or(places.project_config());
+            Target::in_folder(folder, SHARED_FILE, places)
+        }
     }
 }
 

@@ -30,73 +30,57 @@ impl Checker<'_> {
                 FAILS,
                 "remove `args`, or give only the program in `command`",
             ];
-            return self.add(Severity::Error, "missing-script", "command", words);
+            return self.error("missing-script", "command", words);
         }
         if let Some(variable) = line.unquoted_variable().filter(|_| is_posix) {
-            self.add(
-                Severity::Warning,
-                "unquoted-path",
-                "command",
-                [
-                    &format!("`${variable}` is not in quotes"),
-                    "the hook fails where the path holds a space",
-                    &format!("write \"${{{variable}}}/...\""),
-                ],
-            );
+            let message = format!("`${variable}` is not in quotes");
+            let consequence = "the hook fails where the path holds a space";
+            let fix = format!("write \"${{{variable}}}/...\"");
+            self.warn("unquoted-path", "command", [&message, consequence, &fix]);
         }
-        self.plugin_root(line);
+        if line.uses("CLAUDE_PLUGIN_ROOT") {
+            self.plugin_root();
+        }
     }
 
     fn command_syntax(&mut self, text: &str) {
         let under_sh = || sh_syntax_error(text).filter(|_| self.entry.value("shell") != "bash");
         if let Some((_, cause)) = syntax_error(text) {
             let message = format!("the command is not valid shell: {cause}");
-            self.add(Severity::Error, "shell-syntax", "command", [&message, BLOCKS, "correct it"]);
+            self.error("shell-syntax", "command", [&message, BLOCKS, "correct it"]);
         } else if let Some(cause) = under_sh() {
             let message = format!("the client runs the command with sh, and not bash: {cause}");
-            self.add(
-                Severity::Error,
-                "shell-syntax",
-                "command",
-                [&message, BLOCKS, "wrap it in `bash -c`"],
-            );
+            self.error("shell-syntax", "command", [&message, BLOCKS, "wrap it in `bash -c`"]);
         }
     }
 
-    fn plugin_root(&mut self, line: &CommandLine) {
+    fn plugin_root(&mut self) {
         let file = &self.entry.file;
         match file.origin {
-            _ if !line.uses("CLAUDE_PLUGIN_ROOT") => {}
-            Origin::Skill(_) => self.add(
-                Severity::Warning,
-                "plugin-root-in-front-matter",
-                "command",
-                [
+            Origin::Skill(_) => {
+                let words = [
                     "`${CLAUDE_PLUGIN_ROOT}` is used in front matter",
                     "older clients leave it empty there, and do not find the script",
                     "require a current client, or run `hookhost import`",
-                ],
-            ),
-            Origin::Agent(_) if file.config_folder.is_none() => self.add(
-                Severity::Warning,
-                "plugin-root-in-front-matter",
-                "command",
-                [
+                ];
+                self.warn("plugin-root-in-front-matter", "command", words);
+            }
+            Origin::Agent(_) if file.config_folder.is_none() => {
+                let words = [
                     "`${CLAUDE_PLUGIN_ROOT}` is used in an agent's front matter",
                     "outside a plugin it is empty, and inside one an agent's hooks never run",
                     "run `hookhost import` on the plugin",
-                ],
-            ),
-            Origin::Settings | Origin::Agent(_) => self.add(
-                Severity::Error,
-                "empty-plugin-root",
-                "command",
-                [
+                ];
+                self.warn("plugin-root-in-front-matter", "command", words);
+            }
+            Origin::Settings | Origin::Agent(_) => {
+                let words = [
                     "`${CLAUDE_PLUGIN_ROOT}` is empty outside a plugin",
                     "the script is not found, and the hook fails",
                     "use `${CLAUDE_PROJECT_DIR}`",
-                ],
-            ),
+                ];
+                self.error("empty-plugin-root", "command", words);
+            }
             Origin::Plugin | Origin::Policy => {}
         }
     }
@@ -104,40 +88,26 @@ impl Checker<'_> {
     pub fn script(&mut self, file: &ScriptFile) {
         let written = &file.written;
         if file.is_relative {
-            self.add(
-                Severity::Warning,
-                "relative-path",
-                "command",
-                [
-                    &format!("`{written}` is a relative path"),
-                    "the hook fails once the model has changed directory",
-                    "start it with \"${CLAUDE_PROJECT_DIR}\" or \"${CLAUDE_PLUGIN_ROOT}\"",
-                ],
-            );
+            let words = [
+                &format!("`{written}` is a relative path"),
+                "the hook fails once the model has changed directory",
+                "start it with \"${CLAUDE_PROJECT_DIR}\" or \"${CLAUDE_PLUGIN_ROOT}\"",
+            ];
+            self.warn("relative-path", "command", words);
         }
         let Some(path) = &file.path else { return };
         let Ok(found) = fs::metadata(path) else {
             let severity = if file.must_exist { Severity::Error } else { Severity::Warning };
             let exits_with_2 =
                 ["python", "sh", "uv", "perl"].iter().any(|name| file.runner.starts_with(name));
-            return self.add(
-                severity,
-                "missing-script",
-                "command",
-                [
-                    &format!("there is no {}", path.display()),
-                    if exits_with_2 { BLOCKS } else { FAILS },
-                    "correct the path, or add the file",
-                ],
-            );
+            let message = format!("there is no {}", path.display());
+            let consequence = if exits_with_2 { BLOCKS } else { FAILS };
+            let fix = "correct the path, or add the file";
+            return self.add(severity, "missing-script", "command", [&message, consequence, fix]);
         };
         if file.runner.is_empty() && !platform::is_executable(&found) {
-            self.add(
-                Severity::Error,
-                "not-executable",
-                "command",
-                [&format!("{} is not executable", path.display()), FAILS, "run `chmod +x` on it"],
-            );
+            let message = format!("{} is not executable", path.display());
+            self.error("not-executable", "command", [&message, FAILS, "run `chmod +x` on it"]);
         }
         if let Ok(source) = Source::read(path) {
             self.script_text(file, &source);
@@ -156,18 +126,12 @@ impl Checker<'_> {
         if first_line.ends_with("\r\n")
             && (is_shell || (file.runner.is_empty() && interpreter.is_some()))
         {
-            let problem = source.error(
-                "crlf-script",
-                0..first_line.len() - 2,
-                "the script has Windows line endings".into(),
-            );
+            let message = "the script has Windows line endings".into();
+            let problem = source.error("crlf-script", 0..first_line.len() - 2, message);
             self.problems.push(problem.consequence(FAILS).fix("save it with LF"));
         } else if is_shell && let Some((offset, cause)) = syntax_error(&source.text) {
-            let problem = source.error(
-                "shell-syntax",
-                offset..offset + 1,
-                format!("this is not valid shell: {cause}"),
-            );
+            let message = format!("this is not valid shell: {cause}");
+            let problem = source.error("shell-syntax", offset..offset + 1, message);
             self.problems.push(problem.consequence(BLOCKS).fix("correct it"));
         } else if is_for_sh && let Some(cause) = sh_syntax_error(&source.text) {
             let message = format!("the script runs under sh, and needs bash: {cause}");

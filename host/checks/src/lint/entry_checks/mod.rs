@@ -25,7 +25,7 @@ pub fn of_entry(entry: &Entry) -> Vec<Diagnostic> {
         checker.ignored_timeout();
         checker.ignored_if();
     }
-    if let Some(line) = entry.line.as_ref().filter(|_| !entry.runs_hookhost()) {
+    if let Some(line) = entry.line_to_check() {
         checker.command(line);
         checker.variables(line);
         line.files().for_each(|file| checker.script(file));
@@ -41,8 +41,16 @@ impl Checker<'_> {
         key: &str,
         [message, consequence, fix]: [&str; 3],
     ) {
-        let problem = self.entry.file.source.error(id, self.entry.span(key), message.into());
-        self.problems.push(Diagnostic { severity, ..problem.consequence(consequence).fix(fix) });
+        let problem = Diagnostic::new(severity, id, message).consequence(consequence).fix(fix);
+        self.problems.push(self.entry.locate(key, problem));
+    }
+
+    fn error(&mut self, id: &'static str, key: &str, words: [&str; 3]) {
+        self.add(Severity::Error, id, key, words);
+    }
+
+    fn warn(&mut self, id: &'static str, key: &str, words: [&str; 3]) {
+        self.add(Severity::Warning, id, key, words);
     }
 
     fn matcher(&mut self) {
@@ -59,17 +67,13 @@ impl Checker<'_> {
                     "it matches nothing, so its hooks never run",
                     "write names (`Write|Edit`), or a regex (`mcp__notes__.*`)",
                 ];
-                return self.add(Severity::Error, "dead-matcher", "matcher", words);
+                return self.error("dead-matcher", "matcher", words);
             }
         };
         let Some((message, fix)) = matcher.doubt(event) else { return };
         if event.subject.is_none() {
-            return self.add(
-                Severity::Warning,
-                "ignored-matcher",
-                "matcher",
-                [&message, "the hook runs more often than it seems to", &fix],
-            );
+            let consequence = "the hook runs more often than it seems to";
+            return self.warn("ignored-matcher", "matcher", [&message, consequence, &fix]);
         }
         // Any other unknown name may be a tool that is newer than this list.
         let is_miscased =
@@ -78,12 +82,8 @@ impl Checker<'_> {
         let is_certain =
             is_permission_rule || matcher.names().all(is_miscased) || text.contains("==");
         let severity = if is_certain { Severity::Error } else { Severity::Warning };
-        self.add(
-            severity,
-            "dead-matcher",
-            "matcher",
-            [&message, "its hooks never run for what it was meant to match", &fix],
-        );
+        let consequence = "its hooks never run for what it was meant to match";
+        self.add(severity, "dead-matcher", "matcher", [&message, consequence, &fix]);
     }
 
     fn is_set_on_group(&self, key: &str) -> bool {
@@ -98,16 +98,9 @@ impl Checker<'_> {
                 "the client reads seconds, so a stuck hook holds the session for {:.0} minutes",
                 number / 60.0
             );
-            self.add(
-                Severity::Warning,
-                "timeout-in-milliseconds",
-                "timeout",
-                [
-                    &format!("`timeout` is {number}, which looks like milliseconds"),
-                    &consequence,
-                    &format!("write {}", number / 1000.0),
-                ],
-            );
+            let message = format!("`timeout` is {number}, which looks like milliseconds");
+            let fix = format!("write {}", number / 1000.0);
+            self.warn("timeout-in-milliseconds", "timeout", [&message, &consequence, &fix]);
         }
     }
 
@@ -116,16 +109,12 @@ impl Checker<'_> {
         if self.is_set_on_group("once")
             || (entry.value("once") == true && !matches!(entry.file.origin, Origin::Skill(_)))
         {
-            self.add(
-                Severity::Warning,
-                "ignored-once",
-                "once",
-                [
-                    "`once` works only on a hook in a skill's front matter",
-                    "the hook runs every time",
-                    "run `hookhost import`: a policy's `once` works everywhere",
-                ],
-            );
+            let words = [
+                "`once` works only on a hook in a skill's front matter",
+                "the hook runs every time",
+                "run `hookhost import`: a policy's `once` works everywhere",
+            ];
+            self.warn("ignored-once", "once", words);
         }
     }
 
@@ -137,7 +126,7 @@ impl Checker<'_> {
                 "it is ignored there",
                 "move it onto the group, beside `hooks`",
             ];
-            self.add(Severity::Warning, "ignored-matcher", "matcher", words);
+            self.warn("ignored-matcher", "matcher", words);
         }
     }
 
@@ -155,36 +144,24 @@ impl Checker<'_> {
                 "the client ends the hook after 1.5 s",
                 "make it quick, or set `\"async\": true`",
             ];
-            self.add(Severity::Warning, "ignored-timeout", "timeout", words);
+            self.warn("ignored-timeout", "timeout", words);
         }
     }
 
     fn ignored_if(&mut self) {
         let entry = self.entry;
         if self.is_set_on_group("if") {
-            self.add(
-                Severity::Warning,
-                "ignored-if",
-                "if",
-                [
-                    "`if` stands on the group",
-                    "the hook runs whatever it says",
-                    "move it onto the hook",
-                ],
-            );
+            let words = [
+                "`if` stands on the group",
+                "the hook runs whatever it says",
+                "move it onto the hook",
+            ];
+            self.warn("ignored-if", "if", words);
         } else if entry.handler.get("if").is_some()
             && !Event::named(entry.event()).is_about_a_tool()
         {
-            self.add(
-                Severity::Error,
-                "ignored-if",
-                "if",
-                [
-                    &format!("`if` tests a tool call, and {} has none", entry.event()),
-                    "the hook never runs",
-                    "remove `if`",
-                ],
-            );
+            let message = format!("`if` tests a tool call, and {} has none", entry.event());
+            self.error("ignored-if", "if", [&message, "the hook never runs", "remove `if`"]);
         }
     }
 }

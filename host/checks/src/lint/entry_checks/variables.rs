@@ -1,6 +1,6 @@
 //! Hooks that read a variable which the client never sets.
 
-use hookhost_base::{Severity, Source};
+use hookhost_base::Source;
 use regex_lite::Regex;
 
 use super::Checker;
@@ -29,7 +29,7 @@ impl Checker<'_> {
         let command = line.text();
         for (name, _) in unset_in(&command).into_iter().filter(|(name, _)| !is_given(name)) {
             let message = format!("the client never sets `{name}`");
-            self.add(Severity::Warning, "unset-variable", "command", [&message, CONSEQUENCE, FIX]);
+            self.warn("unset-variable", "command", [&message, CONSEQUENCE, FIX]);
         }
         for source in line.paths().filter_map(|path| Source::read(path).ok()) {
             for (name, at) in unset_in(&source.text) {

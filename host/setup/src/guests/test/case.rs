@@ -104,13 +104,8 @@ impl Case {
         self.files.iter().try_for_each(write_own)?;
         let transcript = places.claude.join("projects/sample/sample.jsonl");
         if let Some(records) = &self.transcript {
-            write(
-                &transcript,
-                &records
-                    .iter()
-                    .map(|record| format!("{}\n", fill_in_json(record, places)))
-                    .collect::<String>(),
-            )?;
+            let lines = records.iter().map(|record| format!("{}\n", fill_in_json(record, places)));
+            write(&transcript, &lines.collect::<String>())?;
         }
 
         let mut fields =
@@ -147,10 +142,8 @@ impl Expected {
     pub fn in_words(&self) -> String {
         let (kind, contains, rule) = self.parts();
         let rule = rule.map(|rule| format!(" by rule {rule}")).unwrap_or_default();
-        format!(
-            "{kind}{rule}{}",
-            contains.map(|text| format!(", containing {text:?}")).unwrap_or_default()
-        )
+        let contains = contains.map(|text| format!(", containing {text:?}")).unwrap_or_default();
+        format!("{kind}{rule}{contains}")
     }
 }
 

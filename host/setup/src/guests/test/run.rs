@@ -89,19 +89,12 @@ fn differences(case: &Case, reports: &[Report], places: &Places) -> Vec<String> 
     let mut lines = Vec::new();
     for index in 0..effects.len().max(case.expect.len()) {
         let (expected, actual) = (case.expect.get(index), effects.get(index));
-        if !expected
-            .zip(actual)
-            .is_some_and(|(expected, actual)| expected.is_met_by(actual, places))
-        {
-            lines.push(format!(
-                "- expected: {}",
-                expected.map_or("no effect".into(), |e| e.in_words())
-            ));
-            lines.push(format!(
-                "+ got:      {}",
-                actual.map_or("no effect".into(), ToString::to_string)
-            ));
+        if expected.zip(actual).is_some_and(|(expected, got)| expected.is_met_by(got, places)) {
+            continue;
         }
+        let expected = expected.map_or("no effect".into(), |e| e.in_words());
+        let actual = actual.map_or("no effect".into(), ToString::to_string);
+        lines.extend([format!("- expected: {expected}"), format!("+ got:      {actual}")]);
     }
     lines
 }
