@@ -1,7 +1,5 @@
 //! `hookhost allow`
 
-use std::process::ExitCode;
-
 use anyhow::{Context, bail, ensure};
 use hookhost_base::limits::PASS_TIME;
 use hookhost_base::text::{commas, one_line};
@@ -13,6 +11,7 @@ use hookhost_store::approvals::Approvals;
 use hookhost_store::logs::Logs;
 use hookhost_store::stops::{Resolution, Stop, Stops};
 
+use crate::log::{NOT_LOGGED, short_time};
 use crate::output;
 use crate::print::println;
 
@@ -31,7 +30,7 @@ pub struct Args {
     yes: bool,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     if let Some(client) = clients::ALL.iter().find(|client| client.has_started_this_process()) {
         bail!(
             "only the user lifts a stop, and this runs under `{}`; run it in a terminal of your own",
@@ -40,16 +39,9 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     }
     let stops = Stops::of(places);
     let stop = choose(&stops, args.id.as_deref(), places)?;
-    println!(
-        "Stop {}, {} UTC, by {}:",
-        stop.id,
-        super::log::short_time(&stop.time),
-        one_line(&commas(stop.rules()))
-    );
-    println!(
-        "  {}",
-        output::bold(one_line(stop.command.as_deref().unwrap_or(super::log::NOT_LOGGED)))
-    );
+    let rules = commas(stop.rules());
+    println!("Stop {}, {} UTC, by {}:", stop.id, short_time(&stop.time), one_line(&rules));
+    println!("  {}", output::bold(one_line(stop.command.as_deref().unwrap_or(NOT_LOGGED))));
     require_liftable(&stop)?;
 
     let (resolution, done) = if args.always {
@@ -63,12 +55,12 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         (Resolution::AllowedOnce, "Allowed once.")
     };
     Logs::Stored(places.state())
-        .audit("hookhost", &format!("the stop {}, by {}: {done}", stop.id, commas(stop.rules())));
+        .audit("hookhost", &format!("the stop {}, by {rules}: {done}", stop.id));
     if let Err(error) = stops.record_resolution(&stop.id, resolution) {
         output::warn(format!("cannot note this in {}: {error}", places.show(&stops.log.path)));
     }
     println!("{done} Tell the agent to try again.");
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<Stop> {
@@ -92,9 +84,7 @@ fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<St
 }
 
 fn require_liftable(stop: &Stop) -> anyhow::Result<()> {
-    let mut fixed =
-        stop.objections.iter().filter(|objection| objection.lifted_by == LiftedBy::Nothing);
-    match fixed.next() {
+    match stop.objections.iter().find(|objection| objection.lifted_by == LiftedBy::Nothing) {
         None => Ok(()),
         Some(objection) if objection.policy.as_deref() == Some("given") => bail!(
             "`{}` denies this under a managed policy, which `run --policy` names; ask whoever keeps that policy",

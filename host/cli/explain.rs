@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
@@ -47,7 +46,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let mut input = Vec::new();
     if args.command.is_none() && !io::stdin().is_terminal() {
         io::stdin().take(PAYLOAD_BYTES + 1).read_to_end(&mut input)?;
@@ -88,7 +87,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         output::json(
             &json!({"event": payload.event, "verdict": merged.verdict_name(), "hooks": hooks, "answer": answer, "call": call(), "lines_parsed": lines_parsed, "analyses": analyses, "instances": instances}),
         );
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     if args.call {
         call_text::show(&call());
@@ -114,7 +113,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             show_overrides(report, &sandbox);
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places) {
@@ -173,21 +172,18 @@ fn origins(report: &Report, policy: &Policy, places: &Places) -> Vec<String> {
 
 fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
     let policy = policies.holding(&report.hook).filter(|policy| !policy.bases.is_empty());
-    let file_of = |place: Place| Some(policy?.file_of(&place).to_string_lossy().into_owned());
-    let effect = |effect: &Effect| {
-        let place = report
-            .hook
-            .guest()
-            .zip(effect.rule.as_deref())
-            .and_then(|(guest, rule)| guest.place_of_rule(rule));
-        let mut json =
-            json!({"kind": effect.kind.name(), "rule": effect.rule, "text": effect.text});
-        if let Some(file) = place.and_then(file_of) {
-            json["file"] = file.into();
+    let with_file = |mut json: Value, place: Option<Place>| {
+        if let Some((policy, place)) = policy.zip(place) {
+            json["file"] = policy.file_of(&place).to_string_lossy().into_owned().into();
         }
         json
     };
-    let mut json = json!({
+    let effect = |effect: &Effect| {
+        let rule = report.hook.guest().zip(effect.rule.as_deref());
+        let json = json!({"kind": effect.kind.name(), "rule": effect.rule, "text": effect.text});
+        with_file(json, rule.and_then(|(guest, rule)| guest.place_of_rule(rule)))
+    };
+    let json = json!({
         "hook": report.hook.name,
         "policy": report.hook.scope.name(),
         "sandboxed": !report.hook.is_script(),
@@ -197,10 +193,7 @@ fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
         "effects": dispatch::effects_of(report, payload).iter().map(effect).collect::<Vec<_>>(),
         "dropped": report.dropped.iter().map(|dropped| effect(&dropped.effect)).collect::<Vec<_>>(),
     });
-    if let Some(file) = file_of(report.hook.place("")) {
-        json["file"] = file.into();
-    }
-    json
+    with_file(json, Some(report.hook.place("")))
 }
 
 /// Lists accumulate along `extends`, so shortening a list removes no entry of a base policy.

@@ -1,7 +1,6 @@
 //! `hookhost import`
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::bail;
 use hookhost_base::text::{commas, counted, one_line};
@@ -28,7 +27,7 @@ pub struct Args {
     scope: String,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let (files, problems) = lint::discover(&lint::paths_or_project(&args.paths, places), places);
     if !problems.is_empty() {
         output::problems(&problems);
@@ -55,7 +54,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             super::init::warn_of_clients_left_behind(clients::DEFAULT, &policies, places);
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn show(plan: &Plan, places: &Places) {

@@ -1,7 +1,5 @@
 //! `hookhost init`
 
-use std::process::ExitCode;
-
 use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
 use hookhost_base::disk::{self, first_non_root_writable};
@@ -41,17 +39,17 @@ pub struct Args {
     pub dry_run: bool,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let plan = Plan::new(&args.target.choice()?, &args.preset, args.fail_closed, places)?;
     if args.dry_run {
         show_changes(&plan, places);
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     save(&plan, args, places)?;
     if let Some(managed) = &plan.target.managed {
-        return tell_administrator(managed, places).map(|()| ExitCode::SUCCESS);
+        return tell_administrator(managed, places);
     }
-    compile(&plan.policy, places)?;
+    compile(&plan.policy, places);
     let mut in_effect = Policies::load(places, None);
     if let Some(adopted) = approve::adopt(&mut in_effect, places) {
         approve::approve(&adopted, places)?;
@@ -73,7 +71,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         ));
     }
     warn_of_clients_left_behind(plan.target.client(), &in_effect, places);
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn show_changes(plan: &Plan, places: &Places) {
@@ -157,7 +155,7 @@ fn tell_administrator(managed: &Managed, places: &Places) -> anyhow::Result<()> 
     Ok(())
 }
 
-fn compile(policy: &Policy, places: &Places) -> anyhow::Result<()> {
+fn compile(policy: &Policy, places: &Places) {
     let sandbox = Sandbox::detached(places);
     for guest in policy.guests_in_use() {
         if let Err(failure) =
@@ -166,7 +164,6 @@ fn compile(policy: &Policy, places: &Places) -> anyhow::Result<()> {
             output::warn(format!("the guest `{}` cannot be used: {failure}", guest.name));
         }
     }
-    Ok(())
 }
 
 fn show_stored(stored: &Stored, scope: Scope, places: &Places) {

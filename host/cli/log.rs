@@ -76,11 +76,12 @@ struct Facts<'a> {
     hooks: Vec<(&'a str, bool)>,
 }
 
-trait Record {
+trait Record: Sized {
     const HEADING: [&str; 7];
     /// What OpenTelemetry calls records of this kind.
     const EVENT_NAME: &str;
 
+    fn read(project: &Project, places: &Places) -> Vec<Self>;
     fn facts(&self) -> Facts<'_>;
     fn row(&self, format: Format) -> Vec<String>;
     fn json(&self) -> Value;
@@ -93,20 +94,18 @@ impl Args {
                 actual.is_some_and(|actual| actual.eq_ignore_ascii_case(wanted))
             })
         };
+        let is_of_session = |id: &str| facts.session.is_some_and(|session| session.starts_with(id));
+        let is_wanted =
+            |&(hook, failed): &(&str, bool)| is(&self.hook, Some(hook)) && (!self.failed || failed);
+        let is_since = |since: DateTime<Utc>| {
+            facts.time.parse().is_ok_and(|time: DateTime<Utc>| time >= since)
+        };
         is(&self.event, Some(facts.event))
             && is(&self.tool, facts.tool)
             && is(&self.verdict, Some(facts.verdict))
-            && self
-                .session
-                .as_ref()
-                .is_none_or(|id| facts.session.is_some_and(|session| session.starts_with(id)))
-            && facts
-                .hooks
-                .iter()
-                .any(|&(hook, failed)| is(&self.hook, Some(hook)) && (!self.failed || failed))
-            && self.since.is_none_or(|since| {
-                facts.time.parse().is_ok_and(|time: DateTime<Utc>| time >= since)
-            })
+            && self.session.as_deref().is_none_or(is_of_session)
+            && facts.hooks.iter().any(is_wanted)
+            && self.since.is_none_or(is_since)
     }
 }
 
@@ -118,31 +117,17 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     if args.stopped {
         let nothing =
             if args.all { "No stop matches." } else { "No stop in this project matches." };
-        show(
-            &projects,
-            |project| Stops::of(&project.without_checkout(places)).read(),
-            args,
-            nothing,
-            places,
-            &mut faults,
-        )?;
+        show::<Stop>(&projects, args, nothing, places, &mut faults)?;
     } else {
         let place = if args.all { "any project".into() } else { places.show(&places.state()) };
-        show(
-            &projects,
-            |project| journal::read(&project.state),
-            args,
-            &format!("No decision in {place} matches."),
-            places,
-            &mut faults,
-        )?;
+        let nothing = format!("No decision in {place} matches.");
+        show::<Entry>(&projects, args, &nothing, places, &mut faults)?;
     }
     Ok(output::exit_code(!output::passed_over(&faults)))
 }
 
 fn show<R: Record>(
     projects: &[Project],
-    read: impl Fn(&Project) -> Vec<R>,
     args: &Args,
     nothing: &str,
     places: &Places,
@@ -150,9 +135,10 @@ fn show<R: Record>(
 ) -> anyhow::Result<()> {
     let mut records: Vec<(String, R)> = Vec::new();
     for project in projects {
-        let selected = read(project).into_iter().filter(|record| args.selects(&record.facts()));
-        records
-            .extend(selected.map(|record| (project.path.to_string_lossy().into_owned(), record)));
+        let mut selected = R::read(project, places);
+        selected.retain(|record| args.selects(&record.facts()));
+        let name = project.path.to_string_lossy();
+        records.extend(selected.into_iter().map(|record| (name.to_string(), record)));
     }
     if args.all {
         records.sort_by(|(_, a), (_, b)| a.facts().time.cmp(b.facts().time));
@@ -183,7 +169,7 @@ fn show<R: Record>(
             faults.extend(otlp::print(R::EVENT_NAME, records, projects, places));
         }
         Format::Text if records.is_empty() => println!("{nothing}"),
-        Format::Text => output::table(rows)?,
+        Format::Text => output::table(rows),
     }
     Ok(())
 }
@@ -202,6 +188,10 @@ fn short_session(session: Option<&str>, format: Format) -> String {
 impl Record for Entry {
     const HEADING: [&str; 7] = ["TIME (UTC)", "SESSION", "EVENT", "TOOL", "VERDICT", "MS", "HOOKS"];
     const EVENT_NAME: &str = "hookhost.decision";
+
+    fn read(project: &Project, _: &Places) -> Vec<Self> {
+        journal::read(&project.state)
+    }
 
     fn facts(&self) -> Facts<'_> {
         Facts {
@@ -252,6 +242,10 @@ impl Record for Stop {
     const HEADING: [&str; 7] =
         ["ID", "TIME (UTC)", "SESSION", "VERDICT", "RULE", "OUTCOME", "COMMAND"];
     const EVENT_NAME: &str = "hookhost.stop";
+
+    fn read(project: &Project, places: &Places) -> Vec<Self> {
+        Stops::of(&project.without_checkout(places)).read()
+    }
 
     fn facts(&self) -> Facts<'_> {
         Facts {

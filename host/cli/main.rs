@@ -170,31 +170,29 @@ fn lock_for_edit(places: &Places) -> std::io::Result<std::fs::File> {
 
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let mut places = Places::find(None);
-    let _turn = if command.edits_files() { Some(lock_for_edit(&places)) } else { None };
+    let _turn = command.edits_files().then(|| lock_for_edit(&places));
     let sets_a_project_up = command.edits_files() && places.project != places.home;
     hookhost_store::projects::settle(&mut places, sets_a_project_up)
         .unwrap_or_else(|error| output::warn(format!("{error:#}")));
     match command {
-        Command::Init(args) => init::run(&args, &places),
-        Command::Run(args) => Ok(run::run(&args)),
-        Command::Undo(args) => undo::run(&args, &places),
-        Command::Allow(args) => allow::run(&args, &places),
-        Command::Validate(args) => validate::run(&args, &own_names(), &places),
-        Command::Explain(args) => explain::run(&args, &places),
-        Command::Log(args) => log::run(&args, &places),
-        Command::Doctor(args) => doctor::run(&args, &own_names(), &places),
-        Command::Trust(args) => trust::run(&args, &places),
-        Command::Guest(command) => guest::run(&command, &own_names(), &places),
-        Command::Lint(args) => lint::run(&args, &places),
-        Command::Import(args) => import::run(&args, &places),
-        Command::Uninstall(args) => uninstall::run(&args, &places),
-        Command::FromPolicy(_) => guest_command::run(&own_names(), &places),
-        Command::Completions { shell } => {
-            completions::run(shell, grammar(), &places).map(|()| ExitCode::SUCCESS)
-        }
+        Command::Init(args) => init::run(&args, &places)?,
+        Command::Run(args) => return Ok(run::run(&args)),
+        Command::Undo(args) => return undo::run(&args, &places),
+        Command::Allow(args) => allow::run(&args, &places)?,
+        Command::Validate(args) => return validate::run(&args, &own_names(), &places),
+        Command::Explain(args) => explain::run(&args, &places)?,
+        Command::Log(args) => return log::run(&args, &places),
+        Command::Doctor(args) => return doctor::run(&args, &own_names(), &places),
+        Command::Trust(args) => trust::run(&args, &places)?,
+        Command::Guest(command) => return guest::run(&command, &own_names(), &places),
+        Command::Lint(args) => return lint::run(&args, &places),
+        Command::Import(args) => import::run(&args, &places)?,
+        Command::Uninstall(args) => uninstall::run(&args, &places)?,
+        Command::FromPolicy(_) => return guest_command::run(&own_names(), &places),
+        Command::Completions { shell } => completions::run(shell, grammar(), &places)?,
         Command::Compile { file } => {
-            Sandbox::detached(&places).compile(&Guest::from_file(&file))?;
-            Ok(ExitCode::SUCCESS)
+            Sandbox::detached(&places).compile(&Guest::from_file(&file))?
         }
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -74,14 +74,13 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
 }
 
 /// Aligned columns. The first row is the heading.
-pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) {
     let rows: Vec<Vec<String>> =
         rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect()).collect();
     let room = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
     for (index, line) in columns::lay_out(&rows, room, |_| false).into_iter().enumerate() {
         println!("{}", if index == 0 { bold(line) } else { line });
     }
-    Ok(())
 }
 
 /// Prints CSV, from the same rows that [`table`] takes.

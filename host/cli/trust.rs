@@ -1,7 +1,5 @@
 //! `hookhost trust`
 
-use std::process::ExitCode;
-
 use hookhost_base::text::{capitalised, counted, one_line, printable};
 use hookhost_policy::folders::AddedFolders;
 use hookhost_policy::trust::Trust;
@@ -30,19 +28,16 @@ pub struct Args {
     lower: bool,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     if args.lower {
-        return lower(args, places).map(|()| ExitCode::SUCCESS);
+        return lower(args, places);
     }
-    let trust = Trust::of(places);
     if args.revoke {
-        println!(
-            "{}",
-            if trust.revoke()? { "Approval withdrawn." } else { "Nothing was approved here." }
-        );
-        return Ok(ExitCode::SUCCESS);
+        let had_any = Trust::of(places).revoke()?;
+        println!("{}", if had_any { "Approval withdrawn." } else { "Nothing was approved here." });
+        return Ok(());
     }
-    review(args.yes, places).map(|()| ExitCode::SUCCESS)
+    review(args.yes, places)
 }
 
 fn review(yes: bool, places: &Places) -> anyhow::Result<()> {

@@ -1,7 +1,5 @@
 //! `hookhost uninstall`
 
-use std::process::ExitCode;
-
 use bytesize::ByteSize;
 use hookhost_base::text::{commas, counted};
 use hookhost_clients as clients;
@@ -23,7 +21,7 @@ pub struct Args {
     pub dry_run: bool,
 }
 
-pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let choice = args.target.choice()?;
     let changed = uninstall::plan(&choice, places)?;
     for settings in &changed {
@@ -54,7 +52,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
             );
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn mention_snapshots(places: &Places) {

@@ -29,8 +29,9 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         || Guest::from_file(&args.file),
         |b| Guest::new(b.name, Code::Builtin(b)).into(),
     );
-    let surface = compile::compile(&guest, &*Sandbox::detached(places))?;
-    let sha256 = Sandbox::detached(places).sha256(&guest)?;
+    let sandbox = Sandbox::detached(places);
+    let surface = compile::compile(&guest, &sandbox)?;
+    let sha256 = sandbox.sha256(&guest)?;
 
     let abilities = abilities(&surface);
     let exports = exports(&surface);

@@ -19,25 +19,24 @@ pub struct Args {
     pub format: Format,
 }
 
-pub fn run(args: &Args, store: &Store, places: &Places) -> anyhow::Result<()> {
+pub fn run(args: &Args, store: &Store, places: &Places) {
     let listed = store.list();
     let plans =
         readable(store, listed.iter()).take(args.limit).map(|snapshot| Plan::new(snapshot, &[]));
     if args.format == Format::Json {
         output::json(&plans.map(|plan| to_json(&plan)).collect());
-        return Ok(());
+        return;
     }
     if listed.is_empty() {
         println!("This project has no snapshots in {}.", places.show(&store.folder));
-        return Ok(());
+        return;
     }
     let heading =
         ["ID", "TIME (UTC)", "SAVED", "DIFFER NOW", "LEFT OUT", "TAKEN"].map(String::from);
-    output::table([heading.to_vec()].into_iter().chain(plans.map(|plan| row(&plan))))?;
+    output::table([heading.to_vec()].into_iter().chain(plans.map(|plan| row(&plan))));
     if listed.len() > args.limit {
         println!("--limit {} shows them all.", listed.len());
     }
-    Ok(())
 }
 
 fn count_saved(snapshot: &Snapshot) -> usize {

@@ -64,7 +64,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         choose::mention_earlier_snapshots(places);
     }
     match &args.command {
-        Some(Command::List(args)) => list::run(args, &store, places)?,
+        Some(Command::List(args)) => list::run(args, &store, places),
         Some(Command::Show { targets, turn }) => {
             if let Some(plan) = choose::plan(&store, targets, *turn, places)? {
                 show::heading(&plan, places);

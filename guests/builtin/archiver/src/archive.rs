@@ -112,12 +112,13 @@ impl<'a> Archive<'a> {
             return self.recount();
         };
         self.checkpoint.archive_path = Some(path.clone());
-        if is_lost && let Some(meta) = Meta::read(&path)? {
-            self.checkpoint.subject.learn(&meta.subject());
-            self.checkpoint.has_unsanitized_lines = !meta.sanitized;
-        }
         if is_lost {
-            self.find_subagents()?;
+            let meta = Meta::read(&path)?;
+            if let Some(meta) = &meta {
+                self.checkpoint.subject.learn(&meta.subject());
+                self.checkpoint.has_unsanitized_lines = !meta.sanitized;
+            }
+            self.find_subagents(meta)?;
         }
         let expected = self.checkpoint.content.bytes + self.checkpoint.provisional_bytes;
         if is_lost || edits == Edits::Accepted {
@@ -145,11 +146,10 @@ impl<'a> Archive<'a> {
         Ok(())
     }
 
-    fn find_subagents(&mut self) -> Result<()> {
+    fn find_subagents(&mut self, recorded: Option<Meta>) -> Result<()> {
         if self.checkpoint.subject.agent.is_some() {
             return Ok(());
         }
-        let recorded = self.path().map(|path| Meta::read(&path)).transpose()?.flatten();
         let candidates = recorded.map_or_else(archives::all, |meta| meta.subagents);
         for path in candidates.iter().filter(|path| path.starts_with(SUBAGENT)) {
             let Some((archive_path, _)) = locate(path)? else { continue };
@@ -200,7 +200,7 @@ impl<'a> Archive<'a> {
             }
         }
         // Without this, a kill before the next save would pair the old counts with new keys.
-        files::remove(&in_logs(&self.checkpoint.subject.work_file("json"))).found()?;
+        self.remove_checkpoint()?;
         let checkpoint = &mut self.checkpoint;
         // Lines that the user edited or deleted must not be restored from the transcript. Lines
         // lost from the end must be, since such a loss suggests damage.
@@ -345,8 +345,16 @@ impl<'a> Archive<'a> {
     }
 
     fn write_checkpoint(&self) -> Result<()> {
-        let path = in_logs(&self.checkpoint.subject.work_file("json"));
-        files::replace(&path, &serde_json::to_vec(&self.checkpoint)?).needed()
+        files::replace(&self.work_path("json"), &serde_json::to_vec(&self.checkpoint)?).needed()
+    }
+
+    pub fn remove_checkpoint(&self) -> Result<()> {
+        files::remove(&self.work_path("json")).found().map(drop)
+    }
+
+    /// The absolute path of one of this archive's work files.
+    pub fn work_path(&self, extension: &str) -> String {
+        in_logs(&self.checkpoint.subject.work_file(extension))
     }
 
     /// The entry for this subagent in its parent's checkpoint.

@@ -80,6 +80,11 @@ impl Checkpoint {
         Ok(views::read(&in_logs(&subject.work_file("json")))?.sound())
     }
 
+    /// None if the checkpoint cannot be read, or has no source.
+    pub fn source_of(subject: &ConversationId) -> Option<Source> {
+        Self::read(subject).ok()??.source
+    }
+
     /// Also clears `caught_up_at`, since the transcript now has a line that the archive lacks.
     pub fn forget_provisional_line(&mut self) {
         self.provisional_bytes = 0;

@@ -3,8 +3,10 @@
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
 use hookhost_sdk::{Found, Result, host, place};
 
+use crate::names::file_name;
+
 /// The folder in which Claude Code has one folder for each project.
-fn projects_folder() -> String {
+pub fn projects_folder() -> String {
     format!("{}/projects", place("claude"))
 }
 
@@ -47,7 +49,7 @@ pub fn follow(transcript: &str) -> String {
     if is_there(&given) || !is_beneath(transcript, &projects) {
         return given;
     }
-    let name = transcript.rsplit('/').next().unwrap_or_default();
+    let name = file_name(transcript);
     let folders = files::list_folder(&projects).unwrap_or_default();
     let mut candidates = folders.iter().map(|folder| format!("{projects}/{}/{name}", folder.name));
     candidates.find(is_there).unwrap_or(given)
@@ -69,7 +71,7 @@ pub fn files_in(folder: &str, depth: usize) -> Result<Vec<String>> {
 
 /// The task id in the name of a subagent's transcript.
 pub fn task_id_in(path: &str) -> Option<&str> {
-    path.rsplit('/').next()?.strip_prefix("agent-")?.strip_suffix(".jsonl")
+    file_name(path).strip_prefix("agent-")?.strip_suffix(".jsonl")
 }
 
 /// The transcripts of subagents that are named by their task ids alone: Gemini CLI's in a folder
@@ -93,6 +95,6 @@ pub fn subagents_beside(transcript: &str, session_id: &str) -> Result<Vec<(Strin
 
 /// Whether a path is the client's metadata for a subagent, which goes into the archive's metadata.
 pub fn is_subagent_note(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(path);
     name.starts_with("agent-") && name.ends_with(".meta.json")
 }

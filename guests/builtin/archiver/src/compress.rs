@@ -8,6 +8,7 @@ use hookhost_transcript::archives::{self, Corrupt, in_logs, is_compressed, plain
 
 use crate::archive::{Archive, size_of};
 use crate::checkpoint::Compression;
+use crate::reader::redact;
 
 const PIECE_BYTES: u32 = 1 << 20;
 
@@ -84,7 +85,7 @@ impl Archive<'_> {
     /// Replaces the archive at `old` with the draft, and rebuilds the counts.
     pub fn replace_with_draft(&mut self, old: &str) -> Result<()> {
         // The checkpoint goes first, so that its old length is never used to truncate the new file.
-        files::remove(&in_logs(&self.checkpoint.subject.work_file("json"))).found()?;
+        self.remove_checkpoint()?;
         self.move_to(plain(old), old)?;
         self.recount()
     }
@@ -96,14 +97,13 @@ impl Archive<'_> {
         let (touched, mut found) = (self.store.ages.touched_ms(&path)?.unwrap_or_default(), 0);
         self.resanitize_description()?;
         self.draft_from(&path, |batch| {
-            let filtered = host::apply_filter(batch)?;
-            found += filtered.counts.iter().map(|kind| u64::from(kind.count)).sum::<u64>();
-            Ok(filtered.lines)
+            let (lines, count) = redact(batch)?;
+            found += count;
+            Ok(lines)
         })?;
         self.has_changed |= std::mem::take(&mut self.checkpoint.has_unsanitized_lines);
         if found == 0 {
-            let draft = in_logs(&self.checkpoint.subject.work_file("draft"));
-            return files::remove(&draft).needed().map(|()| 0);
+            return files::remove(&self.work_path("draft")).needed().map(|()| 0);
         }
         self.replace_with_draft(&path)?;
         if is_compressed(&path) {
@@ -129,7 +129,7 @@ impl Archive<'_> {
         path: &str,
         mut change: impl FnMut(&[u8]) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        let draft = in_logs(&self.checkpoint.subject.work_file("draft"));
+        let draft = self.work_path("draft");
         self.checkpoint.compression = None;
         files::replace(&draft, &[]).needed()?;
         archives::read(path, |batch| files::append(&draft, &change(batch)?).needed())?;
@@ -138,8 +138,7 @@ impl Archive<'_> {
 
     /// Puts the draft at `new`, in place of the archive at `old`.
     fn move_to(&mut self, new: &str, old: &str) -> Result<()> {
-        let draft = in_logs(&self.checkpoint.subject.work_file("draft"));
-        files::rename(&draft, &in_logs(new)).needed()?;
+        files::rename(&self.work_path("draft"), &in_logs(new)).needed()?;
         if new != old {
             files::remove(&in_logs(old)).needed()?;
         }

@@ -2,12 +2,14 @@
 //! aside as corrupt, and drafts that a killed hook left. `resanitize` and `remove` reach them here.
 
 use hookhost_sdk::files::{self, FileKind};
-use hookhost_sdk::{Found, Result, host, views};
+use hookhost_sdk::{Found, Result, views};
 use hookhost_transcript::archives::{self, MAIN, SUBAGENT, in_logs};
 use hookhost_transcript::damage;
 use hookhost_transcript::skill_files::{self, CURSOR, JOURNAL, JOURNAL_LOCK, TALLY, VIEWS_LOCK};
 use regex::bytes::{Captures, Regex};
 
+use crate::names::file_name;
+use crate::reader::redact;
 use crate::side_files;
 
 const BATCH_BYTES: u32 = 1 << 20;
@@ -15,23 +17,20 @@ const LOCK_TIMEOUT_MS: u32 = 10_000;
 /// A JSON string, which the end of its line may cut short.
 const STRING: &str = r#""(?:[^"\\\n]|\\.)*"?"#;
 
-/// Redacts each copy with the current filter. Returns the changed files and their secret counts.
+/// Redacts each copy with the current filter. Returns each file with its number of secrets.
 pub fn resanitize() -> Vec<(String, u64)> {
-    let mut changed = Vec::new();
-    for path in
-        stored_files().into_iter().filter(|path| is_leftover(path) || path.ends_with(".txt"))
-    {
+    let mut counts = Vec::new();
+    let is_copy = |path: &String| is_leftover(path) || path.ends_with(".txt");
+    for path in stored_files().into_iter().filter(is_copy) {
         let found = damage::tolerate(&path, resanitize_file(&path)).unwrap_or_default();
-        changed.push((path, found));
+        counts.push((path, found));
     }
-    changed.extend(change_skill_arguments(|_, argument| {
-        let filtered = host::apply_filter(&[b"{\"args\":", argument, b"}"].concat())?;
-        let found = filtered.counts.iter().map(|kind| u64::from(kind.count)).sum();
-        let line = filtered.lines.strip_prefix(b"{\"args\":").and_then(|l| l.strip_suffix(b"}"));
-        Ok((line.unwrap_or(b"\"\"").to_vec(), found))
+    counts.extend(change_skill_arguments(&|_, argument| {
+        let (line, found) = redact(&[b"{\"args\":", argument, b"}"].concat())?;
+        let redacted = line.strip_prefix(b"{\"args\":").and_then(|rest| rest.strip_suffix(b"}"));
+        Ok((redacted.unwrap_or(b"\"\"").to_vec(), found))
     }));
-    changed.retain(|(_, found)| *found > 0);
-    changed
+    counts
 }
 
 /// Deletes the remaining text of conversations whose archives have been removed. Their skill
@@ -41,23 +40,22 @@ pub fn forget(ids: &[String]) {
     let mentions_one =
         |text: &[u8]| quoted.iter().any(|id| memchr::memmem::find(text, id.as_bytes()).is_some());
     for path in stored_files().iter().filter(|path| is_leftover(path)) {
-        let forget = || {
+        let forget = || -> Result<()> {
             let text = views::read_bytes(&in_logs(path))?.unwrap_or_default();
             if mentions_one(&text) {
-                files::remove(&in_logs(path)).found().map(drop)
-            } else {
-                Ok(())
+                files::remove(&in_logs(path)).found()?;
             }
+            Ok(())
         };
         damage::tolerate(path, forget());
     }
-    change_skill_arguments(|invocation, argument| {
+    change_skill_arguments(&|invocation, argument| {
         Ok(if mentions_one(invocation) { (b"\"\"".to_vec(), 1) } else { (argument.to_vec(), 0) })
     });
 }
 
 fn is_leftover(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(path);
     name.contains(".corrupt-")
         || name.contains(".moved-")
         || name.ends_with(side_files::DRAFT)
@@ -102,9 +100,9 @@ fn resanitize_file(path: &str) -> Result<u64> {
     }
     let (mut redacted, mut found) = (Vec::new(), 0);
     archives::read(path, |batch| {
-        let filtered = host::apply_filter(batch)?;
-        found += filtered.counts.iter().map(|kind| u64::from(kind.count)).sum::<u64>();
-        redacted.extend(filtered.lines);
+        let (lines, count) = redact(batch)?;
+        found += count;
+        redacted.extend(lines);
         Ok(())
     })?;
     if found > 0 {
@@ -115,14 +113,11 @@ fn resanitize_file(path: &str) -> Result<u64> {
 
 /// Takes an invocation's JSON and its arguments as a JSON string. Returns the new string, and the
 /// number of redactions.
-trait Change: Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)> {}
-impl<F: Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)>> Change for F {}
+type Change<'a> = &'a dyn Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)>;
 
 /// Rewrites the arguments in each of the tracker's files as raw text, so that even a corrupt file
 /// is covered. Returns each file with its number of redactions.
-fn change_skill_arguments(
-    change: impl Fn(&[u8], &[u8]) -> Result<(Vec<u8>, u64)>,
-) -> Vec<(String, u64)> {
+fn change_skill_arguments(change: Change) -> Vec<(String, u64)> {
     let mut names = names_in_logs();
     names.retain(|name| {
         name.starts_with(skill_files::PREFIX) && name.contains(".json") && name != TALLY
@@ -149,15 +144,15 @@ fn lock(name: &str) -> Result<()> {
     files::lock(&in_logs(name), LOCK_TIMEOUT_MS).needed()
 }
 
-struct Arguments<C> {
+struct Arguments<'a> {
     /// Matches a JSON object, up to its first nested object.
     object: Regex,
     field: Regex,
-    change: C,
+    change: Change<'a>,
 }
 
-impl<C: Change> Arguments<C> {
-    fn new(change: C) -> Self {
+impl<'a> Arguments<'a> {
+    fn new(change: Change<'a>) -> Self {
         let regex =
             |pattern: String| Regex::new(&format!("(?-u){pattern}")).expect("it is a constant");
         let object = regex(format!(r#"\{{(?:[^{{}}"]|{STRING})*"#));
@@ -168,12 +163,10 @@ impl<C: Change> Arguments<C> {
         let (mut found, mut trouble) = (0, Ok(()));
         let changed = self.object.replace_all(text, |object: &Captures| {
             let changed = self.field.replace(&object[0], |field: &Captures| {
-                let is_empty = &field[2] == b"\"\"";
-                match if is_empty {
-                    Ok((Vec::new(), 0))
-                } else {
-                    (self.change)(&object[0], &field[2])
-                } {
+                if &field[2] == b"\"\"" {
+                    return field[0].to_vec();
+                }
+                match (self.change)(&object[0], &field[2]) {
                     Ok((new, count @ 1..)) => {
                         found += count;
                         return [&field[1], &new].concat();

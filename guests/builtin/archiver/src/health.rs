@@ -44,12 +44,6 @@ impl From<Fix> for &'static str {
     }
 }
 
-impl std::fmt::Display for Fix {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str((*self).into())
-    }
-}
-
 fn problem(path: &str, problem: impl ToString, fix: Fix) -> Problem {
     Problem { path: path.into(), problem: problem.to_string(), fix }
 }

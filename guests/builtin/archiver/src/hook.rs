@@ -69,8 +69,9 @@ fn archive_session(store: &Store, event: &Event, session_id: &str) -> Result<()>
         agent.outcome = text("outcome").or(Some("completed".into()));
         // Compaction ends with a SubagentStop for a transcript that never exists.
         if stamp_of(&path)?.is_some() {
-            let child = session::sync_subagent(store, &subject, &path, ClientState::Active)?;
-            return session::sync_with_child(store, session_id, transcript.as_deref(), child);
+            let link = session::sync_subagent(store, &subject, &path, ClientState::Active)?;
+            let transcript = transcript.as_deref();
+            return session::sync_with_child(store, session_id, transcript, task_id, link);
         }
     }
     let client_state = if is_end { ClientState::Gone } else { ClientState::Active };

@@ -75,7 +75,7 @@ pub fn refresh_if_stale(store: &Store) -> Result<()> {
 }
 
 /// Brings every index up to date, and returns the entries, oldest first.
-pub fn refresh(store: &Store, depth: RefreshMode) -> Result<Vec<Entry>> {
+pub fn refresh(store: &Store, mode: RefreshMode) -> Result<Vec<Entry>> {
     if files::stat(&in_logs(MAIN)).found()?.is_none() && archives::all().is_empty() {
         return Ok(Vec::new());
     }
@@ -86,17 +86,12 @@ pub fn refresh(store: &Store, depth: RefreshMode) -> Result<Vec<Entry>> {
     for index_folder in archives::index_folders() {
         let file = in_logs(&file_of(&index_folder));
         let stored = views::read_or_set_aside::<FolderIndex>(&file)?.map(|index| index.sessions);
-        let depth = if stored.is_some() { depth } else { RefreshMode::Rebuilt };
-        let sessions = entries_of(
-            store,
-            &index_folder,
-            stored.as_deref().unwrap_or_default(),
-            &stale_paths,
-            depth,
-        );
+        let mode = if stored.is_some() { mode } else { RefreshMode::Rebuilt };
+        let known = stored.as_deref().unwrap_or_default();
+        let sessions = entries_of(store, &index_folder, known, &stale_paths, mode);
         let (schema_version, generated_at) = (SCHEMA_VERSION.into(), time::format(time::now()));
         let index = FolderIndex { schema_version, generated_at, sessions };
-        if depth == RefreshMode::Rebuilt || stored.as_ref() != Some(&index.sessions) {
+        if mode == RefreshMode::Rebuilt || stored.as_ref() != Some(&index.sessions) {
             views::write(&file, &index)?;
             has_changed = true;
         }
@@ -116,11 +111,11 @@ fn entries_of(
     index_folder: &str,
     stored: &[Entry],
     stale_paths: &BTreeSet<&str>,
-    depth: RefreshMode,
+    mode: RefreshMode,
 ) -> Vec<Entry> {
     let known: BTreeMap<&str, &Entry> =
         stored.iter().map(|e| (plain(&e.archive_path), e)).collect();
-    let paths = if depth >= RefreshMode::Listed {
+    let paths = if mode >= RefreshMode::Listed {
         archives::in_index_folder(index_folder)
     } else {
         let new = stale_paths
@@ -133,19 +128,13 @@ fn entries_of(
     };
     let mut entries = Vec::with_capacity(paths.len());
     for path in &paths {
-        let is_current = |entry: &&&Entry| {
-            depth != RefreshMode::Rebuilt
-                && entry.archive_path == *path
-                && !stale_paths.contains(plain(path))
-        };
-        match known.get(plain(path)).filter(is_current) {
-            Some(entry) => entries.push((*entry).clone()),
-            None => match damage::tolerate(path, meta_of(store, path)) {
-                Some(meta) => entries.extend(meta.map(Entry::from)),
-                // A damaged archive keeps its previous entry.
-                None => entries.extend(known.get(plain(path)).map(|entry| (*entry).clone())),
-            },
-        }
+        let previous = known.get(plain(path)).copied();
+        let is_current = mode != RefreshMode::Rebuilt
+            && previous.is_some_and(|entry| entry.archive_path == *path)
+            && !stale_paths.contains(plain(path));
+        let reread = if is_current { None } else { damage::tolerate(path, meta_of(store, path)) };
+        // A damaged archive keeps its previous entry too.
+        entries.extend(reread.map_or_else(|| previous.cloned(), |meta| meta.map(Entry::from)));
     }
     entries
 }

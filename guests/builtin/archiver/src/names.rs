@@ -101,15 +101,19 @@ pub fn decode(name: &str) -> String {
     percent_decode_str(name).decode_utf8_lossy().into_owned()
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
 /// The id in an archive's name, still encoded.
 pub fn id_in(path: &str) -> &str {
-    let name = stem(path).rsplit('/').next().unwrap_or_default();
+    let name = file_name(stem(path));
     name.get(TIME_LENGTH..).unwrap_or(name)
 }
 
 /// The start time in an archive's name.
 pub fn time_in(path: &str) -> Option<Time> {
-    let name = path.rsplit('/').next()?.get(..TIME_LENGTH)?;
+    let name = file_name(path).get(..TIME_LENGTH)?;
     Some(chrono::NaiveDateTime::parse_from_str(name, TIME_FORMAT).ok()?.and_utc())
 }
 

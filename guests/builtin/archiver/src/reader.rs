@@ -62,9 +62,8 @@ impl<'a> FilteredReader<'a> {
             return Ok(reader);
         }
         let notes = in_logs(&format!("{WORK}/attempts/{:016x}", hash(path.as_bytes())));
-        let stale_paths = files::read_text(&notes).found()?.unwrap_or_default();
-        reader.fatal =
-            stale_paths.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let logged = files::read_text(&notes).found()?.unwrap_or_default();
+        reader.fatal = logged.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         if let Some(last) = reader.fatal.last_mut() {
             last.was_fatal = true;
             reader.fatal.retain(|attempt| attempt.was_fatal);
@@ -85,10 +84,8 @@ impl<'a> FilteredReader<'a> {
             let Some(end) = files::line_end(self.path, offset).needed()? else { return Ok(None) };
             if self.is_at_slow_line(end) {
                 self.position = end;
-                return Ok(Some(Piece::Omitted(Omission::Postponed {
-                    offset,
-                    bytes: end - offset - 1,
-                })));
+                let bytes = end - offset - 1;
+                return Ok(Some(Piece::Omitted(Omission::Postponed { offset, bytes })));
             }
             length = self.length_at(offset);
             self.note(end - offset >= length)?;
@@ -152,6 +149,13 @@ impl Drop for FilteredReader<'_> {
             false => files::replace(notes, &as_lines(&self.fatal)),
         };
     }
+}
+
+/// Passes `text` through the filter. Also returns the number of secrets that it found.
+pub fn redact(text: &[u8]) -> Result<(Vec<u8>, u64)> {
+    let filtered = host::apply_filter(text)?;
+    let found = filtered.counts.iter().map(|kind| u64::from(kind.count)).sum();
+    Ok((filtered.lines, found))
 }
 
 fn as_lines(attempts: &[Attempt]) -> Vec<u8> {

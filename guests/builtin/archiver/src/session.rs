@@ -15,9 +15,6 @@ use crate::sync::{ClientState, stamp_of};
 /// The client nests some subagents' transcripts in folders of their own.
 const DEEPEST: usize = 4;
 
-/// The task id and link of a subagent whose archive has changed, for its parent's checkpoint.
-pub type Child = (String, Option<Link>);
-
 /// Archives a session and every file in its folder. Returns whether it finished.
 pub fn sync(
     store: &Store,
@@ -57,10 +54,11 @@ pub fn sync_with_child(
     store: &Store,
     id: &str,
     transcript: Option<&str>,
-    child: Child,
+    task_id: &str,
+    link: Option<Link>,
 ) -> Result<()> {
     let mut archive = Archive::open(store, &ConversationId::session(id))?;
-    archive.set_link(&child.0, child.1);
+    archive.set_link(task_id, link);
     transcript.map(|path| archive.sync(path, ClientState::Active)).transpose()?;
     archive.save()
 }
@@ -88,9 +86,9 @@ fn catch_up_subagent(
     if !parent.store.has_time() {
         return Ok(false);
     }
-    let (task_id, link) = sync_subagent(parent.store, &subject, path, client_state)?;
+    let link = sync_subagent(parent.store, &subject, path, client_state)?;
     let is_complete = link.as_ref().is_none_or(|link| link.caught_up_at.is_some());
-    parent.set_link(&task_id, link);
+    parent.set_link(task_id, link);
     Ok(is_complete)
 }
 
@@ -99,11 +97,11 @@ pub fn sync_subagent(
     subject: &ConversationId,
     path: &str,
     client_state: ClientState,
-) -> Result<Child> {
+) -> Result<Option<Link>> {
     let mut archive = Archive::open(store, subject)?;
     archive.sync(path, client_state)?;
     archive.save()?;
-    Ok((subject.id.clone(), archive.link()))
+    Ok(archive.link())
 }
 
 /// Saves an archive that a command or retention has changed. Call [`update_parents`] afterwards.
@@ -120,12 +118,12 @@ pub fn finish(mut archive: Archive) -> Result<()> {
 /// Updates each parent session's links to the subagent archives that [`finish`] saved.
 pub fn update_parents(store: &Store) {
     for (id, children) in store.changed_subagents.take() {
-        let tell = || {
+        let update = || {
             let mut parent = Archive::open(store, &ConversationId::session(&id))?;
             children.into_iter().for_each(|(task_id, link)| parent.set_link(&task_id, link));
             parent.save()
         };
-        damage::tolerate(&id, tell());
+        damage::tolerate(&id, update());
     }
 }
 

@@ -14,23 +14,24 @@ pub fn notes_folder() -> String {
     format!("{WORK}/stale")
 }
 
+fn note_named(name: &str) -> String {
+    in_logs(&format!("{}/{name}", notes_folder()))
+}
+
 pub fn mark_stale(subject: &ConversationId, archive_path: &str) -> Result<()> {
-    let note = in_logs(&format!("{}/{}", notes_folder(), subject.key()));
-    if files::stat(&note).is_ok() {
-        Ok(())
-    } else {
-        files::replace(&note, archive_path.as_bytes()).needed()
+    if is_stale(subject) {
+        return Ok(());
     }
+    files::replace(&note_named(&subject.key()), archive_path.as_bytes()).needed()
 }
 
 pub fn is_stale(subject: &ConversationId) -> bool {
-    files::stat(&in_logs(&format!("{}/{}", notes_folder(), subject.key()))).is_ok()
+    files::stat(&note_named(&subject.key())).is_ok()
 }
 
 /// The uncompressed paths of the archives whose index entries are marked stale.
 pub fn stale_paths() -> Result<BTreeSet<String>> {
-    let read =
-        |name: &String| files::read_text(&in_logs(&format!("{}/{name}", notes_folder()))).ok();
+    let read = |name: &String| files::read_text(&note_named(name)).ok();
     let paths = names_in(&notes_folder(), FileKind::File)?;
     Ok(paths.iter().filter_map(read).map(|path| plain(&path).into()).collect())
 }
@@ -40,7 +41,7 @@ pub fn stale_paths() -> Result<BTreeSet<String>> {
 pub fn take_notes() -> Result<BTreeMap<String, String>> {
     let mut notes = BTreeMap::new();
     for name in names_in(&notes_folder(), FileKind::File)? {
-        let note = in_logs(&format!("{}/{name}", notes_folder()));
+        let note = note_named(&name);
         let taken = format!("{}{TAKEN}", note.trim_end_matches(TAKEN));
         if note != taken {
             files::rename(&note, &taken).needed()?;

@@ -19,6 +19,7 @@ const LAST_EVENT_LOCK_TIMEOUT_MS: u64 = 1_000;
 /// How long a command may wait for each lock. A hook holds one for 5 s at most.
 const COMMAND_LOCK_TIMEOUT_MS: u64 = 10_000;
 
+#[derive(Default)]
 pub struct Store {
     pub config: Config,
     /// The deadline for starting new work. None in a command.
@@ -56,12 +57,7 @@ impl Store {
             config: config::load()?,
             stop_at_ms: stop_at_ms.into(),
             lock_timeout_ms: EVENT_LOCK_TIMEOUT_MS.into(),
-            catalog: OnceCell::new(),
-            has_changed_shape: false.into(),
-            listings: RefCell::default(),
-            ages: Ages::default(),
-            changed_subagents: RefCell::default(),
-            messages: RefCell::default(),
+            ..Self::default()
         })
     }
 

@@ -68,8 +68,8 @@ fn backlog(watched: &Watched) -> u64 {
     if !client_files::may_read(&watched.transcript_path) {
         return 0;
     }
-    let checkpoint = Checkpoint::read(&ConversationId::session(&watched.session_id)).ok().flatten();
-    let offset = checkpoint.and_then(|checkpoint| checkpoint.source).map_or(0, |s| s.offset);
+    let source = Checkpoint::source_of(&ConversationId::session(&watched.session_id));
+    let offset = source.map_or(0, |source| source.offset);
     files::stat(&watched.transcript_path).map_or(0, |found| found.size.saturating_sub(offset))
 }
 

@@ -77,26 +77,24 @@ pub fn run(arguments: &[String]) -> Result<u8> {
             }
             return Ok(0);
         }
+        let skills_of = |tally: Tally| match &args.since {
+            Some(since) => tally_since(since, &tally, &config).map(|recent| recent.merged_skills()),
+            None => Ok(tally.merged_skills()),
+        };
         let mut reports = Vec::new();
         for project in projects::all() {
             project.enter();
             let skills = match project.name {
-                Some(_) => damage::tolerate(
-                    JOURNAL,
-                    skills_of(&args, refresh::unwritten(&config), &config),
-                ),
-                None => Some(skills_of(&args, refresh::for_report(&config), &config)?),
+                Some(_) => {
+                    damage::tolerate(JOURNAL, refresh::unwritten(&config).and_then(skills_of))
+                }
+                None => Some(skills_of(refresh::for_report(&config)?)?),
             };
             reports.extend(skills.map(|skills| (project.name, skills)));
         }
         match &args.skill {
             _ if args.unused => print_unused(&in_all(&reports, &config), args.format),
-            Some(name) => print_detail(
-                name.trim_start_matches('/'),
-                &in_all(&reports, &config),
-                &config,
-                args.format,
-            ),
+            Some(name) => print_detail(name, &in_all(&reports, &config), &config, args.format),
             None => print_overview(&reports, &config, args.format),
         }
         .map(|()| 0)
@@ -105,17 +103,6 @@ pub fn run(arguments: &[String]) -> Result<u8> {
 
 /// A project's skills, and its name if the report is on all projects.
 type Report = (Option<String>, BTreeMap<String, Skill>);
-
-fn skills_of(
-    args: &Args,
-    tally: Result<Tally>,
-    config: &Config,
-) -> Result<BTreeMap<String, Skill>> {
-    Ok(match &args.since {
-        Some(since) => tally_since(since, &tally?, config)?.merged_skills(),
-        None => tally?.merged_skills(),
-    })
-}
 
 fn in_all(reports: &[Report], config: &Config) -> BTreeMap<String, Skill> {
     let mut all = BTreeMap::<String, Skill>::new();
@@ -135,11 +122,8 @@ fn tally_since(since: &str, all: &Tally, config: &Config) -> Result<Tally> {
             tally.add(Invocation { skill, is_local: true, ..invocation });
         }
     };
-    for (name, skill) in damage::tolerate(baseline::FILE, baseline::read())
-        .flatten()
-        .into_iter()
-        .flat_map(|usage| usage.skills)
-    {
+    let earlier = damage::tolerate(baseline::FILE, baseline::read()).flatten();
+    for (name, skill) in earlier.into_iter().flat_map(|usage| usage.skills) {
         for listed in skill.invocations {
             let context = listed.context.unwrap_or_default();
             let invocation = Invocation::new(
@@ -185,15 +169,10 @@ fn print_overview(reports: &[Report], config: &Config, format: Format) -> Result
         ),
         Format::Text => print_table(&rows),
         Format::Csv => {
+            #[rustfmt::skip]
             let heading = [
-                "skill",
-                "category",
-                "count",
-                "success_rate",
-                "avg_duration_ms",
-                "sessions",
-                "first_used",
-                "last_used",
+                "skill", "category", "count", "success_rate", "avg_duration_ms", "sessions",
+                "first_used", "last_used",
             ];
             let cells = |Row { name, category, usage, .. }: &Row| {
                 let number =
@@ -210,7 +189,7 @@ fn print_overview(reports: &[Report], config: &Config, format: Format) -> Result
                 ]
             };
             let (heading, rows) = with_projects("project", &heading, &rows, cells);
-            print_csv(&heading, rows.into_iter())
+            print_csv(&heading, rows)
         }
     }
 }
@@ -257,6 +236,7 @@ fn print_detail(
     config: &Config,
     format: Format,
 ) -> Result<()> {
+    let wanted = wanted.trim_start_matches('/');
     let found = skills
         .get_key_value(wanted)
         .or_else(|| skills.iter().find(|(name, _)| short_name(name) == wanted));
@@ -311,7 +291,7 @@ fn print_unused(skills: &BTreeMap<String, Skill>, format: Format) -> Result<()> 
     }
 }
 
-fn print_csv(heading: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
+fn print_csv(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
     // A spreadsheet would run a cell that starts like a formula.
     let inert = |cell: &String| {
         let quote = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };

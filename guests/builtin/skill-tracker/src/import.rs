@@ -69,7 +69,8 @@ fn invocations_in(path: &str) -> Vec<Invocation> {
         timestamp: time::format(time::now()),
     };
     let read = archives::read_lines(path, |line| {
-        if !reader.awaiting_result.is_empty() || MARKERS.iter().any(|clue| line.contains(clue)) {
+        if !reader.awaiting_result.is_empty() || MARKERS.iter().any(|marker| line.contains(marker))
+        {
             Record::each_in(line, |record| reader.add(record));
         }
         Ok(())

@@ -167,19 +167,10 @@ impl Skill {
         self.first_used = earliest(self.first_used.take(), other.first_used);
         self.last_used = self.last_used.take().max(other.last_used);
         self.sessions.extend(other.sessions);
-        other
-            .by_day
-            .into_iter()
-            .for_each(|(day, count)| *self.by_day.entry(day).or_default() += count);
+        for (day, count) in other.by_day {
+            *self.by_day.entry(day).or_default() += count;
+        }
         other.invocations.into_iter().for_each(|listed| self.list(listed, kept));
-    }
-
-    pub fn success_rate(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.successes / self.count as f64)
-    }
-
-    pub fn average_ms(&self) -> Option<f64> {
-        (self.timed > 0).then(|| self.total_ms / self.timed as f64)
     }
 }
 

@@ -36,8 +36,8 @@ impl SkillUsage {
             last_used: skill.last_used.clone(),
             invocations: skill.invocations.iter().skip(unlisted).cloned().collect(),
             sessions: skill.sessions.clone(),
-            success_rate: skill.success_rate(),
-            avg_duration_ms: skill.average_ms(),
+            success_rate: (skill.count > 0).then(|| skill.successes / skill.count as f64),
+            avg_duration_ms: (skill.timed > 0).then(|| skill.total_ms / skill.timed as f64),
         }
     }
 }
@@ -71,11 +71,8 @@ pub fn views_of(tally: &Tally, config: &Config) -> (Usage, Index) {
         let newest = skill.invocations.iter().rev().take(INDEXED_PER_SKILL);
         let newest = newest.map(|listed| format!("{}|{}", listed.timestamp, listed.session_id));
         indexes.by_skill.insert(name.clone(), newest.collect());
-        indexes
-            .by_category
-            .entry(category_of(&name, config).into())
-            .or_default()
-            .insert(name.clone());
+        let category = category_of(&name, config).to_owned();
+        indexes.by_category.entry(category).or_default().insert(name.clone());
         usage.skills.insert(name, SkillUsage::of(&skill, config.max_invocations_per_skill));
     }
     for (id, session) in &mut usage.sessions {

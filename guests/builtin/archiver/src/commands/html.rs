@@ -32,16 +32,13 @@ pub fn print(main: &Conversation, subagents: &[Conversation]) -> Result<()> {
     cli::print("<nav aria-label=\"Prompts\"><h2>Prompts</h2><ol>")?;
     for (index, turn) in main.turns.iter().enumerate().filter(|(_, turn)| turn.kind == Kind::Prompt)
     {
-        cli::print(format!(
-            "<li><a href=\"#turn-{index}\">{}</a>",
-            escaped(&cli::one_line(&turn.text, 80))
-        ))?;
+        cli::print(format!("<li><a href=\"#turn-{index}\">{}</a>", excerpt(&turn.text, 80)))?;
     }
     cli::print("</ol>")?;
     if !subagents.is_empty() {
         cli::print("<h2>Subagents</h2><ol>")?;
         for (number, subagent) in (1..).zip(subagents) {
-            let title = escaped(&cli::one_line(subagent.title(), 80));
+            let title = excerpt(subagent.title(), 80);
             cli::print(format!("<li><a href=\"#subagent-{number}\">{title}</a>"))?;
         }
         cli::print("</ol>")?;
@@ -86,8 +83,7 @@ fn print_subagent(
     depth: usize,
 ) -> Result<()> {
     let kind = escaped(subagent.meta.agent_type.as_deref().unwrap_or_default());
-    let (title, facts) =
-        (escaped(&cli::one_line(subagent.title(), 100)), escaped(&subagent.facts()));
+    let (title, facts) = (excerpt(subagent.title(), 100), escaped(&subagent.facts()));
     cli::print(format!(
         "<section id=\"subagent-{number}\"><details class=\"subagent\"><summary><b>Subagent {kind}</b> {title}</summary><p class=\"facts\">{facts}</p>"
     ))?;
@@ -100,7 +96,7 @@ fn message(turn: &Turn, attributes: &str) -> String {
     let mut body = markup::markdown(&turn.text);
     let lines = turn.text.lines().count();
     if lines > UNFOLDED_TEXT_LINES {
-        let gist = escaped(&cli::one_line(&turn.text, 100));
+        let gist = excerpt(&turn.text, 100);
         body = format!("<details><summary><b>{lines} lines</b> {gist}</summary>{body}</details>");
     }
     format!(
@@ -111,16 +107,18 @@ fn message(turn: &Turn, attributes: &str) -> String {
 
 fn step(turn: &Turn) -> String {
     let class = if turn.failed { " class=\"failed\"" } else { "" };
-    let (heading, gist) = (escaped(&heading_of(turn)), escaped(&cli::one_line(gist_of(turn), 100)));
-    let result = turn
-        .result
-        .as_deref()
-        .map(|result| format!("<pre>{}</pre>", escaped(result)))
-        .unwrap_or_default();
+    let (heading, gist) = (escaped(&heading_of(turn)), excerpt(gist_of(turn), 100));
+    let result = turn.result.as_deref().map(|result| format!("<pre>{}</pre>", escaped(result)));
+    let result = result.unwrap_or_default();
     format!(
         "<details{class}><summary><b>{heading}</b> {gist}</summary><pre>{}</pre>{result}</details>",
         escaped(&turn.text)
     )
+}
+
+/// Escaped text on one line of at most `width` columns.
+fn excerpt(text: &str, width: usize) -> String {
+    escaped(&cli::one_line(text, width))
 }
 
 /// The most informative argument of a call, for its summary line.
@@ -137,7 +135,7 @@ fn edit(Edit { path, diff }: &Edit) -> String {
         "<details class=\"edit\"{open}><summary><b>+{} −{}</b> {}</summary><pre class=\"diff\">{}</pre></details>",
         count('+'),
         count('-'),
-        escaped(&cli::one_line(path, 200)),
+        excerpt(path, 200),
         markup::diff(diff)
     )
 }

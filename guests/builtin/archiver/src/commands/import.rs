@@ -14,7 +14,7 @@ use crate::archive::Archive;
 use crate::checkpoint::Checkpoint;
 use crate::entry::Entry;
 use crate::index::{self, RefreshMode};
-use crate::names::ConversationId;
+use crate::names::{ConversationId, file_name};
 use crate::store::Store;
 use crate::sync::ClientState;
 use crate::{client_files, inline, session, watch};
@@ -141,18 +141,16 @@ fn exports_in(folder: &str) -> impl Iterator<Item = String> {
 
 /// The transcripts of known sessions that ran in a folder which has since gone or moved.
 fn from_other_folders(archived: &[Entry], found: &BTreeSet<String>) -> Vec<String> {
-    let name_of = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
-    let found: BTreeSet<String> = found.iter().map(|path| name_of(path)).collect();
-    let last_read = |entry: &Entry| {
-        Some(Checkpoint::read(&ConversationId::session(&entry.id)).ok()??.source?.path)
-    };
+    let found: BTreeSet<&str> = found.iter().map(|path| file_name(path)).collect();
+    let last_read =
+        |entry: &Entry| Some(Checkpoint::source_of(&ConversationId::session(&entry.id))?.path);
     let is_elsewhere = |entry: &&Entry| {
-        entry.agent_type.is_none() && !found.contains(&format!("{}.jsonl", entry.id))
+        entry.agent_type.is_none() && !found.contains(format!("{}.jsonl", entry.id).as_str())
     };
     let watched = watch::all().into_iter().map(|watched| watched.transcript_path);
     let known = archived.iter().filter(is_elsewhere).filter_map(last_read).chain(watched);
     let readable =
-        known.filter(|path| !found.contains(&name_of(path)) && client_files::may_read(path));
+        known.filter(|path| !found.contains(file_name(path)) && client_files::may_read(path));
     readable.filter(|path| files::stat(path).is_ok()).collect()
 }
 
@@ -220,10 +218,7 @@ fn subject_from(origin: Origin, path: &str) -> ConversationId {
 
 /// Identifies the session or subagent of a transcript whose first line does not name it.
 fn subject_of(path: &str, opening: &[u8]) -> Result<ConversationId> {
-    if opening.starts_with(&[0xff, 0xfe])
-        || opening.starts_with(&[0xfe, 0xff])
-        || opening.starts_with(&[0x1f, 0x8b])
-    {
+    if matches!(opening, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0x1f, 0x8b, ..]) {
         return Err(
             "it is UTF-16 or compressed, so secrets in it would be missed; give it as UTF-8".into(),
         );
@@ -245,21 +240,16 @@ fn subject_of(path: &str, opening: &[u8]) -> Result<ConversationId> {
     });
     let (recorded_session, recorded_agent) =
         owner.map_or((None, None), |(id, agent)| (Some(id), agent));
-    let last_step = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
 
-    if let Some(task_id) = client_files::task_id_in(path).map(String::from).or(recorded_agent) {
+    if let Some(task_id) = client_files::task_id_in(path).or(recorded_agent.as_deref()) {
         // Older clients kept a subagent's file beside the session's, not in `subagents`.
-        let from_folder = path.rsplit_once("/subagents/").map(|(session, _)| last_step(session));
-        return session::subagent(
-            &task_id,
-            &from_folder.or(recorded_session).unwrap_or_default(),
-            path,
-        );
+        let from_folder = path.rsplit_once("/subagents/").map(|(session, _)| file_name(session));
+        let parent = from_folder.or(recorded_session.as_deref()).unwrap_or_default();
+        return session::subagent(task_id, parent, path);
     }
     // The client names a file after its session. A copy can have any name.
-    let name = last_step(path.trim_end_matches(".jsonl"));
+    let name = file_name(path.trim_end_matches(".jsonl"));
     let is_uuid = name.len() == 36 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    Ok(ConversationId::session(
-        &recorded_session.filter(|_| !is_uuid && !is_the_clients).unwrap_or(name),
-    ))
+    let recorded = recorded_session.as_deref().filter(|_| !is_uuid && !is_the_clients);
+    Ok(ConversationId::session(recorded.unwrap_or(name)))
 }

@@ -23,15 +23,14 @@ pub fn reindex(store: &Store, accepts_changes: bool, output: &Output) -> Result<
 }
 
 fn report(output: &Output, label: &str, count: usize, problems: &[Problem]) -> Result<u8> {
-    output.print(
-        &json!({"ok": problems.is_empty(), "archives": count, "problems": problems}),
-        |_| {
-            for Problem { path, problem, fix } in problems {
-                cli::print(cli::printable(&format!("{path}: {problem}; {fix}")))?;
-            }
-            cli::print(format!("{label}: {count}. Problems: {}.", problems.len()))
-        },
-    )?;
+    let report = json!({"ok": problems.is_empty(), "archives": count, "problems": problems});
+    output.print(&report, |_| {
+        for Problem { path, problem, fix } in problems {
+            let fix: &str = (*fix).into();
+            cli::print(cli::printable(&format!("{path}: {problem}; {fix}")))?;
+        }
+        cli::print(format!("{label}: {count}. Problems: {}.", problems.len()))
+    })?;
     Ok(u8::from(!problems.is_empty()))
 }
 
@@ -42,23 +41,14 @@ pub fn prune(store: &Store, is_dry_run: bool, output: &Output) -> Result<()> {
         index::refresh_if_stale(store)?;
     }
     let retention::Pruned { compressed, removed, .. } = &pruned;
-    output.print(
-        &json!({"dry_run": is_dry_run, "compressed": compressed, "removed": removed}),
-        |_| {
-            let verbs = if is_dry_run {
-                ["Would compress", "Would remove"]
-            } else {
-                ["Compressed", "Removed"]
-            };
-            print_paths(verbs[0], compressed)?;
-            print_paths(verbs[1], removed)?;
-            if compressed.is_empty() && removed.is_empty() {
-                cli::print("No archive is due.")
-            } else {
-                Ok(())
-            }
-        },
-    )
+    let report = json!({"dry_run": is_dry_run, "compressed": compressed, "removed": removed});
+    output.print(&report, |_| {
+        if compressed.is_empty() && removed.is_empty() {
+            return cli::print("No archive is due.");
+        }
+        print_paths(if is_dry_run { "Would compress" } else { "Compressed" }, compressed)?;
+        print_paths(if is_dry_run { "Would remove" } else { "Removed" }, removed)
+    })
 }
 
 pub fn remove(store: &Store, id: &str, output: &Output) -> Result<()> {
@@ -117,16 +107,11 @@ pub fn resanitize(store: &Store, output: &Output) -> Result<()> {
     }
     let redactions: u64 = found.iter().map(|(_, count)| count).sum();
     let changed: Vec<String> = found.into_iter().map(|(path, _)| path).collect();
-    output.print(
-        &json!({"archives": paths.len(), "changed": changed, "redactions": redactions}),
-        |_| {
-            print_paths("Changed", &changed)?;
-            cli::print(format!(
-                "Archives checked: {}. Secrets redacted: {redactions}.",
-                paths.len()
-            ))
-        },
-    )?;
+    let report = json!({"archives": paths.len(), "changed": changed, "redactions": redactions});
+    output.print(&report, |_| {
+        print_paths("Changed", &changed)?;
+        cli::print(format!("Archives checked: {}. Secrets redacted: {redactions}.", paths.len()))
+    })?;
     Ok(records::filter_again()?)
 }
 

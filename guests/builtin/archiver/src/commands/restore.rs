@@ -41,9 +41,8 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     let folder = folder_to_resume_in(session);
     let resume = resume_command(session, &folder)?;
     let transcript = place_of(session, &folder)?;
-    if let Some(present) =
-        [client_files::follow(&transcript)].iter().find(|path| files::stat(path).is_ok())
-    {
+    let present = client_files::follow(&transcript);
+    if files::stat(&present).is_ok() {
         return Err(format!(
             "{present} is there already, and was left as it is; to resume it, run: {resume}"
         )
@@ -54,13 +53,10 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     for subagent in family().filter(|entry| entry.parent_session_id.is_some()) {
         restored.extend(restore_subagent(subagent, &transcript)?);
     }
-    for name in
-        checkpoint_of(session).map(|checkpoint| checkpoint.side_files).unwrap_or_default().keys()
-    {
-        let (copy, original) = (
-            names::side_file_of(&session.archive_path, name),
-            format!("{}/{name}", beside(&transcript)),
-        );
+    let checkpoint = Checkpoint::read(&session.subject()).ok().flatten().unwrap_or_default();
+    for name in checkpoint.side_files.keys() {
+        let copy = names::side_file_of(&session.archive_path, name);
+        let original = format!("{}/{name}", beside(&transcript));
         if files::stat(&in_logs(&copy)).is_ok() && is_free(&original)? {
             files::replace(&original, &views::read_bytes(&in_logs(&copy))?.unwrap_or_default())
                 .needed()?;
@@ -79,12 +75,9 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     })
 }
 
-fn checkpoint_of(entry: &Entry) -> Option<Checkpoint> {
-    Checkpoint::read(&entry.subject()).ok()?
-}
-
 fn last_read_from(entry: &Entry) -> Option<String> {
-    Some(checkpoint_of(entry)?.source?.path).filter(|path| client_files::is_in_a_history(path))
+    let path = Checkpoint::source_of(&entry.subject())?.path;
+    client_files::is_in_a_history(&path).then_some(path)
 }
 
 /// The folder of a session's subagents and side files.
@@ -133,11 +126,8 @@ fn place_of(session: &Entry, folder: &str) -> Result<String> {
     };
     let name: String = folder.encode_utf16().map(dashed).collect();
     if session.client == CLAUDE && name.len() <= LONGEST_FOLDER_NAME {
-        return Ok(format!(
-            "{}/projects/{name}/{}.jsonl",
-            place("claude"),
-            names::encode(&session.id)
-        ));
+        let id = names::encode(&session.id);
+        return Ok(format!("{}/{name}/{id}.jsonl", client_files::projects_folder()));
     }
     Ok(last_read_from(session).ok_or(
         "it is not known where the client kept this session; `hookhost archive show` prints it",
@@ -150,11 +140,10 @@ fn restore_subagent(subagent: &Entry, transcript: &str) -> Result<Option<String>
         return known.map_or(Ok(None), |path| copy(subagent, &path));
     }
     // A workflow's subagents are in subfolders of `subagents`.
-    let within = known
-        .as_ref()
-        .and_then(|path| path.rsplit_once("/subagents/"))
-        .map(|(_, rest)| rest.to_owned());
-    let within = within.unwrap_or_else(|| format!("agent-{}.jsonl", names::encode(&subagent.id)));
+    let within = match known.as_ref().and_then(|path| path.rsplit_once("/subagents/")) {
+        Some((_, within)) => within.to_owned(),
+        None => format!("agent-{}.jsonl", names::encode(&subagent.id)),
+    };
     let path = format!("{}/subagents/{within}", beside(transcript));
     let note = format!("{}.meta.json", beside(&path));
     if is_free(&note)? {

@@ -16,6 +16,9 @@ use crate::entry::Entry;
 use crate::seen::Seen;
 use crate::store::Store;
 
+/// The columns of [`token_cells`].
+const TOKEN_HEADINGS: [&str; 4] = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"];
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Give the counts for each project, client or model, or for each combination
@@ -108,16 +111,10 @@ impl Stats {
         selection: &Selection,
     ) {
         let mut by_model = BTreeMap::<&str, Usage>::new();
-        for (model, usage) in digest
-            .usage
-            .iter()
-            .filter(|(day, _)| selection.covers(day))
-            .flat_map(|(_, models)| models)
-        {
-            by_model
-                .entry(if by.contains(&GroupBy::Model) { model } else { "-" })
-                .or_default()
-                .add(*usage);
+        let days = digest.usage.iter().filter(|(day, _)| selection.covers(day));
+        for (model, usage) in days.flat_map(|(_, models)| models) {
+            let model = if by.contains(&GroupBy::Model) { model.as_str() } else { "-" };
+            by_model.entry(model).or_default().add(*usage);
         }
         if by_model.is_empty() {
             by_model.insert("-", Usage::default());
@@ -142,6 +139,7 @@ impl Stats {
             group.tokens.add(usage);
         }
     }
+
     fn add(&mut self, digest: Digest, selection: &Selection) {
         self.messages += digest.prompts + digest.replies;
         self.prompts += digest.prompts;
@@ -154,15 +152,15 @@ impl Stats {
             for (model, usage) in models {
                 self.tokens.add(usage);
                 self.tokens_by_model.entry(model.clone()).or_default().add(usage);
-                self.tokens_by_day
-                    .entry(day.clone())
-                    .or_default()
-                    .entry(model)
-                    .or_default()
-                    .add(usage);
+                let of_day = self.tokens_by_day.entry(day.clone()).or_default();
+                of_day.entry(model).or_default().add(usage);
             }
         }
     }
+}
+
+fn token_cells(usage: &Usage) -> [String; 4] {
+    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(|count| count.to_string())
 }
 
 fn print_groups(groups: &[Group]) -> Result<()> {
@@ -171,30 +169,13 @@ fn print_groups(groups: &[Group]) -> Result<()> {
         GroupBy::Client => "CLIENT",
         GroupBy::Model => "MODEL",
     });
-    let counts = [
-        "SESSIONS",
-        "SUBAGENTS",
-        "PROMPTS",
-        "CALLS",
-        "INPUT",
-        "OUTPUT",
-        "CACHE READ",
-        "CACHE WRITE",
-    ];
+    let headings =
+        aspects.chain(["SESSIONS", "SUBAGENTS", "PROMPTS", "CALLS"]).chain(TOKEN_HEADINGS);
     let row = |Group { key, sessions, subagents, prompts, tool_calls, tokens }: &Group| {
-        let counts = [
-            sessions,
-            subagents,
-            prompts,
-            tool_calls,
-            &tokens.input,
-            &tokens.output,
-            &tokens.cache_read,
-            &tokens.cache_write,
-        ];
-        key.values().cloned().chain(counts.map(u64::to_string)).collect()
+        let counts = [sessions, subagents, prompts, tool_calls].map(u64::to_string);
+        key.values().cloned().chain(counts).chain(token_cells(tokens)).collect()
     };
-    cli::print_table(&aspects.chain(counts).collect::<Vec<_>>(), groups.iter().map(row))
+    cli::print_table(&headings.collect::<Vec<_>>(), groups.iter().map(row))
 }
 
 fn print(stats: &Stats) -> Result<()> {
@@ -214,18 +195,15 @@ fn print(stats: &Stats) -> Result<()> {
     )?;
     cli::print("")?;
 
-    let row = |day: &str, model: &str, usage: &Usage| {
-        let counts = [usage.input, usage.output, usage.cache_read, usage.cache_write];
-        [day.into(), model.into()]
-            .into_iter()
-            .chain(counts.map(|count| count.to_string()))
-            .collect()
-    };
-    let days = stats
-        .tokens_by_day
-        .iter()
-        .flat_map(|(day, models)| models.iter().map(move |m| (day.as_str(), m)));
-    let totals = stats.tokens_by_model.iter().map(|model| ("all", model));
-    let rows = days.chain(totals).map(|(day, (model, usage))| row(day, model, usage));
-    cli::print_table(&["DAY (UTC)", "MODEL", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"], rows)
+    let mut rows: Vec<Vec<String>> = Vec::new();
+    let days = stats.tokens_by_day.iter().map(|(day, models)| (day.as_str(), models));
+    for (day, models) in days.chain([("all", &stats.tokens_by_model)]) {
+        for (model, usage) in models {
+            rows.push(
+                [day.to_owned(), model.clone()].into_iter().chain(token_cells(usage)).collect(),
+            );
+        }
+    }
+    let headings: Vec<&str> = ["DAY (UTC)", "MODEL"].into_iter().chain(TOKEN_HEADINGS).collect();
+    cli::print_table(&headings, rows)
 }
