@@ -38,17 +38,26 @@ pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<
     Ok(output::exit_code(is_healthy))
 }
 
+fn name_of(status: Status) -> &'static str {
+    match status {
+        Status::Healthy => "ok",
+        Status::Warning => "warning",
+        Status::Failed => "failed",
+        Status::Repaired => "fixed",
+    }
+}
+
 fn to_json(check: &Check) -> Value {
     json!({
         "name": check.name,
-        "status": check.status.name(),
+        "status": name_of(check.status),
         "detail": check.detail,
         "cure": check.cure,
     })
 }
 
 fn show(check: &Check) {
-    let status = format!("{:7}", check.status.name());
+    let status = format!("{:7}", name_of(check.status));
     let status = match check.status {
         Status::Healthy | Status::Repaired => output::green(status),
         Status::Warning => output::yellow(status),

@@ -102,6 +102,23 @@ fn remove_reaches_the_stops_and_the_snapshots() {
 }
 
 #[test]
+fn remove_reaches_the_stops_of_a_session_with_a_long_id() {
+    let (project, id) = (Project::committed(), "s".repeat(140));
+    project.write("notes.md", "unsaved");
+    for command in ["git push -f origin main # BLUEBIRD", "rm notes.md # BLUEBIRD"] {
+        let call =
+            json!({"session_id": id, "tool_name": "Bash", "tool_input": {"command": command}});
+        project.event("PreToolUse", call);
+    }
+    project.say(&id, prompt(0, "hello"));
+    project.quiet("SessionEnd", &id);
+    project.ok(&format!("archive remove {id}"));
+    for file in files_under(&project.path("~/.claude")) {
+        lacks(&String::from_utf8_lossy(&fs::read(file).unwrap()), "BLUEBIRD");
+    }
+}
+
+#[test]
 fn state_in_a_checkout_moves_home_on_the_next_event() {
     let project = Project::committed();
     project.keep_state_in_checkout();

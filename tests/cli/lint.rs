@@ -90,6 +90,8 @@ fn each_mistake_in_an_entry_is_found() {
         ("Stop", runs("node \"$CLAUDE_PROJECT_DIR/gone.js\"", json!({})), "missing-script!"),
         ("Stop", runs("${CLAUDE_PROJECT_DIR}/plain.sh", json!({"args": []})), "not-executable!"),
         ("Stop", runs("sh $CLAUDE_PROJECT_DIR/plain.sh", json!({})), "unquoted-path"),
+        ("Stop", runs("echo done > $HOMEBREW_PREFIX/log", json!({})), ""),
+        ("Stop", runs("true|node \"$CLAUDE_PROJECT_DIR/gone.js\"", json!({})), "missing-script!"),
         ("Stop", runs("sh plain.sh", json!({})), "relative-path"),
         ("Stop", runs("if true; then echo", json!({})), "shell-syntax!"),
         ("Stop", runs(r#"echo '{"decision": "continue"}'"#, json!({})), "invalid-decision!"),

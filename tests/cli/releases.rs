@@ -85,7 +85,7 @@ fn a_guard_that_it_declared_by_hand_judges_by_words_alone() {
     project.write("tidy.sh", "git push --force");
     project.assert_verdicts("deny", &["git reset --hard"]);
     project.assert_verdicts("none", &["sh tidy.sh; rm *.sh"]);
-    lacks(&project.log("security-audit.log"), "refused");
+    holds(&project.log("security-audit.log"), "tidy.sh: read refused");
 }
 
 /// Copies a folder of release 1.1's, and applies `adapt` to its JSON files.

@@ -80,7 +80,7 @@ fn a_rules_examples_are_its_tests() {
     set_up(&project, RULES);
     project.ok("guest test rules").says("8 cases passed, 0 failed");
     native::enter_guest(&project, "rules");
-    assert_eq!(::rules::Rules::examples().len(), 8);
+    assert_eq!(::rules::Checks::examples().len(), 8);
     set_up(&project, &RULES.replace("npm view x", "npm install"));
     project.run("guest test").exits(1).says("FAILED pnpm passes \"npm install\"");
 }
@@ -98,6 +98,6 @@ fn a_rule_that_cannot_work_is_an_error() {
         set_up(&project, &format!("[[rule]]\n{rule}\n"));
         project.run("validate").exits(1).says(cause);
         native::enter_guest(&project, "rules");
-        holds(&format!("{:?}", ::rules::Rules::check_config(&EVENTS.map(String::from))), cause);
+        holds(&format!("{:?}", ::rules::Checks::check_config(&EVENTS.map(String::from))), cause);
     }
 }

@@ -66,5 +66,6 @@ fn a_harmless_call_opens_few_files() {
             opened.push(folders[&event.wd()].join(name.to_str().unwrap()));
         }
     }
-    assert_eq!(opened.len(), 0, "{opened:#?}");
+    // HEAD, the checkout's id and record, the policy and its approved version, and two logs.
+    assert_eq!(opened.len(), 7, "{opened:#?}");
 }

@@ -76,3 +76,5 @@ pub const SESSION_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub const GUEST_STACK_BYTES: usize = 1 << 20;
 /// Room for a guest, its filter inside one of its calls, and the host's own frames.
 pub const THREAD_STACK_BYTES: usize = 4 * GUEST_STACK_BYTES;
+/// Ids and names from a payload are stored clipped to this length.
+pub const STORED_NAME_CHARS: usize = 128;

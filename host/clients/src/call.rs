@@ -126,10 +126,9 @@ fn listed_globs(list: &str) -> Vec<String> {
         let group =
             word.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
         let (start, (choices, end)) = group.unwrap_or(("", (word, "")));
-        let choices = choices.split(',').take(MOST_GLOBS - globs.len());
-        globs.extend(choices.map(|choice| format!("{start}{choice}{end}")));
+        let choices = choices.split(',').map(|choice| format!("{start}{choice}{end}"));
+        globs.extend(choices.filter(|glob| !glob.is_empty()).take(MOST_GLOBS - globs.len()));
     }
-    globs.retain(|glob| !glob.is_empty());
     globs
 }
 

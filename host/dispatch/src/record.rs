@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-use hookhost_base::limits::LOG_ENTRY_CHARS;
+use hookhost_base::limits::{LOG_ENTRY_CHARS, STORED_NAME_CHARS};
 use hookhost_base::{FailureKind, text};
 use hookhost_event::catalog::PRE_TOOL_USE;
 use hookhost_event::{Answer, Effect, Kind};
@@ -28,7 +28,7 @@ pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemT
     }
     reports().for_each(|report| log(report, facts));
 
-    let name = |name: &str| text::clip(name, 128);
+    let name = |name: &str| text::clip(name, STORED_NAME_CHARS);
     let entry = Entry {
         schema_version: "1.0".into(),
         time: logs::now(),
@@ -88,7 +88,7 @@ fn hook_entry(report: &Report) -> HookEntry {
         dropped: dropped().map(kind).collect(),
         rules: effects().chain(dropped()).filter_map(|e| e.rule.clone()).collect(),
         approved: approved_rules(report),
-        because: report.because.as_deref().map(|because| text::clip(because, 128)),
+        because: report.because.as_deref().map(|because| text::clip(because, STORED_NAME_CHARS)),
     }
 }
 

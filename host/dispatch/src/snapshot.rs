@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookhost_base::limits::SNAPSHOT_TIME;
+use hookhost_base::limits::{SNAPSHOT_TIME, STORED_NAME_CHARS};
 use hookhost_base::text;
 use hookhost_event::{Effect, Event, Kind, SkillEvent, ToolCall};
 use hookhost_sandbox::{Facts, Run, watchdog};
@@ -75,7 +75,7 @@ fn take_in_time(request: &Arc<Request>, run: &Arc<Run>) -> Result<Snapshot, Stri
     let (request, run) = (Arc::clone(request), Arc::clone(run));
     let taken = watchdog::within(SNAPSHOT_TIME + LAST_COPY, move |_| {
         let (store, (trigger, before)) = (Store::of(run.facts.places()), trigger_of(&run.facts));
-        let session = run.facts.payload.session_id().map(|id| text::clip(id, 128));
+        let session = run.facts.payload.session_id().map(|id| text::clip(id, STORED_NAME_CHARS));
         let snapshot = Snapshot { session, ..store.new_snapshot(trigger, before) };
         let taken = snapshots::take(&store, snapshot, &request, &run.git);
         taken.inspect(|taken| learn_authors(taken, &run.facts)).map_err(|error| error.to_string())

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hookhost_base::limits::LOG_ENTRY_CHARS;
+use hookhost_base::limits::{LOG_ENTRY_CHARS, STORED_NAME_CHARS};
 use hookhost_base::text;
 use hookhost_event::{Kind, LiftedBy, Subject, ToolCall};
 use hookhost_policy::{Hook, Scope};
@@ -79,7 +79,7 @@ fn as_stop(standing: &[Objection], verdict: Kind, facts: &Facts) -> Stop {
         objection.exception.take_if(|redacted| Some(&*redacted) != exception.as_ref());
     }
 
-    let name = |name: &str| text::clip(name, 128);
+    let name = |name: &str| text::clip(name, STORED_NAME_CHARS);
     Stop {
         schema_version: "1.1".into(),
         id: tool_use(facts).short().into(),

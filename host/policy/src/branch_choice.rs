@@ -5,7 +5,7 @@ use hookhost_base::disk;
 use hookhost_repo::{Places, ask_in, references};
 use serde_json::json;
 
-use crate::Policy;
+use crate::policy::Policy;
 use crate::trust::Trust;
 
 /// Whether the user chose this very version on the branch that is checked out.

@@ -8,8 +8,8 @@ use hookhost_base::limits::COMPONENT_BYTES;
 use hookhost_base::{Failure, disk, platform};
 use serde_json::{Map, Value};
 
-use crate::Place;
 use crate::builtin::Builtin;
+use crate::origin::Place;
 
 #[derive(Clone, Debug)]
 pub enum Code {

@@ -10,7 +10,7 @@ use hookhost_event::{Kind, LiftedBy, Matcher, Subject};
 
 use crate::grants::{Grant, Pattern};
 use crate::guest::Guest;
-use crate::{Place, Scope};
+use crate::origin::{Place, Scope};
 
 #[derive(Clone, Debug)]
 pub struct Hook {

@@ -8,11 +8,11 @@ use hookhost_base::text;
 use hookhost_event::Matcher;
 use toml::de::DeTable;
 
-use crate::Scope;
 use crate::chain::Layer;
 use crate::guest::Guest;
 use crate::hook::{Hook, Program, Rights, Script};
 use crate::keys::{self, Key};
+use crate::origin::Scope;
 use crate::reader::{Item, Reader};
 use crate::values::ValueReader;
 

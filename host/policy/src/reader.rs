@@ -9,7 +9,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::Place;
+use crate::origin::Place;
 
 pub type Item<'a> = Spanned<DeValue<'a>>;
 

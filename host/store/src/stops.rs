@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::io;
 
 use hookhost_base::Log;
+use hookhost_base::limits::STORED_NAME_CHARS;
 use hookhost_event::LiftedBy;
 use hookhost_repo::Places;
 use serde::{Deserialize, Serialize};
@@ -143,7 +144,10 @@ impl Stops {
 
     /// Removes a session's stops, and any damaged line that names the session.
     pub fn forget(&self, session: &str) -> anyhow::Result<()> {
-        let field = format!("\"session\":{}", serde_json::json!(session));
+        let field = format!(
+            "\"session\":{}",
+            serde_json::json!(hookhost_base::text::clip(session, STORED_NAME_CHARS))
+        );
         self.log.rewrite(|text| {
             Ok(text.split_inclusive('\n').filter(|line| !line.contains(&field)).collect())
         })

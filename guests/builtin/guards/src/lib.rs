@@ -12,38 +12,32 @@ use hookhost_sdk::{Checker, Effect, Event, Fault, Result, host};
 macro_rules! of_named_guest {
     ($($call:tt)*) => {
         match host::name().as_str() {
-            "path-guard" => path_guard::PathGuard::$($call)*,
-            "undo" => undo::Undo::$($call)*,
-            "approve-reads" => approve_reads::ApproveReads::$($call)*,
-            "rules" => rules::Rules::$($call)*,
-            _ => command_guard::CommandGuard::$($call)*,
+            "path-guard" => path_guard::$($call)*,
+            "undo" => undo::$($call)*,
+            "approve-reads" => approve_reads::$($call)*,
+            "rules" => rules::$($call)*,
+            _ => command_guard::$($call)*,
         }
     };
 }
 
 fn handle(event: &Event) -> Result<Vec<Effect>> {
-    match host::name().as_str() {
-        "path-guard" => path_guard::handle(event),
-        "undo" => undo::handle(event),
-        "approve-reads" => approve_reads::handle(event),
-        "rules" => rules::handle(event),
-        _ => command_guard::handle(event),
-    }
+    of_named_guest!(handle(event))
 }
 
 struct Guards;
 
 impl Checker for Guards {
     fn check_config(events: &[String]) -> Vec<Fault> {
-        of_named_guest!(check_config(events))
+        of_named_guest!(Checks::check_config(events))
     }
 
     fn examples() -> Vec<serde_json::Value> {
-        of_named_guest!(examples())
+        of_named_guest!(Checks::examples())
     }
 
     fn config_to_allow(rule: &str) -> Option<serde_json::Value> {
-        of_named_guest!(config_to_allow(rule))
+        of_named_guest!(Checks::config_to_allow(rule))
     }
 }
 

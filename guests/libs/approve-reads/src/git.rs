@@ -86,12 +86,9 @@ pub fn run(mut words: &[Value], input: &Stream, folder: &Folder) -> Option<Strea
         require(!value.is_some_and(|value| value.contains("%G") || value.contains("signature")))?;
     }
     let ranges = arguments.values(&["-L"]).into_iter().filter(|_| subcommand != "blame");
-    for operand in arguments
-        .paths()?
-        .into_iter()
-        .skip(usize::from(has_pattern(subcommand, &arguments)))
-        .chain(ranges)
-    {
+    let operands =
+        arguments.paths()?.into_iter().skip(usize::from(has_pattern(subcommand, &arguments)));
+    for operand in operands.chain(ranges) {
         // With an absolute path or a `..`, `diff` can compare folders outside the repository.
         let leaves = operand.starts_with('/') || operand.split('/').any(|step| step == "..");
         require(subcommand != "diff" || !leaves)?;

@@ -22,13 +22,8 @@ pub const TRACKED: &[FileState] = &[
 ];
 
 pub fn tracked_files(root: &Path) -> Option<Vec<Path>> {
-    Some(
-        repo::files(root, &[], TRACKED)
-            .ok()?
-            .into_iter()
-            .map(|file| Path::literal(file.path))
-            .collect(),
-    )
+    let tracked = repo::files(root, &[], TRACKED).ok()?;
+    Some(tracked.into_iter().map(|file| Path::literal(file.path)).collect())
 }
 
 /// Whether a repository's config names no program, and holds no password or token.

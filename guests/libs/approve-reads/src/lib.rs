@@ -59,9 +59,9 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     Ok(vec![Effect::new(EffectKind::Allow, reason).by_rule("reads.only")])
 }
 
-pub struct ApproveReads;
+pub struct Checks;
 
-impl Checker for ApproveReads {
+impl Checker for Checks {
     fn check_config(_events: &[String]) -> Vec<Fault> {
         match config::parse::<Config>() {
             Ok(config) => glob_faults("secrets", &config.secrets).into_iter().collect(),

@@ -47,10 +47,9 @@ fn listed(program: &Program, words: &[Value], input: &Stream, folder: &Folder) -
         Operands::Files => read_files(&arguments, input, folder)?,
         Operands::FewFiles(most) => {
             require(arguments.operands.len() <= most && !arguments.has_late_option)?;
-            arguments
-                .operands
-                .iter()
-                .try_for_each(|operand| require(!folder.open(operand.text()?)?))?;
+            for operand in &arguments.operands {
+                require(!folder.open(operand.text()?)?)?;
+            }
             read_files(&arguments, input, folder)?;
         }
         Operands::Script(is_harmless) => {

@@ -194,10 +194,8 @@ impl Reader<'_> {
 
     fn choose(&mut self, choice: &IfCommand, input: &Stream) -> Option<()> {
         let later = choice.elif_branches.iter().flat_map(|(test, body)| [test, body]);
-        let mut parts = [&choice.condition, &choice.then_branch]
-            .into_iter()
-            .chain(later)
-            .chain(&choice.else_branch);
+        let first = [&choice.condition, &choice.then_branch];
+        let mut parts = first.into_iter().chain(later).chain(&choice.else_branch);
         parts
             .try_for_each(|part| self.maybe_run(|this| this.sequence(&part.stmts, input)).map(drop))
     }

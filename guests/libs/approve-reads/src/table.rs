@@ -1,6 +1,8 @@
 //! The read-only programs, each with its harmless options. In a list of letters, `0` stands for a
 //! count such as `-20`. An option is listed only if it is harmless in both GNU and BSD.
 
+use Operands::{FewFiles, Files, Names, Script, Text};
+
 use crate::languages;
 use crate::options::{Harmless, short};
 
@@ -47,8 +49,6 @@ impl Program {
         Self { passes_lines_with: Some(letters), ..self }
     }
 }
-
-use Operands::{FewFiles, Files, Names, Script, Text};
 
 #[rustfmt::skip]
 pub static PROGRAMS: &[Program] = &[

@@ -30,13 +30,10 @@ pub fn for_command(finding: Finding, calls: &[Invocation]) -> Finding {
     let Some((call, earlier)) = calls.split_last() else { return finding };
     // A remote command's words do not identify its machine.
     let command = if call.machine == Machine::Local { words(call) } else { Value::unknown() };
+    let relevant = earlier.iter().filter(|other| !is_one_of(&other.program, NEUTRAL_PROGRAMS));
     let approval = match earlier.len() {
         0..=MOST_EARLIER => Approval {
-            state: earlier
-                .iter()
-                .filter(|other| !is_one_of(&other.program, NEUTRAL_PROGRAMS))
-                .map(|other| format!("{}\n", words(other)))
-                .collect(),
+            state: relevant.map(|other| format!("{}\n", words(other))).collect(),
             ..Approval::of(ApprovalScope::Named(Value::from("`") + &command + "` in " + &call.cwd))
         },
         _ => Approval::of(ApprovalScope::Call),
@@ -89,12 +86,8 @@ pub fn for_loss(mut finding: Finding, loss: Option<&Loss>) -> Finding {
     for dropped in
         loss.iter().flat_map(|loss| &loss.references).filter(|dropped| dropped.commits > 0)
     {
-        let commits: Vec<_> = dropped
-            .names
-            .iter()
-            .take(MOST_EARLIER)
-            .map(|name| repo::resolve(&dropped.folder, name))
-            .collect();
+        let names = dropped.names.iter().take(MOST_EARLIER);
+        let commits: Vec<_> = names.map(|name| repo::resolve(&dropped.folder, name)).collect();
         finding.approval.state += &format!("{} {commits:?}\n", dropped.commits);
     }
     finding

@@ -182,9 +182,9 @@ fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> V
     findings
 }
 
-pub struct CommandGuard;
+pub struct Checks;
 
-impl Checker for CommandGuard {
+impl Checker for Checks {
     fn check_config(_events: &[String]) -> Vec<Fault> {
         let rules = packs().map(|(_, rules)| rules).concat();
         config::parse()

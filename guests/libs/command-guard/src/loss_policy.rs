@@ -107,11 +107,9 @@ impl<'a> LossPolicy<'a> {
             format!("{}: {}{more}", counted(files.len(), noun(kind)), names.join(", "))
         });
         let of_references = dropped.iter().map(|Dropped { names, commits, .. }| {
-            let short: Vec<&str> = names
-                .iter()
-                .take(MOST_NAMED)
-                .map(|name| name.splitn(3, '/').last().unwrap_or(name))
-                .collect();
+            let first = names.iter().take(MOST_NAMED);
+            let short: Vec<&str> =
+                first.map(|name| name.splitn(3, '/').last().unwrap_or(name)).collect();
             match names.iter().all(|name| name.starts_with("stash@")) {
                 true => format!("the work in {}", short.join(", ")),
                 false => {

@@ -51,20 +51,16 @@ fn selected_by(call: &Invocation) -> Option<String> {
     const NARROWING: &[&str] =
         &["-P", "--parent", "-g", "--pgroup", "-t", "--terminal", "-F", "--pidfile", "--session"];
     // `-TERM` and `-9` are signals, not bundles of options.
-    let is_signal = |word: &&Value| {
+    let is_signal = |word: &Value| {
         word.strip_prefix('-').is_some_and(|name| {
             name.parse::<u8>().is_ok()
                 || (name.len() > 2
                     && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()))
         })
     };
-    let is_switch = |word: &&Value| call.program == "taskkill" && word.starts_with('/');
-    let arguments: Vec<Value> = call
-        .arguments
-        .iter()
-        .filter(|word| !is_signal(word) && !is_switch(word))
-        .cloned()
-        .collect();
+    let is_switch = |word: &Value| call.program == "taskkill" && word.starts_with('/');
+    let mut arguments = call.arguments.clone();
+    arguments.retain(|word| !is_signal(word) && !is_switch(word));
     let grammar = Grammar::exact(&[
         "-u", "-U", "--user", "--uid", "--euid", "--signal", "-s", "-P", "-g", "-t", "-F", "-d",
     ]);
@@ -86,11 +82,8 @@ fn listed_by(earlier: &[Invocation]) -> Option<String> {
         match call.program.as_str() {
             "pgrep" | "pidof" if patterns.is_empty() => return selected_by(call),
             "ps" => {
-                return patterns
-                    .iter()
-                    .map(|pattern: &&Value| common_program_in(pattern))
-                    .collect::<Option<Vec<_>>>()?
-                    .pop();
+                let programs = patterns.iter().map(|pattern: &&Value| common_program_in(pattern));
+                return programs.collect::<Option<Vec<_>>>()?.pop();
             }
             "grep" | "egrep" | "rg" if !options.has(&["-v"]) => patterns.push(options.operand(0)),
             "grep" | "egrep" | "rg" | "awk" | "cut" | "tr" | "xargs" | "sudo" | "read" | "sort" => {

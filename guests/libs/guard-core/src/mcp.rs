@@ -103,21 +103,15 @@ impl McpCall {
     }
 
     fn program(&self) -> Option<&str> {
-        self.words
-            .iter()
-            .chain(&self.server)
-            .map(String::as_str)
-            .find(|word| is_one_of(word, PROGRAMS))
+        let mut words = self.words.iter().chain(&self.server).map(String::as_str);
+        words.find(|word| is_one_of(word, PROGRAMS))
     }
 
     /// The shell line that the tool runs, or an equivalent one.
     pub fn shell_line(&self) -> Option<String> {
-        let with_arguments = |command: String| {
-            let arguments = self
-                .texts(&["args", "arguments"])
-                .into_iter()
-                .map(|word| format!(" {}", quoted(word)));
-            command + &arguments.collect::<String>()
+        let arguments = self.texts(&["args", "arguments"]);
+        let with_arguments = |command| {
+            arguments.iter().fold(command, |line, word| format!("{line} {}", quoted(word)))
         };
         let commands = self.texts(COMMAND_KEYS);
         let is_words = self.argument("command").is_some_and(Value::is_array);
@@ -128,14 +122,11 @@ impl McpCall {
         let is_generic = self.has_word(RUNNING_WORDS)
             || self.has_word(&["generic", "cli"])
             || self.words.len() == 1;
+        let kinds = self.texts(&["kind", "resourcetype"]);
+        let is_on_a_secret = kinds.iter().any(|kind| kind.eq_ignore_ascii_case("secret"));
         let line = match self.program() {
             _ if self.is_dry_run() || self.has_word(NON_RUNNING_WORDS) => return None,
-            _ if self.has_word(&["get", "read"])
-                && self
-                    .texts(&["kind", "resourcetype"])
-                    .iter()
-                    .any(|kind| kind.eq_ignore_ascii_case("secret")) =>
-            {
+            _ if self.has_word(&["get", "read"]) && is_on_a_secret => {
                 "kubectl get secret -o yaml".into()
             }
             _ if self.server.iter().any(|word| word == "redis") && !command.is_empty() => {
@@ -200,11 +191,8 @@ impl McpCall {
             path => cwd.child(path),
         };
         // For a remote service only reads are recorded, since they may expose a secret.
-        for access in self
-            .accesses(absolute)
-            .into_iter()
-            .filter(|access| !is_remote || access.action == Action::Read)
-        {
+        let is_recorded = |access: &Access| !is_remote || access.action == Action::Read;
+        for access in self.accesses(absolute).into_iter().filter(is_recorded) {
             let machine = if is_remote { Machine::Remote } else { Machine::Local };
             analysis.accesses.push(Access { machine, ..access });
         }

@@ -86,10 +86,9 @@ impl Overrides<'_> {
 
     /// The override that decides a finding: the most specific one, with ties going to the stricter.
     fn deciding(&self, finding: &Finding, workspace: &Workspace) -> Option<(u8, Option<Verdict>)> {
-        let all = self
-            .lists()
-            .into_iter()
-            .flat_map(|(_, verdict, list)| list.iter().map(move |entry| (verdict, entry)));
+        let lists = self.lists().into_iter();
+        let all =
+            lists.flat_map(|(_, verdict, list)| list.iter().map(move |entry| (verdict, entry)));
         all.filter_map(|(verdict, entry)| Some((entry.fit(finding, workspace)?, verdict)))
             .min_by_key(|(fit, _)| *fit)
     }
@@ -133,11 +132,8 @@ impl Overrides<'_> {
             decided.extend(verdict.filter(is_new).map(|verdict| (verdict, finding)));
         }
         decided.sort_by_key(|(verdict, _)| *verdict);
-        decided
-            .iter()
-            .take(MOST_EFFECTS)
-            .map(|(verdict, finding)| finding.effect(*verdict))
-            .collect()
+        decided.truncate(MOST_EFFECTS);
+        decided.iter().map(|(verdict, finding)| finding.effect(*verdict)).collect()
     }
 
     pub fn faults(&self, rules: &[&Rule]) -> Vec<Fault> {

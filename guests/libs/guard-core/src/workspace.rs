@@ -89,12 +89,8 @@ impl Workspace {
         roots.push(project.clone());
         // Longest first, since a worktree can lie inside the main checkout.
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
-        let cwd = event
-            .cwd
-            .clone()
-            .map(Path::literal)
-            .filter(Path::is_absolute)
-            .unwrap_or(project.clone());
+        let given = event.cwd.clone().map(Path::literal).filter(Path::is_absolute);
+        let cwd = given.unwrap_or(project.clone());
         let (clients, git_folders) = (call::known_clients(), disk::places("git"));
         Self { project, home: Path::literal(place("home")), roots, cwd, clients, git_folders }
     }
@@ -244,20 +240,11 @@ impl Workspace {
     pub fn holds_everything(&self, target: &Target) -> bool {
         // A git folder inside a checkout has a rule of its own.
         let apart = self.git_folders.iter().filter(|folder| self.root_of(folder).is_none());
-        self.roots.iter().chain(apart).chain([&self.home]).any(|precious| {
-            match precious.beneath(&target.fixed) {
-                None => false,
-                Some(_) if target.is_everything() => true,
-                Some(way) => {
-                    !way.is_empty()
-                        && target.rest.split('/').count() <= way.split('/').count()
-                        && target
-                            .rest
-                            .split('/')
-                            .zip(way.split('/'))
-                            .all(|(glob, step)| globs::expands_to(glob, step))
-                }
-            }
+        let precious = self.roots.iter().chain(apart).chain([&self.home]);
+        precious.filter_map(|folder| folder.beneath(&target.fixed)).any(|way| {
+            let mut steps = way.split_terminator('/');
+            let is_next = |glob| steps.next().is_some_and(|step| globs::expands_to(glob, step));
+            target.is_everything() || target.rest.split('/').all(is_next)
         })
     }
 

@@ -10,7 +10,6 @@ mod work;
 use std::collections::BTreeMap;
 
 use hookhost_guard_core::Workspace;
-
 use hookhost_shell::Analysis;
 
 pub use self::disk::is_settled;

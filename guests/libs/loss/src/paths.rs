@@ -60,11 +60,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
         (steps.iter().filter(|(_, access, ..)| access.action == Action::Delete))
             .flat_map(|(.., affected)| affected.iter().flat_map(|affected| &affected.paths))
             .collect();
-    let first_unstash = analysis
-        .invocations
-        .iter()
-        .find(|call| brings_in_changes(call))
-        .map(|call| call.step.order);
+    let first_unstash = analysis.invocations.iter().find(|call| brings_in_changes(call));
 
     let mut losses = BTreeMap::new();
     for (index, access, kind, affected) in &steps {
@@ -77,7 +73,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
         }
         let is_unsure = affected.is_none()
             || found.is_unsure
-            || first_unstash.is_some_and(|order| order < access.step.order);
+            || first_unstash.is_some_and(|call| call.step.order < access.step.order);
         let checkouts = found.checkouts.clone();
         losses.insert(
             *index,
@@ -145,10 +141,9 @@ fn affected_by(access: &Access, transfers: &[Transfer], workspace: &Workspace) -
         _ => {
             affected.paths.extend(expand(&target)?);
             // `cp from/* to/` replaces only those files in `to` that `from` has too.
-            if let Some(glob) = access
-                .counterpart
-                .as_ref()
-                .filter(|glob| access.action == Action::Write && disk::has_glob(glob))
+            if let Some(glob) = &access.counterpart
+                && access.action == Action::Write
+                && disk::has_glob(glob)
                 && glob.name() == target.rest
             {
                 affected.copy = Some((glob.parent().normalized(), target.fixed.clone()));
@@ -178,11 +173,8 @@ fn expand(target: &Target) -> Option<Vec<Path>> {
     {
         return Some(vec![target.fixed.clone()]);
     }
-    let plain = target
-        .fixed
-        .ancestors()
-        .find(|path| !disk::has_glob(path) || disk::exists(path))
-        .unwrap_or_default();
+    let is_plain = |path: &Path| !disk::has_glob(path) || disk::exists(path);
+    let plain = target.fixed.ancestors().find(is_plain).unwrap_or_default();
     disk::expand(
         &Path::literal(format!("{plain}/")),
         &format!("{}/{}", &target.fixed[plain.len()..], target.rest),
@@ -232,12 +224,7 @@ fn transfers(analysis: &Analysis, workspace: &Workspace) -> Vec<Transfer> {
                 && earlier.old_content == OldContent::Stays
                 && earlier.path == destination
         };
-        if analysis
-            .accesses
-            .iter()
-            .take_while(|earlier| earlier.step.order < access.step.order)
-            .any(is_made_a_folder)
-        {
+        if analysis.accesses_before(access.step).any(is_made_a_folder) {
             destination = Path::new(Value::from(destination) + "/");
         }
         let write = Access {
@@ -267,13 +254,11 @@ fn is_copied_first(
     // Without a usable git status, replacing a secret file asks even if the contents match.
     && (!work.is_precious() || disk::is_settled(&work.path.parent()))
     };
+    let is_destroyed = |path: Path| destroyed.contains(&path) || path == access.path.normalized();
     let saves_it = |transfer: &Transfer| {
         transfer.order < access.step.order
             && work.path.ancestors().any(|path| transfer.source.glob_matches(&path))
-            && !transfer
-                .destination
-                .ancestors()
-                .any(|path| destroyed.contains(&path) || path == access.path.normalized())
+            && !transfer.destination.ancestors().any(is_destroyed)
             && (!transfer.is_move || access.action == Action::Write)
     };
     transfers.iter().any(saves_it) || access.counterpart.as_ref().is_some_and(is_its_source)

@@ -55,10 +55,8 @@ fn is_control_of(client: &ClientProfile, access: &Access, path: &Path, is_in_use
         "" => takes_contents(access) || access.counterpart.is_some(),
         _ => {
             let first = inside.split('/').find(|step| *step != "**").unwrap_or_default();
-            client
-                .controls
-                .iter()
-                .any(|control| Path::literal(first).ignoring_case().glob_matches(control))
+            let first = Path::literal(first).ignoring_case();
+            client.controls.iter().any(|control| first.glob_matches(control))
         }
     };
     // A client's folder can contain worktrees, each with its own client folder.

@@ -189,9 +189,9 @@ fn is_note_of(client: &ClientProfile, path: &Path, home: &Path) -> bool {
     })
 }
 
-pub struct PathGuard;
+pub struct Checks;
 
-impl Checker for PathGuard {
+impl Checker for Checks {
     fn check_config(_events: &[String]) -> Vec<Fault> {
         config::parse().map_or_else(|fault| vec![fault], |config: Config| config.faults())
     }

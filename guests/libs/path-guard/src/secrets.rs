@@ -129,10 +129,7 @@ fn classify(path: &Path, workspace: &Workspace) -> Option<&'static Rule> {
         let is_aimed = |typical: &&&str| {
             name.chars().any(char::is_alphabetic) && globs::matches(name, typical)
         };
-        return TYPICAL_NAMES
-            .iter()
-            .find(is_aimed)
-            .and_then(|typical| classify_name(typical, folder));
+        return classify_name(TYPICAL_NAMES.iter().find(is_aimed)?, folder);
     }
     classify_name(name, folder)
 }

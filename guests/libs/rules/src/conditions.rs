@@ -160,10 +160,9 @@ impl Conditions {
         };
         self.tool.iter().for_each(|pattern| check(&["tool"], pattern));
         for (key, patterns) in [("args", &self.args), ("branch", &self.branch)] {
-            patterns
-                .iter()
-                .enumerate()
-                .for_each(|(index, pattern)| check(&[key, &index.to_string()], pattern));
+            for (index, pattern) in patterns.iter().enumerate() {
+                check(&[key, &index.to_string()], pattern);
+            }
         }
         for (key, patterns) in [("options", &self.options), ("fields", &self.fields)] {
             patterns.iter().for_each(|(name, pattern)| check(&[key, name], pattern));
@@ -203,11 +202,8 @@ impl CommandTest<'_> {
                 is_named => is_named.into(),
             };
         let is_there = |regex| {
-            call.arguments
-                .iter()
-                .map(|word| Truth::of_value(regex, word))
-                .max()
-                .unwrap_or(Truth::No)
+            let truths = call.arguments.iter().map(|word| Truth::of_value(regex, word));
+            truths.max().unwrap_or(Truth::No)
         };
         let options = self.options_hold(call, |mut values| values.pop());
         self.args.iter().map(is_there).fold(program.min(options), Truth::min)

@@ -11,10 +11,10 @@ use hookhost_sdk::approvals::{self, LiftedBy, Subject};
 use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, log};
 use serde_json::Value;
 
-use self::conditions::Truth;
-use self::config::Config;
-use self::matching::MatchContext;
-use self::rule::Rule;
+use crate::conditions::Truth;
+use crate::config::Config;
+use crate::matching::MatchContext;
+use crate::rule::Rule;
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let config = Config::read();
@@ -58,9 +58,9 @@ fn is_approved(effect: &Effect) -> bool {
         })
 }
 
-pub struct Rules;
+pub struct Checks;
 
-impl Checker for Rules {
+impl Checker for Checks {
     fn check_config(events: &[String]) -> Vec<Fault> {
         Config::read().faults(events)
     }

@@ -131,11 +131,12 @@ impl<'a> MatchContext<'a> {
         };
         let mut accesses = analysis.with_guesses().flat_map(|part| {
             part.accesses.iter().filter(touches).map(move |access| {
-                let call = part
-                    .invocations
-                    .iter()
-                    .find(|call| Some(call.step.order) == access.step.within);
-                Candidate { call, access: Some(access), part }
+                let is_cause = |call: &&Invocation| Some(call.step.order) == access.step.within;
+                Candidate {
+                    call: part.invocations.iter().find(is_cause),
+                    access: Some(access),
+                    part,
+                }
             })
         });
         let calls = analysis.with_guesses().flat_map(|part| {

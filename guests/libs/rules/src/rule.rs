@@ -91,10 +91,8 @@ impl Rule {
         let mut effects: Vec<Effect> =
             self.texts().map(|(kind, _, text)| Effect::new(kind, text)).collect();
         if let Some(path) = &self.context_file {
-            let (variable, rest) = path
-                .strip_prefix('{')
-                .and_then(|rest| rest.split_once("}/"))
-                .unwrap_or(("project", path));
+            let named = path.strip_prefix('{').and_then(|rest| rest.split_once("}/"));
+            let (variable, rest) = named.unwrap_or(("project", path));
             let path = hookhost_shell::Path::literal(hookhost_sdk::place(variable)).child(rest);
             effects.extend(files::read_text(&path).found()?.map(Effect::context));
         }

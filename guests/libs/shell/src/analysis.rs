@@ -64,11 +64,13 @@ impl Invocation {
     }
 
     /// A trailing `*` in a name stands for any ending.
-pub fn runs_one_of(&self, names: &[&str]) -> bool {
-names.iter().any(|name| name.strip_suffix('*').map_or(self.program == *name, |it| self.program.starts_with(it)))
-}
+    pub fn runs_one_of(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| {
+            name.strip_suffix('*').map_or(self.program == *name, |it| self.program.starts_with(it))
+        })
+    }
 
-pub fn has_argument(&self, words: &[&str]) -> bool {
+    pub fn has_argument(&self, words: &[&str]) -> bool {
         self.arguments.iter().any(|word| words.contains(&word.as_str()))
     }
 }
@@ -164,6 +166,10 @@ impl Analysis {
     /// The certain analysis, followed by the guessed one.
     pub fn with_guesses(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.guessed.as_deref())
+    }
+
+    pub fn accesses_before(&self, step: Step) -> impl Iterator<Item = &Access> {
+        self.accesses.iter().take_while(move |access| access.step.order < step.order)
     }
 
     pub(crate) fn without_scripts(mut self) -> Self {

@@ -44,9 +44,9 @@ pub fn run_builtin(shell: &mut Shell, call: &Invocation) -> Option<Value> {
         "set" if call.arguments.is_empty() => return Some(shell.all_variables()),
         "printenv" if options().operands.is_empty() => return Some(shell.all_variables()),
         "printenv" => {
+            let names = options().operands;
             return Some(
-                options()
-                    .operands
+                names
                     .iter()
                     .flat_map(|name| shell.expanded(name))
                     .map(|value| value + "\n")

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::{Analysis, Disk, Environment, Path, analyze};
+use crate::analysis::Analysis;
+use crate::analyze;
+use crate::environment::{Disk, Environment};
+use crate::path::Path;
 
 pub fn analysis(example: &str) -> Rc<Analysis> {
     let (cwd, home) = (Path::new("/home/example/app"), Path::new("/home/example"));

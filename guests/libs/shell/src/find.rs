@@ -114,11 +114,8 @@ pub fn find(shell: &mut Shell, call: &Invocation) -> Value {
                 }
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let command: Vec<Value> = words
-                    .by_ref()
-                    .take_while(|word| !is_one_of(word, &[";", "\\;", "+"]))
-                    .map(Into::into)
-                    .collect();
+                let goes_on = |word: &&Value| !is_one_of(word, &[";", "\\;", "+"]);
+                let command = Vec::from_iter(words.by_ref().take_while(goes_on).cloned());
                 let output = call_for_each(shell, &command, "{}", &search.found());
                 *printed.get_or_insert_default() += output;
             }
@@ -131,10 +128,8 @@ pub fn find(shell: &mut Shell, call: &Invocation) -> Value {
 }
 
 pub fn fd(shell: &mut Shell, call: &Invocation) -> Value {
-    let exec = call
-        .arguments
-        .iter()
-        .position(|word| is_one_of(word, &["-x", "--exec", "-X", "--exec-batch"]));
+    let is_exec = |word: &Value| is_one_of(word, &["-x", "--exec", "-X", "--exec-batch"]);
+    let exec = call.arguments.iter().position(is_exec);
     let (search, command) = call.arguments.split_at(exec.unwrap_or(call.arguments.len()));
     let options = Grammar::exact(FD_VALUED).parse(search);
     let glob = match (options.value(&["-e", "--extension"]), options.operand(0)) {

@@ -100,17 +100,11 @@ pub fn and(shell: &mut Shell, left: &Stmt, right: &Stmt, source: &Source, stdin:
         return printed;
     }
     shell.flow.needs_success_from = outer.or(Some(start));
-    match left_status {
-        Status::Undecided if shell.is_in_script() => {
-            printed +=
-                maybe_run(shell, [right], |shell, right| shell.statement(right, source, stdin));
-        }
-        _ => {
-            printed += ruled_out_if(shell, left_status == Status::Failure, |shell| {
-                shell.statement(right, source, stdin)
-            })
-        }
-    }
+    let run = |shell: &mut Shell, right| shell.statement(right, source, stdin);
+    printed += match left_status {
+        Status::Undecided if shell.is_in_script() => maybe_run(shell, [right], run),
+        _ => ruled_out_if(shell, left_status == Status::Failure, |shell| run(shell, right)),
+    };
     shell.flow.needs_success_from = outer;
     if left_status != Status::Success {
         shell.flow.status = left_status;
@@ -201,19 +195,15 @@ fn choose(shell: &mut Shell, choice: &IfCommand, source: &Source, stdin: &Value)
         shell.scope.folder_if_cd_failed = stranded.filter(|_| shell.flow.exits == exits);
         return printed;
     }
-    printed
-        + Value::from_iter(
-            choice.else_branch.iter().map(|body| shell.sequence(body, source, stdin)),
-        )
+    let Some(body) = &choice.else_branch else { return printed };
+    printed + shell.sequence(body, source, stdin)
 }
 
 fn case(shell: &mut Shell, case: &CaseCommand, source: &Source, stdin: &Value) -> Value {
     let subject = values(shell, &case.word, source);
     let globs = |item: &shuck_ast::CaseItem| {
-        item.patterns
-            .iter()
-            .map(|pattern| pattern.render(source).replace(['"', '\''], ""))
-            .collect::<Vec<_>>()
+        let patterns = item.patterns.iter();
+        patterns.map(|pattern| pattern.render(source).replace(['"', '\''], "")).collect::<Vec<_>>()
     };
     let is_plain = || case.cases.iter().flat_map(globs).all(|glob| !glob.contains(['$', '`', '(']));
     match &subject[..] {

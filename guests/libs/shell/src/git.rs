@@ -62,11 +62,9 @@ impl Git {
         let setting = |text: &&Value| {
             text.split_at_first('=').map(|(key, value)| (key.to_lowercase(), value))
         };
+        let folders = options.values(&["-C"]);
         Self {
-            cwd: options
-                .values(&["-C"])
-                .iter()
-                .fold(call.cwd.clone(), |cwd, &folder| cwd.join(folder)),
+            cwd: folders.iter().fold(call.cwd.clone(), |cwd, &folder| cwd.join(folder)),
             config: options.values(&["-c"]).iter().filter_map(setting).collect(),
             subcommand: if options.has(&["-h", "--help", "--version"]) {
                 "help".into()

@@ -81,10 +81,9 @@ fn git_subcommand(shell: &mut Shell, call: &Invocation, git: &Git) -> Value {
         }
         ("worktree", "add") => {
             let folders = (git.cwd.normalized(), shell.resolve(options.operand(1)));
-            shell
-                .analysis
-                .new_worktrees
-                .extend((call.machine == Machine::Local).then_some(folders));
+            if call.machine == Machine::Local {
+                shell.analysis.new_worktrees.push(folders);
+            }
         }
         (subcommand, _) if subcommand.starts_with("credential") => {
             return trace_output(

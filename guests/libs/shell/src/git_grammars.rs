@@ -1,7 +1,6 @@
 //! How git's subcommands read their arguments.
 
-use crate::is_one_of;
-use crate::options::Grammar;
+use crate::options::{Grammar, is_one_of};
 
 struct SubcommandGrammar {
     subcommands: &'static [&'static str],
@@ -12,7 +11,11 @@ struct SubcommandGrammar {
     example: &'static str,
 }
 
-const fn row(subcommands: &'static [&'static str], grammar: Grammar, example: &'static str) -> SubcommandGrammar {
+const fn row(
+    subcommands: &'static [&'static str],
+    grammar: Grammar,
+    example: &'static str,
+) -> SubcommandGrammar {
     SubcommandGrammar { subcommands, grammar, example }
 }
 
@@ -26,28 +29,69 @@ const COMMIT_VALUED: &[&str] = &[
 const HISTORY_VALUED: &[&str] = &[
     "-S", "-G", "-L", "-I", "-O", "-n", "--grep", "--author", "--since", "--until", "--output",
 ];
-const HISTORY: &[&str] = &["diff", "show", "log", "whatchanged", "diff-index", "diff-tree", "diff-files"];
-const SWITCH_VALUED: &[&str] = &["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan", "--pathspec-from-file"];
+const HISTORY: &[&str] =
+    &["diff", "show", "log", "whatchanged", "diff-index", "diff-tree", "diff-files"];
+const SWITCH_VALUED: &[&str] =
+    &["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan", "--pathspec-from-file"];
 const SEARCH_VALUED: &[&str] = &["-e", "-f", "-A", "-B", "-C", "-m", "--max-depth", "--threads"];
 
 static GRAMMARS: &[SubcommandGrammar] = &[
-    row(&["commit"], Grammar::gnu(COMMIT_VALUED).with_attached(&["-u", "-S"]), "git commit -m VALUE"),
-    row(&["merge", "pull", "rebase", "cherry-pick", "revert"], Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"])
-            .with_attached(&["-S"]), "git rebase --onto VALUE"),
+    row(
+        &["commit"],
+        Grammar::gnu(COMMIT_VALUED).with_attached(&["-u", "-S"]),
+        "git commit -m VALUE",
+    ),
+    row(
+        &["merge", "pull", "rebase", "cherry-pick", "revert"],
+        Grammar::gnu(&["-m", "--message", "-F", "-s", "-X", "-x", "--exec", "--onto"])
+            .with_attached(&["-S"]),
+        "git rebase --onto VALUE",
+    ),
     row(&["checkout", "switch"], Grammar::gnu(SWITCH_VALUED), "git checkout -b VALUE"),
-    row(&["restore"], Grammar::gnu(&["-s", "--source", "--pathspec-from-file"]), "git restore --source VALUE"),
+    row(
+        &["restore"],
+        Grammar::gnu(&["-s", "--source", "--pathspec-from-file"]),
+        "git restore --source VALUE",
+    ),
     row(&["clean"], Grammar::gnu(&["-e", "--exclude"]), "git clean -e VALUE"),
-    row(&["push"], Grammar::gnu(&["-o", "--push-option", "--repo", "--receive-pack"]), "git push -o VALUE"),
-    row(&["stash", "update-ref"], Grammar::gnu(&["-m", "--message", "--pathspec-from-file"]), "git stash -m VALUE"),
-    row(&["branch"], Grammar::gnu(&["-u", "--format", "--sort", "--contains", "--points-at"]), "git branch --contains VALUE"),
+    row(
+        &["push"],
+        Grammar::gnu(&["-o", "--push-option", "--repo", "--receive-pack"]),
+        "git push -o VALUE",
+    ),
+    row(
+        &["stash", "update-ref"],
+        Grammar::gnu(&["-m", "--message", "--pathspec-from-file"]),
+        "git stash -m VALUE",
+    ),
+    row(
+        &["branch"],
+        Grammar::gnu(&["-u", "--format", "--sort", "--contains", "--points-at"]),
+        "git branch --contains VALUE",
+    ),
     row(&["config"], Grammar::gnu(&["-f", "--file", "--type"]), "git config --file VALUE"),
-    row(HISTORY, Grammar::exact(HISTORY_VALUED)
-            .with_attached(&["-U", "-M", "-B", "-C", "-X", "-l"]), "git log -S VALUE"),
-    row(&["blame", "annotate"], Grammar::gnu(&["-L", "-S", "--date", "--ignore-rev", "--ignore-revs-file"]), "git blame -L VALUE"),
+    row(
+        HISTORY,
+        Grammar::exact(HISTORY_VALUED).with_attached(&["-U", "-M", "-B", "-C", "-X", "-l"]),
+        "git log -S VALUE",
+    ),
+    row(
+        &["blame", "annotate"],
+        Grammar::gnu(&["-L", "-S", "--date", "--ignore-rev", "--ignore-revs-file"]),
+        "git blame -L VALUE",
+    ),
     row(&["grep"], Grammar::gnu(SEARCH_VALUED).with_attached(&["-O"]), "git grep -e VALUE"),
-    row(&["ls-files"], Grammar::gnu(&["-x", "--exclude", "-X", "--exclude-from"]), "git ls-files -x VALUE"),
+    row(
+        &["ls-files"],
+        Grammar::gnu(&["-x", "--exclude", "-X", "--exclude-from"]),
+        "git ls-files -x VALUE",
+    ),
     row(&["worktree"], Grammar::gnu(&["-b", "-B", "--reason"]), "git worktree -b VALUE"),
-    row(&["archive"], Grammar::gnu(&["-o", "--output", "--prefix", "--format"]), "git archive -o VALUE"),
+    row(
+        &["archive"],
+        Grammar::gnu(&["-o", "--output", "--prefix", "--format"]),
+        "git archive -o VALUE",
+    ),
 ];
 
 pub fn of(subcommand: &str) -> Grammar {

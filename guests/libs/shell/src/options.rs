@@ -217,11 +217,8 @@ impl<'a> Options<'a> {
     /// The value, if any, of each occurrence of the option.
     fn matching(&self, spellings: &[&str]) -> Vec<Option<&Value>> {
         debug_assert_spellings(spellings);
-        self.given
-            .iter()
-            .filter(|(name, _)| self.means_any(name, spellings))
-            .map(|(_, value)| value.as_ref())
-            .collect()
+        let given = self.given.iter().filter(|(name, _)| self.means_any(name, spellings));
+        given.map(|(_, value)| value.as_ref()).collect()
     }
 
     /// Whether any of the spellings is given. A switch can be set to false,

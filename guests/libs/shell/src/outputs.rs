@@ -121,20 +121,16 @@ fn plain_options(call: &Invocation) -> Options<'_> {
 }
 
 fn echo(arguments: &[Value]) -> Value {
-    let flags = arguments
-        .iter()
-        .take_while(|word| is_one_of(word, &["-n", "-e", "-E", "-ne", "-en"]))
-        .count();
+    let is_flag = |word: &&Value| is_one_of(word, &["-n", "-e", "-E", "-ne", "-en"]);
+    let flags = arguments.iter().take_while(is_flag).count();
     line(Value::join(&arguments[flags..], " ").replaced("\\n", "\n"))
 }
 
 fn mktemp(call: &Invocation) -> Value {
     let options = Grammar::gnu(&["-p", "--suffix"]).parse(&call.arguments);
     let template = options.operand(0);
-    let folder = options
-        .value(&["-p", "--tmpdir"])
-        .cloned()
-        .or(template.contains('/').then(|| Path::new(template).parent().into()));
+    let of_template = template.contains('/').then(|| Path::new(template).parent().into());
+    let folder = options.value(&["-p", "--tmpdir"]).cloned().or(of_template);
     line(folder.map_or(FRESH_TEMP.into(), |folder| folder + "/tmp.mktemp"))
 }
 

@@ -84,12 +84,8 @@ fn redirect(
             RedirectKind::Input => {
                 let first_access = shell.analysis.accesses.len();
                 shell.access(Action::Read, &target, false, None);
-                *input = Some(
-                    shell
-                        .written
-                        .content(&shell.resolve(&target))
-                        .with_taints(trace_files(shell, first_access)),
-                );
+                let content = shell.written.content(&shell.resolve(&target));
+                *input = Some(content.with_taints(trace_files(shell, first_access)));
             }
             RedirectKind::DupInput | RedirectKind::DupOutput if is_descriptor => {}
             kind => {

@@ -30,12 +30,8 @@ impl Unsplit {
     /// The result of an unquoted expansion, which the shell splits.
     pub fn at_blanks(value: Value) -> Self {
         let fields = value.parts(|text| text.split([' ', '\t', '\n']));
-        Self(
-            fields
-                .flat_map(|field| [Token::Blank].into_iter().chain(Self::from(field).0))
-                .skip(1)
-                .collect(),
-        )
+        let tokens = fields.flat_map(|field| [Token::Blank].into_iter().chain(Self::from(field).0));
+        Self(tokens.skip(1).collect())
     }
 
     /// Takes out the backslashes that escape something. The parser leaves most of them in.
@@ -91,10 +87,8 @@ impl Unsplit {
 
     pub fn into_fields(self, keeps_empty: bool) -> Vec<Value> {
         let fields = self.0.split(|token| *token == Token::Blank);
-        fields
-            .filter(|field| !field.is_empty() || (keeps_empty && self.0.is_empty()))
-            .map(text_of)
-            .collect()
+        let is_empty_word = keeps_empty && self.0.is_empty();
+        fields.filter(|field| !field.is_empty() || is_empty_word).map(text_of).collect()
     }
 
     pub fn expand_braces(self, budget: &mut Budget, is_exact: bool) -> Vec<Self> {

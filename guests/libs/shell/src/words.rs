@@ -62,10 +62,8 @@ fn fields(shell: &mut Shell, word: &Word, source: &Source, has_braces: bool) -> 
 
 /// The possible values of a word that is not split.
 pub fn values(shell: &mut Shell, word: &Word, source: &Source) -> Vec<Value> {
-    parts(shell, &word.parts, source, Quoting::Whole, false)
-        .into_iter()
-        .map(Unsplit::into_value)
-        .collect()
+    let words = parts(shell, &word.parts, source, Quoting::Whole, false);
+    words.into_iter().map(Unsplit::into_value).collect()
 }
 
 fn parts(
@@ -150,10 +148,8 @@ fn part(shell: &mut Shell, node: &WordPartNode, source: &Source, quoting: Quotin
         }
         _ => vec![Value::unknown()],
     };
-    expanded
-        .into_iter()
-        .map(if quoting == Quoting::Bare { Unsplit::at_blanks } else { Unsplit::from })
-        .collect()
+    let into_word = if quoting == Quoting::Bare { Unsplit::at_blanks } else { Unsplit::from };
+    expanded.into_iter().map(into_word).collect()
 }
 
 pub fn heredoc(shell: &mut Shell, body: &HeredocBody, source: &Source) -> Value {

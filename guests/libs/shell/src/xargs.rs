@@ -60,11 +60,8 @@ pub fn call_for_each(
 ) -> Value {
     let mut printed = Value::default();
     for item in items {
-        let size = command
-            .iter()
-            .map(|word| word.size() + word.matches(placeholder).count() * item.size())
-            .sum();
-        if shell.budget.charge(size) {
+        let size = |word: &Value| word.size() + word.matches(placeholder).count() * item.size();
+        if shell.budget.charge(command.iter().map(size).sum()) {
             let words = command.iter().map(|word| word.replaced(placeholder, item)).collect();
             printed += shell.subshell(|shell| shell.call(words, &EMPTY));
         }

@@ -87,9 +87,9 @@ fn keep_everything(workspace: &Workspace) -> Result<()> {
     }
 }
 
-pub struct Undo;
+pub struct Checks;
 
-impl Checker for Undo {
+impl Checker for Checks {
     fn check_config(_events: &[String]) -> Vec<Fault> {
         Vec::from_iter(config::parse::<Config>().err())
     }

@@ -1,23 +1,6 @@
 //! One line of `doctor`'s report. Unlike a diagnostic, a check can report success.
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Status {
-    Healthy,
-    Warning,
-    Failed,
-    Repaired,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Healthy => "ok",
-            Self::Warning => "warning",
-            Self::Failed => "failed",
-            Self::Repaired => "fixed",
-        }
-    }
-}
+pub use hookhost_sandbox::Status;
 
 pub struct Check {
     pub name: String,
@@ -46,12 +29,6 @@ impl Check {
 
 impl From<hookhost_sandbox::Check> for Check {
     fn from(check: hookhost_sandbox::Check) -> Self {
-        let status = match check.status {
-            hookhost_sandbox::Status::Healthy => Status::Healthy,
-            hookhost_sandbox::Status::Warning => Status::Warning,
-            hookhost_sandbox::Status::Failed => Status::Failed,
-            hookhost_sandbox::Status::Repaired => Status::Repaired,
-        };
-        Self { name: check.name, status, detail: check.detail, cure: check.cure }
+        Self { name: check.name, status: check.status, detail: check.detail, cure: check.cure }
     }
 }

@@ -6,7 +6,7 @@ use hookhost_policy::Script;
 use hookhost_repo::Places;
 
 use super::discover::{HookFile, Origin};
-use super::shell::{commands_sure_to_run, unquoted_expansions};
+use super::shell::{commands_sure_to_run, unquoted_variables, variables};
 use super::tree::Node;
 
 #[rustfmt::skip]
@@ -119,16 +119,14 @@ impl CommandLine {
     }
 
     pub fn uses(&self, variable: &str) -> bool {
-        [format!("${variable}"), format!("${{{variable}}}")]
-            .iter()
-            .any(|form| self.text().contains(form))
+        variables(&self.text()).any(|used| used == variable)
     }
 
     /// The first path variable that appears outside quotes.
     pub fn unquoted_variable(&self) -> Option<&'static str> {
         let Script::Shell(line) = &self.script else { return None };
-        unquoted_expansions(line)
-            .find_map(|text| PATH_VARIABLES.into_iter().find(|name| text.starts_with(name)))
+        unquoted_variables(line)
+            .find_map(|used| PATH_VARIABLES.into_iter().find(|name| *name == used))
     }
 
     /// The program and its argument, if the line is one such command and nothing else.

@@ -34,14 +34,26 @@ fn collect(statement: &Stmt, line: &str, commands: &mut Vec<Vec<String>>) -> boo
     commands.last().and_then(|words| words.first()).is_some_and(|program| program == "cd")
 }
 
-/// The text after each `$` that is outside quotes and does not start an assignment's value.
-pub fn unquoted_expansions(line: &str) -> impl Iterator<Item = &str> {
+/// The variables that are expanded outside quotes, other than at the start of an assignment's value.
+pub fn unquoted_variables(line: &str) -> impl Iterator<Item = &str> {
     let mut quotes = QuoteState::default();
     // Quoting restarts inside `$(...)`, which this scan does not track.
     let line = line.split("$(").next().unwrap_or_default();
     let bare = line.char_indices().filter(move |(_, c)| !quotes.consume_raw_char(*c, false));
     bare.filter(|(at, c)| *c == '$' && !line[..*at].ends_with('='))
-        .map(|(at, _)| line[at + 1..].trim_start_matches('{'))
+        .map(|(at, _)| variable_at(&line[at + 1..]))
+}
+
+/// The variables that a line expands.
+pub fn variables(line: &str) -> impl Iterator<Item = &str> {
+    line.split('$').skip(1).map(variable_at)
+}
+
+fn variable_at(after_dollar: &str) -> &str {
+    let mut words = after_dollar
+        .trim_start_matches('{')
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.next().unwrap_or_default()
 }
 
 pub fn syntax_error(text: &str) -> Option<(usize, String)> {

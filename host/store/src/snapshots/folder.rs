@@ -11,6 +11,7 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 use chrono::{DateTime, Utc};
+use hookhost_base::limits::STORED_NAME_CHARS;
 use hookhost_base::{Record, disk, platform};
 use hookhost_repo::Places;
 
@@ -75,8 +76,9 @@ impl Store {
 
     /// Removes a session's commands from its snapshots. The saved files stay.
     pub fn forget_commands_of(&self, session: &str) -> io::Result<()> {
+        let session = Some(hookhost_base::text::clip(session, STORED_NAME_CHARS));
         for snapshot in self.list().iter().filter_map(|listed| self.read(listed).ok()) {
-            if snapshot.session.as_deref() == Some(session) && snapshot.trigger == Trigger::Call {
+            if snapshot.session == session && snapshot.trigger == Trigger::Call {
                 let before = "a call of a removed session".into();
                 self.add_manifest(&Snapshot { before, session: None, ..snapshot })?;
             }

@@ -4,22 +4,24 @@ use hookhost_guard_core::{Finding, Rule, Workspace, Zone};
 use hookhost_shell::options::{Grammar, Options};
 use hookhost_shell::{Access, Action, Invocation, Machine, Path, Value, is_one_of};
 
-
 use super::rules::{DEVICE, PERMISSIONS_PROJECT, SYSTEM, VOLUME};
 
 /// A destructive use of a program, and the rule that it breaks.
 struct RuleRow {
     /// A trailing `*` stands for any ending.
-programs: &'static [&'static str],
+    programs: &'static [&'static str],
     rule: &'static Rule,
     applies: fn(&Run) -> bool,
     #[cfg_attr(not(test), expect(dead_code))]
     example: &'static str,
 }
 
-
-
-const fn row(programs: &'static [&'static str], rule: &'static Rule, example: &'static str, applies: fn(&Run) -> bool) -> RuleRow {
+const fn row(
+    programs: &'static [&'static str],
+    rule: &'static Rule,
+    example: &'static str,
+    applies: fn(&Run) -> bool,
+) -> RuleRow {
     RuleRow { programs, rule, applies, example }
 }
 
@@ -41,37 +43,70 @@ impl Run<'_> {
 /// Only the first row that names a program is tested.
 static RULE_ROWS: &[RuleRow] = &[
     row(&["mkfs*", "newfs*"], &DEVICE, "mkfs.ext4 /dev/sda1", formats_device),
-    row(&["mke2fs", "mkswap", "mkdosfs", "mkntfs", "blkdiscard"], &DEVICE, "mkswap /dev/sda2", formats_device),
+    row(
+        &["mke2fs", "mkswap", "mkdosfs", "mkntfs", "blkdiscard"],
+        &DEVICE,
+        "mkswap /dev/sda2",
+        formats_device,
+    ),
     row(&["wipefs"], &DEVICE, "wipefs -a /dev/sda", |run| {
-            run.device.is_some()
-                && run.options.has(&["-a", "--all", "-o", "--offset"])
-                && !run.options.has(&["-n", "--no-act"])
-        }),
+        run.device.is_some()
+            && run.options.has(&["-a", "--all", "-o", "--offset"])
+            && !run.options.has(&["-n", "--no-act"])
+    }),
     row(&["fdisk", "sfdisk", "gdisk", "cfdisk"], &DEVICE, "fdisk /dev/sda", |run| {
-            run.device.is_some()
-                && !run.options.has(&["-l", "--list", "-d", "--dump", "-J", "--json", "-s"])
-        }),
-    row(&["sgdisk"], &DEVICE, "sgdisk --zap-all /dev/sda", |run| run.device.is_some() && run.options.has(SGDISK_CHANGES)),
+        run.device.is_some()
+            && !run.options.has(&["-l", "--list", "-d", "--dump", "-J", "--json", "-s"])
+    }),
+    row(&["sgdisk"], &DEVICE, "sgdisk --zap-all /dev/sda", |run| {
+        run.device.is_some() && run.options.has(SGDISK_CHANGES)
+    }),
     row(&["parted"], &DEVICE, "parted /dev/sda mklabel gpt", |run| {
-            run.device.is_some()
-                && run.options.operands.iter().any(|word| is_one_of(word, PARTED_CHANGES))
-        }),
+        run.device.is_some()
+            && run.options.operands.iter().any(|word| is_one_of(word, PARTED_CHANGES))
+    }),
     row(&["badblocks"], &DEVICE, "badblocks -w /dev/sda", |run| run.options.has(&["-w"])),
-    row(&["hdparm"], &DEVICE, "hdparm --security-erase pass /dev/sda", |run| run.options.has(&["--security-erase", "--security-erase-enhanced"])),
-    row(&["nvme"], &DEVICE, "nvme format /dev/nvme0n1", |run| run.has_verb(&["format", "sanitize", "delete-ns"])),
-    row(&["cryptsetup"], &DEVICE, "cryptsetup luksFormat /dev/sda1", |run| run.has_verb(&["luksFormat", "luksErase", "erase", "luksKillSlot"])),
+    row(&["hdparm"], &DEVICE, "hdparm --security-erase pass /dev/sda", |run| {
+        run.options.has(&["--security-erase", "--security-erase-enhanced"])
+    }),
+    row(&["nvme"], &DEVICE, "nvme format /dev/nvme0n1", |run| {
+        run.has_verb(&["format", "sanitize", "delete-ns"])
+    }),
+    row(&["cryptsetup"], &DEVICE, "cryptsetup luksFormat /dev/sda1", |run| {
+        run.has_verb(&["luksFormat", "luksErase", "erase", "luksKillSlot"])
+    }),
     row(&["diskutil"], &DEVICE, "diskutil eraseDisk APFS Blank disk2", diskutil_erases),
-    row(&["lvremove", "vgremove", "pvremove", "lvreduce", "pvcreate"], &VOLUME, "lvremove main/data", |run| !run.options.has(&["-t", "--test"])),
+    row(
+        &["lvremove", "vgremove", "pvremove", "lvreduce", "pvcreate"],
+        &VOLUME,
+        "lvremove main/data",
+        |run| !run.options.has(&["-t", "--test"]),
+    ),
     row(&["zfs", "zpool"], &VOLUME, "zfs destroy tank/data", |run| {
-            run.has_verb(&["destroy", "rollback", "labelclear"]) && !run.options.has(&["-n"])
-        }),
-    row(&["btrfs"], &VOLUME, "btrfs subvolume delete /data", |run| is_one_of(run.options.operand(1), &["delete", "del", "remove"])),
-    row(&["mdadm"], &VOLUME, "mdadm --zero-superblock /dev/sda1", |run| run.options.has(&["--zero-superblock", "--create", "-C"])),
-    row(&["tmutil"], &VOLUME, "tmutil deletelocalsnapshots /", |run| run.options.operand(0).starts_with("delete")),
-    row(&["shutdown", "reboot", "halt", "poweroff", "userdel", "deluser"], &SYSTEM, "shutdown now", |run| !run.options.has(&["-c"])),
-    row(&["systemctl"], &SYSTEM, "systemctl reboot", |run| run.has_verb(&["poweroff", "reboot", "halt"])),
+        run.has_verb(&["destroy", "rollback", "labelclear"]) && !run.options.has(&["-n"])
+    }),
+    row(&["btrfs"], &VOLUME, "btrfs subvolume delete /data", |run| {
+        is_one_of(run.options.operand(1), &["delete", "del", "remove"])
+    }),
+    row(&["mdadm"], &VOLUME, "mdadm --zero-superblock /dev/sda1", |run| {
+        run.options.has(&["--zero-superblock", "--create", "-C"])
+    }),
+    row(&["tmutil"], &VOLUME, "tmutil deletelocalsnapshots /", |run| {
+        run.options.operand(0).starts_with("delete")
+    }),
+    row(
+        &["shutdown", "reboot", "halt", "poweroff", "userdel", "deluser"],
+        &SYSTEM,
+        "shutdown now",
+        |run| !run.options.has(&["-c"]),
+    ),
+    row(&["systemctl"], &SYSTEM, "systemctl reboot", |run| {
+        run.has_verb(&["poweroff", "reboot", "halt"])
+    }),
     row(&["crontab"], &SYSTEM, "crontab -r", |run| run.options.has(&["-r"])),
-    row(&["chmod"], &PERMISSIONS_PROJECT, "chmod -R 777 .", |run| ruins_project(run.call, run.workspace)),
+    row(&["chmod"], &PERMISSIONS_PROJECT, "chmod -R 777 .", |run| {
+        ruins_project(run.call, run.workspace)
+    }),
 ];
 
 const SGDISK_CHANGES: &[&str] =

@@ -22,7 +22,11 @@ struct RuleRow {
     example: &'static str,
 }
 
-const fn row(subcommands: &'static [&'static str], rule: &'static Rule, example: &'static str) -> RuleRow {
+const fn row(
+    subcommands: &'static [&'static str],
+    rule: &'static Rule,
+    example: &'static str,
+) -> RuleRow {
     RuleRow { subcommands, verbs: &[], rule, applies: |_, _| true, example }
 }
 
@@ -40,26 +44,41 @@ impl RuleRow {
 static RULE_ROWS: &[RuleRow] = &[
     row(&["reset"], &RESET_HARD, "git reset --hard").when(|_, options| options.has(&["--hard"])),
     row(&["checkout"], &DISCARD, "git checkout -- src").when(|git, options| {
-            is_forced(options) || (!picks_a_side(options) && checks_out_paths(git, options))
-        }),
-    row(&["switch"], &DISCARD, "git switch --discard-changes main").when(|_, options| switch_discards_changes(options)),
+        is_forced(options) || (!picks_a_side(options) && checks_out_paths(git, options))
+    }),
+    row(&["switch"], &DISCARD, "git switch --discard-changes main")
+        .when(|_, options| switch_discards_changes(options)),
     row(&["restore"], &DISCARD, "git restore src").when(restores_worktree),
-    row(&["checkout-index"], &DISCARD, "git checkout-index -af").when(|_, options| checkout_index_overwrites(options)),
-    row(&["read-tree"], &DISCARD, "git read-tree --reset -u HEAD").when(|_, options| read_tree_resets_files(options)),
+    row(&["checkout-index"], &DISCARD, "git checkout-index -af")
+        .when(|_, options| checkout_index_overwrites(options)),
+    row(&["read-tree"], &DISCARD, "git read-tree --reset -u HEAD")
+        .when(|_, options| read_tree_resets_files(options)),
     row(&["rm"], &DISCARD, "git rm -f notes.md").when(|_, options| rm_discards_changes(options)),
-    row(&["submodule"], &DISCARD, "git submodule update --force").verbs(&["update"]).when(|_, options| is_forced(options)),
+    row(&["submodule"], &DISCARD, "git submodule update --force")
+        .verbs(&["update"])
+        .when(|_, options| is_forced(options)),
     row(&["clean"], &CLEAN, "git clean -fd").when(cleans_work),
     row(&["stash"], &STASH_DROP, "git stash drop").verbs(&["drop", "clear"]),
     row(&["branch"], &BRANCH_DELETE, "git branch -D topic").when(overwrites_branch),
-    row(&["update-ref"], &STASH_DROP, "git update-ref -d refs/stash").verbs(&["refs/stash"]).when(|_, options| options.has(&["-d"])),
-    row(&["update-ref"], &BRANCH_DELETE, "git update-ref -d refs/heads/topic").when(|_, options| options.has(&["-d"])),
-    row(&["worktree"], &WORKTREE_REMOVE, "git worktree remove --force ../topic").verbs(&["remove"]).when(|_, options| is_forced(options)),
-    row(&["submodule"], &WORKTREE_REMOVE, "git submodule deinit --force vendor").verbs(&["deinit"]).when(|_, options| is_forced(options)),
-    row(&["filter-branch", "filter-repo"], &REWRITE, "git filter-repo --path src").when(|_, options| !options.has(&["--analyze", "--dry-run", "--version"])),
+    row(&["update-ref"], &STASH_DROP, "git update-ref -d refs/stash")
+        .verbs(&["refs/stash"])
+        .when(|_, options| options.has(&["-d"])),
+    row(&["update-ref"], &BRANCH_DELETE, "git update-ref -d refs/heads/topic")
+        .when(|_, options| options.has(&["-d"])),
+    row(&["worktree"], &WORKTREE_REMOVE, "git worktree remove --force ../topic")
+        .verbs(&["remove"])
+        .when(|_, options| is_forced(options)),
+    row(&["submodule"], &WORKTREE_REMOVE, "git submodule deinit --force vendor")
+        .verbs(&["deinit"])
+        .when(|_, options| is_forced(options)),
+    row(&["filter-branch", "filter-repo"], &REWRITE, "git filter-repo --path src")
+        .when(|_, options| !options.has(&["--analyze", "--dry-run", "--version"])),
     row(&["lfs"], &REWRITE, "git lfs migrate import").verbs(&["migrate"]).when(|_, options| {
-            is_one_of(options.operand(1), &["import", "export"]) && !options.has(&["--no-rewrite"])
-        }),
-    row(&["reflog"], &RECOVERY, "git reflog expire --all").verbs(&["expire", "delete", "drop"]).when(|_, options| !is_dry(options)),
+        is_one_of(options.operand(1), &["import", "export"]) && !options.has(&["--no-rewrite"])
+    }),
+    row(&["reflog"], &RECOVERY, "git reflog expire --all")
+        .verbs(&["expire", "delete", "drop"])
+        .when(|_, options| !is_dry(options)),
     row(&["prune"], &RECOVERY, "git prune").when(|_, options| !is_dry(options)),
     row(&["gc"], &RECOVERY, "git gc --prune=now").when(prunes_everything),
 ];
@@ -97,10 +116,8 @@ fn overwrites_branch(_: &Git, options: &Options) -> bool {
 
 fn prunes_everything(git: &Git, options: &Options) -> bool {
     let expires_now = |value: &str| is_one_of(value, &["now", "all", "0"]);
-    let by_config = git
-        .config
-        .iter()
-        .any(|(key, value)| key.starts_with("gc.") && key.contains("expire") && expires_now(value));
+    let is_expiry = |key: &str| key.starts_with("gc.") && key.contains("expire");
+    let by_config = git.config.iter().any(|(key, value)| is_expiry(key) && expires_now(value));
     by_config || options.text(&["--prune"]).is_some_and(expires_now)
 }
 

@@ -9,11 +9,8 @@ const MOST_EARLIER: usize = 16;
 /// Considers only the unbroken run of git commands that must succeed for `call` to run.
 pub fn by(earlier: &[Invocation], call: &Invocation, git: &Git) -> bool {
     let Some(first) = call.step.needs_success_from else { return false };
-    let chain = earlier
-        .iter()
-        .rev()
-        .take(MOST_EARLIER)
-        .take_while(|other| other.step.order >= first && other.program == "git");
+    let recent = earlier.iter().rev().take(MOST_EARLIER);
+    let chain = recent.take_while(|other| other.step.order >= first && other.program == "git");
     let chain: Vec<Git> = chain.map(Git::of).take_while(|other| other.cwd == git.cwd).collect();
     let options = git.options();
     match git.subcommand.as_str() {

@@ -1,12 +1,11 @@
 //! The pushes that lose commits on the remote.
 
 use hookhost_guard_core::Rule;
-use hookhost_shell::git::Git;
+use hookhost_shell::git::{Git, is_forced};
 use hookhost_shell::is_one_of;
 use hookhost_shell::options::Options;
 
 use super::rules::{FORCE_PUSH, FORCE_PUSH_SHARED, PUSH_DELETE};
-use hookhost_shell::git::is_forced;
 
 #[rustfmt::skip]
 const SHARED_BRANCHES: &[&str] = &[

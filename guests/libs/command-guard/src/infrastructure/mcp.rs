@@ -75,10 +75,8 @@ fn rule_id(call: &McpCall) -> Option<&'static str> {
         noun.trim_end_matches("es"),
         &noun.replace("ies", "y"),
     ];
-    THINGS
-        .iter()
-        .find(|(nouns, _)| singulars.iter().any(|singular| is_one_of(singular, nouns)))
-        .map(|(_, rule)| *rule)
+    let is_named = |nouns| singulars.iter().any(|singular| is_one_of(singular, nouns));
+    THINGS.iter().find(|(nouns, _)| is_named(nouns)).map(|(_, rule)| *rule)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use hookhost_shell::options::Tool;
 use hookhost_shell::tools::tool;
+
 pub use hookhost_shell::tools::{
     AWS, AZ, DOCKER, DOCKER_COMPOSE, FLY, GCLOUD, GH, HELM, HEROKU, KUBECTL, NPM, PULUMI,
     SERVERLESS,

@@ -37,13 +37,10 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
         let discards = discards(&git, &options);
         if !discards.is_empty() {
             let mut loss = Loss { step: call.step, ..Loss::default() };
+            let mut before_dashes = git.arguments.iter().take_while(|word| *word != "--");
             let is_plain = !git.is_redirected
                 && folder.is_known()
-                && git
-                    .arguments
-                    .iter()
-                    .take_while(|word| *word != "--")
-                    .all(|word| word.is_known());
+                && before_dashes.all(|word| word.is_known());
             let known = match disk::resolve(&git.cwd) {
                 Some(folder) if is_plain && disk::is_folder(&folder) => {
                     look_up(&discards, folder, earlier, scanner, &mut loss)
@@ -67,8 +64,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
 }
 
 fn follows_any(call: &Invocation, analysis: &Analysis, actions: &[Action]) -> bool {
-    let mut before =
-        analysis.accesses.iter().take_while(|access| access.step.order < call.step.order);
+    let mut before = analysis.accesses_before(call.step);
     before.any(|access| actions.contains(&access.action) && !access.path.starts_with("/dev/"))
 }
 
@@ -106,11 +102,10 @@ impl Lookup<'_, '_> {
             }
             Discard::Reset(revision) if revision == "HEAD" => Some(()),
             Discard::Reset(revision) => {
-                let branch = self
-                    .earlier
-                    .branch
-                    .clone()
-                    .map_or_else(|| repo::branch(&self.folder).ok(), |name| Some(Some(name)))?;
+                let branch = match &self.earlier.branch {
+                    None => repo::branch(&self.folder).ok()?,
+                    switched => switched.clone(),
+                };
                 let is_relative = revision.starts_with("HEAD") || revision.starts_with('@');
                 if self.earlier.has_moved_head || (is_relative && self.earlier.branch.is_some()) {
                     return None;
@@ -121,10 +116,8 @@ impl Lookup<'_, '_> {
                 )
             }
             Discard::AllStashes => {
-                let names = repo::references(&self.folder)
-                    .ok()?
-                    .into_iter()
-                    .map(|reference| reference.name);
+                let references = repo::references(&self.folder).ok()?;
+                let names = references.into_iter().map(|reference| reference.name);
                 let stashes: Vec<String> =
                     names.filter(|name| name.starts_with("stash@")).collect();
                 self.loss.is_unsure |= self.earlier.has_stashed;
@@ -196,12 +189,8 @@ impl Lookup<'_, '_> {
         self.loss.files.retain(|work| {
             let within = work.path.beneath(root).unwrap_or_default();
             // The last pattern that matches decides, as in `.gitignore`.
-            let exclusion = clean
-                .exclusions
-                .iter()
-                .rev()
-                .find(|pattern| excludes(pattern.trim_start_matches('!'), within));
-            let is_taken = match exclusion {
+            let fits = |pattern: &&Value| excludes(pattern.trim_start_matches('!'), within);
+            let is_taken = match clean.exclusions.iter().rfind(fits) {
                 Some(pattern) => pattern.starts_with('!') == clean.takes_untracked,
                 None => clean.takes_untracked || work.kind != Kind::Untracked,
             };

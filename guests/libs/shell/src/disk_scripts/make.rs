@@ -16,6 +16,17 @@ use crate::value::Value;
 const MAKE: Grammar = Grammar::gnu(&[
     "-C", "--directory", "-f", "--file", "--makefile", "-I", "-o", "-W",
 ]).with_attached(&["-j", "-l"]);
+const RUNS_NOTHING: &[&str] = &[
+    "-n",
+    "--dry-run",
+    "--just-print",
+    "-q",
+    "--question",
+    "-t",
+    "--touch",
+    "--help",
+    "--version",
+];
 const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 /// The most variables that one expansion looks up.
 const MOST_LOOKUPS: usize = 256;
@@ -41,24 +52,13 @@ struct Rule {
 
 pub fn make(shell: &mut Shell, call: &Invocation) {
     let options = MAKE.parse(&call.arguments);
-    if options.has(&[
-        "-n",
-        "--dry-run",
-        "--just-print",
-        "-q",
-        "--question",
-        "-t",
-        "--touch",
-        "--help",
-        "--version",
-    ]) {
+    if options.has(RUNS_NOTHING) {
         return;
     }
     shell.subshell(|shell| {
-        options
-            .values(&["-C", "--directory"])
-            .iter()
-            .for_each(|&folder| shell.change_folder(folder));
+        for folder in options.values(&["-C", "--directory"]) {
+            shell.change_folder(folder);
+        }
         let usual =
             || NAMES.map(Value::from).into_iter().find(|name| shell.entry_at(name) == Entry::File);
         let file = options.value(&["-f", "--file", "--makefile"]).cloned().or_else(usual);
@@ -85,9 +85,8 @@ pub fn make(shell: &mut Shell, call: &Invocation) {
         }
         makefile.read(&text);
         if goals.is_empty() {
-            goals.extend(
-                makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_target.as_ref()).cloned(),
-            );
+            let default = makefile.variables.get(".DEFAULT_GOAL");
+            goals.extend(default.or(makefile.first_target.as_ref()).cloned());
         }
         let mut done = BTreeSet::new();
         in_script(shell, |shell| {
@@ -111,10 +110,8 @@ fn make_target(
     for prerequisite in &rule.prerequisites {
         make_target(shell, makefile, prerequisite, done, depth + 1, call);
     }
-    let is_phony = makefile
-        .rules
-        .get(&".PHONY".into())
-        .is_some_and(|phony| phony.prerequisites.iter().any(|name| name == target));
+    let is_phony =
+        makefile.rules.get(&".PHONY".into()).is_some_and(|it| it.prerequisites.contains(target));
     let may_be_up_to_date = !is_phony && shell.entry_at(target) != Entry::Missing;
     let mut lines = rule.recipe.clone();
     if makefile.rules.contains_key(&".ONESHELL".into()) {
@@ -216,11 +213,8 @@ impl Makefile {
     fn add_to_recipes(&mut self, targets: &[Value], line: &str, is_conditional: bool) {
         for target in targets.iter().take(DEEPEST_PREREQUISITE).filter(|_| !line.trim().is_empty())
         {
-            self.rules
-                .entry(target.clone())
-                .or_default()
-                .recipe
-                .push((Value::literal(line), is_conditional));
+            let rule = self.rules.entry(target.clone()).or_default();
+            rule.recipe.push((Value::literal(line), is_conditional));
         }
     }
 

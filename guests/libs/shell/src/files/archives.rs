@@ -7,6 +7,9 @@ use crate::options::Grammar;
 use crate::path::Path;
 use crate::value::Value;
 
+const TAR_VALUED: &[&str] =
+    &["-f", "--file", "-C", "--directory", "--exclude", "-X", "-T", "--strip-components"];
+
 pub fn tar(files: &mut dyn Files, call: &Invocation) {
     let mut arguments = call.arguments.clone();
     if let Some(first) = arguments.first_mut().filter(|first| !first.starts_with('-')) {
@@ -14,17 +17,7 @@ pub fn tar(files: &mut dyn Files, call: &Invocation) {
         *first =
             Value::from("-") + first.replaced("f", "") + if first.contains('f') { "f" } else { "" };
     }
-    let options = Grammar::gnu(&[
-        "-f",
-        "--file",
-        "-C",
-        "--directory",
-        "--exclude",
-        "-X",
-        "-T",
-        "--strip-components",
-    ])
-    .parse(&arguments);
+    let options = Grammar::gnu(TAR_VALUED).parse(&arguments);
     let folder = options.value(&["-C", "--directory"]).map_or(".".into(), Value::from);
     if options.has(&["-x", "--extract"]) && !options.has(&["-O", "--to-stdout"]) {
         files.overwrite(&folder, OldContent::AtRisk, None);
@@ -48,12 +41,8 @@ pub fn zip(files: &mut dyn Files, call: &Invocation) {
     let options = Grammar::exact(&["-x", "-i", "-P"]).parse(&call.arguments);
     files.access_each(Write, &[options.operand(0)], false);
     // Every word after `-x` is a pattern to leave out.
-    let before_exclusions = call
-        .arguments
-        .iter()
-        .take_while(|word| *word != "-x")
-        .filter(|word| !word.starts_with('-'))
-        .count();
+    let included = call.arguments.iter().take_while(|word| *word != "-x");
+    let before_exclusions = included.filter(|word| !word.starts_with('-')).count();
     files.access_each(Read, options.operands.get(1..before_exclusions).unwrap_or_default(), true);
 }
 

@@ -33,11 +33,8 @@ pub fn change_permissions(files: &mut dyn Files, call: &Invocation) {
                 .strip_prefix('-')
                 .is_some_and(|mode| mode.chars().all(|c| "rwxXsti".contains(c)))
     };
-    let arguments: Vec<Value> = call
-        .arguments
-        .iter()
-        .map(|word| if is_mode(word) { "mode".into() } else { word.clone() })
-        .collect();
+    let mut arguments = call.arguments.clone();
+    arguments.iter_mut().filter(|word| is_mode(word)).for_each(|word| *word = "mode".into());
     let options = Grammar::gnu(&["--from"]).parse(&arguments);
     let has_no_mode =
         options.has(&["--reference"]) || (call.program == "setfacl" && options.has(&["-b", "-k"]));

@@ -48,11 +48,8 @@ pub fn variables_printed(
     at: usize,
 ) -> Taints {
     let arguments = is_one_of(function, PRINTS).then(|| program.arguments(at + 1)).flatten();
-    arguments
-        .into_iter()
-        .flatten()
-        .flat_map(|argument| variables_in(shell, argument).taints())
-        .collect()
+    let printed = arguments.into_iter().flatten();
+    printed.flat_map(|argument| variables_in(shell, argument).taints()).collect()
 }
 
 fn variables_in(shell: &mut Shell, argument: &[Token]) -> Value {

@@ -111,11 +111,8 @@ pub fn as_bash(words: &[Word], is_called: bool, is_piped: bool) -> String {
     let Some((first, rest)) = words.split_first() else { return ":".into() };
     let name = first.text.to_lowercase();
     let blocks = || {
-        words
-            .iter()
-            .filter_map(|word| word.block.as_ref())
-            .map(|block| format!("{block}\n"))
-            .collect::<String>()
+        let blocks = words.iter().filter_map(|word| word.block.as_ref());
+        blocks.map(|block| format!("{block}\n")).collect::<String>()
     };
     match (name.as_str(), rest, &first.group) {
         ("if", [Word { group: Some(test), .. }, Word { block: Some(body), .. }], _) => {
@@ -154,11 +151,8 @@ fn on_files(name: &str, arguments: &mut Arguments, is_piped: bool) -> Option<Str
     let recursive = if arguments.has("recurse") { "-r" } else { "" };
     let in_environment =
         |word: &Word| word.text.get(..4).is_some_and(|drive| drive.eq_ignore_ascii_case("env:"));
-    let variable = arguments
-        .words
-        .iter()
-        .find(|word| in_environment(word))
-        .map(|word| word.text[4..].trim_start_matches('/'));
+    let variable = arguments.words.iter().find(|word| in_environment(word));
+    let variable = variable.map(|word| word.text[4..].trim_start_matches('/'));
     Some(match (name, variable) {
         (
             "get-childitem" | "gci" | "ls" | "dir" | "get-item" | "gi" | "get-content",
@@ -269,11 +263,9 @@ fn on_text(name: &str, arguments: &mut Arguments) -> Option<String> {
             } else {
                 ""
             };
-            let patterns: Vec<String> = arguments
-                .take(&["pattern"])
-                .iter()
-                .map(|pattern| format!("-e {}", pattern.bash()))
-                .collect();
+            let patterns = arguments.take(&["pattern"]);
+            let patterns: Vec<String> =
+                patterns.iter().map(|pattern| format!("-e {}", pattern.bash())).collect();
             format!("grep {options} {} {}", patterns.join(" "), spelled(&arguments.paths()))
         }
         "where-object" | "where" | "?" if !last().is_empty() => {
@@ -302,10 +294,8 @@ fn on_the_system(name: &str, arguments: &mut Arguments) -> Option<String> {
         }
         "invoke-webrequest" | "iwr" | "invoke-restmethod" | "irm" => {
             let option = |flag: &str, name| {
-                arguments
-                    .get(&[name])
-                    .map(|file| format!("{flag} {}", spelled(file)))
-                    .unwrap_or_default()
+                let file = arguments.get(&[name]);
+                file.map(|file| format!("{flag} {}", spelled(file))).unwrap_or_default()
             };
             let files =
                 [option("-o", "outfile"), option("-T", "infile"), option("-d", "body")].join(" ");

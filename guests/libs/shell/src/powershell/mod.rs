@@ -26,12 +26,8 @@ pub fn run(shell: &mut Shell, code: &Value) -> Value {
 /// `pwsh -Command CODE`, or code on its stdin.
 pub fn start_powershell(shell: &mut Shell, call: &Invocation) -> Value {
     let is_command = |word: &Value| word.len() > 1 && "-command".starts_with(&word.to_lowercase());
-    let code = match call
-        .arguments
-        .iter()
-        .position(is_command)
-        .map(|at| Value::join(&call.arguments[at + 1..], " "))
-    {
+    let position = call.arguments.iter().position(is_command);
+    let code = match position.map(|at| Value::join(&call.arguments[at + 1..], " ")) {
         Some(code) if code != "-" => code,
         _ => call.stdin.clone(),
     };

@@ -1,6 +1,6 @@
 //! One row of the table of runners.
 
-use crate::Machine;
+use crate::analysis::Machine;
 use crate::options::Spellings;
 
 /// The words of a subcommand: `&["compose", "run"]`.

@@ -73,10 +73,9 @@ fn search(call: &Invocation) -> FilterEffect {
     if patterns.is_empty() {
         patterns.push(options.operand(0));
     }
-    let has_context = call
-        .arguments
-        .iter()
-        .any(|word| word.strip_prefix('-').is_some_and(|n| n.parse::<u8>().is_ok()));
+    let is_line_count =
+        |word: &Value| word.strip_prefix('-').is_some_and(|n| n.parse::<u8>().is_ok());
+    let has_context = call.arguments.iter().any(is_line_count);
     if options.has(QUIET_SEARCH) {
         FilterEffect::Nothing
     } else if has_context

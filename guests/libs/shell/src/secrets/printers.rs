@@ -178,7 +178,6 @@ fn selects_a_value(options: &Options) -> bool {
 }
 
 fn first_fit(call: &Invocation) -> Option<(&'static Printer, Options<'_>)> {
-    
     let mut rows = PRINTERS.iter().filter(|row| call.runs_one_of(row.programs)).peekable();
     rows.peek()?;
     let options = GRAMMAR.parse(&call.arguments);
