@@ -62,11 +62,8 @@ fn discover(known: &[Project], command: &Hook, at_home: &Places) -> Vec<Places> 
         policies.require_sound().is_err() || command.guest().is_some_and(is_run)
     };
     let is_usual = runs_guest(at_home);
-    present
-        .map(|project| project.places(at_home))
-        .chain(past)
-        .filter(|project| !is_usual || runs_guest(project))
-        .collect()
+    let all = present.map(|project| project.places(at_home)).chain(past);
+    all.filter(|project| !is_usual || runs_guest(project)).collect()
 }
 
 fn run_in_each(job: &Job, all: Vec<Places>, faults: &mut Vec<String>) -> u8 {

@@ -6,6 +6,15 @@ use crate::support::work::*;
 use crate::support::*;
 
 #[test]
+fn a_statement_on_an_unknown_table_in_a_script_is_not_asked_about() {
+    let project = Project::committed().natively();
+    project.write("known.sh", "psql -c 'DROP TABLE users'");
+    project.write("unknown.sh", r#"psql -c "DROP TABLE $TABLE""#);
+    project.assert_verdicts("ask", &["sh known.sh"]);
+    project.assert_verdicts("none", &["sh unknown.sh"]);
+}
+
+#[test]
 fn a_shell_script_is_followed_however_it_is_started() {
     let project = Project::with_unsaved_work();
     project.write(

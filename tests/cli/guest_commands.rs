@@ -269,3 +269,13 @@ fn a_guests_cases_are_added_with_it_and_run_by_a_bare_test() {
     fs::remove_dir_all(project.path("dl")).unwrap();
     project.ok("guest test").says("shipped");
 }
+
+#[test]
+fn trust_lists_a_built_in_command_once_and_not_each_subcommand() {
+    let project = Project::new();
+    let policy = "version = 1\npreset = 'default'\nguest.archiver.config.retention_months = 120";
+    project.write(".claude/hookhost.toml", policy);
+    let shown = project.ok("trust --yes").says("`hookhost archive`").stdout;
+    lacks(&shown, "archive restore");
+    lacks(&project.ok("archive prune").stderr, "awaits");
+}

@@ -43,7 +43,9 @@ class Crate:
         if first == "crate":
             return tuple(rest)
         if first == "super":
-            return self.absolute(module[:-1], "::".join(rest if rest[0] == "super" else ["self", *rest]))
+            return self.absolute(
+                module[:-1], "::".join(rest if rest[0] == "super" else ["self", *rest])
+            )
         if first == "self":
             return (*module, *rest)
         return (*module, first, *rest) if (*module, first) in self.code else None
@@ -63,7 +65,13 @@ class Crate:
 
 
 def main() -> int:
-    patterns = ["host/cli", "host/*/src", "guests/sdk/src", "guests/builtin/*/src", "guests/libs/*/src"]
+    patterns = [
+        "host/cli",
+        "host/*/src",
+        "guests/sdk/src",
+        "guests/builtin/*/src",
+        "guests/libs/*/src",
+    ]
     failed = False
     for source in (folder for pattern in patterns for folder in ROOT.glob(pattern)):
         crate = Crate(source)
@@ -71,7 +79,9 @@ def main() -> int:
             graphlib.TopologicalSorter({it: set(crate.imports(it)) for it in crate.code}).prepare()
         except graphlib.CycleError as error:
             circle = " <- ".join("::".join(("crate", *module)) for module in error.args[1])
-            print(f"{source.relative_to(ROOT)}: {circle}. Move what they share into a file of its own.")
+            print(
+                f"{source.relative_to(ROOT)}: {circle}. Move what they share into a file of its own."
+            )
             failed = True
     return int(failed)
 

@@ -68,7 +68,8 @@ pub mod snapshots {
     pub use crate::bindings::hookhost::guest::snapshots::Fit;
 
     pub fn keep(paths: &[String], _announce: bool) -> Result<(), String> {
-        let kept = super::with_host(|host| Some(host.kept.as_mut()?.extend_from_slice(paths)));
+        let kept =
+            super::with_host(|host| host.kept.as_mut().map(|kept| kept.extend_from_slice(paths)));
         kept.ok_or("the stand-in host takes no snapshots".into())
     }
 

@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     let reference = args.reference.parse().context("nothing was published")?;
-    compile::compile(&Guest::from_file(&args.file), &*Sandbox::detached(places))?;
+    compile::compile(&Guest::from_file(&args.file), &Sandbox::detached(places))?;
     match Manifest::beside(&args.file)? {
         Some(manifest) => drop(manifest.policy_for(&args.file, places)?),
         None => output::warn(format!(

@@ -161,15 +161,17 @@ def _is_redacted_line(output: bytes) -> None:
 def _bracket_rows(setting: Setting, project: Project) -> list[Row]:
     session = Transcript(project, Random("brackets"))
 
-    def case(bracket: str, count: int) -> Case:
-        # The operand of `cat` is a path, so both guards work on it.
-        command = f"{payloads.DESTRUCTIVE_COMMAND}\ncat {bracket * count}"
-        name = f"Bash PreToolUse, {count:,} unclosed `{bracket}`"
-        payload = payloads.before_bash(session, command)
-        return replace(event(name, project, payload, _is_judged), runs=BULK_COMMAND_RUNS)
+    def case(title: str, line: str) -> Case:
+        payload = payloads.before_bash(session, f"{payloads.DESTRUCTIVE_COMMAND}\n{line}")
+        judged = event(f"Bash PreToolUse, {title}", project, payload, _is_judged)
+        return replace(judged, runs=BULK_COMMAND_RUNS)
 
+    # The operands of `cat` and `touch` are paths, so both guards work on them.
     sizes = _sizes(setting, 100_000)
-    return [row for bracket in BRACKETS for row in _pair(*(case(bracket, n) for n in sizes))]
+    pairs = [[case(f"{n:,} unclosed `{b}`", f"cat {b * n}") for n in sizes] for b in BRACKETS]
+    depths = _sizes(setting, 20_000)
+    pairs.append([case(f"a path of {n:,} folders", f"touch {'a/' * n}x") for n in depths])
+    return [row for pair in pairs for row in _pair(*pair)]
 
 
 def _is_judged(output: bytes) -> None:

@@ -191,11 +191,8 @@ fn body_pieces(text: &[u8], line: Range<usize>, follows_body: bool) -> Vec<Range
 pub fn join_pieces(text: &[u8], first: usize, findings: &mut Vec<Finding>) {
     let mut pieces = findings.split_off(first);
     pieces.dedup_by(|next, kept| {
-        let is_joined = !text
-            .get(kept.range.end..next.range.start)
-            .unwrap_or_default()
-            .iter()
-            .any(|&byte| is_quote(byte));
+        let between = text.get(kept.range.end..next.range.start).unwrap_or_default();
+        let is_joined = !between.iter().any(|&byte| is_quote(byte));
         if is_joined {
             kept.range.end = kept.range.end.max(next.range.end);
         }

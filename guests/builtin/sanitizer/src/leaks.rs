@@ -100,13 +100,8 @@ fn of_line(parsed: &Parsed) -> Vec<Sink> {
         // The text that `sed -i` or a one-liner writes is somewhere in its arguments.
         let writer = access.command.and_then(|index| parsed.commands.get(index as usize));
         let editor = writer.filter(|command| !command.runs("curl") && !command.runs("wget"));
-        let text = access
-            .content
-            .iter()
-            .map(text_of)
-            .chain(editor.map(words_of))
-            .collect::<Vec<_>>()
-            .join("\n");
+        let texts = access.content.iter().map(text_of).chain(editor.map(words_of));
+        let text = texts.collect::<Vec<_>>().join("\n");
         sinks.push(Sink::File { path: text_of(&access.path), text, replaced: String::new() });
     }
     let on_the_line = parsed.commands.iter().filter(|command| command.origin == Origin::Line);
@@ -157,14 +152,8 @@ fn text_of(word: &Word) -> String {
 
 fn words_of(command: &Command) -> String {
     let values = command.options.iter().filter_map(|option| option.value.as_ref());
-    command
-        .arguments
-        .iter()
-        .chain(values)
-        .chain([&command.stdin])
-        .map(text_of)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let words = command.arguments.iter().chain(values).chain([&command.stdin]);
+    words.map(text_of).collect::<Vec<_>>().join("\n")
 }
 
 fn content_of(path: &str) -> String {

@@ -2,7 +2,7 @@
 
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::host;
-use hookhost_shell::{Path, Value};
+use hookhost_shell::{Path, Piece, Value};
 
 /// The paths that a policy variable, such as `worktrees`, stands for.
 pub fn places(variable: &str) -> Vec<Path> {
@@ -11,8 +11,10 @@ pub fn places(variable: &str) -> Vec<Path> {
 
 /// Resolves the symlinks in a path, up to its first unknown component.
 pub fn resolve(path: &Path) -> Option<Path> {
-    let known = path.ancestors().find(|folder| folder.is_known() && !folder.is_empty())?;
-    Some(Path::new(Value::literal(files::resolve(&known).ok()?) + path.part(&path[known.len()..])))
+    let Piece::Text(start) = path.pieces().next()? else { return None };
+    let known =
+        if path.is_known() { start } else { &start[..start.rfind('/').filter(|at| *at > 0)?] };
+    Some(Path::new(Value::literal(files::resolve(known).ok()?) + path.part(&path[known.len()..])))
 }
 
 /// Like [`resolve`], but a path that cannot be resolved stays as it is.

@@ -44,7 +44,7 @@ pub fn expand(folder: &Path, glob: &str) -> Option<Vec<Path>> {
     let mut found = vec![folder.to_owned()];
     for step in glob.split('/').filter(|step| !step.is_empty() && *step != ".") {
         let mut next = Vec::new();
-        for folder in found.iter().filter_map(|folder| resolve(folder)) {
+        for folder in found.iter().filter_map(resolve) {
             let names = match has_glob(step) && !exists(&folder.child(step)) {
                 true => matching(&folder, step),
                 false => vec![step.to_owned()],

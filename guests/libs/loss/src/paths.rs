@@ -195,8 +195,8 @@ fn moved_into(target: &Target, access: &Access, transfers: &[Transfer]) -> Vec<P
                 Some("") => Some(source.clone()),
                 Some(rest) => Some(source.join(path.part(rest))),
                 None => destination
-                    .ancestors()
-                    .any(|folder| path.glob_matches(&folder))
+                    .prefixes()
+                    .any(|folder| path.glob_matches(folder))
                     .then(|| source.clone()),
             })
             .collect();
@@ -257,7 +257,7 @@ fn is_copied_first(
     let is_destroyed = |path: Path| destroyed.contains(&path) || path == access.path.normalized();
     let saves_it = |transfer: &Transfer| {
         transfer.order < access.step.order
-            && work.path.ancestors().any(|path| transfer.source.glob_matches(&path))
+            && work.path.prefixes().any(|path| transfer.source.glob_matches(path))
             && !transfer.destination.ancestors().any(is_destroyed)
             && (!transfer.is_move || access.action == Action::Write)
     };
@@ -295,7 +295,7 @@ impl Affected {
             let is_found = |work: &&UnsavedFile| {
                 let within = work.path.beneath(folder).unwrap_or_default();
                 work.kind == Kind::Unlisted
-                    || Path::literal(within).ancestors().any(|path| globs::matches(glob, &path))
+                    || Path::literal(within).prefixes().any(|path| globs::matches(glob, path))
             };
             files.extend(under(folder).filter(is_found));
         }

@@ -178,12 +178,12 @@ impl<'a> Scanner<'a> {
         };
         match repo::files(root, &pathspecs, &UNSAVED) {
             Ok(mut statuses) => {
-                let wanted_set: BTreeSet<&Path> = wanted.iter().collect();
+                let wanted_set: BTreeSet<&str> = wanted.iter().map(|path| path.as_str()).collect();
                 statuses.retain(|status| {
                     status.is_folder
                         || Path::literal(&status.path)
-                            .ancestors()
-                            .any(|path| wanted_set.contains(&path))
+                            .prefixes()
+                            .any(|path| wanted_set.contains(path))
                 });
                 let is_related = |folder: &Path| {
                     wanted

@@ -60,9 +60,11 @@ fn is_control_of(client: &ClientProfile, access: &Access, path: &Path, is_in_use
         }
     };
     // A client's folder can contain worktrees, each with its own client folder.
-    let name = format!("/{}", client.project_folder);
-    let folders = path.ancestors().filter(|it| is_in_use && it.to_lowercase().ends_with(&name));
-    let mut insides = folders.filter_map(|folder| path.beneath(&folder));
+    let (text, name) = (path.to_lowercase(), format!("/{}", client.project_folder));
+    let rests =
+        text.match_indices(&name).filter(|_| is_in_use).map(|(at, _)| &text[at + name.len()..]);
+    let mut insides =
+        rests.filter_map(|rest| rest.strip_prefix('/').or(rest.is_empty().then_some("")));
     path.beneath(&client.user_folder).is_some_and(decides_hooks) || insides.any(decides_hooks)
 }
 

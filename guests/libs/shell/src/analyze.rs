@@ -5,12 +5,10 @@ use std::rc::Rc;
 
 use shuck_ast::Stmt;
 
-use crate::analysis::Analysis;
-use crate::environment::{Disk, Environment, RecordedDisk};
+use crate::environment::RecordedDisk;
 use crate::shell::{Evaluator, Shell};
-use crate::source::Source;
-use crate::value::{EMPTY, Value};
-use crate::{calls, flow, powershell, statements};
+use crate::value::EMPTY;
+use crate::{Analysis, Disk, Environment, Source, Value, calls, flow, powershell, statements};
 
 struct Finished {
     line: String,

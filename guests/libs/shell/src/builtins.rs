@@ -1,14 +1,11 @@
 //! Shell builtins that affect later commands.
 
-use crate::analysis::Invocation;
-use crate::environment::Entry;
 use crate::files::Files;
 use crate::flags::Flags;
 use crate::options::Grammar;
-use crate::path::Path;
 use crate::scope::Status;
 use crate::shell::Shell;
-use crate::value::Value;
+use crate::{Entry, Invocation, Path, Value};
 
 /// How many lines of its input `read` takes as the possible values of a variable.
 const MOST_LINES_READ: usize = 64;

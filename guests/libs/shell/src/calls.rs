@@ -1,13 +1,12 @@
 //! Runs one simple command: a function, a builtin, code, a wrapper or a plain program.
 
-use crate::analysis::Invocation;
 use crate::budget::ENTRY_COST;
 use crate::disk_scripts::{executable, make, package_script};
-use crate::path::Path;
 use crate::scope::Status;
 use crate::shell::Shell;
-use crate::value::Value;
-use crate::{builtins, conditions, files, outputs, runners, scripts, secrets};
+use crate::{
+    Invocation, Path, Value, builtins, conditions, files, outputs, runners, scripts, secrets,
+};
 
 /// The cost, in budget bytes, of a word beyond its text.
 const WORD_COST: usize = 32;

@@ -1,12 +1,9 @@
 //! An invocation's options and operands, for callers that do not know the program's grammar. Where
 //! an option may or may not take the next word, both interpretations are kept.
 
-use crate::analysis::Invocation;
 use crate::git::{Git, OWN_VALUED};
-use crate::options::{Spellings, is_one_of, is_option};
-use crate::path::Path;
-use crate::value::Value;
-use crate::{git_grammars, tools};
+use crate::options::{Spellings, is_option};
+use crate::{Invocation, Path, Value, git_grammars, is_one_of, tools};
 
 /// A longer word after one dash is a value or a name, not a bundle of switches.
 const LONGEST_BUNDLE: usize = 8;

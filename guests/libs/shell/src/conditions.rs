@@ -2,14 +2,11 @@
 
 use shuck_ast::{ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp};
 
-use crate::analysis::Invocation;
-use crate::environment::Entry;
 use crate::files::Files;
 use crate::scope::Status;
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::Value;
 use crate::words::values;
+use crate::{Entry, Invocation, Source, Value};
 
 pub fn status_of(shell: &Shell, call: &Invocation) -> Status {
     let words = &call.arguments[..];

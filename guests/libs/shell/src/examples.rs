@@ -2,10 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::analysis::Analysis;
-use crate::analyze;
-use crate::environment::{Disk, Environment};
-use crate::path::Path;
+use crate::{Analysis, Disk, Environment, Path, analyze};
 
 pub fn analysis(example: &str) -> Rc<Analysis> {
     let (cwd, home) = (Path::new("/home/example/app"), Path::new("/home/example"));

@@ -1,12 +1,11 @@
 //! `find` and `fd`. Their results are modelled as globs.
 
-use crate::analysis::{Action, Invocation};
 use crate::files::Files;
-use crate::globs;
-use crate::options::{Grammar, is_one_of};
+use crate::options::Grammar;
 use crate::shell::Shell;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
 use crate::xargs::call_for_each;
+use crate::{Action, Invocation, Value, globs, is_one_of};
 
 /// The tests and options that take one value.
 #[rustfmt::skip]

@@ -1,8 +1,8 @@
 //! The shell's own options, from `set`, a shell's command line or a `#!` line. Unlike a program's
 //! options, each is switched on by `-` and off by `+`.
 
-use crate::options::is_one_of;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Value, is_one_of};
 
 const LONG_VALUED: &[&str] = &["--rcfile", "--init-file"];
 

@@ -7,16 +7,13 @@ use std::rc::Rc;
 
 use shuck_ast::{CaseCommand, Command, CompoundCommand, IfCommand, Stmt, StmtSeq, Word};
 
-use crate::analysis::Origin;
 use crate::budget::MOST_ROUNDS;
 use crate::conditions::conditional;
-use crate::globs;
-use crate::path::Path;
 use crate::scope::{Status, Variables};
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
 use crate::words::{arguments, arithmetic, values};
+use crate::{Origin, Path, Source, Value, globs};
 
 /// How many failed `cd`s are followed both ways. Each one doubles the work.
 const MOST_FORKS: usize = 3;

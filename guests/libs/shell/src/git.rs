@@ -1,10 +1,7 @@
 //! git's own grammar: the options before the subcommand, and what the common options mean.
 
-use crate::analysis::Invocation;
-use crate::git_grammars;
-use crate::options::{Grammar, Options, is_one_of};
-use crate::path::Path;
-use crate::value::Value;
+use crate::options::{Grammar, Options};
+use crate::{Invocation, Path, Value, git_grammars, is_one_of};
 
 /// The options of git itself that take a value.
 #[rustfmt::skip]

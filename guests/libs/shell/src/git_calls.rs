@@ -1,14 +1,13 @@
 //! The files that a call of git touches, and the commands that it runs.
 
-use crate::analysis::{Action, Invocation, Machine, OldContent};
-use crate::environment::Entry;
 use crate::files::{Files, QUIET_SEARCH};
 use crate::git::{Git, PATCHES, SUMMARIES, is_dry, is_forced};
 use crate::new_shell::in_new_shell;
 use crate::options::Options;
 use crate::secrets::output::{trace_files, trace_output};
 use crate::shell::Shell;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Action, Entry, Invocation, Machine, OldContent, Value};
 
 /// The files whose content a subcommand prints. The list may harmlessly include revisions.
 fn files_shown(subcommand: &str, options: &Options) -> Vec<Value> {
@@ -43,7 +42,7 @@ pub fn git(shell: &mut Shell, call: &Invocation) -> Value {
     let git = Git::of(call);
     shell.subshell(|shell| {
         shell.change_folder(&git.cwd);
-        if let Some(alias) = git.setting(&format!("alias.{}", git.subcommand)) {
+        if let Some(alias) = git.setting(&format!("alias.{}", git.subcommand.as_str())) {
             let line = alias
                 .strip_prefix('!')
                 .map_or_else(|| Value::from("git ") + alias, |line| alias.part(line));

@@ -1,6 +1,7 @@
 //! How git's subcommands read their arguments.
 
-use crate::options::{Grammar, is_one_of};
+use crate::is_one_of;
+use crate::options::Grammar;
 
 struct SubcommandGrammar {
     subcommands: &'static [&'static str],

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::Action;
 use crate::files::Files;
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::Value;
+use crate::{Action, Source, Value};
 
 /// How many words may come before a command, as in `repeat 3 do git ...`.
 const MOST_LEADING_WORDS: usize = 4;

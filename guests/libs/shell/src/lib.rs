@@ -54,4 +54,5 @@ pub use self::environment::{Disk, Entry, Environment};
 pub use self::options::is_one_of;
 pub use self::parse::quoted;
 pub use self::path::{Path, Volume};
+pub use self::source::Source;
 pub use self::value::{Piece, Value};

@@ -1,11 +1,9 @@
 //! Runs text as shell code.
 
-use crate::analysis::{Invocation, Machine};
 use crate::flags::Flags;
-use crate::options::is_one_of;
-use crate::path::Path;
 use crate::shell::Shell;
-use crate::value::{EMPTY, Piece, Value};
+use crate::value::EMPTY;
+use crate::{Invocation, Machine, Path, Piece, Value, is_one_of};
 
 pub const SHELLS: &[&str] =
     &["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh"];

@@ -1,13 +1,11 @@
 //! Predicts a program's output, as far as a later command could depend on it.
 
-use crate::analysis::Invocation;
 use crate::environment::FRESH_TEMP;
 use crate::files::{APPENDING, CURL, GREP, WGET};
-use crate::globs;
-use crate::options::{Grammar, Options, is_one_of};
-use crate::path::Path;
+use crate::options::{Grammar, Options};
 use crate::shell::Shell;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Invocation, Path, Value, globs, is_one_of};
 
 /// Programs whose output is computed exactly, not estimated.
 const EXACT_PROGRAMS: &[&str] = &[

@@ -103,10 +103,14 @@ impl Path {
         }))
     }
 
-    /// This path, and then each folder that it is in, without the root.
+    /// The text of this path, and then of each folder that it is in, without the root.
+    pub fn prefixes(&self) -> impl Iterator<Item = &str> {
+        [self.as_str()].into_iter().chain(self.rmatch_indices('/').map(|(at, _)| &self[..at]))
+    }
+
+    /// Like [`Self::prefixes`], as paths. Each is a copy.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> {
-        let folders = self.rmatch_indices('/').map(|(at, _)| &self[..at]);
-        [self.as_str()].into_iter().chain(folders).map(|text| self.with(self.part(text)))
+        self.prefixes().map(|text| self.with(self.part(text)))
     }
 
     fn folded<'a>(&self, text: &'a str) -> Cow<'a, str> {

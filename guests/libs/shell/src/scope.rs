@@ -4,9 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::analysis::{Machine, Origin};
-use crate::path::Path;
-use crate::value::Value;
+use crate::{Machine, Origin, Path, Value};
 
 /// The possible values of each variable. For an array, these are its elements.
 pub type Variables = BTreeMap<String, Rc<[Value]>>;

@@ -1,17 +1,17 @@
 //! Programs that run text as code: shells, `eval`, `source` and interpreters.
 
-use crate::analysis::{Action, Invocation, OldContent};
 use crate::budget::PARSING_COST;
 use crate::disk_scripts::{run_from_disk, source_from_disk};
 use crate::files::{AWK, Files};
 use crate::flags::Flags;
 use crate::new_shell::{SHELLS, note_download, shell_code, start_shell, starts_with_set_e};
 use crate::one_liners::{Language, one_liner};
-use crate::options::{Grammar, is_one_of};
+use crate::options::Grammar;
 use crate::outputs::output;
 use crate::powershell::start_powershell;
 use crate::shell::Shell;
-use crate::value::{EMPTY, Taints, Value};
+use crate::value::{EMPTY, Taints};
+use crate::{Action, Invocation, OldContent, Value, is_one_of};
 
 /// Follows the code that `call` runs, and returns what it prints. `None` if no code can be
 /// seen. `command` is the first word of the call, as it was typed.

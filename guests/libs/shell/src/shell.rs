@@ -4,18 +4,18 @@ use std::rc::Rc;
 
 use shuck_ast::{Stmt, StmtSeq};
 
-use crate::analysis::{Access, Action, Analysis, Machine, Origin, Step};
 use crate::budget::{Budget, ENTRY_COST, MOST_ROUNDS};
-use crate::environment::{Disk, Entry, Environment, FRESH_TEMP, RecordedDisk};
+use crate::environment::{FRESH_TEMP, RecordedDisk};
 use crate::files::Files;
-use crate::globs;
-use crate::path::Path;
 use crate::scope::{Flow, Scope};
 use crate::secrets::names::is_secret_variable;
 use crate::secrets::tracker::Tracker;
-use crate::source::Source;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
 use crate::written::Written;
+use crate::{
+    Access, Action, Analysis, Disk, Entry, Environment, Machine, Origin, Path, Source, Step, Value,
+    globs,
+};
 
 const MOST_DEPTH: usize = 24;
 /// How many of the line's latest accesses are searched for changes to a path.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
+use std::rc::Rc;
 
 use crate::value::{Gap, Piece, Value};
 
@@ -10,7 +11,7 @@ use crate::value::{Gap, Piece, Value};
 #[derive(Clone, Default)]
 pub struct Source {
     text: String,
-    gaps: BTreeMap<char, Gap>,
+    gaps: Rc<BTreeMap<char, Gap>>,
 }
 
 impl Source {
@@ -26,22 +27,21 @@ impl Source {
                 }
             }
         }
-        Self { text, gaps: spellings.into_iter().map(|(gap, c)| (c, gap.clone())).collect() }
+        let gaps = spellings.into_iter().map(|(gap, c)| (c, gap.clone()));
+        Self { text, gaps: Rc::new(gaps.collect()) }
     }
 
     /// Other code in which the gaps are spelled the same.
     pub fn with_text(&self, text: String) -> Self {
-        Self { text, gaps: self.gaps.clone() }
+        Self { text, gaps: Rc::clone(&self.gaps) }
     }
 
     /// The value of text that was copied or translated from this source.
     pub fn value(&self, text: &str) -> Value {
         let (mut value, mut start) = (Value::default(), 0);
-        for (at, gap) in
-            text.char_indices().filter_map(|(at, c)| Some((at, self.gaps.get_key_value(&c)?)))
-        {
-            value += Value::literal(&text[start..at]) + gap.1.clone();
-            start = at + gap.0.len_utf8();
+        for (at, c) in text.char_indices().filter(|(_, c)| self.gaps.contains_key(c)) {
+            value += Value::literal(&text[start..at]) + self.gaps[&c].clone();
+            start = at + c.len_utf8();
         }
         value + Value::literal(&text[start..])
     }

@@ -7,19 +7,17 @@ use shuck_ast::{
     FunctionDef, Redirect, RedirectKind, RedirectTarget, SimpleCommand, Stmt, StmtTerminator,
 };
 
-use crate::analysis::{Action, OldContent, Origin};
 use crate::budget::PARSING_COST;
 use crate::files::Files;
 use crate::flow::{and, compound, list, or, tested};
 use crate::guess::guess;
 use crate::parse::parse;
-use crate::path::Path;
 use crate::scope::Status;
 use crate::secrets::output::trace_files;
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
 use crate::words::{arguments, heredoc, values};
+use crate::{Action, OldContent, Origin, Path, Source, Value};
 
 pub fn script(shell: &mut Shell, code: &Value, stdin: &Value) -> Value {
     if !shell.budget.charge(PARSING_COST * code.len()) {

@@ -1,7 +1,8 @@
 //! The options of tools that have subcommands. The guards, the table of runners and the `shell`
 //! import all read them from here.
 
-use crate::options::{Grammar, Spellings, Tool, is_one_of};
+use crate::is_one_of;
+use crate::options::{Grammar, Spellings, Tool};
 
 /// `sometimes_valued` needs only the options that can precede a subcommand, or that a rule tests.
 pub const fn tool(programs: &'static [&'static str], sometimes_valued: Spellings) -> Tool {
@@ -30,7 +31,7 @@ pub static KUBECTL: Tool = tool(&["kubectl", "oc", "k"], &["--grace-period"]).va
     &["-k", "--kustomize"], &["-o", "--output"], &["-c", "--container"], &["--replicas"], &["-v", "--v"],
 ]);
 #[rustfmt::skip]
-pub static HELM: Tool = tool(&["helm", "helmfile"], &["-e", "--environment"]).valued(&[
+pub static HELM: Tool = tool(&["helm"], &["-e", "--environment"]).valued(&[
     &["-n", "--namespace"], &["--kube-context"], &["--kubeconfig"], &["-f", "--values"], &["--set"],
     &["-o", "--output"],
 ]);
@@ -44,7 +45,7 @@ pub static DOCKER: Tool = tool(&["docker", "podman", "nerdctl"], COMPOSE_OPTIONS
 pub static DOCKER_COMPOSE: Tool =
     Tool { programs: &["docker-compose", "podman-compose"], ..DOCKER };
 #[rustfmt::skip]
-pub static GH: Tool = tool(&["gh", "glab"], &["-H", "-f", "-F"]).valued(&[
+pub static GH: Tool = tool(&["gh"], &["-H", "-f", "-F"]).valued(&[
     &["-R", "--repo"], &["-t", "--title"], &["-b", "--body"], &["-B", "--base"], &["-X", "--method"],
 ]);
 pub static AWS: Tool = tool(&["aws"], &["--exclude", "--include"])
@@ -64,7 +65,7 @@ pub static PULUMI: Tool = tool(&["pulumi"], &[])
     .valued(&[&["-s", "--stack"], &["-C", "--cwd"]])
     .dry_with(&["--preview-only"]);
 pub static SERVERLESS: Tool =
-    tool(&["serverless", "sls", "sst"], &[]).valued(&[&["-s", "--stage"], &["-r", "--region"]]);
+    tool(&["serverless", "sls"], &[]).valued(&[&["-s", "--stage"], &["-r", "--region"]]);
 pub static HEROKU: Tool = tool(&["heroku"], &["-r", "--remote"]).valued(&[&["-a", "--app"]]);
 pub static FLY: Tool = tool(&["fly", "flyctl"], &[]).valued(&[&["-a", "--app"]]);
 pub static NPM: Tool = tool(

@@ -1,18 +1,17 @@
 //! A word after its expansions, and before brace expansion and splitting.
 
 use crate::budget::Budget;
-use crate::source::Source;
-use crate::value::Value;
+use crate::{Source, Value};
 
-/// Each result of a brace expansion is searched and copied several times.
-const BRACE_COST: usize = 16;
+/// Each result of a brace expansion is searched, and then copied.
+const BRACE_COST: usize = 2;
 
 #[derive(Clone, PartialEq)]
 enum Token {
     /// Never empty.
     Text(Value),
-    /// Unquoted white space.
-    Blank,
+    /// The result of an unquoted expansion, which the shell splits at blanks. Never empty.
+    Unquoted(Value),
     /// An unquoted `{`, `,` or `}`.
     Brace(char),
 }
@@ -27,11 +26,8 @@ impl From<Value> for Unsplit {
 }
 
 impl Unsplit {
-    /// The result of an unquoted expansion, which the shell splits.
-    pub fn at_blanks(value: Value) -> Self {
-        let fields = value.parts(|text| text.split([' ', '\t', '\n']));
-        let tokens = fields.flat_map(|field| [Token::Blank].into_iter().chain(Self::from(field).0));
-        Self(tokens.skip(1).collect())
+    pub fn unquoted(text: Value) -> Self {
+        Self(Vec::from_iter((!text.is_empty()).then_some(Token::Unquoted(text))))
     }
 
     /// Takes out the backslashes that escape something. The parser leaves most of them in.
@@ -68,7 +64,9 @@ impl Unsplit {
     }
 
     pub fn size(&self) -> usize {
-        let text = |token: &Token| if let Token::Text(text) = token { text.size() } else { 0 };
+        let text = |token: &Token| {
+            if let Token::Text(text) | Token::Unquoted(text) = token { text.size() } else { 0 }
+        };
         size_of_val(&*self.0) + self.0.iter().map(text).sum::<usize>()
     }
 
@@ -86,9 +84,19 @@ impl Unsplit {
     }
 
     pub fn into_fields(self, keeps_empty: bool) -> Vec<Value> {
-        let fields = self.0.split(|token| *token == Token::Blank);
-        let is_empty_word = keeps_empty && self.0.is_empty();
-        fields.filter(|field| !field.is_empty() || is_empty_word).map(text_of).collect()
+        let (mut fields, mut field) = (Vec::new(), Value::default());
+        for token in &self.0 {
+            let Token::Unquoted(text) = token else {
+                field += text_of(std::slice::from_ref(token));
+                continue;
+            };
+            for (index, part) in text.parts(|text| text.split([' ', '\t', '\n'])).enumerate() {
+                fields.extend((index > 0 && !field.is_empty()).then(|| std::mem::take(&mut field)));
+                field += part;
+            }
+        }
+        fields.extend((!field.is_empty() || (keeps_empty && self.0.is_empty())).then_some(field));
+        fields
     }
 
     pub fn expand_braces(self, budget: &mut Budget, is_exact: bool) -> Vec<Self> {
@@ -99,8 +107,7 @@ impl Unsplit {
                 continue;
             };
             let listed = inside.split(|token| *token == Token::Brace(','));
-            let cost = BRACE_COST * text_of(&word.0).size() + word.size();
-            if !budget.charge(cost.saturating_mul(listed.clone().count())) {
+            if !budget.charge((BRACE_COST * word.size()).saturating_mul(listed.clone().count())) {
                 done.push(word);
                 continue;
             }
@@ -131,8 +138,7 @@ impl Unsplit {
 
 fn text_of(tokens: &[Token]) -> Value {
     let text = |token: &Token| match token {
-        Token::Text(text) => text.clone(),
-        Token::Blank => " ".into(),
+        Token::Text(text) | Token::Unquoted(text) => text.clone(),
         Token::Brace(brace) => Value::literal(*brace),
     };
     tokens.iter().map(text).collect()

@@ -6,13 +6,11 @@ use shuck_ast::{
     VarRef, Word, WordPart, WordPartNode,
 };
 
-use crate::path::Path;
 use crate::secrets::names::is_secret_variable;
 use crate::shell::Shell;
-use crate::source::Source;
 use crate::unsplit::Unsplit;
-use crate::value::{EMPTY, Value};
-use crate::{globs, parse};
+use crate::value::EMPTY;
+use crate::{Path, Source, Value, globs, parse};
 
 const MOST_POSSIBILITIES: usize = 1024;
 
@@ -148,7 +146,7 @@ fn part(shell: &mut Shell, node: &WordPartNode, source: &Source, quoting: Quotin
         }
         _ => vec![Value::unknown()],
     };
-    let into_word = if quoting == Quoting::Bare { Unsplit::at_blanks } else { Unsplit::from };
+    let into_word = if quoting == Quoting::Bare { Unsplit::unquoted } else { Unsplit::from };
     expanded.into_iter().map(into_word).collect()
 }
 

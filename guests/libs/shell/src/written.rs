@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::Action;
 use crate::budget::MOST_ROUNDS;
-use crate::path::Path;
-use crate::value::Value;
+use crate::{Action, Path, Value};
 
 /// Every key is an absolute, normalised path.
 #[derive(Clone, Default, PartialEq)]

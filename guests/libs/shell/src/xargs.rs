@@ -1,10 +1,10 @@
 //! `xargs` and `parallel`, which run a command on a list of items.
 
-use crate::analysis::Invocation;
 use crate::new_shell::in_new_shell;
 use crate::options::{Grammar, Options};
 use crate::shell::Shell;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Invocation, Value};
 
 #[rustfmt::skip]
 const VALUED: &[&str] = &[

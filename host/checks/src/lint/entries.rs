@@ -48,12 +48,8 @@ impl Entry {
     /// The intended matcher, even if misplaced. Empty if the event takes no matcher.
     pub fn matcher(&self) -> &str {
         let is_tested = Event::named(&self.position.event).subject.is_some();
-        self.group
-            .get("matcher")
-            .or(self.handler.get("matcher"))
-            .and_then(Node::text)
-            .filter(|_| is_tested)
-            .unwrap_or_default()
+        let matcher = self.group.get("matcher").or(self.handler.get("matcher"));
+        matcher.and_then(Node::text).filter(|_| is_tested).unwrap_or_default()
     }
 
     pub fn value(&self, key: &str) -> Value {

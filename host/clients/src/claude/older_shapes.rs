@@ -16,7 +16,7 @@ pub fn applies_to(sent: &Payload) -> bool {
         input.get("skill_name").is_some() && input.get("skill").is_none()
     };
     let older_subagent = || sent.has("task_id") && !sent.has("agent_id");
-    RENAMED.iter().any(|(old, new)| sent.has(*old) && !sent.has(*new))
+    RENAMED.iter().any(|(old, new)| sent.has(old) && !sent.has(new))
         || (value("tool_name") == "\"Skill\"" && older_skill())
         || (sent.event == SUBAGENT_STOP && older_subagent())
 }

@@ -131,11 +131,8 @@ fn translate(draft: &mut Draft) {
             draft.set("error", input["part"]["state"]["error"].clone());
         }
         "chat.message" => {
-            let typed = output["parts"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|part| part["type"] == "text" && part["synthetic"] != true);
+            let parts = output["parts"].as_array().into_iter().flatten();
+            let typed = parts.filter(|part| part["type"] == "text" && part["synthetic"] != true);
             draft.set("prompt", text_in(&typed.cloned().collect()));
             draft.set("prompt_id", output["message"]["id"].clone());
         }

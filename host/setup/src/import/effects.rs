@@ -57,11 +57,9 @@ fn nearby_file_mentions_field(script: &Path, entry: &Entry) -> bool {
     let Ok(own) = Source::read(script) else { return true };
     let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);
     let signs = ["./", "import ", "source ", ".sh", ".js", ".mjs", ".ts", ".py"];
-    let reaches_out = own
-        .text
-        .lines()
-        .filter(is_code)
-        .any(|line| signs.iter().any(|sign| line.replace(".json", "").contains(sign)));
+    let mut code = own.text.lines().filter(is_code);
+    let reaches_out =
+        code.any(|line| signs.iter().any(|sign| line.replace(".json", "").contains(sign)));
     // A compiled program's output cannot be predicted.
     if mentions_a_field(&own.text) || own.text.contains('\0') {
         return true;

@@ -33,12 +33,8 @@ fn hunk(hunk: Json) -> String {
     let hunk = hunk.fields();
     let [old, old_count, new, new_count] =
         ["oldStart", "oldLines", "newStart", "newLines"].map(|key| hunk.get(key).count());
-    let lines = hunk
-        .get("lines")
-        .items()
-        .into_iter()
-        .filter_map(Json::text)
-        .map(|line| format!("{line}\n"));
+    let texts = hunk.get("lines").items().into_iter().filter_map(Json::text);
+    let lines = texts.map(|line| format!("{line}\n"));
     format!("@@ -{old},{old_count} +{new},{new_count} @@\n{}", lines.collect::<String>())
 }
 

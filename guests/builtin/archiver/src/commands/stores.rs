@@ -11,11 +11,8 @@ pub struct Stores(Vec<(Project, Store)>);
 
 impl Stores {
     pub fn open() -> Result<Self> {
-        projects::all()
-            .into_iter()
-            .map(|project| Ok((project, Store::open()?)))
-            .collect::<Result<_>>()
-            .map(Self)
+        let stores = projects::all().into_iter().map(|project| Ok((project, Store::open()?)));
+        stores.collect::<Result<_>>().map(Self)
     }
 
     /// The entries of all stores, oldest first.

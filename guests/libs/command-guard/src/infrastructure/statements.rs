@@ -2,7 +2,7 @@
 
 use hookhost_guard_core::{Rule, ask, deny};
 use hookhost_shell::options::Grammar;
-use hookhost_shell::{Invocation, Value, is_one_of};
+use hookhost_shell::{Invocation, Source, Value, is_one_of};
 
 static DROP_DATABASE: Rule = deny(
     "database.drop",
@@ -44,21 +44,13 @@ const HARMLESS_DROPS: &[&str] =
 /// How many words of a statement a finding quotes.
 const QUOTED_WORDS: usize = 3;
 
-struct MongoCall {
-    /// The call's text, without white space.
-    code: &'static str,
-    rule: &'static Rule,
-    #[cfg_attr(not(test), expect(dead_code))]
-    example: &'static str,
-}
-
-#[rustfmt::skip]
-static MONGO_CALLS: &[MongoCall] = &[
-    MongoCall { code: ".dropDatabase(", rule: &DROP_DATABASE, example: "db.dropDatabase()" },
-    MongoCall { code: ".drop(", rule: &DROP_TABLE, example: "db.users.drop()" },
-    MongoCall { code: ".deleteMany({})", rule: &EVERY_ROW, example: "db.users.deleteMany({ })" },
-    MongoCall { code: ".deleteMany()", rule: &EVERY_ROW, example: "db.users.deleteMany()" },
-    MongoCall { code: ".remove({})", rule: &EVERY_ROW, example: "db.users.remove({})" },
+/// A call's text without white space, the rule that it breaks, and an example.
+static MONGO_CALLS: &[(&str, &Rule, &str)] = &[
+    (".dropDatabase(", &DROP_DATABASE, "db.dropDatabase()"),
+    (".drop(", &DROP_TABLE, "db.users.drop()"),
+    (".deleteMany({})", &EVERY_ROW, "db.users.deleteMany({ })"),
+    (".deleteMany()", &EVERY_ROW, "db.users.deleteMany()"),
+    (".remove({})", &EVERY_ROW, "db.users.remove({})"),
 ];
 
 pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
@@ -72,18 +64,20 @@ pub fn check(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
 }
 
 fn check_sql(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
-    for words in possible_statements(call).flat_map(sql_statements) {
-        if let Some(rule) = sql_rule(&words) {
-            found(rule, Value::literal(words[..words.len().min(QUOTED_WORDS)].join(" ")));
+    for source in possible_statements(call).map(|text| Source::new(&text)) {
+        for words in sql_statements(&source) {
+            if let Some(rule) = sql_rule(&words) {
+                found(rule, source.value(&words[..words.len().min(QUOTED_WORDS)].join(" ")));
+            }
         }
     }
 }
 
 fn check_mongo(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) {
     for text in possible_statements(call) {
-        let code = without_strings(text).replace(char::is_whitespace, "");
-        for row in MONGO_CALLS.iter().filter(|row| code.contains(row.code)) {
-            found(row.rule, row.code.trim_matches(['.', '(']).into());
+        let code = without_strings(&text).replace(char::is_whitespace, "");
+        for (text, rule, _) in MONGO_CALLS.iter().filter(|(text, ..)| code.contains(text)) {
+            found(rule, text.trim_matches(['.', '(']).into());
         }
     }
 }
@@ -99,16 +93,16 @@ fn check_redis(call: &Invocation, found: &mut impl FnMut(&'static Rule, Value)) 
 }
 
 /// The texts that may hold a statement: each argument, and then stdin.
-fn possible_statements(call: &Invocation) -> impl Iterator<Item = &str> {
+fn possible_statements(call: &Invocation) -> impl Iterator<Item = Value> {
     // A statement can be attached to its option, as in `--command=SQL` and `-eSQL`.
-    let texts = call.arguments.iter().map(|word| match word.split_once('=') {
-        Some((option, value)) if option.starts_with("--") => value,
-        _ if word.starts_with('-') => {
-            word.split_once(['e', 'c']).map_or(word.as_str(), |(_, value)| value)
+    let texts = call.arguments.iter().map(|word| {
+        match (word.split_once('='), word.split_once(['e', 'c'])) {
+            (Some((option, value)), _) if option.starts_with("--") => word.part(value),
+            (_, Some((_, value))) if word.starts_with('-') => word.part(value),
+            _ => word.clone(),
         }
-        _ => word,
     });
-    texts.chain([call.stdin.as_str()])
+    texts.chain([call.stdin.clone()])
 }
 
 fn is_scratch_database(call: &Invocation) -> bool {
@@ -183,8 +177,8 @@ mod tests {
 
     #[test]
     fn each_mongo_call_fires_on_its_example() {
-        for row in MONGO_CALLS {
-            assert_fires(&format!("mongosh --eval '{}'", row.example), row.rule);
+        for (_, rule, example) in MONGO_CALLS {
+            assert_fires(&format!("mongosh --eval '{example}'"), rule);
         }
     }
 

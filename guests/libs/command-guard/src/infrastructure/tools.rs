@@ -1,13 +1,16 @@
 //! The tools that only this pack knows, and how each reads its arguments.
 
 use hookhost_shell::options::Tool;
-use hookhost_shell::tools::tool;
+use hookhost_shell::tools::{self, tool};
 
 pub use hookhost_shell::tools::{
-    AWS, AZ, DOCKER, DOCKER_COMPOSE, FLY, GCLOUD, GH, HELM, HEROKU, KUBECTL, NPM, PULUMI,
-    SERVERLESS,
+    AWS, AZ, DOCKER, DOCKER_COMPOSE, FLY, GCLOUD, HEROKU, KUBECTL, NPM, PULUMI,
 };
 
+// The added programs have the same subcommands, though they spell some options differently.
+pub static GH: Tool = Tool { programs: &["gh", "glab"], ..tools::GH };
+pub static HELM: Tool = Tool { programs: &["helm", "helmfile"], ..tools::HELM };
+pub static SERVERLESS: Tool = Tool { programs: &["serverless", "sls", "sst"], ..tools::SERVERLESS };
 pub static TERRAFORM: Tool = tool(
     &["terraform", "tofu", "terragrunt"],
     &["-var", "-var-file", "-target", "--terragrunt-working-dir", "--working-dir"],

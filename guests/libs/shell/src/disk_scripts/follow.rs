@@ -1,12 +1,10 @@
 //! Reads a script from disk, and follows it within limits of its own.
 
-use crate::analysis::{Invocation, Machine, Origin};
 use crate::new_shell::{start_shell, starts_with_set_e};
-use crate::path::Path;
 use crate::scope::Status;
 use crate::shell::Shell;
-use crate::value::Value;
 use crate::written::Written;
+use crate::{Invocation, Machine, Origin, Path, Value};
 
 const LARGEST_SCRIPT: u64 = 64 << 10;
 /// The limit on script nesting. A script that runs a script has a depth of two.

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::follow::{in_script, read_from_disk};
-use crate::analysis::Invocation;
-use crate::environment::Entry;
 use crate::files::Files;
 use crate::flow::maybe_run;
 use crate::new_shell::in_new_shell;
 use crate::options::Grammar;
 use crate::shell::Shell;
-use crate::value::Value;
+use crate::{Entry, Invocation, Value};
 
 #[rustfmt::skip]
 const MAKE: Grammar = Grammar::gnu(&[

@@ -1,15 +1,12 @@
 //! Follows `npm run NAME`, and its equivalents in pnpm, yarn and bun.
 
 use super::follow::{in_script, read_from_disk};
-use crate::analysis::Invocation;
-use crate::environment::Entry;
 use crate::files::Files;
 use crate::new_shell::in_new_shell;
-use crate::options::{Grammar, Spellings, is_one_of};
-use crate::path::Path;
+use crate::options::{Grammar, Spellings};
 use crate::shell::Shell;
 use crate::tools::NPM;
-use crate::value::Value;
+use crate::{Entry, Invocation, Path, Value, is_one_of};
 
 const FOLDER_OPTIONS: Spellings = &["--prefix", "-C", "--dir", "--cwd"];
 /// With these options, the script belongs to another package, or nothing runs.

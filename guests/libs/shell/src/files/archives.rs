@@ -2,10 +2,8 @@
 
 use super::record::Files;
 use crate::Action::{Delete, Read, Write};
-use crate::analysis::{Invocation, OldContent};
 use crate::options::Grammar;
-use crate::path::Path;
-use crate::value::Value;
+use crate::{Invocation, OldContent, Path, Value};
 
 const TAR_VALUED: &[&str] =
     &["-f", "--file", "-C", "--directory", "--exclude", "-X", "-T", "--strip-components"];

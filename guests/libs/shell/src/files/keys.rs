@@ -2,8 +2,8 @@
 
 use super::record::Files;
 use crate::Action::{Read, Write};
-use crate::analysis::Invocation;
-use crate::options::{Grammar, is_one_of};
+use crate::options::Grammar;
+use crate::{Invocation, is_one_of};
 
 pub fn openssl(files: &mut dyn Files, call: &Invocation) {
     let options = Grammar::single_dash(&["-in", "-out", "-keyout"]).parse(&call.arguments);

@@ -2,11 +2,8 @@
 
 use super::record::Files;
 use crate::Action::{ChangePermissions, Delete, Move, Read, Write};
-use crate::analysis::{Access, Invocation, OldContent};
-use crate::environment::Entry;
 use crate::options::Grammar;
-use crate::path::Path;
-use crate::value::Value;
+use crate::{Access, Entry, Invocation, OldContent, Path, Value};
 
 #[rustfmt::skip]
 const COPY: Grammar = Grammar::gnu(&[

@@ -11,9 +11,8 @@ mod text;
 pub use self::network::{CURL, WGET};
 pub use self::record::Files;
 use self::table::{FILE_PROGRAMS, Paths};
-pub use self::text::{APPENDING, AWK, CUT, GREP, HEAD, JQ, QUIET_SEARCH, SED};
-use crate::analysis::Invocation;
-use crate::options::is_one_of;
+pub use self::text::{APPENDING, AWK, CUT, GREP, HEAD, JQ, QUIET_SEARCH, SED, jq_arguments};
+use crate::{Invocation, is_one_of};
 
 /// Records what `call` would do to files.
 pub fn note_files(files: &mut dyn Files, call: &Invocation) {

@@ -1,12 +1,10 @@
 //! Programs that send and fetch files.
 
 use super::record::{Files, request};
-use crate::Action::{Delete, Move, Read};
-use crate::analysis::{Access, Action, Invocation, Machine, OldContent};
+use crate::Action::{self, Delete, Move, Read};
 use crate::options::{Grammar, Spellings};
-use crate::path::Path;
 use crate::tools::GH;
-use crate::value::Value;
+use crate::{Access, Invocation, Machine, OldContent, Path, Value};
 
 #[rustfmt::skip]
 pub const CURL: Grammar = Grammar::exact(&[

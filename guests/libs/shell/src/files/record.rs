@@ -1,9 +1,6 @@
 //! Where the table of programs reports its paths.
 
-use crate::analysis::{Access, Action, OldContent};
-use crate::environment::Entry;
-use crate::path::Path;
-use crate::value::Value;
+use crate::{Access, Action, Entry, OldContent, Path, Value};
 
 pub trait Files {
     /// Records an access whose paths may be relative.

@@ -3,9 +3,9 @@
 use self::Paths::{NotedBy, Operands, Overwrites};
 use super::record::Files;
 use super::{archives, keys, managing, network, text};
-use crate::Action::{ChangePermissions, Delete, Move, Read, Write};
-use crate::analysis::{Action, Invocation, OldContent};
+use crate::Action::{self, ChangePermissions, Delete, Move, Read, Write};
 use crate::options::Grammar;
+use crate::{Invocation, OldContent};
 
 pub struct FileProgram {
     pub programs: &'static [&'static str],

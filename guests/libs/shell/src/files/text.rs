@@ -2,9 +2,9 @@
 
 use super::record::Files;
 use crate::Action::Read;
-use crate::analysis::{Invocation, OldContent};
 use crate::options::{Grammar, Spellings};
-use crate::value::Value;
+use crate::value::EMPTY;
+use crate::{Invocation, OldContent, Value, is_one_of};
 
 #[rustfmt::skip]
 pub const GREP: Grammar = Grammar::exact(&[
@@ -87,10 +87,20 @@ pub fn awk(files: &mut dyn Files, call: &Invocation) {
 
 /// `jq` and `yq`. A lone operand may be a file, since `yq` needs no filter.
 pub fn query(files: &mut dyn Files, call: &Invocation) {
-    let options = JQ.parse(&call.arguments);
+    let arguments = jq_arguments(call);
+    let options = JQ.parse(&arguments);
     let first_is_filter = options.operands.len() > 1;
     let inputs = options.operands_from(usize::from(first_is_filter));
     read_or_edit(files, inputs, options.has(&["-i", "--inplace", "--in-place"]));
+}
+
+/// `--arg NAME VALUE` takes two words. Without the name, it is an ordinary option.
+pub fn jq_arguments(call: &Invocation) -> Vec<Value> {
+    let pairs = [&EMPTY].into_iter().chain(&call.arguments).zip(&call.arguments);
+    pairs
+        .filter(|(option, _)| !is_one_of(option, &["--arg", "--argjson"]))
+        .map(|(_, word)| word.clone())
+        .collect()
 }
 
 /// `sd PATTERN REPLACEMENT FILE...` always edits in place.

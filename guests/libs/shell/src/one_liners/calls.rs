@@ -4,12 +4,11 @@ use super::program::Program;
 use super::tokens::Language;
 use super::tokens::Token::{self, Mark, Name, Text};
 use crate::Action::{ChangePermissions, Delete, Move, Read, Write};
-use crate::analysis::{Invocation, OldContent};
 use crate::files::Files;
 use crate::new_shell::in_new_shell;
-use crate::options::is_one_of;
 use crate::shell::Shell;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Invocation, OldContent, Value, is_one_of};
 
 #[rustfmt::skip]
 const DELETES_TREE: &[&str] = &[

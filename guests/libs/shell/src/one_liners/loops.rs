@@ -2,7 +2,7 @@
 
 use super::program::{Loops, MOST_LIST_ITEMS, Program, list};
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::value::Value;
+use crate::Value;
 
 /// Loops are found up front, since a comprehension uses its variable before declaring it.
 pub fn find<'a>(program: &Program<'a>) -> Loops<'a> {

@@ -12,11 +12,10 @@ use self::calls::function_call;
 use self::printing::variables_printed;
 use self::program::Program;
 use self::tokens::Token::{Backticks, Mark, Name};
-use crate::analysis::Invocation;
 use crate::new_shell::in_new_shell;
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::{Taints, Value};
+use crate::value::Taints;
+use crate::{Invocation, Source, Value};
 
 pub use self::tokens::Language;
 

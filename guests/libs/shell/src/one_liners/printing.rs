@@ -2,10 +2,10 @@
 
 use super::program::Program;
 use super::tokens::Token::{self, Mark, Name, Text};
-use crate::options::is_one_of;
 use crate::secrets::names::hints_at_a_secret;
 use crate::shell::Shell;
-use crate::value::{Taints, Value};
+use crate::value::Taints;
+use crate::{Value, is_one_of};
 
 const PRINTS: &[&str] = &["print", "pprint", "log", "puts", "p", "pp", "say"];
 /// These names preserve their argument's value. Others, such as `len` or `bool`, may not.

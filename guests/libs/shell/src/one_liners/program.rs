@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use super::tokens::Language;
 use super::tokens::Token::{self, Mark, Name, Text};
 use crate::environment::FRESH_TEMP;
-use crate::options::is_one_of;
-use crate::path::Path;
-use crate::source::Source;
-use crate::value::Value;
+use crate::{Path, Source, Value, is_one_of};
 
 /// The most tokens that are read for one expression.
 const LONGEST_EXPRESSION: usize = 200;
@@ -96,6 +93,7 @@ impl<'a> Program<'a> {
                 Text { .. } if is_in_lookup => {}
                 Text { text, interpolates } => value += self.text(text, *interpolates),
                 Token::Item(item) if !is_in_lookup => value += item,
+                Token::Item(item) if item == "HOME" => value += &self.home,
                 Token::Item(_) => value += Value::unknown(),
                 Mark(',' | '/') => value += "/",
                 Name("home" | "homedir" | "HOME") if !self.variables.contains_key("home") => {

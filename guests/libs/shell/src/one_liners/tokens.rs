@@ -1,6 +1,6 @@
 //! Just enough of Python, JavaScript, Perl and Ruby to tell code from strings and comments.
 
-use crate::value::Value;
+use crate::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {

@@ -1,8 +1,7 @@
 //! Translates PowerShell cmdlets into equivalent Unix commands.
 
 use super::word::{ITEM, Word};
-use crate::options::is_one_of;
-use crate::parse::quoted;
+use crate::{is_one_of, quoted};
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
@@ -158,7 +157,7 @@ fn on_files(name: &str, arguments: &mut Arguments, is_piped: bool) -> Option<Str
             "get-childitem" | "gci" | "ls" | "dir" | "get-item" | "gi" | "get-content",
             Some(pattern),
         ) => {
-            format!("printenv | grep {}", quoted(&pattern))
+            format!("printenv | grep {}", quoted(pattern))
         }
         (_, Some(_)) => return None,
         ("remove-item" | "ri" | "rm" | "del" | "erase" | "rd" | "rmdir", _) => {

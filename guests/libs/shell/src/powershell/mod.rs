@@ -4,12 +4,11 @@ mod cmdlets;
 mod syntax;
 mod word;
 
-use crate::analysis::Invocation;
 use crate::budget::PARSING_COST;
 use crate::new_shell::note_download;
 use crate::shell::Shell;
-use crate::source::Source;
-use crate::value::{EMPTY, Value};
+use crate::value::EMPTY;
+use crate::{Invocation, Source, Value};
 
 pub fn run(shell: &mut Shell, code: &Value) -> Value {
     let source = Source::new(code);

@@ -5,16 +5,13 @@ mod table;
 
 use self::row::{Runner, Subcommand};
 use self::table::RUNNERS;
-use crate::analysis::{Invocation, Machine};
 use crate::find::{fd, find};
 use crate::git_calls::git;
 use crate::new_shell::in_new_shell;
-use crate::options::{Grammar, Options, is_one_of};
-use crate::path::Path;
+use crate::options::{Grammar, Options};
 use crate::shell::Shell;
-use crate::tools;
-use crate::value::Value;
 use crate::xargs::xargs;
+use crate::{Invocation, Machine, Path, Value, is_one_of, tools};
 
 /// If an unknown option obscures where the command starts, one of these programs marks the start.
 #[rustfmt::skip]
@@ -148,6 +145,9 @@ fn find_command(
         // Options can come before and after each of the runner's own operands.
         for _ in 0..runner.own_operands {
             let options = grammar.parse(&rest);
+            if options.has(runner.operand_options) {
+                break;
+            }
             is_in_doubt |= follows_long_option(&options, &rest);
             rest = options.rest(1);
         }

@@ -1,6 +1,6 @@
 //! One row of the table of runners.
 
-use crate::analysis::Machine;
+use crate::Machine;
 use crate::options::Spellings;
 
 /// The words of a subcommand: `&["compose", "run"]`.
@@ -12,6 +12,7 @@ pub struct Runner {
     pub valued: Spellings,
     pub subcommands: &'static [Subcommand],
     pub own_operands: usize,
+    pub operand_options: Spellings,
     pub shell_options: Spellings,
     pub folder_options: Spellings,
     pub inert_options: Spellings,
@@ -27,6 +28,7 @@ pub const fn runner(programs: &'static [&'static str]) -> Runner {
         valued: &[],
         subcommands: &[&[]],
         own_operands: 0,
+        operand_options: &[],
         shell_options: &[],
         folder_options: &[],
         inert_options: &["--help"],
@@ -50,6 +52,11 @@ impl Runner {
     /// The number of operands before the command, such as a duration or a container.
     pub const fn after_operands(self, own_operands: usize) -> Self {
         Self { own_operands, ..self }
+    }
+
+    /// These options take the place of those operands.
+    pub const fn or_operands_from(self, operand_options: Spellings) -> Self {
+        Self { operand_options, ..self }
     }
 
     /// The value of these options is a line of shell.

@@ -174,6 +174,7 @@ pub static RUNNERS: &[Runner] = &[
     runner(KUBECTL.programs)
         .via(&[&["exec"], &["rsh"]])
         .after_operands(1)
+        .or_operands_from(&["-f", "--filename"])
         .remote()
         .example("kubectl -n shop exec web -- app"),
     runner(&["lxc", "incus", "multipass"])

@@ -1,10 +1,8 @@
 //! How much of its input a text filter lets through.
 
 use super::names::SearchTerm;
-use crate::analysis::Invocation;
-use crate::files::{AWK, CUT, GREP, HEAD, JQ, QUIET_SEARCH, SED};
-use crate::options::is_one_of;
-use crate::value::Value;
+use crate::files::{AWK, CUT, GREP, HEAD, JQ, QUIET_SEARCH, SED, jq_arguments};
+use crate::{Invocation, Value, is_one_of};
 
 /// A prefix this short identifies a key without revealing it.
 const LONGEST_HARMLESS_START: usize = 12;
@@ -175,14 +173,14 @@ fn replaces_values(command: &str, reads_a_pipe: bool) -> bool {
 /// Whether the call prints the environment, as `jq -n env` does.
 pub fn queries_environment(call: &Invocation) -> bool {
     is_one_of(&call.program, &["jq", "yq"]) && {
-        let filter = JQ.parse(&call.arguments).operand(0);
+        let filter = JQ.parse(&jq_arguments(call)).operand(0).clone();
         let first = filter.split('|').next().unwrap_or_default().trim();
         is_one_of(first, &["env", "$ENV"]) && matches!(query(call), FilterEffect::All)
     }
 }
 
 fn query(call: &Invocation) -> FilterEffect {
-    let filter = JQ.parse(&call.arguments).operand(0);
+    let filter = JQ.parse(&jq_arguments(call)).operand(0).clone();
     let last = filter.rsplit('|').next().unwrap_or_default().trim();
     let is_about_shape =
         is_one_of(last.trim_end_matches("[]"), &["keys", "keys_unsorted", "length", "type"])

@@ -1,6 +1,6 @@
 //! Judges from a variable's name, or a part of it, whether the value is secret.
 
-use crate::options::is_one_of;
+use crate::is_one_of;
 
 #[rustfmt::skip]
 const SECRET_ENDINGS: &[&str] = &[

@@ -2,9 +2,9 @@
 
 use super::filters::{self, FilterEffect, Shape};
 use super::printers;
-use crate::analysis::{Action, Invocation};
 use crate::shell::Shell;
-use crate::value::{Taints, Value};
+use crate::value::Taints;
+use crate::{Action, Invocation, Value};
 
 /// The taints of the files read by the accesses from `first_access` on.
 pub fn trace_files(shell: &mut Shell, first_access: usize) -> Taints {

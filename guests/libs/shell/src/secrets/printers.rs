@@ -1,11 +1,9 @@
 //! The commands that print a credential, as data.
 
 use super::names::is_secret_variable;
-use crate::analysis::Invocation;
-use crate::globs;
-use crate::options::{Grammar, Options, is_one_of};
+use crate::options::{Grammar, Options};
 use crate::tools::KUBECTL;
-use crate::value::Value;
+use crate::{Invocation, Value, globs, is_one_of};
 
 /// How many operands a finding quotes.
 const QUOTED_OPERANDS: usize = 8;

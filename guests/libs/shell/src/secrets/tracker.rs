@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use super::filters::{FilterEffect, Shape};
 use super::names::{is_dotenv, is_secret_variable};
 use super::printers;
-use crate::analysis::{Analysis, Disclosure, Exposure, Invocation, Machine};
-use crate::options::is_one_of;
-use crate::path::Path;
-use crate::value::{EMPTY, Taints, Value};
+use crate::value::{EMPTY, Taints};
+use crate::{Analysis, Disclosure, Exposure, Invocation, Machine, Path, Value, is_one_of};
 
 /// Programs that send their input off the machine, or into git history.
 const SENDERS: &[&str] =
