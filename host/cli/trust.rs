@@ -50,7 +50,9 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
         None => Policy::as_written(places),
     };
     let written = written.map(sound).transpose()?;
-    let builtin_commands: Vec<_> = written.iter().flat_map(Policy::builtin_commands).collect();
+    let mut builtin_commands: Vec<_> = written.iter().flat_map(Policy::builtin_commands).collect();
+    // The approval of a built-in command covers its subcommands.
+    builtin_commands.retain(|command| command.name == command.command_word());
     let own = written.iter().flat_map(Policy::hooks_and_commands).map(|hook| &**hook);
     let waiting: Vec<&Hook> = own
         .chain(builtin_commands.iter().map(|hook| &**hook))

@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use hookhost_base::Diagnostic;
 use hookhost_policy::trust::Trust;
-use hookhost_policy::{Change, Guest, Hook, Policies, Policy, approved, branch_choice};
+use hookhost_policy::{Change, Guest, Policies, Policy, approved, branch_choice};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
 
 /// The policy's hooks keep their current rights, and gain none.
 pub fn approve(policy: &Policy, places: &Places) -> anyhow::Result<()> {
     let trust = Trust::of(places);
-    // The approval of a built-in command covers its subcommands.
-    let is_listed = |hook: &&Hook| !hook.is_from_preset || hook.name == hook.command_word();
-    let hooks = policy.hooks_and_commands().map(|hook| &**hook).filter(is_listed);
+    let hooks = policy.hooks_and_commands().map(|hook| &**hook);
     let permitted: Vec<_> = hooks.filter(|hook| trust.permits(hook)).collect();
     trust.approve(permitted)?;
     branch_choice::supersede_with(policy, places)?;
