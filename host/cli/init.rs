@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
 use hookhost_base::disk::{self, first_non_root_writable};
-use hookhost_base::limits::{SNAPSHOT_DAYS, SNAPSHOT_STORE_BYTES};
+use hookhost_base::limits::{TIMELINE_BYTES, TIMELINE_DAYS};
 use hookhost_base::platform;
 use hookhost_base::text::{commas, one_line};
 use hookhost_checks::doctor::how_to_put_on_path;
@@ -183,8 +183,8 @@ fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
     if stored.snapshots {
         println!("\nStored in {}, readable only by you:", places.show(&places.snapshots()));
         println!(
-            "  - snapshots of your unsaved work, secrets included, for {SNAPSHOT_DAYS} days and up to {}",
-            ByteSize(SNAPSHOT_STORE_BYTES)
+            "  - checkpoints of your work, secrets included, for {TIMELINE_DAYS} days of use and up to {}",
+            ByteSize(TIMELINE_BYTES)
         );
         println!("    `hookhost undo` restores from them, and `hookhost undo clear` deletes them.");
         println!("    To take none, put `disable = [\"undo\"]` in the policy.");

@@ -15,6 +15,7 @@ mod lint;
 mod log;
 mod otlp;
 mod output;
+mod pager;
 mod print;
 mod run;
 mod target;
@@ -51,8 +52,10 @@ enum Command {
     Init(init::Args),
     /// Answer one hook event, read from stdin (the client runs this)
     Run(run::Args),
-    /// Bring back work that an agent deleted or overwrote
+    /// Take back what an agent did: a loss, a call or a whole turn
     Undo(undo::Args),
+    /// Take back the last undo
+    Redo(undo::RedoArgs),
     /// Let through a call that was stopped
     Allow(allow::Args),
     /// Check policies and their guests, and show who may do what
@@ -178,6 +181,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Init(args) => init::run(&args, &places)?,
         Command::Run(args) => return Ok(run::run(&args)),
         Command::Undo(args) => return undo::run(&args, &places),
+        Command::Redo(args) => return undo::redo(&args, &places),
         Command::Allow(args) => allow::run(&args, &places)?,
         Command::Validate(args) => return validate::run(&args, &own_names(), &places),
         Command::Explain(args) => explain::run(&args, &places)?,

@@ -116,15 +116,18 @@ pub fn rights(hook: &Hook) {
 }
 
 pub fn diff(name: &str, old: &str, new: &str) {
-    let diff =
-        similar::TextDiff::from_lines(old, new).unified_diff().header(name, name).to_string();
-    for line in diff.lines().map(printable) {
-        match line.chars().next() {
-            Some('+') => println!("{}", green(line)),
-            Some('-') => println!("{}", red(line)),
-            _ => println!("{line}"),
-        }
-    }
+    print::to_stdout(format_args!("{}", diff_text(name, old, new)));
+}
+
+pub fn diff_text(name: &str, old: &str, new: &str) -> String {
+    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(old, new);
+    let diff = diff.unified_diff().header(name, name).to_string();
+    let coloured = diff.lines().map(printable).map(|line| match line.chars().next() {
+        Some('+') => green(line),
+        Some('-') => red(line),
+        _ => line,
+    });
+    coloured.map(|line| line + "\n").collect()
 }
 
 /// Shows a spinner on a terminal while `work` runs.

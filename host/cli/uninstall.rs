@@ -6,7 +6,7 @@ use hookhost_clients as clients;
 use hookhost_repo::Places;
 use hookhost_setup::target::{Choice, Target};
 use hookhost_setup::uninstall::{self, Caveat};
-use hookhost_store::snapshots::Store;
+use hookhost_timeline::Store;
 
 use crate::output;
 use crate::print::println;
@@ -59,7 +59,7 @@ fn mention_snapshots(places: &Places) {
     let store = Store::of(places);
     if let size @ 1.. = store.size() {
         output::warn(format!(
-            "{} of snapshots, with raw secrets in them, remain in {}, and expire only while hookhost runs; `hookhost undo clear` deletes them",
+            "{} of checkpoints, with raw secrets in them, remain in {}, and expire only while hookhost runs; `hookhost undo clear` deletes them",
             ByteSize(size),
             places.show(&store.folder)
         ));

@@ -2,12 +2,11 @@
 
 use hookhost_base::limits::MOVE_TIME;
 use hookhost_event::Payload;
-use hookhost_event::catalog::SESSION_START;
+use hookhost_event::catalog::{SESSION_START, STOP, USER_PROMPT_SUBMIT};
 use hookhost_repo::Places;
 use hookhost_sandbox::Facts;
 use hookhost_setup::standby;
 use hookhost_store::approvals::Approvals;
-use hookhost_store::snapshots::{self, Store};
 use hookhost_store::{relocate, session};
 
 /// Moves misplaced state to its proper folder. On a tool call, only locates the state.
@@ -20,7 +19,7 @@ pub fn find_state(payload: Option<&Payload>, places: &mut Places) -> anyhow::Res
 }
 
 /// Runs before an event's hooks.
-pub fn before(Facts { sandbox, payload, .. }: &Facts) {
+pub fn before(Facts { sandbox, payload, session, .. }: &Facts) {
     let (places, is_start) = (&sandbox.places, payload.event == SESSION_START);
     // A call that has just ended may have been a `git clean` that removed the standby.
     if !payload.is_gate()
@@ -28,8 +27,15 @@ pub fn before(Facts { sandbox, payload, .. }: &Facts) {
     {
         sandbox.logs.failure(format!("{error:#}"));
     }
-    if !payload.is_about_a_call() {
-        snapshots::expire_if_due(&Store::of(places));
+    // Only these events can carry a notice about what will expire.
+    if payload.is_call_end()
+        || [SESSION_START, USER_PROMPT_SUBMIT, STOP].contains(&payload.event.as_str())
+    {
+        let tell = |notice| session.postpone(&hookhost_dispatch::expiry_notice(&notice, places));
+        let notices = hookhost_timeline::upkeep(places, payload.is_call_end());
+        if let Err(error) = notices.and_then(|notices| notices.into_iter().try_for_each(tell)) {
+            sandbox.logs.failure(format!("cannot trim the timelines: {error}"));
+        }
     }
     if is_start {
         session::clear_old(places);

@@ -86,6 +86,10 @@ pub mod snapshots {
     }
 
     pub fn rely_on(_paths: &[String]) {}
+
+    pub fn watch_until_stop() {}
+
+    pub fn note_lasting(_words: &str) {}
 }
 
 /// The host's own records, of which the stand-in has none.

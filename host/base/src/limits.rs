@@ -58,15 +58,28 @@ pub const GIT_OUTPUT_BYTES: usize = 256 << 20;
 /// How long the host waits for git when the query is its own and not a guest's.
 pub const GIT_TIME: Duration = Duration::from_secs(2);
 
-pub const SNAPSHOT_FILE_BYTES: u64 = 100 * MIB;
-pub const SNAPSHOT_BYTES: u64 = 512 * MIB;
-pub const SNAPSHOT_FILES: usize = 10_000;
-pub const SNAPSHOT_REPOSITORIES: usize = 64;
-/// No copy starts after this time. The time plus one last copy is less than [`CLIENT_MARGIN`].
-pub const SNAPSHOT_TIME: Duration = Duration::from_millis(2_500);
-/// All snapshots of all projects.
-pub const SNAPSHOT_STORE_BYTES: u64 = 2048 * MIB;
-pub const SNAPSHOT_DAYS: u64 = 7;
+/// The largest file, or pack of commits, that a checkpoint copies.
+pub const CHECKPOINT_FILE_BYTES: u64 = 512 * MIB;
+/// The copies in one checkpoint. Small files and those that a verdict relies on may double it.
+pub const CHECKPOINT_BYTES: u64 = 1024 * MIB;
+/// The files and folders in one checkpoint, and in one folder of it.
+pub const CHECKPOINT_ENTRIES: usize = 1_000_000;
+pub const CHECKPOINT_FOLDER_ENTRIES: usize = 100_000;
+/// The paths that one call can name.
+pub const NAMED_PATHS: usize = 10_000;
+/// What a checkpoint spends on finding new files, and again on reading them: round a call, and at
+/// either end of a turn. A later checkpoint goes on from there.
+pub const CALL_SCAN_TIME: Duration = Duration::from_millis(2_500);
+pub const TURN_SCAN_TIME: Duration = Duration::from_secs(5);
+/// A checkout whose known files take longer to look at is scanned only at either end of a turn.
+pub const SLOW_SCAN_TIME: Duration = Duration::from_secs(1);
+/// The timelines of all repositories.
+pub const TIMELINE_BYTES: u64 = 2048 * MIB;
+/// A checkpoint's age is counted in days on which its repository was used, or any repository.
+pub const TIMELINE_DAYS: usize = 7;
+pub const IDLE_TIMELINE_DAYS: usize = 60;
+/// The days of use between the notice about an only copy and its deletion.
+pub const NOTICE_DAYS: usize = 3;
 
 /// How long a one-time pass from `hookhost allow` stays valid.
 pub const PASS_TIME: Duration = Duration::from_secs(24 * 60 * 60);

@@ -61,6 +61,28 @@ impl Log {
         Some(self.text()?.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
     }
 
+    /// The last `count` entries of a log that does not rotate, at a cost that ignores its length.
+    pub fn last_entries<T: serde::de::DeserializeOwned>(&self, count: usize) -> io::Result<Vec<T>> {
+        let (file, metadata) = match disk::open_regular(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            opened => opened?,
+        };
+        let mut length = (count as u64).saturating_mul(2_048);
+        loop {
+            let start = metadata.len().saturating_sub(length);
+            let mut tail = vec![0; (metadata.len() - start) as usize];
+            platform::read_exact_at(&file, &mut tail, start)?;
+            let lines = tail.rsplit(|&byte| byte == b'\n');
+            let mut entries: Vec<T> =
+                lines.filter_map(|line| serde_json::from_slice(line).ok()).take(count).collect();
+            if entries.len() == count || start == 0 {
+                entries.reverse();
+                return Ok(entries);
+            }
+            length *= 4;
+        }
+    }
+
     pub fn rewrite(&self, change: impl Fn(&str) -> anyhow::Result<String>) -> anyhow::Result<()> {
         for part in self.parts().filter(|part| part.exists()) {
             let text = disk::read_text(&part, READ_BYTES)?;

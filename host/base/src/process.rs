@@ -18,12 +18,23 @@ pub struct Output {
 /// Feeds `input` to a command and collects up to `most_bytes` of each stream. At the deadline, its
 /// whole process group is ended.
 pub fn run(
-    mut command: Command,
+    command: Command,
     input: &[u8],
     most_bytes: usize,
     deadline: &Deadline,
 ) -> Result<Output, Failure> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    run_into(command, input, Stdio::piped(), most_bytes, deadline)
+}
+
+/// [`run`], with another destination for stdout.
+pub fn run_into(
+    mut command: Command,
+    input: &[u8],
+    stdout: Stdio,
+    most_bytes: usize,
+    deadline: &Deadline,
+) -> Result<Output, Failure> {
+    command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
     let mut child = platform::in_own_process_group(&mut command).spawn().map_err(|error| {
         Failure::unusable(format!("cannot start {}: {error}", command.get_program().display()))
     })?;

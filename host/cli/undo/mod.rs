@@ -1,18 +1,25 @@
-//! `hookhost undo`
+//! `hookhost undo` and `hookhost redo`
 
-mod choose;
+mod apply;
 mod list;
+mod select;
 mod show;
+mod words;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Context;
 use bytesize::ByteSize;
-use hookhost_base::text::{counted, one_line};
+use hookhost_base::Deadline;
+use hookhost_policy::Policies;
 use hookhost_repo::Places;
-use hookhost_store::snapshots::{self, Difference, Store};
+use hookhost_sandbox::{Sandbox, may_keep};
+use hookhost_store::logs::Logs;
+use hookhost_timeline::{self as timeline, Store};
 
+use self::select::Selection;
 use crate::output;
 use crate::print::println;
 
@@ -21,12 +28,21 @@ use crate::print::println;
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    /// A snapshot, files or folders, or both [default: the newest call that lost something]
-    #[arg(value_name = "ID | PATH")]
-    targets: Vec<PathBuf>,
-    /// Restore your unsaved work as it was at your last prompt
+    #[command(flatten)]
+    selection: Selection,
+    /// Take back your own and other sessions' changes too
     #[arg(long)]
-    turn: bool,
+    everything: bool,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RedoArgs {
+    /// Overwrite what has changed since the undo
+    #[arg(long)]
+    everything: bool,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -34,18 +50,11 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// List this project's snapshots, from the newest on
+    /// Show this project's timeline, from the newest turn on
     List(list::Args),
-    /// Show what restoring a snapshot would change, as a diff
-    Show {
-        /// As for `hookhost undo`
-        #[arg(value_name = "ID | PATH")]
-        targets: Vec<PathBuf>,
-        /// The snapshot of your last prompt
-        #[arg(long)]
-        turn: bool,
-    },
-    /// Delete all snapshots, of every project
+    /// Show what a call or a turn changed, as a diff
+    Show(Selection),
+    /// Delete the timelines of all projects
     Clear {
         /// Do not ask first
         #[arg(long, short)]
@@ -53,71 +62,49 @@ enum Command {
     },
 }
 
+/// What each of these commands works with.
+struct Setting<'a> {
+    places: &'a Places,
+    sandbox: Arc<Sandbox>,
+    may_keep: Box<dyn Fn(&Path) -> bool + Sync>,
+}
+
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let (targets, is_json) = match &args.command {
-        Some(Command::Show { targets, .. }) => (targets, false),
-        Some(Command::List(list)) => (&args.targets, list.format == output::Format::Json),
-        Some(Command::Clear { .. }) | None => (&args.targets, false),
-    };
-    let store = choose::earlier_store(targets, places).unwrap_or_else(|| Store::of(places));
-    if !is_json && targets.is_empty() && !matches!(args.command, Some(Command::Clear { .. })) {
-        choose::mention_earlier_snapshots(places);
-    }
     match &args.command {
-        Some(Command::List(args)) => list::run(args, &store, places),
-        Some(Command::Show { targets, turn }) => {
-            if let Some(plan) = choose::plan(&store, targets, *turn, places)? {
-                show::heading(&plan, places);
-                show::differences(&plan, &store, places);
-            }
+        Some(Command::Clear { yes }) => clear(*yes, places)?,
+        Some(Command::List(args)) => list::run(args, &Setting::of(places)?)?,
+        Some(Command::Show(selection)) => show::run(selection, &Setting::of(places)?)?,
+        None => {
+            return apply::run(&args.selection, args.everything, args.yes, &Setting::of(places)?);
         }
-        Some(Command::Clear { yes }) => clear(&store, *yes, places)?,
-        None => return restore(args, &store, places),
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn restore(args: &Args, store: &Store, places: &Places) -> anyhow::Result<ExitCode> {
-    let Some(plan) = choose::plan(store, &args.targets, args.turn, places)? else {
-        return Ok(ExitCode::SUCCESS);
-    };
-    show::heading(&plan, places);
-    for (file, difference) in &plan.files {
-        let action = match difference {
-            Difference::Missing => "bring back",
-            Difference::Content => "overwrite ",
-            Difference::Mode => "set mode  ",
-        };
-        println!("  {action}  {}", places.show(&file.path));
-    }
-    show::references(&plan);
-    if plan.files.is_empty() && plan.repositories.is_empty() {
-        return Ok(output::exit_code(plan.blocked.is_empty()));
-    }
-    output::confirm("Restore these?", args.yes)?;
-
-    let restored = snapshots::restore(store, &plan)?;
-    for (path, why) in &restored.failed {
-        output::warn(format!("{} was not restored: {}", places.show(path), one_line(why)));
-    }
-    let references = match restored.references {
-        0 => String::new(),
-        count => format!(" and {}", counted(count, "reference")),
-    };
-    println!("Restored {}{references}.", counted(restored.files, "file"));
-    if let Some(id) = restored.undo_id {
-        println!("What was overwritten is saved: `hookhost undo {id}` brings it back.");
-    }
-    Ok(output::exit_code(restored.failed.is_empty() && plan.blocked.is_empty()))
+pub fn redo(args: &RedoArgs, places: &Places) -> anyhow::Result<ExitCode> {
+    apply::run(&Selection::of_redo(), args.everything, args.yes, &Setting::of(places)?)
 }
 
-fn clear(store: &Store, yes: bool, places: &Places) -> anyhow::Result<()> {
+impl<'a> Setting<'a> {
+    fn of(places: &'a Places) -> anyhow::Result<Self> {
+        timeline::migrate(&Store::of(places), &places.digest(), &Deadline::default())
+            .context("cannot convert the snapshots of release 1.1")?;
+        let sandbox = Arc::new(Sandbox::new(places, Policies::load(places, None), Logs::kept()));
+        let hooks = sandbox.keeping_hooks();
+        // With checkpoints switched off, an undo must still save what it overwrites.
+        let (is_off, grants) = (hooks.is_empty(), may_keep(&hooks, places));
+        Ok(Self { places, sandbox, may_keep: Box::new(move |file| is_off || grants(file)) })
+    }
+}
+
+fn clear(yes: bool, places: &Places) -> anyhow::Result<()> {
+    let store = Store::of(places);
     let (size, folder) = (store.size(), places.show(&store.folder));
     if size == 0 {
-        println!("There are no snapshots in {folder}.");
+        println!("There are no checkpoints in {folder}.");
         return Ok(());
     }
-    println!("The snapshots of all your projects take {} in {folder}.", ByteSize(size));
+    println!("The checkpoints of all your projects take {} in {folder}.", ByteSize(size));
     output::confirm("Delete them for good?", yes)?;
     store.clear().with_context(|| format!("cannot clear {folder}"))?;
     println!("Deleted them.");

@@ -57,6 +57,22 @@ pub fn of(payload: &Payload, project: &Path, home: &Path) -> Result<Option<ToolC
     Ok(Some(ToolCall::Files(files)))
 }
 
+/// Whether the client reports the call's end while its command is still running.
+pub fn runs_in_background(payload: &Payload) -> bool {
+    /// The keys of Claude Code, Gemini CLI and Copilot CLI.
+    #[derive(Deserialize)]
+    struct Start {
+        run_in_background: Option<bool>,
+        is_background: Option<bool>,
+        mode: Option<String>,
+    }
+    let is_set = |start: Start| {
+        [start.run_in_background, start.is_background].contains(&Some(true))
+            || start.mode.as_deref() == Some("async")
+    };
+    payload.tool_name() == Some("Monitor") || payload.field("tool_input").is_some_and(is_set)
+}
+
 fn call(tool: &str, payload: &str, folders: &Folders) -> Result<ToolCall, String> {
     let on_one_file = |action| {
         let input: Input = tool_input(payload)?;

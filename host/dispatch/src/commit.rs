@@ -1,4 +1,4 @@
-//! The only step of an event that writes: passes, the snapshot, stops, notices and logs. A failed
+//! The only step of an event that writes: passes, the checkpoint, stops, notices and logs. A failed
 //! write never makes the verdict more lenient.
 
 use std::sync::Arc;
@@ -13,14 +13,14 @@ use hookhost_store::logs::Logs;
 use crate::merge::{Verdict, unchecked};
 use crate::objection::Objection;
 use crate::report::Skip;
-use crate::{call_end, judge, notices, record, snapshot, stop};
+use crate::{call_end, checkpoint, judge, notices, record, stop};
 
 /// Judges an event, and commits the verdict. With `tells`, adds the notices that are due.
 pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     let began = SystemTime::now();
     let mut verdict = judge::judge(facts, claim_once);
     verdict.log_problems();
-    settle_call(&mut verdict);
+    settle_call(&mut verdict, began);
     if facts.payload.is_call_end() {
         call_end::note(facts).iter().for_each(|message| verdict.effects.add(message));
     }
@@ -28,7 +28,7 @@ pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     if facts.payload.is_gate() {
         stop::record(&verdict.standing, answer.kind(), facts);
     }
-    record::record(&verdict.reports, &answer, facts, began);
+    record::record(&verdict.reports, &answer, facts);
     if tells {
         notices::tell(&mut answer, &verdict.reports, facts);
     }
@@ -57,19 +57,19 @@ fn claim_once(hook: &Hook, facts: &Facts) -> Option<Skip> {
     (hook.once && !facts.session.first_time(&key())).then_some(Skip::AlreadyRan)
 }
 
-/// Spends the call's pass, and takes the snapshot. A snapshot that fails can make the call ask.
-fn settle_call(verdict: &mut Verdict) {
+/// Spends the call's pass, and takes the checkpoint. A checkpoint that fails can make the call ask.
+fn settle_call(verdict: &mut Verdict, began: SystemTime) {
     let run = Arc::clone(&verdict.run);
     let facts = &run.facts;
     let pass = stop::spend_pass(&verdict.standing, facts);
     let passed = if pass.is_some() { std::mem::take(&mut verdict.standing) } else { Vec::new() };
     verdict.note_lifted(&passed);
 
-    let Some(request) = verdict.snapshot.take() else { return };
-    let Some(effect) = snapshot::take(request, verdict.answer().kind(), &run) else { return };
-    if effect.kind != Kind::Ask {
-        return verdict.effects.add(&effect);
-    }
+    let (request, kind) = (verdict.snapshot.take(), verdict.answer().kind());
+    let mut effects = checkpoint::take(request, kind, began, facts);
+    let question = effects.pop_if(|effect| effect.kind == Kind::Ask);
+    effects.iter().for_each(|effect| verdict.effects.add(effect));
+    let Some(effect) = question else { return };
     let ask = [Objection::of_host(effect)];
     // A pass is not spent on a call that is stopped anyway.
     let is_passed = || match &pass {

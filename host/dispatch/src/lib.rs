@@ -3,19 +3,21 @@
 
 mod admit;
 mod call_end;
+mod checkpoint;
 mod commit;
 mod judge;
+mod losses;
 mod merge;
 mod notices;
 mod objection;
 mod record;
 mod report;
 mod select;
-mod snapshot;
 mod stop;
 mod unregistering;
 
 pub use commit::{answer, refuse};
 pub use judge::{explain, run_hooks};
+pub use losses::of_expiry as expiry_notice;
 pub use merge::Verdict;
 pub use report::{Report, effects_of};

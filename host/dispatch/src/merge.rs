@@ -1,12 +1,11 @@
 //! Merges all hooks' requests into one verdict, with no side effects.
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use hookhost_event::{Answer, Effect, Kind};
 use hookhost_sandbox::{Facts, Run};
 use hookhost_store::logs::Level;
-use hookhost_store::snapshots::Request;
+use hookhost_timeline::Request;
 
 use crate::objection::Objection;
 use crate::report::{Report, effects_of, from_host};
@@ -53,11 +52,8 @@ pub fn merge(mut reports: Vec<Report>, question: Option<Effect>, run: Arc<Run>) 
         problems.push((Level::Warning, words));
     }
 
-    let requests: Vec<_> =
-        reports.iter_mut().filter_map(|report| report.handled.snapshot.take()).collect();
-    let may_keep = LazyCell::new(|| run.may_keep());
-    let snapshot = Request::merge(requests, |file| may_keep(file));
-    drop(may_keep);
+    let requests = reports.iter_mut().filter_map(|report| report.handled.snapshot.take());
+    let snapshot = requests.reduce(Request::merge);
     let (approved, standing): (Vec<_>, _) =
         raised.into_iter().partition(|one| one.is_approved(&facts));
     let mut verdict = Verdict { run, reports, effects, standing, snapshot, problems };

@@ -1,26 +1,22 @@
 //! Records an event in the session's state, the logs and the journal.
 
 use std::collections::BTreeSet;
-use std::time::SystemTime;
 
 use hookhost_base::limits::{LOG_ENTRY_CHARS, STORED_NAME_CHARS};
 use hookhost_base::{FailureKind, text};
-use hookhost_event::catalog::PRE_TOOL_USE;
 use hookhost_event::{Answer, Effect, Kind};
 use hookhost_policy::Hook;
 use hookhost_policy::registration::tracks_skills;
 use hookhost_sandbox::Facts;
-use hookhost_store::approvals::Digest;
-use hookhost_store::authorship;
 use hookhost_store::journal::{self, Entry, HookEntry};
 use hookhost_store::logs::{self, Level};
 use hookhost_store::safeguards::Safeguards;
 
 use crate::report::{Dropped, Report, Skip};
 
-pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemTime) {
+pub fn record(reports: &[Report], answer: &Answer, facts: &Facts) {
     let payload = &facts.payload;
-    record_session(reports, facts, began);
+    record_session(reports, facts);
     let reports =
         || reports.iter().filter(|r| !matches!(r.skipped, Some(Skip::Inactive | Skip::Duplicate)));
     if reports().next().is_none() {
@@ -43,25 +39,14 @@ pub fn record(reports: &[Report], answer: &Answer, facts: &Facts, began: SystemT
     journal::record(&facts.sandbox.logs, &entry);
 }
 
-fn record_session(reports: &[Report], facts: &Facts, began: SystemTime) {
-    let Facts { payload, session, sandbox, .. } = facts;
+fn record_session(reports: &[Report], facts: &Facts) {
+    let Facts { session, sandbox, .. } = facts;
     // Track skills if a condition needs them, or if a guest that is not built in might ask.
     let might_ask = |hook: &Hook| hook.guest().is_some_and(|guest| guest.builtin().is_none());
     if sandbox.policies.hooks().any(|hook| tracks_skills(hook) || might_ask(hook))
         && let Err(error) = session.record_skills()
     {
         sandbox.logs.failure(format!("cannot record the active skills: {error}"));
-    }
-    // A call that no hook looks at, such as a subagent's whole run, changes no file by itself.
-    let is_edge = payload.is_call_end() || (payload.event == PRE_TOOL_USE && !reports.is_empty());
-    let takes_snapshots = sandbox.policies.hooks().any(|hook| hook.rights.takes_snapshots());
-    if let Some(folder) = session.folder().filter(|_| is_edge && takes_snapshots) {
-        // Some clients give a call no id.
-        let id = payload
-            .tool_use_id()
-            .map_or_else(|| Digest::of_tool_use(payload).short().into(), Into::into);
-        // If the note fails, the files that the call creates count as the user's.
-        let _ = authorship::note_call(folder, id, payload.is_call_end(), began);
     }
     let writers =
         || reports.iter().filter(|report| report.skipped.is_none() && report.hook.rights.writes());

@@ -256,7 +256,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
                 hook.rights.repo = values.reader.flag(item).unwrap_or_default()
             }),
         key("keep", Group::Access, Setting::Patterns(keep), NeededIf(!keep.is_empty()))
-            .help("Paths that it may have saved in a snapshot.")
+            .help("Paths that it may have saved in a checkpoint.")
             .unlocking(&[KEEP_FILES])
             .read_by(|values, item, hook| hook.rights.keep = values.patterns(item)),
         key("records", Group::Command, Setting::Flag(*records), NeededIf(*records))
@@ -325,7 +325,7 @@ const ASK_GIT: Ability = Ability {
 };
 
 const KEEP_FILES: Ability = Ability {
-    words: "have files saved in a snapshot that it cannot read, if granted `keep`",
+    words: "have files saved in a checkpoint that it cannot read, if granted `keep`",
     comes_with: |interface, _| interface == "snapshots",
 };
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use hookhost_base::limits::{CLIENT_MARGIN, COMPILE_ALLOWANCE, UNAPPROVED_ALLOWANCE};
 use hookhost_clients::Needs;
 use hookhost_event::catalog::{
-    CALL_ENDS, FILE_CHANGED, PRE_TOOL_USE, SESSION_START, SKILL_TRACKING, WORKTREE_CREATE,
+    CALL_ENDS, FILE_CHANGED, PRE_TOOL_USE, SESSION_END, SESSION_START, SKILL_TRACKING, STOP,
+    WORKTREE_CREATE,
 };
 
 use crate::hook::Hook;
@@ -42,7 +43,7 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
         events.extend(SKILL_TRACKING);
     }
     if hooks.iter().any(|hook| hook.rights.takes_snapshots()) {
-        events.extend(CALL_ENDS);
+        events.extend(CALL_ENDS.into_iter().chain([STOP]));
     }
     events.retain(|event| *event != WORKTREE_CREATE);
     events.sort_unstable();
@@ -58,6 +59,10 @@ pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
     let can_object = |hook: &Hook| hook.may.iter().any(|kind| kind.objects());
     if hooks.iter().any(|hook| hook.runs_on(PRE_TOOL_USE) && can_object(hook)) {
         events.extend(CALL_ENDS);
+    }
+    // Without this event, `undo` takes a session for open a while longer.
+    if hooks.iter().any(|hook| hook.rights.takes_snapshots()) {
+        events.push(SESSION_END);
     }
     for event in events.iter().copied().chain(events.first().map(|_| SESSION_START)) {
         let running = || hooks.iter().copied().filter(|hook| hook.runs_on(event));

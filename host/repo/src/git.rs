@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use hookhost_base::limits::{GIT_OUTPUT_BYTES, GIT_TIME};
@@ -47,8 +47,16 @@ pub fn ask_in<T>(
     root: &Path,
     question: impl FnOnce(Git) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let (deadline, answers) = (Deadline::after(GIT_TIME), Answers::default());
-    question(Git { root, folder: root, deadline: &deadline, answers: &answers })
+    run_in(root, &Deadline::after(GIT_TIME), question)
+}
+
+/// [`ask_in`], with another deadline.
+pub fn run_in<T>(
+    root: &Path,
+    deadline: &Deadline,
+    work: impl FnOnce(Git) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    work(Git { root, folder: root, deadline, answers: &Answers::default() })
 }
 
 impl Git<'_> {
@@ -66,13 +74,24 @@ impl Git<'_> {
         Ok(Some(String::from_utf8_lossy(&require_success(output)?.stdout).trim_end().to_owned()))
     }
 
-    /// Runs a command that takes input or changes the repository. The output is not cached.
+    /// Runs a command that may change the repository. The output is not cached.
     pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Arc<Output>, Failure> {
         // Since git 2.54 the config can define hooks, which `core.hooksPath` does not stop. An
         // empty `event` takes such a hook off all of its events.
         let mut all = self.emptying(r"^hook\..*\.event$")?;
+        all.extend(self.without_filters()?);
         all.extend(arguments.iter().map(OsString::from));
-        require_success(self.start(&all, input)?.into())
+        require_success(self.start(&all, input, Stdio::piped())?.into())
+    }
+
+    /// Runs a read-only command that takes input, and sends its output to `stdout`.
+    pub(super) fn feed(
+        &self,
+        arguments: &[&str],
+        input: &[u8],
+        stdout: impl Into<Stdio>,
+    ) -> Result<Arc<Output>, Failure> {
+        require_success(self.start(arguments, input, stdout.into())?.into())
     }
 
     /// The options that switch off every filter, which git would run to compare a file's content.
@@ -109,12 +128,17 @@ impl Git<'_> {
         if let Some(known) = answers().get(&question) {
             return Ok(Arc::clone(known));
         }
-        let output = Arc::new(self.start(arguments, &[])?);
+        let output = Arc::new(self.start(arguments, &[], Stdio::piped())?);
         answers().insert(question, Arc::clone(&output));
         Ok(output)
     }
 
-    fn start(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output, Failure> {
+    pub(super) fn start(
+        &self,
+        arguments: &[impl AsRef<OsStr>],
+        input: &[u8],
+        stdout: Stdio,
+    ) -> Result<Output, Failure> {
         // A relative PATH entry could find a `git` that the repository supplies.
         let program = disk::programs_named("git").find(|path| path.is_absolute());
         let mut command =
@@ -139,14 +163,14 @@ impl Git<'_> {
         }
         command.arg("-C").arg(self.folder).arg("--work-tree").arg(self.root);
         command.args(NO_PROGRAMS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-        process::run(command, input, GIT_OUTPUT_BYTES, self.deadline).map_err(|failure| {
-            match failure.kind {
+        process::run_into(command, input, stdout, GIT_OUTPUT_BYTES, self.deadline).map_err(
+            |failure| match failure.kind {
                 FailureKind::Timeout => {
                     Failure::new(FailureKind::Timeout, "git gave no answer in time")
                 }
                 _ => failure,
-            }
-        })
+            },
+        )
     }
 }
 

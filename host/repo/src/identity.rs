@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::layout::{Family, Repository};
 
 /// This file is in the git folder, which moves with the checkout and survives `git clean`.
-const MARK_FILE: &str = "hookhost-id";
+pub const MARK_FILE: &str = "hookhost-id";
 const MOST_FORMER_PATHS: usize = 16;
 
 /// A repository's record. Each record has its own file, so an event reads only one.

@@ -96,6 +96,75 @@ impl Repository {
     }
 }
 
+/// The git folders of the checkout whose root is given. They may have been deleted.
+#[derive(Clone, Debug)]
+pub struct GitFolders {
+    /// It has the checkout's own index and HEAD.
+    pub own: PathBuf,
+    /// It has the objects and the references.
+    pub shared: PathBuf,
+}
+
+impl GitFolders {
+    pub fn of(root: &Path) -> Self {
+        let own = git_folder_named_in(root).unwrap_or_else(|| root.join(".git"));
+        let of_worktree = own.parent().filter(|records| records.ends_with("worktrees"));
+        let shared = of_worktree.and_then(Path::parent).filter(|_| !own.ends_with(".git"));
+        Self { shared: shared.unwrap_or(&own).to_owned(), own }
+    }
+
+    pub fn exist(&self) -> bool {
+        self.own.join("HEAD").is_file()
+            && ["objects", "refs"].iter().all(|name| self.shared.join(name).is_dir())
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.own != self.shared
+    }
+
+    /// The URL of `origin` or else of any remote, without its credentials.
+    pub fn remote(&self) -> Option<String> {
+        let url = config_value(&self.shared, |config| {
+            let any = || config.sections_by_name("remote")?.find_map(|remote| remote.value("url"));
+            config.string("remote.origin.url").or_else(any).map(|url| url.to_string())
+        })?;
+        let Some((scheme, rest)) = url.split_once("://") else { return Some(url) };
+        let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+        Some(if scheme == "ssh" && !user.contains(':') {
+            url
+        } else {
+            format!("{scheme}://{place}")
+        })
+    }
+
+    /// Writes what git needs to accept the folders again, and keeps whatever is still there.
+    pub fn recreate(&self, root: &Path) -> std::io::Result<()> {
+        let write = |name: &str, text: &[u8]| match self.own.join(name) {
+            file if file.symlink_metadata().is_ok() => Ok(()),
+            file => fs::write(file, [text, b"\n"].concat()),
+        };
+        if self.is_linked_worktree() && !self.shared.join("objects").is_dir() {
+            return Err(std::io::Error::other("its repository is gone; restore that first"));
+        }
+        fs::create_dir_all(&self.own)?;
+        if self.is_linked_worktree() {
+            write("commondir", b"../..")?;
+            write("gitdir", root.join(".git").as_os_str().as_encoded_bytes())?;
+        }
+        for folder in ["objects/pack", "refs"] {
+            fs::create_dir_all(self.shared.join(folder))?;
+        }
+        write("HEAD", b"ref: refs/heads/main")
+    }
+
+    pub(crate) fn hash_kind(&self) -> gix_hash::Kind {
+        match config_value(&self.shared, |config| config.string("extensions.objectFormat")) {
+            Some(format) if format == "sha256" => gix_hash::Kind::Sha256,
+            _ => gix_hash::Kind::Sha1,
+        }
+    }
+}
+
 /// The checkout of a record under `worktrees`, if the checkout still points back at the record.
 fn worktree_of(record: &Path) -> Option<PathBuf> {
     let work_tree = pointer(&record.join("gitdir"))?.parent()?.to_owned();

@@ -5,12 +5,14 @@ pub mod exclude;
 pub mod forecast;
 mod git;
 pub mod identity;
+pub mod index;
 mod layout;
+pub mod objects;
 pub mod places;
 pub mod references;
 pub mod scratch;
 pub mod status;
 
-pub use self::git::{Answers, Git, ask_in};
-pub use self::layout::{Family, Repository};
+pub use self::git::{Answers, Git, ask_in, run_in};
+pub use self::layout::{Family, GitFolders, Repository};
 pub use self::places::Places;

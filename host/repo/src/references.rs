@@ -1,6 +1,6 @@
-//! Branches and stashes: finding, saving and restoring the commits that only they reach.
+//! Reads and writes branches, tags, stashes and HEAD.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use hookhost_base::Failure;
 use hookhost_base::process::Output;
@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 
-const STASH: &str = "refs/stash";
+pub const STASH: &str = "refs/stash";
+/// The start of a value that names a branch, where others name a commit.
+pub const SYMBOLIC: &str = "ref: ";
+const REFLOG_MESSAGE: &str = "hookhost undo";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reference {
@@ -55,7 +58,7 @@ pub fn local(git: Git) -> Result<Vec<Reference>, Failure> {
 }
 
 /// The references with these names. A missing reference is an error.
-pub fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
+fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
     let local = local(git)?;
     let find = |name: &String| {
         if let Some(found) = local.iter().find(|reference| reference.name == *name) {
@@ -70,56 +73,23 @@ pub fn named(git: Git, names: &[String]) -> Result<Vec<Reference>, Failure> {
     names.iter().map(find).collect()
 }
 
-/// The commits that would become unreachable if some references were deleted.
-pub struct RefDeletion {
-    pub references: Vec<Reference>,
-    /// Commits that stay reachable, in addition to those on the other references.
-    surviving: Vec<String>,
-}
-
-impl RefDeletion {
-    pub fn new(git: Git, names: &[String], surviving: &[String]) -> Result<Self, Failure> {
-        let commit = |revision: &String| {
-            resolve(git, revision)?
-                .ok_or_else(|| Failure::unusable(format!("there is no commit {revision}")))
-        };
-        let surviving = surviving.iter().map(commit).collect::<Result<_, _>>()?;
-        Ok(Self { references: named(git, names)?, surviving })
+/// How many commits only the named references reach. Those of `surviving` do not count.
+pub fn commits_only_on(git: Git, names: &[String], surviving: &[String]) -> Result<u32, Failure> {
+    let references = named(git, names)?;
+    let mut arguments = vec!["rev-list".to_owned(), "--count".into()];
+    arguments.extend(references.iter().map(|reference| reference.commit.clone()));
+    arguments.push("--not".into());
+    for reference in &references {
+        let name = if reference.is_stash() { STASH } else { &reference.name };
+        arguments.push(format!("--exclude={name}"));
     }
-
-    /// The tip commits of the references, except those listed in `surviving`.
-    pub fn tips(&self) -> Vec<&str> {
-        let commits = self.references.iter().map(|reference| &reference.commit);
-        commits.filter(|commit| !self.surviving.contains(commit)).map(String::as_str).collect()
+    arguments.push("--glob=refs/*".into());
+    for revision in surviving {
+        let missing = || Failure::unusable(format!("there is no commit {revision}"));
+        arguments.push(resolve(git, revision)?.ok_or_else(missing)?);
     }
-
-    pub fn count_commits(&self, git: Git) -> Result<u32, Failure> {
-        let count = self.list(git, "--count")?;
-        String::from_utf8_lossy(&count.stdout).trim().parse().map_err(Failure::unusable)
-    }
-
-    /// A pack of the dropped commits with their trees and files. None if there are no such commits.
-    pub fn pack(&self, git: Git) -> Result<Option<Arc<Output>>, Failure> {
-        let objects = self.list(git, "--objects")?;
-        if objects.stdout.is_empty() {
-            return Ok(None);
-        }
-        let arguments = ["pack-objects", "--quiet", "--stdout", "--threads=1", "--window=0"];
-        git.run(&arguments, &objects.stdout).map(Some)
-    }
-
-    fn list(&self, git: Git, form: &str) -> Result<Arc<Output>, Failure> {
-        let mut arguments = vec!["rev-list".to_owned(), form.to_owned()];
-        arguments.extend(self.references.iter().map(|reference| reference.commit.clone()));
-        arguments.push("--not".into());
-        for reference in &self.references {
-            let name = if reference.is_stash() { STASH } else { &reference.name };
-            arguments.push(format!("--exclude={name}"));
-        }
-        arguments.push("--glob=refs/*".into());
-        arguments.extend(self.surviving.iter().cloned().chain(["--".into()]));
-        git.ask(&arguments)
-    }
+    arguments.push("--".into());
+    String::from_utf8_lossy(&git.ask(&arguments)?.stdout).trim().parse().map_err(Failure::unusable)
 }
 
 /// Whether any reference reaches `commit`. False if git no longer has the commit.
@@ -130,18 +100,90 @@ pub fn is_reachable(git: Git, commit: &str) -> Result<bool, Failure> {
     Ok(git.ask(&["rev-list", "--max-count=1", commit, "--not", "--all", "--"])?.stdout.is_empty())
 }
 
-pub fn unpack(git: Git, pack: &[u8]) -> Result<(), Failure> {
-    git.run(&["unpack-objects", "-q"], pack).map(drop)
+/// A reference's value: an object's id, or [`SYMBOLIC`] and a branch. That of [`STASH`] has a line
+/// for each stash, newest first, with its commit and its message.
+pub struct Value {
+    pub text: String,
+    /// Another worktree has the branch checked out.
+    pub is_elsewhere: bool,
 }
 
-/// Makes a reference that does not exist, or pushes a stash.
-pub fn create(git: Git, reference: &Reference) -> Result<(), Failure> {
-    let Reference { name, commit, message } = reference;
-    // A reference to a history with missing objects would break git commands.
-    git.run(&["rev-list", "--objects", "--quiet", commit, "--not", "--all", "--"], &[])?;
-    let message = if message.is_empty() { "hookhost undo" } else { message };
-    let update: &[&str] = if reference.is_stash() { &[STASH, commit] } else { &[name, commit, ""] };
-    git.run(&[&["update-ref", "--create-reflog", "-m", message], update].concat(), &[]).map(drop)
+/// HEAD, the stashes, and all branches, tags and remote branches, by their full names.
+pub fn all(git: Git) -> Result<BTreeMap<String, Value>, Failure> {
+    let format = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(symref)%00%(worktreepath)%00";
+    let listing =
+        git.ask(&["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes", STASH])?;
+    let (mut values, mut head) = (BTreeMap::new(), None);
+    for line in String::from_utf8_lossy(&listing.stdout).split("\0\n") {
+        let [name, id, mark, "", worktree] = line.split('\0').collect::<Vec<_>>()[..] else {
+            continue;
+        };
+        head = head.or((mark == "*").then(|| format!("{SYMBOLIC}{name}")));
+        let is_elsewhere = mark != "*" && !worktree.is_empty();
+        values.insert(name.to_owned(), Value { text: id.into(), is_elsewhere });
+    }
+    if let Some(stashes) = values.get_mut(STASH) {
+        let listing = git.ask(&["log", "--walk-reflogs", "--format=%H %gs", STASH, "--"])?;
+        stashes.text = String::from_utf8_lossy(&listing.stdout).into_owned();
+    }
+    let text = match head {
+        Some(text) => text,
+        None => match branch(git)? {
+            Some(unborn) => format!("{SYMBOLIC}refs/heads/{unborn}"),
+            None => resolve(git, "HEAD")?.ok_or_else(|| Failure::unusable("HEAD is damaged"))?,
+        },
+    };
+    values.insert("HEAD".into(), Value { text, is_elsewhere: false });
+    Ok(values)
+}
+
+/// The ids in a [`Value`]'s text.
+pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter(|line| !line.starts_with(SYMBOLIC))
+        .filter_map(|line| line.split(' ').next())
+}
+
+/// Gives references new values, and deletes those with none.
+pub fn set(git: Git, values: &BTreeMap<String, Option<String>>) -> Result<(), Failure> {
+    let (mut deletions, mut updates) = (String::new(), String::new());
+    for (name, value) in values.iter().filter(|(name, _)| *name != "HEAD" && *name != STASH) {
+        match value {
+            Some(id) => updates += &format!("update {name} {id}\n"),
+            None => deletions += &format!("delete {name}\n"),
+        }
+    }
+    // One transaction cannot replace the branch `a` with `a/b`.
+    for commands in [deletions, updates].iter().filter(|commands| !commands.is_empty()) {
+        git.run(
+            &["update-ref", "-m", REFLOG_MESSAGE, "--no-deref", "--stdin"],
+            commands.as_bytes(),
+        )?;
+    }
+    if let Some(Some(head)) = values.get("HEAD") {
+        match head.strip_prefix(SYMBOLIC) {
+            Some(branch) => {
+                git.run(&["symbolic-ref", "-m", REFLOG_MESSAGE, "HEAD", branch], &[])?
+            }
+            None => {
+                git.run(&["update-ref", "-m", REFLOG_MESSAGE, "--no-deref", "HEAD", head], &[])?
+            }
+        };
+    }
+    let Some(stashes) = values.get(STASH) else { return Ok(()) };
+    git.run(&["update-ref", "-d", STASH], &[])?;
+    for line in stashes.iter().flat_map(|text| text.lines().rev()) {
+        let (commit, message) = line.split_once(' ').unwrap_or((line, ""));
+        let message = if message.is_empty() { REFLOG_MESSAGE } else { message };
+        git.run(&["update-ref", "--create-reflog", "-m", message, STASH, commit], &[])?;
+    }
+    Ok(())
+}
+
+/// Whether a remote branch was last moved by a push from here.
+pub fn was_pushed(git: Git, name: &str) -> Result<bool, Failure> {
+    let last = git.ask(&["log", "--walk-reflogs", "--max-count=1", "--format=%gs", name, "--"])?;
+    Ok(last.stdout.starts_with(b"update by push"))
 }
 
 /// Each line, split at its first space.

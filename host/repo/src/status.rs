@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::Arc;
 
 use hookhost_base::Failure;
@@ -57,6 +58,32 @@ pub fn is_ignored(git: Git, path: &Path) -> Result<bool, Failure> {
     // A relative path could start with a colon, which git would read as pathspec magic.
     let path = path.to_str().ok_or_else(|| Failure::unusable("the path is not UTF-8"))?;
     Ok(git.look_up(&["check-ignore", "--quiet", "--", path])?.is_some())
+}
+
+/// Those of `paths` that git ignores.
+pub fn ignored_among(git: Git, paths: &[&Path]) -> Result<HashSet<PathBuf>, Failure> {
+    let input = paths.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"]);
+    let input = input.collect::<Vec<_>>().concat();
+    // The status is 1 if none is ignored.
+    let listing = git.start(&["check-ignore", "-z", "--stdin"], &input, Stdio::piped())?;
+    Ok(records(&listing).map(|path| path_from_bytes(path).to_owned()).collect())
+}
+
+/// Those of `paths` that git keeps in another form than the disk does, through a filter or with
+/// other line endings.
+pub fn converted_among(git: Git, paths: &[&Path]) -> Result<HashSet<PathBuf>, Failure> {
+    let converts_all = git.look_up(&["config", "core.autocrlf"])?.is_some_and(|it| it != "false");
+    let input = paths.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"]);
+    let arguments = ["check-attr", "-z", "--stdin", "filter", "eol", "working-tree-encoding"];
+    let listing = git.feed(&arguments, &input.collect::<Vec<_>>().concat(), Stdio::piped())?;
+    let fields: Vec<&[u8]> = records(&listing).collect();
+    let is_set =
+        |row: &&[&[u8]]| converts_all || !matches!(row[2], b"unspecified" | b"unset" | b"lf");
+    Ok(fields
+        .chunks_exact(3)
+        .filter(is_set)
+        .map(|row| path_from_bytes(row[0]).to_owned())
+        .collect())
 }
 
 /// Whether `path` may have come with a clone: git tracks the path, a file beneath it, or a symlink

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cap_std::fs::Dir;
 use hookhost_base::platform::without_case;
 use hookhost_policy::Hook;
 use hookhost_policy::grants::{Area, Grant, Variables};
+use hookhost_repo::Places;
 
 pub struct Access {
     granted: Vec<(Grant, Area)>,
@@ -121,4 +123,13 @@ impl Permit {
         let within = if within.as_os_str().is_empty() { Path::new(".") } else { within };
         Ok((Dir::open_ambient_dir(root, cap_std::ambient_authority())?, within))
     }
+}
+
+/// A test for whether any of these hooks may have a file saved.
+pub fn may_keep(hooks: &[Arc<Hook>], places: &Places) -> impl Fn(&Path) -> bool + Sync + use<> {
+    let access = |hook: &Arc<Hook>| {
+        Access::new(hook, &Variables::new(places, &hook.folder, Some(Vec::new())))
+    };
+    let all: Vec<Access> = hooks.iter().map(access).collect();
+    move |file| all.iter().any(|access| access.may_keep(file))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hookhost_base::{Failure, FailureKind};
 use hookhost_event::{Effect, Subject};
-use hookhost_store::snapshots::Request;
+use hookhost_timeline::Request;
 
 use crate::script_output;
 

@@ -26,6 +26,7 @@ mod wasi_command;
 pub mod watchdog;
 mod workers;
 
+pub use self::access::may_keep;
 pub use bindings::shell::{Command, Word};
 pub use bindings::types::{Check, Status};
 pub use cache::COMPILE_COMMAND;

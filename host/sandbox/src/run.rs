@@ -14,7 +14,7 @@ use hookhost_policy::registration::time_budget;
 use hookhost_policy::{Guest, Hook, Program};
 use serde_json::Value;
 
-use crate::access::Access;
+use crate::access::may_keep;
 use crate::bindings::{self, shell, types};
 use crate::facts::Facts;
 use crate::handled::Handled;
@@ -125,11 +125,7 @@ impl Run {
 
     /// A test for whether any hook on this event may have a file saved.
     pub fn may_keep(&self) -> impl Fn(&Path) -> bool + use<> {
-        let access = |hook: &Arc<Hook>| {
-            Access::new(hook, &Variables::new(self.facts.places(), &hook.folder, Some(Vec::new())))
-        };
-        let snapshot_hooks: Vec<Access> = self.snapshot_hooks.iter().map(access).collect();
-        move |file| snapshot_hooks.iter().any(|access| access.may_keep(file))
+        may_keep(&self.snapshot_hooks, self.facts.places())
     }
 
     /// The call and its parsed line, as seen by a guest that may read every script.

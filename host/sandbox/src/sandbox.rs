@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use hookhost_policy::{Guest, Policies};
+use hookhost_policy::trust::Trust;
+use hookhost_policy::{Guest, Hook, Policies};
 use hookhost_repo::Places;
 use hookhost_store::logs::Logs;
 use hookhost_store::safeguards::Safeguards;
@@ -31,6 +32,15 @@ impl Sandbox {
     /// For trying a guest out, under no policy and with its logs in memory.
     pub fn detached(places: &Places) -> Arc<Self> {
         Arc::new(Self::new(places, Policies::default(), Logs::kept()))
+    }
+
+    /// The approved hooks that may have files saved. With none, no checkpoint is taken.
+    pub fn keeping_hooks(&self) -> Vec<Arc<Hook>> {
+        let trust = Trust::of(&self.places);
+        let keeps = |hook: &&Arc<Hook>| {
+            hook.rights.takes_snapshots() && (trust.permits(hook) || hook.runs_before_approval())
+        };
+        self.policies.hooks().filter(keeps).cloned().collect()
     }
 
     /// Lazy, since finding a script's files takes many look-ups and only writing calls need them.

@@ -13,7 +13,7 @@ use hookhost_policy::grants::Variables;
 use hookhost_policy::protected::Protected;
 use hookhost_policy::{Guest, Hook, Rights};
 use hookhost_repo::{Answers, Places};
-use hookhost_store::snapshots::Request;
+use hookhost_timeline::Request;
 use indicatif::ProgressBar;
 use wasmtime::{Store, Trap, component};
 use wasmtime_wasi::I32Exit;

@@ -2,18 +2,16 @@
 //! that have already run.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::{fs, io};
 
 use anyhow::Context;
-use hookhost_base::limits::{READ_BYTES, SESSION_TIME};
-use hookhost_base::{Log, disk, platform};
+use hookhost_base::limits::{READ_BYTES, SESSION_TIME, STORED_NAME_CHARS};
+use hookhost_base::{Deadline, Log, disk, platform, text};
 use hookhost_event::{Payload, SkillEvent};
 use hookhost_repo::Places;
+use hookhost_timeline::Timeline;
 use serde::{Deserialize, Serialize};
 
-use crate::authorship::Authors;
-use crate::snapshots::Store;
 use crate::stops::Stops;
 
 /// This many of the newest sessions are kept whatever their age, since the clock may be wrong.
@@ -28,7 +26,6 @@ pub struct Session {
     agent_id: Option<String>,
     /// What this event adds to the skill log.
     step: Option<Step>,
-    authors: OnceLock<Authors>,
 }
 
 /// A line of the skill log. The log is append-only, so racing events need no lock.
@@ -59,17 +56,11 @@ impl Session {
                 agent_id: agent_id.clone(),
             }),
             agent_id,
-            authors: OnceLock::new(),
         }
     }
 
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
-    }
-
-    /// The authorship of files, as of the start of this event.
-    pub fn authors(&self) -> &Authors {
-        self.authors.get_or_init(|| self.folder().map(Authors::read).unwrap_or_default())
     }
 
     /// True for exactly one caller per session and `key`. Also true if the marker cannot be
@@ -184,11 +175,14 @@ pub fn clear_old(places: &Places) {
     }
 }
 
-/// Deletes a session's folder, and its commands from one repository's stops and snapshots.
+/// Deletes a session's folder, and its commands from one repository's stops and timeline.
 pub fn forget(id: &str, places: &Places) -> anyhow::Result<()> {
     let stops = Stops::of(places);
     stops.forget(id).with_context(|| format!("cannot rewrite {}", stops.log.path.display()))?;
-    Store::of(places).forget_commands_of(id).context("cannot rewrite a snapshot")?;
+    let (timeline, stored) = (Timeline::of(places), text::clip(id, STORED_NAME_CHARS));
+    hookhost_timeline::migrate(&timeline.store, &places.digest(), &Deadline::default())
+        .and_then(|()| timeline.forget_session(&stored))
+        .context("cannot rewrite the timeline")?;
     match fs::remove_dir_all(folder_of(id, places)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),

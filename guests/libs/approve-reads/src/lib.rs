@@ -26,6 +26,7 @@ use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, config};
 use hookhost_shell::Path;
 use serde::Deserialize;
 
+pub use crate::languages::{is_harmless_awk, is_harmless_sed};
 use crate::places::Boundary;
 
 #[derive(Default, Deserialize)]

@@ -14,7 +14,7 @@ use hookhost_guard_core::{
     AnalysisMode, Approval, ApprovalScope, Finding, McpCall, Override, Overrides, Rule, Workspace,
     analyze_call, ask,
 };
-use hookhost_loss::{Losses, Purpose};
+use hookhost_loss::Losses;
 use hookhost_sdk::call::{self, ToolCall};
 use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config};
 use hookhost_shell::{Analysis, Machine, Value};
@@ -110,11 +110,7 @@ fn mcp_finding(event: &Event, workspace: &Workspace) -> Option<Finding> {
 fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> Vec<Finding> {
     let cwd = workspace.cwd.clone();
     let judges_loss = is_on(config.packs.git) || is_on(config.packs.filesystem);
-    let losses = if judges_loss {
-        Losses::of(analysis, workspace, Purpose::Verdict)
-    } else {
-        Losses::default()
-    };
+    let losses = if judges_loss { Losses::of(analysis, workspace) } else { Losses::default() };
     let loss_policy = LossPolicy::new(&losses, workspace);
 
     let mut findings = Vec::new();

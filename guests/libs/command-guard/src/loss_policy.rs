@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_guard_core::{Evidence, Finding, Rule, Workspace};
-use hookhost_loss::{Dropped, Importance, Kind, Loss, LossKind, Losses, UnsavedFile, is_settled};
+use hookhost_loss::{Dropped, Importance, Kind, Loss, Losses, UnsavedFile, is_settled};
 use hookhost_sdk::snapshots::{self, Fit};
 use hookhost_shell::Path;
 
-/// A line may destroy this many of the user's files without a prompt, if they are snapshotted.
+/// A line may destroy this many of the user's files without a prompt, if a checkpoint has them.
 const FEW: usize = 5;
 /// How many files a reason names.
 const MOST_NAMED: usize = 3;
@@ -44,8 +44,14 @@ impl<'a> LossPolicy<'a> {
         }
         let checkouts = loss.checkouts.iter().chain([self.project]);
         let users: Vec<&UnsavedFile> = users_work(loss).collect();
-        if loss.kind == LossKind::Endangers {
-            return by_text.map(&finding);
+        let fit = if guarded.is_empty() { Fit::Fits } else { snapshots::would_fit(&guarded) };
+        let too_large = || {
+            let words =
+                format!("{}, which is more than a checkpoint holds", self.in_words(&users, &[]));
+            with(by_text.unwrap_or(otherwise), Evidence::Loses(words))
+        };
+        if fit == Fit::Fits && !guarded.is_empty() {
+            snapshots::rely_on(&guarded);
         }
         if loss.is_unsure || !checkouts.into_iter().all(is_settled) {
             // A repository in any state has no copy of an ignored file.
@@ -54,7 +60,8 @@ impl<'a> LossPolicy<'a> {
             let evidence = || Evidence::Loses(self.in_words(&users, &[]));
             return by_text
                 .map(&finding)
-                .or_else(|| overwrites_precious.then(|| with(otherwise, evidence())));
+                .or_else(|| overwrites_precious.then(|| with(otherwise, evidence())))
+                .or_else(|| (fit == Fit::TooLarge && !users.is_empty()).then(too_large));
         }
         let is_much = !users.is_empty()
             && (loss.is_sweep || self.is_bulk || users.iter().any(|work| work.is_precious()));
@@ -72,21 +79,13 @@ impl<'a> LossPolicy<'a> {
                 &[],
             )
         };
-        match if guarded.is_empty() { Fit::Fits } else { snapshots::would_fit(&guarded) } {
-            Fit::Fits => {
-                if !guarded.is_empty() {
-                    snapshots::rely_on(&guarded);
-                }
-                by_text.map(|rule| with(rule, Evidence::Cleared))
-            }
+        match fit {
+            Fit::Fits => by_text.map(|rule| with(rule, Evidence::Cleared)),
             // Moving a large file aside is no reason to ask.
             Fit::TooLarge if users.is_empty() => {
                 by_text.map(|rule| with(rule, Evidence::Loses(in_words())))
             }
-            Fit::TooLarge => {
-                let words = format!("{}, which is more than a snapshot holds", in_words());
-                Some(with(by_text.unwrap_or(otherwise), Evidence::Loses(words)))
-            }
+            Fit::TooLarge => Some(too_large()),
             Fit::NotKept => by_text.map(|rule| with(rule, Evidence::Loses(in_words()))),
         }
     }

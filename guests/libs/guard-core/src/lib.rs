@@ -3,7 +3,6 @@
 mod approval;
 mod call;
 pub mod disk;
-pub mod disposable;
 mod mcp;
 mod overrides;
 mod rule;
@@ -12,6 +11,7 @@ mod workspace;
 
 pub use approval::{Approval, ApprovalScope};
 pub use call::{AnalysisMode, analyze_call};
+pub use hookhost_common::disposable;
 pub use mcp::McpCall;
 pub use overrides::{Override, Overrides, glob_faults};
 pub use rule::{Evidence, Finding, Rule, Verdict, ask, deny};

@@ -1,5 +1,5 @@
 //! Finds the unsaved work (content with no other copy) that a tool call would destroy, for
-//! `command-guard` to judge and `undo` to save. Git is queried only for the affected paths.
+//! `command-guard` to judge. Git is queried only for the affected paths.
 
 mod disk;
 mod git;
@@ -14,7 +14,8 @@ use hookhost_shell::Analysis;
 
 pub use self::disk::is_settled;
 pub use self::git::checks_out_paths;
-pub use self::scanner::{Purpose, Scanner};
+pub use self::paths::expand;
+use self::scanner::Scanner;
 pub use self::work::{Dropped, Importance, Kind, Loss, LossKind, UnsavedFile};
 
 /// The losses of one call, keyed by index in its analysis. Harmless steps have no entry.
@@ -25,8 +26,8 @@ pub struct Losses {
 }
 
 impl Losses {
-    pub fn of(analysis: &Analysis, workspace: &Workspace, purpose: Purpose) -> Self {
-        let mut scanner = Scanner::new(workspace, purpose);
+    pub fn of(analysis: &Analysis, workspace: &Workspace) -> Self {
+        let mut scanner = Scanner::new(workspace);
         Self {
             of_accesses: paths::losses(analysis, &mut scanner),
             of_invocations: git::losses(analysis, &mut scanner),

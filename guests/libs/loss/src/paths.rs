@@ -9,7 +9,7 @@ use hookhost_shell::{Access, Action, Analysis, Machine, OldContent, Path, Value,
 
 use crate::disk;
 use crate::git::earlier::brings_in_changes;
-use crate::scanner::{Found, Purpose, Scanner};
+use crate::scanner::{Found, Scanner, is_judged};
 use crate::work::{Importance, Kind, Loss, LossKind, UnsavedFile};
 
 /// How many of a line's copies and moves are traced.
@@ -36,12 +36,11 @@ struct Transfer {
 }
 
 pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Loss> {
-    let (workspace, purpose) = (scanner.workspace, scanner.purpose);
-    let is_wanted =
-        |access: &Access| access.machine == Machine::Local && purpose.includes(access.step);
+    let workspace = scanner.workspace;
+    let is_wanted = |access: &Access| access.machine == Machine::Local && is_judged(access.step);
     let accesses = analysis.accesses.iter().enumerate().filter(|(_, access)| is_wanted(access));
     let destroying: Vec<_> = accesses
-        .filter_map(|(index, access)| Some((index, access, loss_kind_of(access, workspace)?)))
+        .filter_map(|(index, access)| Some((index, access, loss_kind_of(access)?)))
         .collect();
     // A hook without the `repo` right judges by the command's text alone.
     if destroying.is_empty() || repo::checkout_of(&workspace.project).is_err() {
@@ -50,7 +49,6 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
 
     let transfers = transfers(analysis, workspace);
     let steps: Vec<_> = (destroying.into_iter())
-        .filter(|(.., kind)| purpose != Purpose::Verdict || *kind != LossKind::Endangers)
         .map(|(index, access, kind)| {
             (index, access, kind, affected_by(access, &transfers, workspace))
         })
@@ -92,26 +90,13 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
 }
 
 /// How an access loses content. `None` if all content survives.
-fn loss_kind_of(access: &Access, workspace: &Workspace) -> Option<LossKind> {
+fn loss_kind_of(access: &Access) -> Option<LossKind> {
     match (access.action, access.old_content) {
         (Action::Delete, _) => Some(LossKind::Destroys),
         // Most writes go to a stream such as `/dev/null`, and so need no scan.
         (Action::Write, _) if access.path.starts_with("/dev/") => None,
         (Action::Write, OldContent::Replaced) => Some(LossKind::Destroys),
         (Action::Write, OldContent::Edited) => Some(LossKind::Edits),
-        (Action::Write, OldContent::AtRisk) => Some(LossKind::Endangers),
-        (Action::Move, _) => {
-            let destination = access.counterpart.as_ref()?;
-            let is_inside = |path: &Path| workspace.root_of(&path.normalized()).is_some();
-            let is_one_name = destination.is_known()
-                && !disk::has_glob(destination)
-                && !destination.ends_with('/');
-            // In `for f in *.png; do mv "$f" last.png; done`, each file replaces the one before.
-            if globs::is_glob(&access.path) && is_one_name && !disk::is_folder(destination) {
-                return Some(LossKind::Endangers);
-            }
-            (!is_inside(&access.path) || !is_inside(destination)).then_some(LossKind::Endangers)
-        }
         _ => None,
     }
 }
@@ -147,14 +132,12 @@ fn affected_by(access: &Access, transfers: &[Transfer], workspace: &Workspace) -
                 && glob.name() == target.rest
             {
                 affected.copy = Some((glob.parent().normalized(), target.fixed.clone()));
-            } else if !access.is_recursive && access.old_content != OldContent::AtRisk {
+            } else if !access.is_recursive {
                 affected.paths.retain(|path| disk::kind_at(path) != Some(FileKind::Folder));
             }
         }
     }
-    if access.action != Action::Move {
-        affected.paths.extend(moved_into(&target, access, transfers));
-    }
+    affected.paths.extend(moved_into(&target, access, transfers));
     Some(affected)
 }
 
@@ -166,7 +149,8 @@ fn takes_project(target: &Target, workspace: &Workspace) -> bool {
     workspace.holds_everything(target) && !is_only_spares
 }
 
-fn expand(target: &Target) -> Option<Vec<Path>> {
+/// The paths that a target's globs match now. `None` if there are too many.
+pub fn expand(target: &Target) -> Option<Vec<Path>> {
     // A component such as `[ab]` is a glob, unless a file has exactly that name.
     if target.rest.is_empty()
         && (!disk::has_glob(&target.fixed) || disk::kind_at(&target.fixed).is_some())
@@ -273,10 +257,7 @@ fn look_at<'a>(steps: impl Iterator<Item = &'a Affected>, scanner: &mut Scanner)
         );
     }
     let workspace = scanner.workspace;
-    let (scratch, others): (Vec<_>, Vec<_>) =
-        wanted.into_iter().partition(|path| workspace.is_scratch(path));
-    scratch.iter().for_each(|path| scanner.add_moved_work(path));
-    scanner.add_paths(others);
+    scanner.add_paths(wanted.into_iter().filter(|path| !workspace.is_scratch(path)));
     scanner.finish()
 }
 

@@ -31,26 +31,13 @@ const UNSAVED: [FileState; 5] = [
     FileState::Ignored,
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// For a guard's verdict. By-products do not count.
-    Verdict,
-    /// For a snapshot before a call. By-products are included, in case their names mislead.
-    Snapshot,
-    /// For a full snapshot. By-products and the append-only archive are left out.
-    FullSnapshot,
-}
-
-impl Purpose {
-    /// Steps that may never run are snapshotted, but never prompt.
-    pub fn includes(self, step: Step) -> bool {
-        self != Self::Verdict || (step.origin != Origin::ScriptBranch && !step.is_ruled_out)
-    }
+/// Steps that may never run are left to the checkpoints, and never prompt.
+pub fn is_judged(step: Step) -> bool {
+    step.origin != Origin::ScriptBranch && !step.is_ruled_out
 }
 
 pub struct Scanner<'a> {
     pub workspace: &'a Workspace,
-    pub purpose: Purpose,
     found: Found,
     pending: VecDeque<Pending>,
     entries_seen: usize,
@@ -65,18 +52,12 @@ pub struct Found {
 
 enum Pending {
     Checkout(Path),
-    Folder { path: Path, kind: Kind, is_expendable: bool },
+    Folder { path: Path, kind: Kind },
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(workspace: &'a Workspace, purpose: Purpose) -> Self {
-        Self {
-            workspace,
-            purpose,
-            found: Found::default(),
-            pending: VecDeque::new(),
-            entries_seen: 0,
-        }
+    pub fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, found: Found::default(), pending: VecDeque::new(), entries_seen: 0 }
     }
 
     /// Adds files, symlinks and folders. Their parent paths must be free of symlinks.
@@ -125,39 +106,33 @@ impl<'a> Scanner<'a> {
 
     /// Adds the user's work that the session has moved into an otherwise disposable location.
     pub fn add_moved_work(&mut self, path: &Path) {
-        if self.purpose != Purpose::FullSnapshot {
-            for path in session::work_moved_to(path).into_iter().map(Path::literal) {
-                self.found.files.insert(
-                    path.clone(),
-                    UnsavedFile { path, kind: Kind::Unversioned, importance: Importance::Users },
-                );
-            }
+        for path in session::work_moved_to(path).into_iter().map(Path::literal) {
+            let work = UnsavedFile {
+                path: path.clone(),
+                kind: Kind::Unversioned,
+                importance: Importance::Users,
+            };
+            self.found.files.insert(path, work);
         }
     }
 
     /// Scans one more folder or nested checkout. Returns false when none is left.
-    pub fn step(&mut self) -> bool {
+    fn step(&mut self) -> bool {
         let Some(pending) = self.pending.pop_front() else { return false };
         let is_out_of_time = host::time_left_ms().is_some_and(|left| left < RESERVE_MS);
         match pending {
-            Pending::Checkout(path) | Pending::Folder { path, is_expendable: false, .. }
+            Pending::Checkout(path) | Pending::Folder { path, .. }
                 if is_out_of_time || self.entries_seen > MOST_ENTRIES =>
             {
                 self.add_file(path, Kind::Unlisted, false);
             }
-            Pending::Folder { .. } if is_out_of_time || self.entries_seen > MOST_ENTRIES => {}
             Pending::Checkout(path) if disk::exists(&path.join(".git")) => {
                 self.add_in_checkout(&path.clone(), &[path])
             }
             Pending::Checkout(_) => {}
-            Pending::Folder { path, kind, is_expendable } => self.walk(path, kind, is_expendable),
+            Pending::Folder { path, kind } => self.walk(path, kind),
         }
         true
-    }
-
-    /// Takes the paths of the files found since the last call.
-    pub fn take_files(&mut self) -> impl Iterator<Item = String> + use<> {
-        std::mem::take(&mut self.found.files).into_keys().map(|path| path.to_string())
     }
 
     pub(crate) fn finish(&mut self) -> Found {
@@ -168,7 +143,7 @@ impl<'a> Scanner<'a> {
     fn add_in_checkout(&mut self, root: &Path, wanted: &[Path]) {
         let is_whole = wanted.iter().any(|path| path == root);
         let git_folder = root.join(".git");
-        if is_whole && self.purpose != Purpose::FullSnapshot && disk::is_folder(&git_folder) {
+        if is_whole && disk::is_folder(&git_folder) {
             self.add_file(git_folder, Kind::History, false);
         }
         let literal = |path: &Path| format!(":(literal){}", path.beneath(root).unwrap_or_default());
@@ -207,11 +182,9 @@ impl<'a> Scanner<'a> {
             Some(FileKind::Folder) if disposable::is_tool_folder(&path.name()) => {
                 self.add_moved_work(&path)
             }
-            Some(FileKind::Folder) => self.pending.push_back(Pending::Folder {
-                path,
-                kind: Kind::Unversioned,
-                is_expendable: false,
-            }),
+            Some(FileKind::Folder) => {
+                self.pending.push_back(Pending::Folder { path, kind: Kind::Unversioned })
+            }
             _ => self.add_file(path, Kind::Unversioned, false),
         }
     }
@@ -238,35 +211,21 @@ impl<'a> Scanner<'a> {
                     is_generated && (is_a_tools || !has_precious_name(path)),
                 );
             } else if is_generated || disposable::is_tool_folder(&path.name()) {
-                self.add_generated(path, disposable::may_hold_results(within));
+                self.add_generated(path);
             } else {
-                self.pending.push_back(Pending::Folder {
-                    path: path.clone(),
-                    kind: Kind::Ignored,
-                    is_expendable: false,
-                });
+                self.pending.push_back(Pending::Folder { path: path.clone(), kind: Kind::Ignored });
             }
         }
     }
 
-    fn add_generated(&mut self, folder: &Path, may_hold_results: bool) {
+    fn add_generated(&mut self, folder: &Path) {
         self.add_moved_work(folder);
         let worktrees = self.workspace.roots.iter().filter(|root| root.is_within(folder));
         self.pending.extend(worktrees.cloned().map(Pending::Checkout));
-        if may_hold_results && self.purpose == Purpose::Snapshot {
-            self.pending.push_back(Pending::Folder {
-                path: folder.clone(),
-                kind: Kind::Ignored,
-                is_expendable: true,
-            });
-        }
     }
 
     /// In hookhost's state folder, only the archives count as work.
     fn add_archive(&mut self, state: &Path, wanted: &Path) {
-        if self.purpose == Purpose::FullSnapshot {
-            return;
-        }
         for folder in ARCHIVE_FOLDERS {
             let folder = state.join(folder);
             let path = match (folder.beneath(wanted), wanted.beneath(&folder)) {
@@ -275,18 +234,16 @@ impl<'a> Scanner<'a> {
                 (None, None) => continue,
             };
             match disk::kind_at(&path) {
-                Some(FileKind::Folder) => self.pending.push_back(Pending::Folder {
-                    path,
-                    kind: Kind::Archive,
-                    is_expendable: false,
-                }),
+                Some(FileKind::Folder) => {
+                    self.pending.push_back(Pending::Folder { path, kind: Kind::Archive })
+                }
                 Some(_) => self.add_file(path, Kind::Archive, false),
                 None => {}
             }
         }
     }
 
-    fn walk(&mut self, folder: Path, kind: Kind, is_expendable: bool) {
+    fn walk(&mut self, folder: Path, kind: Kind) {
         let Ok(entries) = files::list_folder(&folder) else { return self.found.is_unsure = true };
         let has = |name: &str| entries.iter().any(|entry| entry.name == name);
         if has(".git") && !self.found.checkouts.contains(&folder) {
@@ -297,7 +254,7 @@ impl<'a> Scanner<'a> {
         }
         self.entries_seen += entries.len();
         if entries.len() > MOST_ENTRIES {
-            return self.add_file(folder, Kind::Unlisted, is_expendable);
+            return self.add_file(folder, Kind::Unlisted, false);
         }
         for entry in entries {
             let (name, path) = (entry.name.as_str(), folder.child(&entry.name));
@@ -307,12 +264,10 @@ impl<'a> Scanner<'a> {
                     if name == ".git" || (kind == Kind::Archive && name.starts_with('.')) => {}
                 FileKind::Folder if disposable::is_tool_folder(name) => self.add_moved_work(&path),
                 FileKind::Folder if kind == Kind::Unversioned && self.is_build_output(&path) => {
-                    self.add_generated(&path, false)
+                    self.add_generated(&path)
                 }
-                FileKind::Folder => {
-                    self.pending.push_back(Pending::Folder { path, kind, is_expendable })
-                }
-                FileKind::File | FileKind::Symlink => self.add_file(path, kind, is_expendable),
+                FileKind::Folder => self.pending.push_back(Pending::Folder { path, kind }),
+                FileKind::File | FileKind::Symlink => self.add_file(path, kind, false),
                 FileKind::Other => {}
             }
         }
@@ -332,22 +287,15 @@ impl<'a> Scanner<'a> {
         let is_by_product = is_expendable
             || (kind == Kind::Ignored && is_restored())
             || (is_loose && disposable::is_always(&path.name()) && !has_precious_name(&path));
-        let importance = match self.purpose {
-            Purpose::FullSnapshot if is_by_product && kind != Kind::Untracked => return,
-            Purpose::FullSnapshot => Importance::Users,
-            _ if is_by_product && session::work_moved_to(&path).is_empty() => {
-                Importance::Expendable
-            }
-            _ => match (session::authorship_of(&path), kind) {
-                (Authorship::Made | Authorship::Changed, Kind::Changed) => Importance::SessionsEdit,
-                // The user's work can have been moved into a folder that the session made.
-                (Authorship::Made, Kind::Unlisted) if !session::work_moved_to(&path).is_empty() => {
-                    Importance::Users
-                }
-                (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
-                _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
-                _ => Importance::Users,
-            },
+        let has_moved_work = || !session::work_moved_to(&path).is_empty();
+        let importance = match (session::authorship_of(&path), kind) {
+            _ if is_by_product && !has_moved_work() => Importance::Expendable,
+            (Authorship::Made | Authorship::Changed, Kind::Changed) => Importance::SessionsEdit,
+            // The user's work can have been moved into a folder that the session made.
+            (Authorship::Made, Kind::Unlisted) if has_moved_work() => Importance::Users,
+            (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
+            _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
+            _ => Importance::Users,
         };
         self.found.files.entry(path.clone()).or_insert(UnsavedFile { path, kind, importance });
     }

@@ -2,15 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hookhost_guard_core::secret_names;
+use hookhost_guard_core::{disposable, secret_names};
 use hookhost_sdk::files;
-use hookhost_shell::{Path, Step, is_one_of};
-
-#[rustfmt::skip]
-const DATABASE_EXTENSIONS: &[&str] = &[
-    "db", "db3", "sqlite", "sqlite3", "duckdb", "mdb", "accdb", "rdb", "db-wal", "sqlite-wal",
-    "sqlite3-wal",
-];
+use hookhost_shell::{Path, Step};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -63,9 +57,7 @@ impl UnsavedFile {
 /// Whether the name is that of a secret file or a database.
 pub fn has_precious_name(path: &Path) -> bool {
     let name = path.name().to_lowercase();
-    let is_database =
-        name.rsplit_once('.').is_some_and(|(_, end)| is_one_of(end, DATABASE_EXTENSIONS));
-    (is_database && name != "thumbs.db") || secret_names::classify(&name, &path.parent()).is_some()
+    disposable::is_database(&name) || secret_names::classify(&name, &path.parent()).is_some()
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -74,8 +66,6 @@ pub enum LossKind {
     Destroys,
     /// The step rewrites files, as an ordinary edit does.
     Edits,
-    /// The step probably loses nothing, so it gets a snapshot but no verdict.
-    Endangers,
 }
 
 /// Refs that would be deleted, or moved away from their commits.

@@ -32,12 +32,12 @@ pub static DISABLE_GUARDS: Rule = deny(
 
 pub static REACH: Rule = deny(
     "path.reach-snapshots",
-    "read, change or delete the user's snapshots, which hold raw secrets",
+    "read, change or delete the user's checkpoints, which hold raw secrets",
     "Tell the user that `hookhost undo` brings lost work back.",
 );
 pub static RESTORE: Rule = ask(
     "path.restore-snapshot",
-    "overwrite the user's files from a snapshot",
+    "overwrite the user's files from a checkpoint",
     "Tell the user what was lost; they can run `hookhost undo`.",
 );
 

@@ -29,13 +29,17 @@ pub fn are_searched_by(access: &Access, target: &Target, workspace: &Workspace) 
 
 pub fn rule_for(call: &Invocation) -> Option<&'static Rule> {
     let options = Grammar::exact(&[]).parse(&call.arguments);
-    if call.program != "hookhost" || options.operand(0) != "undo" || options.has(&["-h", "--help"])
+    let command = options.operand(0);
+    if call.program != "hookhost"
+        || !["undo", "redo"].contains(&command.as_str())
+        || options.has(&["-h", "--help"])
     {
         return None;
     }
-    match options.operand(1).as_str() {
-        "list" | "help" => None,
-        "show" | "clear" => Some(&REACH),
+    // After an option, `list` is a path.
+    match call.arguments.get(1).map(|word| word.as_str()) {
+        Some("list" | "help") if command == "undo" => None,
+        _ if ["show", "clear"].contains(&options.operand(1).as_str()) => Some(&REACH),
         _ => Some(&RESTORE),
     }
 }

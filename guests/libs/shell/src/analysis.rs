@@ -158,6 +158,8 @@ pub struct Analysis {
     pub written: BTreeMap<Path, Value>,
     /// Guesses about the parts that did not parse. Their words may be only data.
     pub guessed: Option<Box<Analysis>>,
+    /// A command is sent to the background with `&`.
+    pub starts_a_job: bool,
     /// The line was too long or too deeply nested to follow to the end.
     pub is_incomplete: bool,
 }

@@ -39,7 +39,10 @@ pub fn statement(shell: &mut Shell, statement: &Stmt, source: &Source, stdin: &V
     }
     let run = |shell: &mut Shell| redirected(shell, statement, source, stdin);
     match statement.terminator {
-        Some(StmtTerminator::Background(_)) => shell.subshell(run),
+        Some(StmtTerminator::Background(_)) => {
+            shell.analysis.starts_a_job = true;
+            shell.subshell(run)
+        }
         _ if statement.negated => tested(shell, run),
         _ => run(shell),
     }

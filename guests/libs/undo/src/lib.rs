@@ -1,11 +1,17 @@
-//! Selects the contents of snapshots: before a tool call, the work that the call would destroy; on
-//! any other event, all of the project's unsaved work. This guest never denies or asks.
+//! Says what a checkpoint is to look at: nothing round a call that only reads, its files round a
+//! file tool, and otherwise the whole checkout. This guest never denies or asks.
 
-use hookhost_guard_core::{AnalysisMode, Workspace, analyze_call};
-use hookhost_loss::{Importance, Kind, Loss, LossKind, Losses, Purpose, Scanner, UnsavedFile};
-use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config, repo, snapshots};
-use hookhost_shell::{Analysis, Origin};
+mod lasting;
+mod named;
+mod reading;
+
+use hookhost_guard_core::{AnalysisMode, McpCall, Workspace, analyze_call, disk};
+use hookhost_sdk::call::{self, ToolCall};
+use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config, snapshots};
 use serde::Deserialize;
+
+/// These leave a job running, as `&` does.
+const DETACHING: &[&str] = &["setsid", "disown", "tmux", "screen", "Start-Process", "Start-Job"];
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -13,78 +19,43 @@ struct Config {}
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let workspace = Workspace::of(event);
-    if event.tool_name.is_none() {
-        keep_everything(&workspace)?;
-        return Ok(Vec::new());
-    }
     // The guards, not this guest, report a call that cannot be analysed.
     let analysis = analyze_call(&workspace, AnalysisMode::Scripts).unwrap_or_default();
-    let losses_of = |part: &Analysis| Losses::of(part, &workspace, Purpose::Snapshot);
-    let parts: Vec<Losses> = analysis.with_guesses().map(losses_of).collect();
-    let losses = || parts.iter().flat_map(Losses::all);
-    losses().try_for_each(keep)?;
-    // Skip unknown paths in writes (usually logs) and in scripts (usually temp files).
-    let is_unseen = |loss: &Loss| {
-        loss.is_unsure
-            && loss.step.origin == Origin::Line
-            && loss.kind != LossKind::Edits
-            && !loss.is_a_write
+    let may_write_anywhere = match call::current() {
+        Ok(Some(ToolCall::Files(_))) => false,
+        Ok(Some(ToolCall::Shell(_) | ToolCall::Powershell(_))) => !reading::only_reads(&analysis),
+        Ok(Some(ToolCall::Mcp(tool))) => {
+            let may_write = !reading::is_a_query(&McpCall::of(&tool));
+            if may_write && analysis.accesses.is_empty() && analysis.invocations.is_empty() {
+                snapshots::note_lasting(&format!("what {} did in {}", tool.tool, tool.server));
+            }
+            may_write
+        }
+        _ => true,
     };
-    if losses().any(is_unseen) || analysis.is_incomplete {
-        keep_everything(&workspace)?;
+    let checkout = workspace.root_of(&disk::real(&workspace.cwd)).unwrap_or(&workspace.project);
+    // A session that starts in the home folder has no checkout.
+    if may_write_anywhere && !workspace.holds_home(checkout) {
+        // A narrower grant than the preset's still covers the named paths.
+        let _ = snapshots::keep(&[checkout.to_string()], false);
     }
-    Ok(Vec::new())
-}
-
-fn keep(loss: &Loss) -> Result<()> {
-    let is_announced = |work: &UnsavedFile| {
-        loss.kind == LossKind::Destroys
-            && Purpose::Verdict.includes(loss.step)
-            && matches!(work.importance, Importance::Users | Importance::SessionsEdit)
-    };
-    // A snapshot cannot hold a repository's history, so the guard asks instead.
-    let files = loss.files.iter().filter(|work| work.kind != Kind::History);
-    let (told, untold): (Vec<&UnsavedFile>, Vec<&UnsavedFile>) =
-        files.partition(|work| is_announced(work));
-    for (files, announce) in [(told, true), (untold, false)] {
-        if !files.is_empty() {
-            snapshots::keep(
-                &Vec::from_iter(files.iter().map(|work| work.path.to_string())),
-                announce,
-            )?;
+    for part in analysis.with_guesses() {
+        for (path, announce) in named::paths(part, checkout, &workspace) {
+            let _ = snapshots::keep(&[path.to_string()], announce);
         }
     }
-    for dropped in &loss.references {
-        snapshots::keep_references(&dropped.folder, &dropped.names, &dropped.surviving)?;
-    }
-    Ok(())
-}
-
-fn keep_everything(workspace: &Workspace) -> Result<()> {
-    let project = &workspace.project;
-    // A session that starts in the home folder has no project to keep.
-    if workspace.holds_home(project) {
-        return Ok(());
-    }
-    let mut scanner = Scanner::new(workspace, Purpose::FullSnapshot);
-    scanner.add_paths([project.clone()]);
-    // Without git there are no references, and the files are still worth keeping.
-    if let Ok(references) =
-        repo::references(project).map(|found| found.into_iter().map(|reference| reference.name))
+    let waits = analysis.invocations.last().is_some_and(|call| call.program == "wait");
+    if (analysis.starts_a_job && !waits)
+        || analysis.invocations.iter().any(|it| it.runs_one_of(DETACHING))
     {
-        let names: Vec<String> = references.collect();
-        let head = repo::resolve(project, "HEAD").ok().flatten();
-        if !names.is_empty() {
-            snapshots::keep_references(project, &names, &Vec::from_iter(head))?;
-        }
+        snapshots::watch_until_stop();
     }
-    // Each batch is submitted immediately, so a timeout in one folder loses only that folder.
-    loop {
-        snapshots::keep(&Vec::from_iter(scanner.take_files()), false)?;
-        if !scanner.step() {
-            return Ok(());
-        }
-    }
+    analysis
+        .invocations
+        .iter()
+        .filter_map(lasting::effect_of)
+        .for_each(|it| snapshots::note_lasting(&it));
+    Ok(Vec::new())
 }
 
 pub struct Checks;

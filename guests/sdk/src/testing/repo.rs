@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hookhost_base::{Deadline, Failure, disk, path_text};
-use hookhost_repo::references::{self, RefDeletion};
+use hookhost_repo::references;
 use hookhost_repo::{Answers, Git, Repository, status};
 
 pub use super::state::Pretended;
@@ -125,5 +125,5 @@ pub fn commits_only_on(
     names: &[String],
     surviving: &[String],
 ) -> Result<u32, String> {
-    ask(folder, |git| RefDeletion::new(git, names, surviving)?.count_commits(git))
+    ask(folder, |git| references::commits_only_on(git, names, surviving))
 }

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use bytesize::ByteSize;
 use chrono::{DateTime, TimeDelta, Utc};
-use hookhost_base::limits::SNAPSHOT_DAYS;
+use hookhost_base::limits::TIMELINE_DAYS;
 use hookhost_base::text::{commas, counted};
 use hookhost_base::{disk, platform};
 use hookhost_policy::Policies;
@@ -14,9 +14,9 @@ use hookhost_repo::places::{ERROR_LOG, SAFEGUARDS_FILE};
 use hookhost_sandbox::Sandbox;
 use hookhost_store::approvals::Approvals;
 use hookhost_store::safeguards::Safeguards;
-use hookhost_store::snapshots::Store;
 use hookhost_store::stops::Stops;
 use hookhost_store::{logs, state_folder};
+use hookhost_timeline::{Timeline, in_words};
 use walkdir::{DirEntry, WalkDir};
 
 use super::check::Check;
@@ -114,7 +114,8 @@ fn find_exposed(folder: &Path) -> Vec<PathBuf> {
 
 pub fn snapshots(policies: &Policies, places: &Places, fix: bool) -> Check {
     const NAME: &str = "snapshots";
-    let store = Store::of(places);
+    let timeline = Timeline::of(places);
+    let store = &timeline.store;
     let held = format!("{} in {}", ByteSize(store.size()), places.show(&store.folder));
     let exposed = find_exposed(&store.folder);
     if !exposed.is_empty() {
@@ -130,14 +131,29 @@ pub fn snapshots(policies: &Policies, places: &Places, fix: bool) -> Check {
         }
         return Check::healthy(NAME, format!("switched off; {held}"));
     }
-    let last_prompt = store.last_prompt().and_then(|(_, snapshot)| snapshot.ok());
-    match last_prompt.as_ref().and_then(|snapshot| snapshot.left_out.first()) {
-        Some(file) => Check::warning(
+    let (left_out, is_slow) = timeline.worktree(&places.project).shortfalls().unwrap_or_default();
+    let named = left_out.iter().take(3).map(|(path, why)| {
+        format!("{} ({})", in_words(path, &|path| places.show(path)), why.in_words())
+    });
+    let more =
+        left_out.len().checked_sub(3).filter(|more| *more > 0).map(|more| format!("{more} more"));
+    match () {
+        () if !left_out.is_empty() => Check::warning(
             NAME,
-            format!("{held}; the last prompt's lacks {}: {}", places.show(&file.path), file.why),
-            "back that up yourself; `hookhost undo list --format json` names all that is left out",
+            format!(
+                "{held}; the last checkpoint lacks {}",
+                hookhost_base::text::commas(named.chain(more))
+            ),
+            "back that up yourself",
         ),
-        None => Check::healthy(NAME, format!("{held}, kept for {SNAPSHOT_DAYS} days")),
+        () if is_slow => Check::warning(
+            NAME,
+            format!(
+                "{held}; this checkout is too slow to scan on each call, so only whole turns are recorded"
+            ),
+            "put a `CACHEDIR.TAG` file into each large folder that needs no saving",
+        ),
+        () => Check::healthy(NAME, format!("{held}, kept for {TIMELINE_DAYS} days of use")),
     }
 }
 

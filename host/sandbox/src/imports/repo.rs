@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hookhost_base::{Deadline, Failure, FailureKind, path_text};
 use hookhost_policy::grants::Grant;
-use hookhost_repo::references::{self, RefDeletion, Reference};
+use hookhost_repo::references::{self, Reference};
 use hookhost_repo::status::{self, FileState};
 use hookhost_repo::{Answers, Git, Repository};
 
@@ -133,7 +133,7 @@ impl wit::Host for State {
         names: Vec<String>,
         surviving: Vec<String>,
     ) -> Result<u32, String> {
-        self.ask_git(&folder, |git| RefDeletion::new(git, &names, &surviving)?.count_commits(git))
+        self.ask_git(&folder, |git| references::commits_only_on(git, &names, &surviving))
     }
 }
 

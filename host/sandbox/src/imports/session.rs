@@ -2,7 +2,7 @@
 
 use hookhost_base::path_text;
 use hookhost_policy::grants::Grant;
-use hookhost_store::authorship::Authorship;
+use hookhost_timeline::Authorship;
 
 use crate::bindings::session as wit;
 use crate::state::State;
@@ -18,10 +18,10 @@ impl wit::Host for State {
 
     fn authorship_of(&mut self, path: String) -> wit::Authorship {
         let entry = self.visible_entry(&path).zip(self.facts());
-        match entry.map(|(real, facts)| facts.session.authors().of(&real)) {
+        match entry.map(|(real, facts)| facts.authors().of(&real)) {
             Some(Authorship::Made) => wit::Authorship::Made,
             Some(Authorship::Changed) => wit::Authorship::Changed,
-            Some(Authorship::Other) | None => wit::Authorship::Other,
+            Some(Authorship::Other | Authorship::Moved) | None => wit::Authorship::Other,
         }
     }
 
@@ -29,7 +29,7 @@ impl wit::Host for State {
         let Some((real, facts)) = self.visible_entry(&path).zip(self.facts()) else {
             return Vec::new();
         };
-        let mut files = facts.session.authors().work_moved_to(&real);
+        let mut files = facts.authors().work_moved_to(&real);
         files.retain(|file| self.files.access.permit(file, Grant::Stat).is_some());
         files.into_iter().map(path_text::encode).collect()
     }

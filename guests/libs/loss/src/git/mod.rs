@@ -12,7 +12,7 @@ use hookhost_shell::{Action, Analysis, Invocation, Machine, Path, Value, globs};
 use self::commands::{Clean, Discard, branch_name, discards};
 use self::earlier::Earlier;
 use crate::disk;
-use crate::scanner::Scanner;
+use crate::scanner::{Scanner, is_judged};
 use crate::work::{Dropped, Importance, Kind, Loss};
 
 pub use self::commands::checks_out_paths;
@@ -23,7 +23,7 @@ type Known<T = ()> = Option<T>;
 pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Loss> {
     let (mut losses, mut earlier) = (BTreeMap::new(), BTreeMap::<Path, Earlier>::new());
     for (index, call) in analysis.invocations.iter().enumerate() {
-        let is_wanted = scanner.purpose.includes(call.step);
+        let is_wanted = is_judged(call.step);
         if !matches!(call.program.as_str(), "git" | "hub")
             || call.machine != Machine::Local
             || !is_wanted

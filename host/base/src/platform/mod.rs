@@ -1,5 +1,7 @@
 //! All code that differs between operating systems. Only Unix is implemented.
 
+mod stat;
+
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
@@ -14,7 +16,10 @@ use std::time::{Duration, SystemTime};
 use cap_std::fs::OpenOptionsExt as _;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
-use rustix::process::{Pid, Resource, Signal};
+use rustix::process::{FlockType, Pid, Resource, Signal};
+use rustix::time::ClockId;
+
+pub use self::stat::{FileKind, OpenFolder, Stat};
 
 pub const SHELL: &str = "/bin/sh";
 
@@ -181,10 +186,43 @@ pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
 pub fn change_stamp(metadata: &Metadata) -> Option<String> {
     let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
     let changed = Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
-    let clock_step = Duration::from_millis(if nanoseconds == 0 { 2_000 } else { 25 });
-    let settled = SystemTime::UNIX_EPOCH + changed + clock_step < SystemTime::now();
+    let settled = is_settled(changed, SystemTime::UNIX_EPOCH.elapsed().ok()?);
     let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.len());
     settled.then(|| format!("{device}-{inode}-{size}-{seconds}.{nanoseconds}"))
+}
+
+/// A change time far in the future is settled too: the clock has been set back since.
+fn is_settled(changed: Duration, now: Duration) -> bool {
+    let clock_step = Duration::from_millis(if changed.subsec_nanos() == 0 { 2_000 } else { 25 });
+    changed + clock_step < now || changed > now + Duration::from_secs(60)
+}
+
+/// Whether another process holds a record lock on the file, as a database's user does.
+pub fn is_locked(path: &Path) -> bool {
+    let holder = |file| rustix::process::fcntl_getlk(file, &FlockType::WriteLock.into());
+    open_without_waiting(path).is_ok_and(|file| matches!(holder(file), Ok(Some(_))))
+}
+
+/// How long the machine has been running, sleep included.
+pub fn uptime() -> Duration {
+    #[cfg(target_os = "linux")]
+    let clock = ClockId::Boottime;
+    #[cfg(not(target_os = "linux"))]
+    let clock = ClockId::Monotonic;
+    rustix::time::clock_gettime(clock).try_into().unwrap_or_default()
+}
+
+/// Waits until the disk has these files, and the entries of `folder`.
+pub fn flush(files: &[PathBuf], folder: &Path) -> io::Result<()> {
+    let folder = File::open(folder)?;
+    // Each `fsync` waits for the disk, so one call for the file system beats many for its files.
+    #[cfg(target_os = "linux")]
+    if files.len() > 64 {
+        return Ok(rustix::fs::syncfs(folder)?);
+    }
+    files.iter().try_for_each(|file| Ok::<_, io::Error>(rustix::fs::fsync(File::open(file)?)?))?;
+    // On macOS, only this last call empties the drive's own cache.
+    folder.sync_all()
 }
 
 pub fn path_from_bytes(bytes: &[u8]) -> &Path {

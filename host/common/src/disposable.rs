@@ -1,7 +1,5 @@
 //! Names of build output, caches and temp files, which can be removed without a prompt.
 
-use hookhost_shell::is_one_of;
-
 /// Names of generated files and folders, wherever they appear.
 #[rustfmt::skip]
 const ALWAYS: &[&str] = &[
@@ -36,6 +34,14 @@ const EXTENSIONS: &[&str] = &[
     "tmp", "temp", "bak", "orig", "rej", "swp", "swo", "pid", "lock", "cache", "tsbuildinfo",
     "egg-info", "dist-info", "map", "out", "aux", "dsym", "ds_store", "new",
 ];
+
+/// No build makes such a file again, wherever it lies.
+#[rustfmt::skip]
+const DATABASE_EXTENSIONS: &[&str] = &[
+    "db", "db3", "sqlite", "sqlite3", "duckdb", "mdb", "accdb", "rdb", "db-wal", "sqlite-wal",
+    "sqlite3-wal",
+];
+const KEY_EXTENSIONS: &[&str] = &["env", "key", "pem", "p12", "pfx", "jks", "keystore"];
 
 /// Folders with these words in their names are expendable, but may hold hours of results.
 const RESULT_WORDS: &[&str] =
@@ -73,4 +79,25 @@ pub fn is_within_project(path: &str) -> bool {
         is_among_sources |= is_one_of(step, SOURCE_FOLDERS);
         is_generated
     })
+}
+
+/// Whether a file within a project is probably generated, by its name or that of a folder around it.
+pub fn is_by_product(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let lower = name.to_lowercase();
+    let is_key = lower.starts_with(".env") || has_extension(&lower, KEY_EXTENSIONS);
+    (is_always(name) || is_within_project(folder)) && !is_key && !is_database(name)
+}
+
+pub fn is_database(name: &str) -> bool {
+    let name = name.to_lowercase();
+    has_extension(&name, DATABASE_EXTENSIONS) && name != "thumbs.db"
+}
+
+fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, end)| is_one_of(end, extensions))
+}
+
+fn is_one_of(word: &str, list: &[&str]) -> bool {
+    list.contains(&word)
 }

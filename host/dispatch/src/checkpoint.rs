@@ -1,0 +1,175 @@
+//! Takes the event's checkpoint, once the verdict is known.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, SystemTime};
+
+use hookhost_base::limits::{CALL_SCAN_TIME, LOG_ENTRY_CHARS, STORED_NAME_CHARS, TURN_SCAN_TIME};
+use hookhost_base::{disk, text};
+use hookhost_event::catalog::{SESSION_END, STOP, USER_PROMPT_SUBMIT};
+use hookhost_event::{Effect, Event, FileAction, Kind, Payload, SkillEvent, ToolCall};
+use hookhost_sandbox::{Facts, may_keep, watchdog};
+use hookhost_store::approvals::Digest;
+use hookhost_timeline::{
+    self as timeline, CallStart, Observer, Occasion, Report, Request, Timeline,
+};
+
+use crate::losses;
+use crate::report::from_host;
+
+/// Covers the time between a call's end and the start of this process.
+const REPORTING_DELAY: Duration = Duration::from_secs(2);
+
+/// Returns what there is to tell. An ask comes last, if a verdict relied on a copy that was not made.
+pub fn take(
+    request: Option<Request>,
+    verdict: Option<Kind>,
+    began: SystemTime,
+    facts: &Arc<Facts>,
+) -> Vec<Effect> {
+    let payload = &facts.payload;
+    let ends_turn = [STOP, SESSION_END].contains(&payload.event.as_str());
+    let starts_turn = matches!(payload.skill_event(), Some(SkillEvent::Prompt { .. }));
+    let is_wanted = match () {
+        () if ends_turn => true,
+        () if payload.is_call_end() => request.is_some() || may_have_written(facts),
+        // A background agent's result arrives as a prompt, and starts no turn.
+        () if payload.event == USER_PROMPT_SUBMIT => starts_turn && request.is_some(),
+        () => request.is_some(),
+    };
+    let hooks = if is_wanted { facts.sandbox.keeping_hooks() } else { Vec::new() };
+    let request = request.unwrap_or_default();
+    let relied_on =
+        Vec::from_iter(request.relied_on.iter().filter(|_| verdict != Some(Kind::Deny)).cloned());
+    if hooks.is_empty() {
+        return Vec::from_iter(losses::question(&relied_on, "no hook may keep it", facts));
+    }
+
+    let tells = hooks.iter().any(|hook| hook.may.contains(&Kind::Message));
+    // A disk that hangs must not hold back the answer.
+    let (shared, time) =
+        (Arc::clone(facts), if ends_turn || starts_turn { TURN_SCAN_TIME } else { CALL_SCAN_TIME });
+    let taken = watchdog::within(3 * time + CALL_SCAN_TIME, move |_| {
+        let grants = LazyLock::new(|| may_keep(&hooks, shared.places()));
+        let worktree = Timeline::of(shared.places()).worktree(&checkout_of(&shared));
+        let agent = shared.payload.agent_id().map(|id| text::clip(id, STORED_NAME_CHARS));
+        let observer = Observer {
+            worktree: &worktree,
+            session: shared.stored_session(),
+            agent,
+            may_keep: &|file| grants(file),
+        };
+        observe(&observer, &request, verdict, began, &shared).map_err(|error| error.to_string())
+    });
+    match taken.unwrap_or_else(|_| Err("it did not end in time".into())) {
+        Ok(report) => {
+            let mut effects = if tells { losses::of_report(&report, facts) } else { Vec::new() };
+            let cause = report.unsaved.first().map(|(_, why)| why.in_words()).unwrap_or_default();
+            let unsaved: Vec<PathBuf> = report.unsaved.into_iter().map(|(path, _)| path).collect();
+            effects.extend(losses::question(&unsaved, &cause, facts));
+            effects
+        }
+        Err(cause) => {
+            let words = format!(
+                "No checkpoint could be saved in {}: {cause}",
+                facts.places().snapshots().display()
+            );
+            facts.sandbox.logs.failure(format!("{}: {words}", payload.event));
+            let is_news = || {
+                Event::named(&payload.event).carries(Kind::Message)
+                    && facts.session.first_time("snapshot")
+            };
+            Vec::from_iter(
+                losses::question(&relied_on, &cause, facts)
+                    .or_else(|| is_news().then(|| from_host(Kind::Message, &words))),
+            )
+        }
+    }
+}
+
+fn observe(
+    observer: &Observer,
+    request: &Request,
+    verdict: Option<Kind>,
+    began: SystemTime,
+    facts: &Facts,
+) -> io::Result<Report> {
+    let payload = &facts.payload;
+    match payload.event.as_str() {
+        USER_PROMPT_SUBMIT => {
+            return observer
+                .prompt(stored(&payload.field::<String>("prompt").unwrap_or_default()), request);
+        }
+        _ if payload.is_gate() => {
+            let start = CallStart {
+                key: key_of(payload),
+                words: words_of(facts),
+                is_asked: verdict == Some(Kind::Ask),
+                is_denied: verdict == Some(Kind::Deny),
+                is_background: hookhost_clients::call::runs_in_background(payload),
+            };
+            return observer.start_call(start, request);
+        }
+        _ => observer.snapshot(Occasion::Event, payload.event.clone(), request)?,
+    }
+    match payload.event.as_str() {
+        STOP => observer.stop(timeline::Event::Stop),
+        SESSION_END => observer.stop(timeline::Event::SessionEnd),
+        _ if payload.is_call_end() => {
+            let ran = payload.field("duration_ms").map(Duration::from_millis);
+            let began = ran.and_then(|ran| began.checked_sub(ran.saturating_add(REPORTING_DELAY)));
+            observer.end_call(
+                &key_of(payload),
+                began.filter(|time| *time > SystemTime::UNIX_EPOCH).map(Into::into),
+            )
+        }
+        _ => Ok(Report::default()),
+    }
+}
+
+/// The worktree in which the event happens, which need not be where the client started.
+fn checkout_of(facts: &Facts) -> PathBuf {
+    let places = facts.places();
+    let cwd = facts
+        .payload
+        .cwd()
+        .map(Path::new)
+        .filter(|cwd| cwd.is_absolute() && *cwd != places.project);
+    let around = cwd.map(disk::real_path_or_given).and_then(|cwd| {
+        let roots = places.worktrees().into_iter().chain([places.project.clone()]);
+        roots.filter(|root| cwd.starts_with(root)).max_by_key(|root| root.as_os_str().len())
+    });
+    around.unwrap_or_else(|| places.project.clone())
+}
+
+fn may_have_written(facts: &Facts) -> bool {
+    match facts.call() {
+        Some(ToolCall::Files(files)) => {
+            files.iter().any(|file| !matches!(file.action, FileAction::Read))
+        }
+        _ => true,
+    }
+}
+
+/// Some clients give a call no id.
+fn key_of(payload: &Payload) -> String {
+    let id = payload.tool_use_id().map(|id| text::clip(id, STORED_NAME_CHARS));
+    id.unwrap_or_else(|| Digest::of_tool_use(payload).short().into())
+}
+
+fn words_of(facts: &Facts) -> String {
+    match facts.call() {
+        Some(ToolCall::Shell(line) | ToolCall::Powershell(line)) => stored(&line.text),
+        _ => stored(facts.payload.tool_name().unwrap_or_default()),
+    }
+}
+
+/// A text is cut between words, since half of a token would escape redaction.
+fn stored(words: &str) -> String {
+    let end = words.floor_char_boundary(LOG_ENTRY_CHARS / 4);
+    match words[..end].rfind(char::is_whitespace) {
+        _ if end == words.len() => words.into(),
+        end => format!("{} ...", &words[..end.unwrap_or_default()]),
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads a checkout's index with gitoxide, and has git change its entries.
+
+use std::path::{Path, PathBuf};
+
+use gix_index::entry::Flags;
+use hookhost_base::Failure;
+use hookhost_base::platform::{Stat, path_from_bytes};
+use serde::{Deserialize, Serialize};
+
+use crate::git::Git;
+use crate::layout::GitFolders;
+
+pub struct Index(gix_index::File);
+
+/// One version of a path in the index. A path with a conflict has up to three.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Staged {
+    pub stage: u32,
+    pub mode: u32,
+    pub id: Vec<u8>,
+    pub is_intent_to_add: bool,
+    pub is_assumed_unchanged: bool,
+    pub skips_worktree: bool,
+}
+
+impl Staged {
+    pub fn hex(&self) -> String {
+        gix_hash::oid::from_bytes_unchecked(&self.id).to_string()
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == 0o160_000
+    }
+}
+
+impl Index {
+    /// A missing index is empty.
+    pub fn read(folders: &GitFolders) -> Result<Self, Failure> {
+        let (path, kind) = (folders.own.join("index"), folders.hash_kind());
+        // git replaces the file by a rename, and does not verify its checksum on reading either.
+        let file = gix_index::File::at_or_default(path, kind, true, Default::default());
+        file.map(Self).map_err(Failure::unusable)
+    }
+
+    /// In git's order. The folders that a sparse index lists in place of their files are left out.
+    pub fn entries(&self) -> impl Iterator<Item = (&[u8], Staged)> {
+        self.0.entries().iter().filter(|entry| !entry.mode.is_sparse()).map(|entry| {
+            let staged = Staged {
+                stage: entry.stage_raw(),
+                mode: entry.mode.bits(),
+                id: entry.id.as_slice().to_vec(),
+                is_intent_to_add: entry.flags.contains(Flags::INTENT_TO_ADD),
+                is_assumed_unchanged: entry.flags.contains(Flags::ASSUME_VALID),
+                skips_worktree: entry.flags.contains(Flags::SKIP_WORKTREE),
+            };
+            (&**entry.path(&self.0), staged)
+        })
+    }
+
+    /// The blob that is staged for a path, and whether the file looks as it did when git read it.
+    pub fn blob_at(&self, path: &Path, stat: &Stat) -> Option<(&[u8], bool)> {
+        let entry = self.0.entry_by_path(path.as_os_str().as_encoded_bytes().into())?;
+        let looks_clean = u64::from(entry.stat.size) == stat.size
+            && u64::from(entry.stat.ctime.secs) == stat.changed.as_secs();
+        Some((entry.id.as_slice(), looks_clean))
+    }
+}
+
+/// The blobs in the index that HEAD does not have at the same path.
+pub fn staged_blobs(git: Git) -> Result<Vec<String>, Failure> {
+    let listing = git.ask(&["diff-index", "--cached", "--raw", "--no-renames", "HEAD", "--"])?;
+    let text = String::from_utf8_lossy(&listing.stdout);
+    Ok(text.lines().filter_map(|line| line.split(' ').nth(3)).map(Into::into).collect())
+}
+
+/// Replaces the versions of each path. A path that is only intended to be added must be on disk.
+pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> {
+    let listed = |start: &str, path: &Path| {
+        [start.as_bytes(), path.as_os_str().as_encoded_bytes(), b"\0"].concat()
+    };
+    let no_id = GitFolders::of(git.root).hash_kind().null();
+    let removals = entries.iter().map(|(path, _)| listed(&format!("0 {no_id}\t"), path));
+    let versions = || entries.iter().flat_map(|(path, all)| all.iter().map(move |one| (path, one)));
+    let additions = versions()
+        .filter(|(_, one)| !one.is_intent_to_add)
+        .map(|(path, one)| listed(&format!("{:o} {} {}\t", one.mode, one.hex(), one.stage), path));
+    let input: Vec<u8> = removals.chain(additions).flatten().collect();
+    git.run(&["update-index", "-z", "--index-info"], &input)?;
+
+    let paths_where = |is_set: fn(&Staged) -> bool| {
+        let paths = versions().filter(|(_, one)| is_set(one));
+        Some(paths.flat_map(|(path, _)| listed("", path)).collect::<Vec<u8>>())
+            .filter(|input| !input.is_empty())
+    };
+    let intended = paths_where(|one| one.is_intent_to_add).unwrap_or_default();
+    for path in intended.split(|&byte| byte == 0).filter(|path| !path.is_empty()) {
+        let path = format!(":(literal){}", path_from_bytes(path).display());
+        git.run(&["add", "--force", "--intent-to-add", "--", &path], &[])?;
+    }
+    for (option, paths) in [
+        ("--assume-unchanged", paths_where(|one| one.is_assumed_unchanged)),
+        ("--skip-worktree", paths_where(|one| one.skips_worktree)),
+    ] {
+        if let Some(paths) = paths {
+            git.run(&["update-index", option, "-z", "--stdin"], &paths)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Tells the files that a session made from the user's own, by what its calls were seen to do.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use bstr::BString;
+use hookhost_base::disk;
+use hookhost_base::platform::{FileKind, Stat, path_from_bytes};
+use hookhost_repo::references::STASH;
+use serde::{Deserialize, Serialize};
+
+use crate::history::Observed;
+use crate::id::Id;
+use crate::part::{Part, part_of};
+use crate::store::Timeline;
+use crate::tree::{Entry, Stamp, is_same, name_of};
+use crate::trees::Trees;
+
+/// Files past this many count as the user's.
+const MOST_FILES: usize = 20_000;
+
+/// The interface `session` in `wit/guest.wit` documents the first three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Authorship {
+    Made,
+    Changed,
+    Other,
+    /// It holds work of the user's that a call moved here.
+    Moved,
+}
+
+/// For each path that a session's calls have touched: whose its content is, and that content.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Authors(BTreeMap<BString, (Authorship, Entry)>);
+
+impl Authors {
+    /// With no record, every file is the user's.
+    pub fn read(timeline: &Timeline, session: &str) -> Self {
+        let bytes = fs::read(timeline.session_file(session, "authors")).unwrap_or_default();
+        postcard::from_bytes(&bytes).unwrap_or_default()
+    }
+
+    pub(crate) fn write(&self, timeline: &Timeline, session: &str) -> io::Result<()> {
+        disk::create_private_folders(&timeline.sessions())?;
+        let bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
+        let draft = disk::private_temp_file(&timeline.sessions(), &bytes)?;
+        Ok(draft.persist(timeline.session_file(session, "authors")).map(drop)?)
+    }
+
+    /// Whose a path is, as it is on disk now.
+    pub fn of(&self, path: &Path) -> Authorship {
+        let known = self.0.get(&name_of(path)).filter(|(_, entry)| is_on_disk(path, entry));
+        known.map_or(Authorship::Other, |(author, _)| *author)
+    }
+
+    pub fn work_moved_to(&self, path: &Path) -> Vec<PathBuf> {
+        let start = name_of(path);
+        let beneath =
+            self.0.range(start.clone()..).take_while(|(name, _)| name.starts_with(&start));
+        let moved = beneath.filter(|(_, (author, _))| *author == Authorship::Moved);
+        let paths = moved.map(|(name, _)| path_from_bytes(name));
+        let is_there = |file: &&Path| file.starts_with(path) && self.of(file) == Authorship::Moved;
+        paths.filter(is_there).map(Into::into).collect()
+    }
+
+    /// Whose the old content of a change was. A change that was learnt before counts too.
+    pub(crate) fn of_old(&self, seen: &Observed) -> Authorship {
+        let known = self.0.get(&name_of(&seen.change.path));
+        let known = known
+            .filter(|(_, entry)| seen.change.entries().any(|it| is_same(Some(it), Some(entry))));
+        known.map_or(Authorship::Other, |(author, _)| *author)
+    }
+
+    /// Returns whether there was anything to learn.
+    pub(crate) fn learn(&mut self, changes: &[Observed], trees: &Trees) -> bool {
+        let is_clean = |seen: &Observed| {
+            seen.change
+                .old
+                .as_ref()
+                .is_some_and(|old| trees.is_clean(seen.before, &seen.change.path, old))
+        };
+        let is_users = |seen: &&Observed| {
+            matches!(self.of_old(seen), Authorship::Other | Authorship::Moved) && !is_clean(seen)
+        };
+        let files = || {
+            changes
+                .iter()
+                .filter(|it| matches!(part_of(&it.change.path).0, Part::File | Part::Repository))
+        };
+        let removed: HashSet<Id> = (files().filter(is_users))
+            .filter_map(|seen| seen.change.old.as_ref()?.content())
+            .filter(|id| Id::of(b"").is_ok_and(|empty| empty != *id))
+            .collect();
+        // What comes out of a stash may be anyone's.
+        let pops_a_stash = changes.iter().any(|seen| {
+            let count = |side: &Option<Entry>| {
+                side.as_ref().and_then(Entry::text).map(|it| it.lines().count())
+            };
+            part_of(&seen.change.path).0 == Part::Reference(STASH.into())
+                && count(&seen.change.new) < count(&seen.change.old)
+        });
+
+        let mut learnt = Vec::new();
+        for seen in files().filter(|seen| !seen.is_shared && !pops_a_stash) {
+            let (name, change) = (name_of(&seen.change.path), &seen.change);
+            let is_back = matches!(self.0.get(&name), Some((Authorship::Other, then)) if is_same(Some(then), change.new.as_ref()));
+            let Some(new) =
+                change.new.clone().filter(|new| new.is_folder() || new.why_missing().is_none())
+            else {
+                // Remembering the user's content shows it for theirs if it comes back.
+                learnt.extend(
+                    change
+                        .old
+                        .clone()
+                        .filter(|_| is_users(&seen))
+                        .map(|old| (name, (Authorship::Other, old))),
+                );
+                continue;
+            };
+            let author = match (&change.old, self.of_old(seen)) {
+                _ if is_back => continue,
+                _ if new.content().is_some_and(|id| removed.contains(&id)) => Authorship::Moved,
+                (None, _) => Authorship::Made,
+                (_, Authorship::Made) if !is_clean(seen) => Authorship::Made,
+                (_, Authorship::Changed) => Authorship::Changed,
+                (Some(_), _) if is_clean(seen) => Authorship::Changed,
+                (Some(old), _) => {
+                    learnt.push((name, (Authorship::Other, old.clone())));
+                    continue;
+                }
+            };
+            learnt.push((name, (author, new)));
+        }
+        let has_learnt = !learnt.is_empty();
+        for (name, known) in learnt {
+            if self.0.len() < MOST_FILES || self.0.contains_key(&name) {
+                self.0.insert(name, known);
+            }
+        }
+        has_learnt
+    }
+}
+
+/// Whether a path is still as its entry says.
+pub(crate) fn is_on_disk(path: &Path, entry: &Entry) -> bool {
+    let Ok(stat) = Stat::of(path) else { return false };
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
+    match entry {
+        Entry::File { id, size, stamp, .. } => {
+            let is_equal = || {
+                let found =
+                    disk::open_regular(path).and_then(|(file, _)| Id::of_stream(file, *size));
+                found.is_ok_and(|found| found == *id)
+            };
+            stat.kind == FileKind::File
+                && stat.size == *size
+                && (stamp.holds(Stamp::of(&stat, now)) || is_equal())
+        }
+        Entry::Symlink { target } => fs::read_link(path).is_ok_and(|now| name_of(now) == *target),
+        _ => entry.is_folder() && stat.kind == FileKind::Folder,
+    }
+}
