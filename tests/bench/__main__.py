@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from workload.commands import Failure, hookhost_binary
 
 from . import report, tools
-from .groups import archive, clients, events, growth, languages, loss, policy, sanitize, skills
+from .groups import archive, clients, events, growth, languages, loss, policy, sanitize, skills, timeline
 from .measure import measure
 from .setting import Setting
 from .targets import Row
@@ -22,6 +22,7 @@ GROUPS: dict[str, tuple[str, Callable[[Setting], list[Row]]]] = {
     "events": (events.TITLE, events.rows),
     "clients": (clients.TITLE, clients.rows),
     "loss": (loss.TITLE, loss.rows),
+    "timeline": (timeline.TITLE, timeline.rows),
     "policy": (policy.TITLE, policy.rows),
     "archive": (archive.TITLE, archive.rows),
     "skills": (skills.TITLE, skills.rows),

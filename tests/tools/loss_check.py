@@ -216,6 +216,7 @@ class Session:
     def __init__(self, home: Home) -> None:
         self.home, self.id = home, str(uuid.uuid4())
         files = [folder / ".claude" / "settings.json" for folder in (home.path, home.project)]
+        files.append(home.project / ".claude" / "settings.local.json")
         self.hooks = [json.loads(f.read_text()).get("hooks", {}) for f in files if f.is_file()]
 
     def commands(self, event: str, subject: str) -> Iterator[str]:
@@ -229,7 +230,8 @@ class Session:
         payload = {"session_id": self.id, "prompt_id": self.id, "transcript_path": str(transcript)}
         payload |= {"cwd": str(self.home.project), "permission_mode": "default"}
         data = json.dumps({**payload, "hook_event_name": event, **fields}).encode()
-        hooks = self.commands(event, fields.get("tool_name", ""))
+        # The client runs identical commands once.
+        hooks = dict.fromkeys(self.commands(event, fields.get("tool_name", "")))
         verdicts = {verdict_of(*self.home.sh(hook, data)) for hook in hooks}
         return next((word for word in ("deny", "ask") if word in verdicts), "pass")
 

@@ -32,7 +32,8 @@ pub fn run(
     let mut undoing = prepare()?;
     let (count, is_complete) =
         (print_plan(&undoing.plan, &steps, &choice, setting), undoing.plan.left.is_empty());
-    if count == 0 && !is_complete {
+    // What can never be taken back is passed over, so that the next undo goes further back.
+    if count == 0 && undoing.plan.can_be_forced {
         return Ok(ExitCode::FAILURE);
     }
     if count > 0 && !yes {
@@ -53,6 +54,7 @@ pub fn run(
     warn_of(&restored.failed, "was not restored", setting);
     let way_back = if selection.is_redo { "" } else { " `hookhost redo` reverses this." };
     match (count, restored.is_unfinished, restored.failed.is_empty() && is_complete) {
+        (0, _, false) => println!("Nothing else is left of those steps to take back."),
         (0, ..) => println!("All that those steps changed is already as it was."),
         (_, true, _) => {
             println!("The undo is not finished. Mend the cause, and run the same command again.")
@@ -107,6 +109,8 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
         .lasting
         .iter()
         .for_each(|words| output::warn(format!("it cannot take back {}", one_line(words))));
+    let lacks = choice.lacks.iter().map(|(path, why)| (path.clone(), why.in_words())).collect();
+    warn_of(&lacks, "has no copy", setting);
     warn_of(&plan.left, "stays as it is", setting);
     let turn = steps
         .turns

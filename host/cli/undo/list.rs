@@ -192,7 +192,7 @@ fn to_json(
             "agent": checkpoint.agent,
             "turn": turn.id,
             "lost": steps.iter().flat_map(|step| &step.lost).map(path_text::encode).collect::<Value>(),
-            "lasting": steps.iter().flat_map(|step| step.lasting.clone()).collect::<Value>(),
+            "lasting": steps.iter().flat_map(|step| step.lasting.iter().cloned()).collect::<Value>(),
             "is_undone": !steps.is_empty() && steps.iter().all(|step| step.is_undone),
         })
     };

@@ -35,7 +35,7 @@ pub fn take(
         () if ends_turn => true,
         () if payload.is_call_end() => request.is_some() || may_have_written(facts),
         // A background agent's result arrives as a prompt, and starts no turn.
-        () if payload.event == USER_PROMPT_SUBMIT => starts_turn && request.is_some(),
+        () if payload.event == USER_PROMPT_SUBMIT => starts_turn,
         () => request.is_some(),
     };
     let hooks = if is_wanted { facts.sandbox.keeping_hooks() } else { Vec::new() };
@@ -98,8 +98,8 @@ fn observe(
     let payload = &facts.payload;
     match payload.event.as_str() {
         USER_PROMPT_SUBMIT => {
-            return observer
-                .prompt(stored(&payload.field::<String>("prompt").unwrap_or_default()), request);
+            let prompt = stored(&payload.field::<String>("prompt").unwrap_or_default());
+            return observer.prompt(facts.sandbox.redact(&prompt).unwrap_or_default(), request);
         }
         _ if payload.is_gate() => {
             let start = CallStart {

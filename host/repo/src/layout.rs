@@ -90,9 +90,7 @@ impl Repository {
         if self.family == Family::Unlinked {
             return Vec::new();
         }
-        let records =
-            fs::read_dir(self.git_folder.join("worktrees")).into_iter().flatten().flatten();
-        records.filter_map(|record| worktree_of(&record.path())).collect()
+        worktrees_of(&self.git_folder)
     }
 }
 
@@ -120,6 +118,10 @@ impl GitFolders {
 
     pub fn is_linked_worktree(&self) -> bool {
         self.own != self.shared
+    }
+
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        worktrees_of(&self.shared)
     }
 
     /// The URL of `origin` or else of any remote, without its credentials.
@@ -163,6 +165,11 @@ impl GitFolders {
             _ => gix_hash::Kind::Sha1,
         }
     }
+}
+
+fn worktrees_of(git_folder: &Path) -> Vec<PathBuf> {
+    let records = fs::read_dir(git_folder.join("worktrees")).into_iter().flatten().flatten();
+    records.filter_map(|record| worktree_of(&record.path())).collect()
 }
 
 /// The checkout of a record under `worktrees`, if the checkout still points back at the record.

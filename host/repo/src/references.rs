@@ -126,6 +126,8 @@ pub fn all(git: Git) -> Result<BTreeMap<String, Value>, Failure> {
         let listing = git.ask(&["log", "--walk-reflogs", "--format=%H %gs", STASH, "--"])?;
         stashes.text = String::from_utf8_lossy(&listing.stdout).into_owned();
     }
+    // `git reflog expire` can leave the reference with no list.
+    values.retain(|_, value| !value.text.is_empty());
     let text = match head {
         Some(text) => text,
         None => match branch(git)? {

@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use bstr::BString;
 use hookhost_base::disk;
-use hookhost_base::platform::{FileKind, Stat, path_from_bytes};
+use hookhost_base::platform::path_from_bytes;
 use hookhost_repo::references::STASH;
 use serde::{Deserialize, Serialize};
 
 use crate::history::Observed;
 use crate::id::Id;
+use crate::on_disk::is_on_disk;
 use crate::part::{Part, part_of};
 use crate::store::Timeline;
-use crate::tree::{Entry, Stamp, is_same, name_of};
+use crate::tree::{Entry, is_same, name_of};
 use crate::trees::Trees;
 
 /// Files past this many count as the user's.
@@ -140,25 +140,5 @@ impl Authors {
             }
         }
         has_learnt
-    }
-}
-
-/// Whether a path is still as its entry says.
-pub(crate) fn is_on_disk(path: &Path, entry: &Entry) -> bool {
-    let Ok(stat) = Stat::of(path) else { return false };
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO);
-    match entry {
-        Entry::File { id, size, stamp, .. } => {
-            let is_equal = || {
-                let found =
-                    disk::open_regular(path).and_then(|(file, _)| Id::of_stream(file, *size));
-                found.is_ok_and(|found| found == *id)
-            };
-            stat.kind == FileKind::File
-                && stat.size == *size
-                && (stamp.holds(Stamp::of(&stat, now)) || is_equal())
-        }
-        Entry::Symlink { target } => fs::read_link(path).is_ok_and(|now| name_of(now) == *target),
-        _ => entry.is_folder() && stat.kind == FileKind::Folder,
     }
 }

@@ -37,7 +37,7 @@ pub struct Checkpoint {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// The checkpoint's id is that of the turn.
+    /// The checkpoint's id is that of the turn. The words are redacted.
     Prompt {
         words: String,
     },
@@ -82,6 +82,9 @@ pub struct Call {
     pub listed: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outside: Option<Id>,
+    /// The linked worktrees before a call that may write anywhere. One that appears is the call's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktrees: Option<Vec<String>>,
     /// It was asked about or denied, so it may never have run.
     #[serde(skip_serializing_if = "is_default")]
     pub is_stopped: bool,
@@ -112,6 +115,9 @@ pub struct Outcome {
     /// A stored list of [`Taken`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taken: Option<Id>,
+    /// The remote branches that it was seen to push to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pushed: Vec<String>,
 }
 
 /// Something of the user's that a call deleted or replaced.

@@ -17,12 +17,10 @@ use crate::losses::Loss;
 use crate::part;
 use crate::recorder::Recorder;
 use crate::request::Request;
-use crate::scan::Limits;
+use crate::scan::{Limits, NO_FILES};
 use crate::store::{MayKeep, Worktree};
 use crate::tree::{Entry, Why};
 use crate::trees::Moment;
-
-static NO_FILES: BTreeSet<PathBuf> = BTreeSet::new();
 
 /// One event of one session, in the worktree where it happens.
 pub struct Observer<'a> {
@@ -125,6 +123,9 @@ impl<'a> Observer<'a> {
             path: worktree.relative(path).into(),
             is_quiet: !announce,
         };
+        let as_text = |paths: &[PathBuf]| {
+            paths.iter().map(|path| path_text::encode(worktree.relative(path))).collect()
+        };
         let call = Call {
             key: start.key,
             // A client that sends no prompts has one turn for the whole session.
@@ -133,7 +134,8 @@ impl<'a> Observer<'a> {
             words: start.words,
             is_whole,
             named: named.iter().map(stored).collect(),
-            listed: listed.iter().map(|path| path_text::encode(worktree.relative(path))).collect(),
+            listed: as_text(&listed),
+            worktrees: is_whole.then(|| as_text(&worktree.linked())),
             outside,
             is_stopped: start.is_asked || start.is_denied,
             is_background: start.is_background || request.is_background || is_deferred,
@@ -274,42 +276,4 @@ fn edited_before(recorder: &Recorder, earlier: Option<Id>, began: DateTime<Utc>)
         .iter()
         .map(|change| path_text::encode(recorder.worktree.relative(&change.path)))
         .collect()
-}
-
-impl Worktree {
-    /// Opens the worktree for a command, which has time to read everything.
-    pub(crate) fn open_for_command<'a>(
-        &'a self,
-        may_keep: MayKeep<'a>,
-    ) -> io::Result<Recorder<'a>> {
-        let limits =
-            Limits { may_keep, urgent: &NO_FILES, time: 6 * TURN_SCAN_TIME, catches_up: true };
-        Recorder::open(self, limits)
-    }
-
-    /// Finds out what the calls that have not ended have done so far.
-    pub fn catch_up(&self, may_keep: MayKeep) -> io::Result<()> {
-        if !History::new(self, self.recent()?).spans.iter().any(|span| span.is_open) {
-            return Ok(());
-        }
-        let mut recorder = self.open_for_command(may_keep)?;
-        if recorder.tree.is_some() {
-            recorder.look_at_all()?;
-        }
-        recorder.append(Checkpoint::new(Event::Look), true).map(drop)
-    }
-
-    /// Whether a call may have deleted the whole checkout, as far as the log shows.
-    pub fn may_be_deleted(&self) -> bool {
-        let history = History::new(self, self.recent().unwrap_or_default());
-        let is_empty = |tree| history.trees.read(tree).is_ok_and(|tree| tree.is_empty());
-        history.spans.iter().any(|span| span.is_open)
-            || history.checkpoints.last().and_then(|last| last.tree).is_some_and(is_empty)
-    }
-
-    /// What the last checkpoint lacks, and whether calls no longer scan the checkout.
-    pub fn shortfalls(&self) -> io::Result<(Vec<(PathBuf, Why)>, bool)> {
-        let Some(last) = self.recent()?.pop() else { return Ok(Default::default()) };
-        Ok((self.trees().shortfalls(None, last.tree)?, last.is_slow()))
-    }
 }

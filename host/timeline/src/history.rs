@@ -137,9 +137,7 @@ impl<'a> History<'a> {
         let (Span { start, end, outcome, .. }, (first, call)) =
             (&self.spans[span], self.start_of(span));
         let mut observed = Vec::new();
-        if let Some(outside) =
-            outcome.as_ref().and_then(|it| it.outside).filter(|_| call.outside.is_some())
-        {
+        if let Some(outside) = outcome.as_ref().and_then(|it| it.outside) {
             let (before, after) =
                 (first.moment(call.outside), self.checkpoints[*end].moment(Some(outside)));
             let mut changes = self.trees.compare(call.outside, Some(outside))?;

@@ -57,10 +57,13 @@ impl Ledger {
             || since(&self.all_days) >= IDLE_TIMELINE_DAYS
     }
 
-    /// A restart makes a pass due too, since a power cut may have damaged the newest copies.
     pub fn is_pass_due(&self) -> bool {
-        let since = (Utc::now() - self.last_pass).abs();
-        since > INTERVAL || since.to_std().is_ok_and(|since| since > platform::uptime())
+        (Utc::now() - self.last_pass).abs() > INTERVAL || self.has_restarted()
+    }
+
+    /// Whether the machine has been started since the last pass.
+    pub fn has_restarted(&self) -> bool {
+        (Utc::now() - self.last_pass).to_std().is_ok_and(|since| since > platform::uptime())
     }
 }
 

@@ -7,6 +7,8 @@
 mod authors;
 mod checkpoint;
 mod choice;
+mod choose;
+mod commands;
 mod contents;
 mod events;
 mod expire;
@@ -16,6 +18,7 @@ mod ledger;
 mod losses;
 mod migrate;
 mod objects;
+mod on_disk;
 mod part;
 mod plan;
 mod recorder;
@@ -29,7 +32,8 @@ mod trees;
 
 pub use self::authors::{Authors, Authorship};
 pub use self::checkpoint::{Checkpoint, Event, Occasion};
-pub use self::choice::{Choice, Scope};
+pub use self::choice::Choice;
+pub use self::choose::Scope;
 pub use self::contents::Contents;
 pub use self::events::{CallStart, Observer, Report};
 pub use self::expire::{ExpiryNotice, upkeep};

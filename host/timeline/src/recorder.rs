@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hookhost_base::{Deadline, disk, path_text, platform};
+use hookhost_repo::{ask_in, references};
 
 use crate::authors::Authors;
 use crate::checkpoint::{Checkpoint, Outcome, Taken};
@@ -17,7 +18,10 @@ use crate::part::{self, Part, part_of};
 use crate::scan::{Limits, Scan};
 use crate::store::Worktree;
 use crate::tree::{Entry, Why, is_same};
-use crate::trees::{Change, Moment};
+use crate::trees::{Change, Moment, Trees};
+
+/// How many of a call's remote branches git is asked about.
+const MOST_PUSHES: usize = 8;
 
 pub struct Recorder<'a> {
     pub worktree: &'a Worktree,
@@ -70,11 +74,8 @@ impl<'a> Recorder<'a> {
             _ => self.tree.is_some() && path.starts_with(root),
         };
         // A repository is looked at together with its checkout.
-        let paths = paths.into_iter().map(part_of).filter(|(part, path)| {
-            let may_become_a_worktree = *part == Part::Repository && !path.exists();
-            (!is_covered(path) || may_become_a_worktree) && !root.starts_with(path)
-        });
-        let paths = paths.map(|(_, path)| path);
+        let paths = paths.into_iter().map(|path| part_of(path).1);
+        let paths = paths.filter(|path| !is_covered(path) && !root.starts_with(path));
         let all: BTreeSet<PathBuf> = paths.flat_map(with_family).collect();
         all.iter()
             .filter(|path| !path.ancestors().skip(1).any(|it| all.contains(it)))
@@ -128,14 +129,25 @@ impl<'a> Recorder<'a> {
     fn settle(&mut self, span: usize) -> io::Result<Option<Loss>> {
         let (start, call) = self.history.start_of(span);
         let (id, session, before) = (start.id.clone(), start.session.clone(), call.outside);
-        let listed: Vec<PathBuf> = call
+        let mut listed: Vec<PathBuf> = call
             .listed
             .iter()
             .map(|path| self.worktree.absolute(&path_text::decode(path)))
             .collect();
+        if let Some(known) = call.worktrees.as_ref().filter(|_| self.tree.is_some()) {
+            // A worktree with a log of its own is one that a client has made for a session.
+            let is_new = |root: &PathBuf| {
+                !known.contains(&path_text::encode(self.worktree.relative(root)))
+                    && !listed.iter().any(|path| root.starts_with(path))
+                    && !self.worktree.timeline.worktree(root).folder.exists()
+            };
+            let new = Vec::from_iter(self.worktree.linked().into_iter().filter(is_new));
+            listed.extend(new);
+        }
         let told = self.history.taken_by(span)?;
         let outside = self.list(&listed, before)?;
-        self.history.spans[span].outcome = Some(Outcome { call: id.clone(), outside, taken: None });
+        self.history.spans[span].outcome =
+            Some(Outcome { call: id.clone(), outside, taken: None, pushed: Vec::new() });
 
         let (history, timeline) = (&self.history, &self.worktree.timeline);
         let changes = net(history.changes_of(span)?);
@@ -163,7 +175,8 @@ impl<'a> Recorder<'a> {
         let stored = |it: &Taken| Taken { path: self.worktree.relative(&it.path).into(), ..*it };
         let list: Vec<Taken> = taken.iter().map(stored).collect();
         let taken = (!list.is_empty()).then(|| trees.objects.put_value(&list)).transpose()?;
-        let outcome = Outcome { call: id.clone(), outside, taken };
+        let outcome =
+            Outcome { call: id.clone(), outside, taken, pushed: pushed_to(&changes, trees) };
         self.history.spans[span].outcome = Some(outcome.clone());
         self.history
             .checkpoints
@@ -236,6 +249,27 @@ impl<'a> Recorder<'a> {
     fn scan(&self) -> Scan<'_> {
         Scan::new(&self.history.trees, self.worktree.closed(), self.limits)
     }
+}
+
+/// The remote branches that a push has moved. A fetch moves them too, so git's log must confirm it.
+fn pushed_to(changes: &[Observed], trees: &Trees) -> Vec<String> {
+    let moved = changes.iter().filter_map(|seen| match part_of(&seen.change.path) {
+        (Part::RemoteBranch(name), root) => {
+            let local = name.splitn(4, '/').last().map(|branch| format!("refs/heads/{branch}"))?;
+            let tips =
+                [trees.reference(seen.after, root, &local), trees.head_commit(seen.after, root)];
+            tips.contains(&Some(seen.change.new.as_ref()?.text()?.into())).then_some((name, root))
+        }
+        _ => None,
+    });
+    let is_pushed = |(name, root): &(String, &Path)| {
+        ask_in(root, |git| references::was_pushed(git, name)).unwrap_or_default()
+    };
+    moved
+        .take(MOST_PUSHES)
+        .filter(is_pushed)
+        .map(|(name, _)| name.replacen("refs/remotes/", "", 1))
+        .collect()
 }
 
 /// A file with the side files that it would have as a database.

@@ -1,20 +1,19 @@
 //! A worktree's history as people see it: turns, each with the calls that changed something.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::PathBuf;
 
 use hookhost_base::path_text;
-use hookhost_repo::{ask_in, references};
 
-use crate::authors::is_on_disk;
 use crate::checkpoint::{Checkpoint, Event, Occasion, Taken, Undo};
 use crate::history::{History, Observed};
+use crate::on_disk::is_on_disk;
 use crate::part::{Part, part_of};
 use crate::recorder::net;
 use crate::store::Worktree;
 use crate::tree::is_same;
-use crate::trees::{Change, Moment};
+use crate::trees::{Change, Moment, is_work_among};
 
 /// A change that an undo has taken back: the id of the checkpoint that found it, and its path.
 pub type Key = (String, String);
@@ -25,6 +24,8 @@ pub struct Steps<'a> {
     pub turns: Vec<Turn>,
     /// The undos that have finished and have not been redone, oldest first.
     pub(crate) undos: Vec<usize>,
+    /// The newest undo, if it was cut short.
+    pub(crate) unfinished: Option<usize>,
     undone: HashSet<Key>,
 }
 
@@ -43,7 +44,7 @@ pub struct Step<'s> {
     /// Not redacted.
     pub words: &'s str,
     /// What it did that cannot be taken back, such as a push.
-    pub lasting: Vec<String>,
+    pub lasting: BTreeSet<String>,
     /// What it destroyed that git has no copy of, sorted.
     pub lost: Vec<PathBuf>,
     pub is_undone: bool,
@@ -59,6 +60,7 @@ impl<'a> Steps<'a> {
     pub(crate) fn new(history: History<'a>) -> Self {
         let (mut turns, mut by_id) = (Vec::<Turn>::new(), HashMap::<&str, usize>::new());
         let (mut undos, mut begun) = (Vec::<usize>::new(), HashMap::<&str, (usize, &Undo)>::new());
+        let mut unfinished = None;
         for (at, checkpoint) in history.checkpoints.iter().enumerate() {
             let (id, step) = match &checkpoint.event {
                 Event::Prompt { .. } => (&checkpoint.id, None),
@@ -66,6 +68,7 @@ impl<'a> Steps<'a> {
                 Event::Snapshot(_) => (&checkpoint.id, Some(at)),
                 Event::Undo(undo) => {
                     begun.insert(&checkpoint.id, (at, undo));
+                    unfinished = undo.redoes.as_ref().map_or(Some(at), |_| unfinished);
                     (&checkpoint.id, Some(at))
                 }
                 Event::Undone { undo, .. } => {
@@ -75,6 +78,7 @@ impl<'a> Steps<'a> {
                         }
                         begun => undos.extend(begun.map(|(at, _)| *at)),
                     }
+                    unfinished = None;
                     continue;
                 }
                 _ => continue,
@@ -90,7 +94,7 @@ impl<'a> Steps<'a> {
             _ => None,
         });
         let undone = covers.flatten().collect();
-        Self { history, turns, undos, undone }
+        Self { history, turns, undos, unfinished, undone }
     }
 
     pub fn worktree(&self) -> &'a Worktree {
@@ -104,7 +108,7 @@ impl<'a> Steps<'a> {
     /// The step that starts at a checkpoint of [`Turn::steps`].
     pub fn step(&self, at: usize) -> io::Result<Step<'_>> {
         let (history, checkpoint) = (&self.history, &self.history.checkpoints[at]);
-        let (mut lasting, mut taken, mut is_undone) = (Vec::new(), Vec::new(), false);
+        let (mut lasting, mut taken, mut is_undone) = (BTreeSet::new(), Vec::new(), false);
         let observed =
             |before, after| move |change| Observed { change, at, before, after, is_shared: false };
         let (occasion, words, mut changes): (_, _, Vec<Observed>) = match &checkpoint.event {
@@ -131,17 +135,25 @@ impl<'a> Steps<'a> {
                 let span = history.spans.partition_point(|span| span.start < at);
                 let (call, changes) = (history.start_of(span).1, history.changes_of(span)?);
                 if !call.is_stopped || history.spans[span].reported_end.is_some() {
-                    lasting.clone_from(&call.lasting);
+                    lasting.extend(call.lasting.iter().cloned());
                 }
-                let pushes = changes.iter().filter_map(|seen| pushed_branch(&seen.change));
-                lasting.extend(
-                    pushes.filter(|_| !call.lasting.iter().any(|words| words.contains("push"))),
-                );
+                let outcome = history.spans[span].outcome.iter();
+                let pushes =
+                    outcome.flat_map(|it| &it.pushed).map(|name| format!("a push to {name}"));
+                if !lasting.iter().any(|words| words.contains("push")) {
+                    lasting.extend(pushes);
+                }
                 taken = history.taken_by(span)?;
                 (Occasion::Call, &call.words, changes)
             }
         };
-        changes.retain(|seen| seen.change.is_work());
+        let is_work = is_work_among(changes.iter().map(|seen| &seen.change).collect());
+        let is_deleted_folder =
+            |it: &&Change| it.generated().is_some() && it.new.is_none() && !is_work(it);
+        let deleted = changes.iter().map(|seen| &seen.change).filter(is_deleted_folder);
+        let names = deleted.filter_map(|change| change.path.file_name()).map(|name| name.display());
+        lasting.extend(names.map(|name| format!("the deletion of {name}, which a tool makes")));
+        changes.retain(|seen| is_work(&seen.change));
         is_undone |= !changes.is_empty() && changes.iter().all(|seen| self.is_undone(seen));
         let mut lost: Vec<PathBuf> =
             taken.iter().filter(|it| it.is_lost).map(|it| it.path.clone()).collect();
@@ -158,6 +170,16 @@ impl<'a> Steps<'a> {
             _ => !is_same(self.history.trees.get(now, &change.path).as_ref(), change.old.as_ref()),
         };
         changes.iter().filter(differs).count()
+    }
+
+    /// The checkpoints of the calls and the snapshots, oldest first.
+    pub(crate) fn calls(&self, session: Option<&str>) -> impl DoubleEndedIterator<Item = usize> {
+        let is_wanted = move |at: &usize| {
+            let checkpoint = &self.checkpoints()[*at];
+            matches!(checkpoint.event, Event::Call(_) | Event::Snapshot(_))
+                && session.is_none_or(|session| checkpoint.session.as_deref() == Some(session))
+        };
+        (0..self.checkpoints().len()).filter(is_wanted)
     }
 
     pub(crate) fn key(&self, seen: &Observed) -> Key {
@@ -186,11 +208,4 @@ pub fn net_changes<'s>(steps: impl IntoIterator<Item = &'s Step<'s>>) -> Vec<Cha
         steps.into_iter().flat_map(|step| step.changes.clone()).collect();
     changes.sort_by_key(|seen| seen.at);
     net(changes).into_iter().map(|seen| seen.change).collect()
-}
-
-fn pushed_branch(change: &Change) -> Option<String> {
-    let (Part::RemoteBranch(name), root) = part_of(&change.path) else { return None };
-    let is_pushed = change.new.as_ref()?.text().is_some()
-        && ask_in(root, |git| references::was_pushed(git, &name)).ok()?;
-    is_pushed.then(|| format!("a push to {}", name.trim_start_matches("refs/remotes/")))
 }

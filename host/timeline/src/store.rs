@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::{Deadline, Log, Record, disk, path_text};
-use hookhost_repo::Places;
+use hookhost_repo::{GitFolders, Places};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -187,6 +187,11 @@ impl Worktree {
 
     pub(crate) fn trees(&self) -> Trees<'_> {
         Trees::new(&self.timeline.objects, &self.root)
+    }
+
+    /// The roots of the repository's linked worktrees.
+    pub(crate) fn linked(&self) -> Vec<PathBuf> {
+        GitFolders::of(&self.root).linked_worktrees()
     }
 
     pub(crate) fn closed(&self) -> &[PathBuf] {

@@ -79,7 +79,7 @@ pub enum Why {
 
 /// A digest of a file's status. While it matches, the file is not read again. The lowest bit is set
 /// if the file was so recent that a further change might have left its status the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp([u8; 8]);
 
 impl Stamp {
@@ -96,6 +96,11 @@ impl Stamp {
         });
         let is_recent = !stats.iter().all(|stat| stat.is_settled_at(now));
         Self((digest << 1 | u64::from(is_recent)).to_le_bytes())
+    }
+
+    /// It stays the same when a folder is moved or filled.
+    pub fn of_identity(stat: &Stat) -> Self {
+        Self((stat.inode << 1).to_le_bytes())
     }
 
     /// Whether the file is sure to be unchanged, given its stamp now.

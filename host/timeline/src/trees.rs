@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::Id;
 use crate::objects::Objects;
 use crate::part::{self, GIT, INDEX, Part, REFS, STAGED, part_of};
-use crate::tree::{self, Entry, Tree, Why, is_same, name_of};
+use crate::tree::{self, Entry, Stamp, Tree, Why, is_same, name_of};
 
 /// All that was looked at, at one moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +44,8 @@ impl Change {
                 .all(|entry| entry.why_missing().is_some_and(|why| !why.is_a_shortfall())),
         );
         match part_of(&self.path).0 {
+            // `git gc` writes this file, and makes its folder for it.
+            Part::GitFile(file) if Path::new("info/refs").starts_with(file) => false,
             Part::File | Part::Repository | Part::GitFile(_) => !is_skipped,
             // A branch moves with the commits of the worktree that has it checked out.
             Part::Reference(_)
@@ -56,9 +58,31 @@ impl Change {
         }
     }
 
-    pub fn reversed(self) -> Self {
-        Self { path: self.path, old: self.new, new: self.old }
+    /// The identity of a tool's folder, if the change is that one came or went.
+    pub fn generated(&self) -> Option<Stamp> {
+        match (&self.old, &self.new) {
+            (Some(Entry::Skipped { why: Why::Generated, stamp }), None)
+            | (None, Some(Entry::Skipped { why: Why::Generated, stamp })) => Some(*stamp),
+            _ => None,
+        }
     }
+}
+
+/// The tools' folders that these changes move, each from where to where. There is no copy of such
+/// a folder, and it can be moved back all the same.
+pub fn moves<'c>(changes: impl Iterator<Item = &'c Change>) -> Vec<[&'c Path; 2]> {
+    let (gone, new): (Vec<&Change>, Vec<&Change>) = changes
+        .filter(|change| change.generated().is_some())
+        .partition(|change| change.new.is_none());
+    let new: HashMap<_, _> = new.into_iter().map(|it| (it.generated(), &*it.path)).collect();
+    gone.into_iter().filter_map(|it| Some([&*it.path, *new.get(&it.generated())?])).collect()
+}
+
+/// A test for the changes that an undo takes back.
+pub fn is_work_among(all: Vec<&Change>) -> impl Fn(&Change) -> bool + use<> {
+    let moved: HashSet<PathBuf> =
+        moves(all.into_iter()).into_iter().flatten().map(Into::into).collect();
+    move |change| change.is_work() || moved.contains(&change.path)
 }
 
 /// The trees of one checkout. Each tree is read once.
@@ -96,7 +120,7 @@ impl<'a> Trees<'a> {
             let name = name_of(start.strip_prefix(self.root).unwrap_or(start));
             Some((start, tree::find(&listing, &name)?.clone()))
         });
-        let whole = || Some((self.root, Entry::folder(moment.checkout?, tree::Stamp::NONE)));
+        let whole = || Some((self.root, Entry::folder(moment.checkout?, Stamp::NONE)));
         let (start, entry) = listed.or_else(whole)?;
         self.descend(entry, path.strip_prefix(start).ok()?, passed)
     }

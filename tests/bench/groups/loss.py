@@ -1,6 +1,5 @@
-"""What asking git costs, in a large repository with some unsaved work."""
+"""What asking git and taking checkpoints cost, in a large repository with some unsaved work."""
 
-import json
 from random import Random
 
 from workload import payloads
@@ -12,8 +11,9 @@ from .. import checks
 from ..case import SLOW_COMMAND_RUNS, Case, Check, input_file
 from ..setting import Setting
 from ..targets import Row, times
+from .timeline import whole_call
 
-TITLE = "Loss and snapshots"
+TITLE = "Loss and checkpoints"
 FILES = 50_000
 FILES_PER_FOLDER = 100
 UNSAVED_FILES = 20
@@ -33,15 +33,6 @@ def rows(setting: Setting) -> list[Row]:
     def lists_changes(output: bytes) -> None:
         require(b"modified:" in output, "git status lists no change")
 
-    def saved_all(output: bytes) -> None:
-        checks.is_silent(output)
-        listed = json.loads(project.hookhost("undo", "list", "-n", "999", "--format", "json"))
-        prompt = next(snapshot for snapshot in listed if snapshot["occasion"] == "prompt")
-        require(len(prompt["files"]) == UNSAVED_FILES, "the prompt's snapshot lacks files")
-
-    def announces(output: bytes) -> None:
-        require(b"hookhost undo" in output, f"expected a snapshot, got {output[:500]!r}")
-
     status = Case(
         f"`git status`, {count:,} files",
         project,
@@ -50,19 +41,26 @@ def rows(setting: Setting) -> list[Row]:
         runs=SLOW_COMMAND_RUNS,
     )
     prompt = payloads.event(session, "UserPromptSubmit", prompt="Go on.")
+    project.hookhost("run", stdin=prompt)
     clean, changed = (payloads.before_bash(session, f"git checkout -- src/{n}") for n in (20, 0))
     guarded = checks.ran(project, "PreToolUse", "command-guard", "undo")
-    harmless = payloads.before_bash(session, "git status && cargo test > test-output.txt")
-    within = {limit: times(status, at_most=limit, called="`git status`") for limit in (1, 2)}
+    prompted = checks.ran(project, "UserPromptSubmit", "undo")
+    reading = payloads.before_bash(session, "git status && grep -rn TODO src | head")
+    script = payloads.before_bash(session, "./scripts/format")
+    edit = payloads.before_tool(session, "Edit", {"file_path": str(project.root / "src/1/101.txt")})
+    beside = times(status, called="`git status`")
     return [
         Row(status),
-        Row(case(f"A prompt, with {UNSAVED_FILES} unsaved files", prompt, saved_all), within[2]),
-        Row(case("`git checkout -- FOLDER`, which is clean", clean, guarded), within[1]),
-        Row(case("The same with a changed file, which is saved", changed, announces), within[1]),
         Row(
-            case("A call that destroys nothing", harmless, guarded),
-            times(status, called="`git status`"),
+            whole_call("Both ends of a call that may write", project, script, "src/1/100.txt"),
+            times(status, at_most=2.5, called="`git status`"),
+            most_mb=64,
         ),
+        Row(whole_call("Both ends of a file tool's call", project, edit, "src/1/101.txt"), beside),
+        Row(case("A call that only reads", reading, guarded), beside),
+        Row(case(f"A prompt, with {UNSAVED_FILES} unsaved files", prompt, prompted), beside),
+        Row(case("`git checkout -- FOLDER`, which is clean", clean, guarded), beside),
+        Row(case("The same with a changed file, whose copy is flushed", changed, guarded), beside),
     ]
 
 

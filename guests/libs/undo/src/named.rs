@@ -32,8 +32,6 @@ pub fn paths(analysis: &Analysis, checkout: &Path, workspace: &Workspace) -> BTr
         named
             .extend(changed_by_git(call, checkout, workspace).into_iter().map(|path| (path, true)));
     }
-    let new_worktrees = analysis.new_worktrees.iter().filter(|(_, folder)| folder.is_known());
-    named.extend(new_worktrees.map(|(_, folder)| (disk::real(folder).child(".git"), true)));
     named
 }
 

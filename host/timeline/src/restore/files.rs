@@ -47,6 +47,12 @@ pub fn remove(path: &Path, is_folder: bool) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let ((source, name), (destination, new_name)) =
+        (open_parent(from, false)?, open_parent(to, true)?);
+    source.rename(name, &destination, new_name)
+}
+
 /// Makes the folder if it is missing, and gives it `mode`.
 pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
     open(path, true)?.into_std_file().set_permissions(platform::permissions_of(mode))

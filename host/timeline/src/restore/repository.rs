@@ -94,17 +94,16 @@ impl Repository<'_> {
         let tips: Vec<&str> = new().filter_map(Entry::text).flat_map(ids_in).collect();
         let versions =
             new().flat_map(|entry| if let Entry::Staged(all) = entry { &all[..] } else { &[] });
-        let blobs: Vec<String> = versions
-            .filter(|it| !it.is_submodule() && !it.is_intent_to_add)
-            .map(|it| it.hex())
-            .collect();
+        let blobs =
+            versions.filter(|it| !it.is_submodule() && !it.is_intent_to_add).map(|it| it.hex());
+        let ids: Vec<String> = blobs.chain(tips.iter().map(|tip| tip.to_string())).collect();
         let is_whole = || {
             run_in(self.root, &Deadline::default(), |git| {
                 Ok(objects::are_whole(git, &tips)
-                    && objects::look_up(git, &blobs)?.iter().all(Option::is_some))
+                    && objects::look_up(git, &ids)?.iter().all(Option::is_some))
             })
         };
-        if tips.is_empty() && blobs.is_empty() || is_whole()? {
+        if ids.is_empty() || is_whole()? {
             return Ok(());
         }
         self.contents.unpack(self.root);

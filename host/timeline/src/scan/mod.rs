@@ -14,7 +14,7 @@ use hookhost_base::limits::SLOW_SCAN_TIME;
 use hookhost_base::platform::Stat;
 
 use self::node::Node;
-pub use self::node::{Limits, Scan};
+pub use self::node::{Limits, NO_FILES, Scan};
 pub use self::walk::DRAFT;
 use self::walk::Place;
 use crate::id::Id;

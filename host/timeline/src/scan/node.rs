@@ -16,6 +16,8 @@ use crate::id::Id;
 use crate::tree::{Entry, Stamp};
 use crate::trees::Trees;
 
+pub static NO_FILES: BTreeSet<PathBuf> = BTreeSet::new();
+
 /// What a scan may copy, and how hard it tries.
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {

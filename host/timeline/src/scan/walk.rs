@@ -90,13 +90,16 @@ impl Scan<'_> {
     ) -> io::Result<Node> {
         let (stamp, name) = (self.stamp(&stat), name_of(path.file_name().unwrap_or_default()));
         let skipped = |why| Ok(Node::Known(Entry::Skipped { why, stamp }));
+        let generated = || {
+            Node::Known(Entry::Skipped { why: Why::Generated, stamp: Stamp::of_identity(&stat) })
+        };
         let may_skip = || path != self.trees.root && !self.holds_tracked_files(path, place);
         let is_closed = self.closed.iter().any(|closed| path.starts_with(closed));
         if is_closed || (place.depth > 0 && left_out::is_foreign(&name)) {
             return Ok(Node::Known(Entry::Skipped { why: Why::Foreign, stamp: Stamp::NONE }));
         }
         if left_out::is_generated(&name) && may_skip() {
-            return Ok(Node::Known(Entry::Skipped { why: Why::Generated, stamp: Stamp::NONE }));
+            return Ok(generated());
         }
         if matches!(&earlier, Some(Entry::Skipped { why: Why::TooMany, stamp: then }) if then.holds(stamp))
         {
@@ -126,7 +129,7 @@ impl Scan<'_> {
         }
         let git = listed.iter().position(|(name, _)| name == GIT).map(|at| listed.remove(at).1);
         if git.is_none() && listed.iter().any(|(name, _)| left_out::is_marker(name)) && may_skip() {
-            return Ok(Node::Known(Entry::Skipped { why: Why::Generated, stamp: Stamp::NONE }));
+            return Ok(generated());
         }
         if git.is_some() && place.depth > 0 && GitFolders::of(path).is_linked_worktree() {
             return Ok(Node::Known(Entry::Skipped { why: Why::Foreign, stamp: Stamp::NONE }));

@@ -1,0 +1,220 @@
+//! Keeps the store within its limits on age and size.
+//!
+//! A repository's oldest checkpoints go first, and never for another repository's growth while it
+//! is within its share. What they hold of destroyed work stays until the user has had notice.
+
+mod only_copies;
+mod used;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use chrono::{DateTime, Utc};
+use hookhost_base::limits::{CALL_SCAN_TIME, TIMELINE_BYTES, TIMELINE_DAYS};
+use hookhost_base::platform::Stat;
+use hookhost_base::{Deadline, disk};
+use hookhost_repo::Places;
+
+pub use self::only_copies::ExpiryNotice;
+use self::only_copies::{HasAged, without_first};
+use self::used::Used;
+use crate::checkpoint::{Checkpoint, Event};
+use crate::id::Id;
+use crate::ledger::{self, Ledger};
+use crate::migrate::migrate;
+use crate::store::{Store, Timeline, Worktree, paths_in, size_of};
+
+/// The kernel writes a file to the disk well within this time.
+const WRITE_BACK: Duration = Duration::from_secs(5 * 60);
+
+/// Counts the day, and trims the store if that is due. After a call, only growth makes it due.
+pub fn upkeep(places: &Places, is_after_call: bool) -> io::Result<Vec<ExpiryNotice>> {
+    let store = Store::of(places);
+    let has_grown = ledger::has_grown(&store);
+    if (is_after_call && !has_grown) || !store.folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let (digest, now) = (places.digest(), Utc::now());
+    migrate(&store, &digest, &Deadline::after(CALL_SCAN_TIME))?;
+    let known = Ledger::of(&store);
+    if known.has_day(&digest, now.date_naive()) && !known.is_pass_due() && !has_grown {
+        return Ok(Vec::new());
+    }
+    // If another process is writing, a later event makes the pass.
+    let lock = store.open_lock()?;
+    if lock.try_lock().is_err() {
+        return Ok(Vec::new());
+    }
+    let mut ledger = Ledger::of(&store);
+    ledger.add_day(&digest, now.date_naive());
+    let records = places.registry().sound_records().into_iter();
+    let checkouts: HashMap<String, PathBuf> =
+        records.map(|(_, it)| (disk::sha256_of_path(&it.name)[..32].into(), it.project)).collect();
+    let notices = pass(&store, &ledger, &checkouts, TIMELINE_BYTES);
+    ledger.last_pass = now;
+    ledger::forget_growth(&store);
+    // The notices must go out, since the logs say that they have.
+    let _ = ledger.save(&store);
+    Ok(notices)
+}
+
+fn pass(
+    store: &Store,
+    ledger: &Ledger,
+    checkouts: &HashMap<String, PathBuf>,
+    budget: u64,
+) -> Vec<ExpiryNotice> {
+    let timeline = |digest: String| {
+        let timeline = store.timeline(&digest, checkouts.get(&digest).unwrap_or(&store.folder));
+        (size_of(&timeline.folder), digest, timeline)
+    };
+    let timelines: Vec<_> = store.digests().into_iter().map(timeline).collect();
+    let share = share_of(budget, timelines.iter().map(|(size, ..)| *size).collect());
+    let mut notices = Vec::new();
+    for (size, digest, timeline) in &timelines {
+        let has_aged = |day, count| ledger.has_aged(digest, day, count);
+        // One timeline that cannot be trimmed must not keep the others from it.
+        let _ = remove_damaged(timeline, ledger.has_restarted().then_some(ledger.last_pass));
+        let _ = trim(timeline, (*size > share).then_some(share), &has_aged, &mut notices);
+    }
+    notices
+}
+
+/// The size to which the largest timelines must be cut. What a small one leaves goes to the others.
+fn share_of(mut budget: u64, mut sizes: Vec<u64>) -> u64 {
+    sizes.sort_unstable_by(|first, second| second.cmp(first));
+    while let Some(smallest) = sizes.last().copied() {
+        let share = budget / sizes.len() as u64;
+        if smallest > share {
+            return share;
+        }
+        budget -= smallest;
+        sizes.pop();
+    }
+    u64::MAX
+}
+
+/// Removes drafts, and with `last_pass`, checks the objects that a power cut since then could have
+/// damaged. If one is, each worktree's next checkpoint starts afresh and copies what is still there.
+fn remove_damaged(timeline: &Timeline, last_pass: Option<DateTime<Utc>>) -> io::Result<()> {
+    let (since, mut is_damaged) =
+        (last_pass.map(|time| SystemTime::from(time) - WRITE_BACK), false);
+    for file in paths_in(&timeline.objects.folder) {
+        let id = file.file_stem().and_then(|name| Id::parse(name.to_str()?));
+        let is_recent = || {
+            fs::metadata(&file)
+                .and_then(|it| it.modified())
+                .is_ok_and(|time| since.is_some_and(|since| time > since))
+        };
+        // No other process is writing, so a draft was left by one that was killed.
+        if id.is_none_or(|id| is_recent() && !timeline.objects.is_sound(id)) {
+            is_damaged |= id.is_some();
+            fs::remove_file(file)?;
+        }
+    }
+    let fresh = Checkpoint::new(Event::Look);
+    timeline
+        .worktrees()?
+        .iter()
+        .filter(|_| is_damaged)
+        .try_for_each(|it| it.log().append_json(&fresh))
+}
+
+fn trim(
+    timeline: &Timeline,
+    share: Option<u64>,
+    has_aged: HasAged,
+    notices: &mut Vec<ExpiryNotice>,
+) -> io::Result<()> {
+    let worktrees = timeline.worktrees()?;
+    let mut logs = worktrees.iter().map(Worktree::checkpoints).collect::<io::Result<Vec<_>>>()?;
+    let too_large =
+        share.map_or_else(|| vec![0; logs.len()], |share| past_share(timeline, &logs, share));
+    let mut has_changed = share.is_some();
+    for ((worktree, log), too_large) in worktrees.iter().zip(&mut logs).zip(too_large) {
+        let cut = past_age(log, has_aged).max(too_large);
+        let mut news = Vec::new();
+        let kept = without_first(worktree, log, cut, has_aged, &mut news)?;
+        if kept.len() != log.len() || !news.is_empty() {
+            worktree.rewrite(&kept)?;
+            notices.extend(news);
+            (*log, has_changed) = (kept, true);
+        }
+    }
+    for path in paths_in(&timeline.sessions()).chain(paths_in(&timeline.repositories())) {
+        let changed = DateTime::<Utc>::from(SystemTime::UNIX_EPOCH + Stat::of(&path)?.changed);
+        if has_aged(changed.date_naive(), TIMELINE_DAYS) {
+            if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
+        }
+    }
+    if has_changed {
+        let mut used = Used::new(timeline);
+        logs.iter().flatten().for_each(|checkpoint| used.add(checkpoint));
+        paths_in(&timeline.objects.folder)
+            .filter(|file| !used.files.contains(file))
+            .try_for_each(fs::remove_file)?;
+    }
+    Ok(())
+}
+
+/// For each log, how many of its first checkpoints do not fit. The newest checkpoint stays whatever
+/// its size, with room for some of the way back from it.
+fn past_share(timeline: &Timeline, logs: &[Vec<Checkpoint>], share: u64) -> Vec<usize> {
+    let (mut used, mut cuts) = (Used::new(timeline), Vec::from_iter(logs.iter().map(Vec::len)));
+    let last_prompts: Vec<Option<usize>> =
+        logs.iter().map(|log| log.iter().rposition(is_prompt)).collect();
+    let newest = |cuts: &[usize]| {
+        (0..logs.len())
+            .filter(|&log| cuts[log] > 0)
+            .max_by_key(|&log| logs[log][cuts[log] - 1].time)
+    };
+    let mut first_size = None;
+    while let Some(log) = newest(&cuts) {
+        let at = cuts[log] - 1;
+        used.add(&logs[log][at]);
+        let first = *first_size.get_or_insert(used.bytes);
+        // Cutting to less than the share leaves room, so that the next pass need not cut again.
+        let room = match last_prompts[log].is_some_and(|prompt| at >= prompt) {
+            true => first + share,
+            false => (first + share / 4).max(share / 4 * 3),
+        };
+        if used.bytes > room {
+            break;
+        }
+        cuts[log] = at;
+    }
+    // Half of a turn could not be taken back exactly.
+    let to_next_turn = |(log, cut): (&Vec<Checkpoint>, usize)| match cut {
+        0 => 0,
+        _ => cut + log[cut..].iter().position(is_prompt).unwrap_or_default(),
+    };
+    logs.iter().zip(cuts).map(to_next_turn).collect()
+}
+
+/// How many of a log's first checkpoints are snapshots, or belong to turns that are too old.
+fn past_age(log: &[Checkpoint], has_aged: HasAged) -> usize {
+    let is_snapshot =
+        |it: &&Checkpoint| matches!(it.event, Event::Snapshot(_)) && it.tree.is_none();
+    let snapshots = log.iter().take_while(is_snapshot).count();
+    let is_old = |it: &&Checkpoint| has_aged(it.time.date_naive(), TIMELINE_DAYS);
+    let old = snapshots + log[snapshots..].iter().take_while(is_old).count();
+    log.get(..=old).and_then(|log| log.iter().rposition(is_prompt)).unwrap_or(old)
+}
+
+fn is_prompt(checkpoint: &Checkpoint) -> bool {
+    matches!(checkpoint.event, Event::Prompt { .. })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_small_timeline_leaves_goes_to_the_large_ones() {
+        assert_eq!(share_of(100, vec![10, 20, 30]), u64::MAX);
+        assert_eq!(share_of(100, vec![10, 500]), 90);
+        assert_eq!(share_of(100, vec![10, 70, 500]), 45);
+    }
+}
