@@ -171,12 +171,12 @@ fn a_pass_fits_the_exact_call_once() {
     let retried =
         project.tool("Bash", json!({"command": "git reset --hard", "description": "Try again"}));
     assert_eq!(verdict(&retried), "none");
-    project.assert_verdicts("deny", &["git reset --hard"]);
 
     // What the user let through can still be undone.
     project.write("src/edited.py", "first src/edited.py\n");
     project.ok("undo --yes");
     assert_eq!(project.read("src/edited.py"), "unsaved src/edited.py\n");
+    project.assert_verdicts("deny", &["git reset --hard"]);
 }
 
 #[test]

@@ -58,8 +58,6 @@ rm -rf "$UNKNOWN/build"
     for command in ["./dev test now", "./dev"] {
         assert_eq!(project.bash(command), json!(null), "{command}");
     }
-    // A branch that may be taken is no reason to ask, and is saved all the same.
-    holds(&project.snapshots()[0]["files"].to_string(), "/.env");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! One identity per repository serves its archive, its approvals and its snapshots.
+//! One identity per repository serves its archive, its approvals and its timeline.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use crate::support::*;
 
 const WITH_A_SCRIPT: &str = "version = 1\n[[hook]]\non = 'Notification'\ncommand = 'true'";
 
-/// With a trusted script, an approval for the session, an archive and a snapshot.
+/// With a trusted script, an approval for the session, an archive and a timeline.
 fn lived_in() -> Project {
     let project = Project::committed();
     project.write(".claude/hookhost.toml", WITH_A_SCRIPT);
@@ -30,7 +30,7 @@ fn belongings(project: &Project) -> [bool; 4] {
         project.run("trust").stdout.contains("Nothing in"),
         verdict(&project.bash("pkill node")) == "none",
         project.run("archive search 'words of the first'").stdout.contains("s1"),
-        !project.snapshots().is_empty(),
+        !project.timeline().is_empty(),
     ]
 }
 
@@ -71,7 +71,7 @@ fn a_copy_and_a_new_clone_at_the_old_path_get_nothing() {
 #[test]
 fn what_a_deleted_clone_stored_stays_within_reach() {
     let project = lived_in();
-    let id = project.snapshots()[0]["id"].as_str().unwrap().to_owned();
+    let id = project.newest_id();
     project.at("~/code").shell("git clone -q app new && rm -rf app && mv new app", "").exits(0);
     project.bash("ls");
     project.ok("archive search 'words of the first' --all").says("s1");
@@ -80,7 +80,7 @@ fn what_a_deleted_clone_stored_stays_within_reach() {
 }
 
 #[test]
-fn remove_reaches_the_stops_and_the_snapshots() {
+fn remove_reaches_the_stops_and_the_timeline() {
     let project = Project::committed();
     project.write("notes.md", "unsaved");
     project.bash("git push -f origin main # BLUEBIRD");

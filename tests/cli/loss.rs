@@ -1,4 +1,4 @@
-//! Verdicts by loss through the binary, where they depend on snapshots and the session.
+//! Verdicts by loss through the binary, where they depend on checkpoints and the session.
 //! `loss_rules.rs` has the rules themselves. The commands are data, and never run.
 
 use std::fs;
@@ -9,7 +9,7 @@ use crate::support::work::*;
 use crate::support::*;
 
 #[test]
-fn a_few_files_go_with_a_snapshot_and_one_line() {
+fn a_few_files_go_unasked_once_their_copies_are_checked() {
     let project = Project::with_unsaved_work();
     for (command, file) in [
         ("rm notes.md", "notes.md"),
@@ -19,33 +19,29 @@ fn a_few_files_go_with_a_snapshot_and_one_line() {
         ("cp README.md notes.md", "notes.md"),
         ("mv README.md drafts/0.md", "drafts/0.md"),
         ("sort notes.md > notes.md", "notes.md"),
-        ("rm drafts/[12].md", "drafts/1.md, drafts/2.md"),
+        ("rm drafts/[12].md", "drafts/2.md"),
         ("for f in data/*.pdf; do rm \"$f\"; done", "data/scan.pdf"),
         ("mv notes.md old && rm old", "notes.md"),
         ("mkdir d && mv notes.md d && rm -r d", "notes.md"),
         ("find src -name 'edit*' -exec rm {} +", "src/edited.py"),
     ] {
-        let answer = project.bash(command);
-        assert_eq!(verdict(&answer), "none", "{command}: {answer}");
-        let id = project.snapshots()[0]["id"].as_str().unwrap().to_owned();
-        holds(message(&answer), &format!("({file}). `hookhost undo {id}`"));
-        assert_eq!(message(&answer).lines().count(), 1);
+        let content = format!(
+            "unsaved {file}
+"
+        );
+        project.copies_of(&content).iter().for_each(|copy| fs::write(copy, "zeroed").unwrap());
+        assert_eq!(project.bash(command), json!(null), "{command}");
+        assert_eq!(project.copies_of(&content).len(), 1, "{command}");
     }
 }
 
 #[test]
-fn an_ordinary_edit_is_saved_and_gets_no_line() {
+fn a_file_tool_may_rewrite_a_file_but_not_a_database() {
     let project = Project::with_unsaved_work();
     let write = |path: &str| {
         project.tool("Write", json!({"file_path": project.path(path), "content": "x"}))
     };
-    assert_eq!(
-        [write("notes.md"), project.bash("sed -i s/a/b/ src/edited.py")],
-        [json!(null), json!(null)]
-    );
-    let saved: Vec<_> =
-        project.snapshots().iter().take(2).map(|snapshot| snapshot["files"].clone()).collect();
-    assert_eq!(saved, [json!([project.path("src/edited.py")]), json!([project.path("notes.md")])]);
+    assert_eq!(write("notes.md"), json!(null));
     holds(reason(&write("data/app.db")), "fs.lose-work");
 }
 
@@ -55,7 +51,9 @@ fn what_the_session_made_may_go_but_not_what_it_moved_there() {
     let fill = |folder: &str| {
         (0..MANY).for_each(|n| drop(project.write(&format!("{folder}/{n}.db"), "made")))
     };
-    project.call("./generate", || ["probe", "~/code/trial"].into_iter().for_each(fill));
+    project.call("./generate && mkdir ../trial", || {
+        ["probe", "~/code/trial"].into_iter().for_each(fill)
+    });
     assert_eq!(project.bash("rm -rf probe ../trial"), json!(null));
 
     // Made between two calls, during a call that never ended, and in another session.
@@ -79,7 +77,6 @@ fn what_the_session_made_may_go_but_not_what_it_moved_there() {
     });
     project.prompt();
     holds(reason(&project.bash("rm -rf probe")), "6 untracked files: probe/drafts/0.md");
-    holds(message(&project.bash("rm -rf dist")), "dist/copy");
     project.assert_verdicts("ask", &["rm .env"]);
 }
 
@@ -88,9 +85,11 @@ fn the_sessions_own_edits_can_be_reset_and_the_user_hears_of_it() {
     let project = Project::committed();
     project.prompt();
     project.call("./edit", || drop(project.write("src/main.py", "by the agent")));
-    let answer = project.bash("git reset --hard");
-    assert_eq!(verdict(&answer), "none");
-    holds(message(&answer), "src/main.py");
+    project.assert_verdicts("none", &["git reset --hard"]);
+    holds(
+        message(&project.call("git reset --hard", || project.script("git reset --hard"))),
+        "src/main.py",
+    );
     project.write("docs/guide.md", "by the user");
     project.assert_verdicts("deny", &["git reset --hard"]);
 }
@@ -100,7 +99,8 @@ fn without_git_or_its_answer_the_words_decide_and_files_are_still_saved() {
     let project = Project::committed();
     project.write("notes.md", "unsaved");
     assert_eq!(verdict(&project.bash_with_own_path("git reset --hard")), "deny");
-    holds(message(&project.bash_with_own_path("rm notes.md")), "notes.md");
+    assert_eq!(verdict(&project.bash_with_own_path("rm notes.md")), "none");
+    assert_eq!(project.copies_of("unsaved").len(), 1);
 
     project.write("~/bin/git", "#!/bin/sh\nexec /bin/sleep 60\n");
     let answer = project.bash_with_own_path("git checkout -- src");
@@ -110,7 +110,10 @@ fn without_git_or_its_answer_the_words_decide_and_files_are_still_saved() {
 
 #[test]
 fn a_call_that_destroys_nothing_asks_git_nothing() {
-    let project = Project::with_unsaved_work();
+    let project = Project::with_unsaved_files();
+    // What has only just changed is read again.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    project.prompt();
     project.write(
         "~/bin/git",
         format!("#!/bin/sh\necho asked >> '{}'\n", project.path("~/asked").display()),
@@ -164,8 +167,14 @@ fn only_hookhosts_own_state_folder_is_passed_over() {
     project.write(".git/info/exclude", ".claude-state*\n");
     project.write(".claude-state-old/notes.md", "mine");
     project.write(".claude-state.md", "mine");
-    holds(message(&project.bash("rm -rf .claude-state-old")), ".claude-state-old/notes.md");
-    holds(message(&project.bash("rm .claude-state.md")), ".claude-state.md");
+    holds(
+        message(&project.call("rm -rf .claude-state-old", || project.remove(".claude-state-old"))),
+        ".claude-state-old/notes.md",
+    );
+    holds(
+        message(&project.call("rm .claude-state.md", || project.remove(".claude-state.md"))),
+        ".claude-state.md",
+    );
 }
 
 #[test]
@@ -173,7 +182,7 @@ fn work_that_git_status_does_not_show_counts() {
     let project = Project::committed();
     project.git("update-index --assume-unchanged docs/guide.md");
     project.write("docs/guide.md", "hidden from git");
-    holds(message(&project.bash("rm -rf docs")), "docs/guide.md");
+    holds(message(&project.call("rm -rf docs", || project.remove("docs"))), "docs/guide.md");
 
     project.write("experiment.py", "in the way of the branch's own");
     holds(reason(&project.bash("git checkout -f unmerged")), "1 untracked file: experiment.py");

@@ -96,7 +96,7 @@ fn undo() {
     assert_session(
         "undo",
         &project,
-        &["undo list", "undo show", "undo", "undo --yes", "undo clear --yes"],
+        &["undo list", "undo show", "undo", "undo --yes", "redo --yes", "undo clear --yes"],
     );
 }
 

@@ -194,10 +194,11 @@ fn a_snapshot_of_1_1_restores_whole() {
     unpack(&project, "snapshots", "~/.claude/hookhost/snapshots", move_project);
     project.ok("undo list").says("rm private/notes");
     project.ok("undo --yes").says("No call is known to have lost anything");
-    project
-        .ok("undo --turn --yes")
-        .says("it lacks video.mov")
-        .says("Restored 2 files and 1 reference");
+    project.ok("undo --turn --yes").says("video.mov has no copy").says("bring back  branch idea");
+    assert!(!project.path("~/.claude/hookhost/snapshots/objects").exists());
+    project.remove("private");
+    project.ok("undo b41c07d9 --yes").says("bring back  private/notes");
+    project.ok("undo 6d5147e1 --yes");
     assert_eq!(project.read("private/link"), "kept\n");
     project.shell("git show idea:idea.md", "").says("an idea");
 }

@@ -46,7 +46,7 @@ fn init_registers_what_the_policy_needs_and_then_changes_nothing() {
     project.ok("init");
     assert_eq!(
         events(&project, SETTINGS),
-        "PostToolUse PostToolUseFailure PreSkillShellCommand PreToolUse SessionStart UserPromptSubmit"
+        "PostToolUse PostToolUseFailure PreSkillShellCommand PreToolUse SessionEnd SessionStart Stop UserPromptSubmit"
     );
 }
 

@@ -66,6 +66,6 @@ fn a_harmless_call_opens_few_files() {
             opened.push(folders[&event.wd()].join(name.to_str().unwrap()));
         }
     }
-    // HEAD, the checkout's id and record, the policy and its approved version, and two logs.
-    assert_eq!(opened.len(), 7, "{opened:#?}");
+    // HEAD, the checkout's id and record, the policy and its approved version, and the journal.
+    assert_eq!(opened.len(), 6, "{opened:#?}");
 }

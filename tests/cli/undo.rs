@@ -1,4 +1,4 @@
-//! `hookhost undo`. Each test makes by hand the change that its command would make.
+//! `hookhost undo` of a loss, a path or one step. Each test makes by hand the change that its command would make.
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -16,10 +16,6 @@ fn mode_of(project: &Project, path: &str) -> u32 {
     fs::metadata(project.path(path)).unwrap().permissions().mode() & 0o777
 }
 
-fn newest_id(project: &Project) -> String {
-    project.snapshots()[0]["id"].as_str().unwrap().to_owned()
-}
-
 #[test]
 fn it_says_what_it_would_restore_and_waits_for_a_yes() {
     let project = Project::with_unsaved_work();
@@ -30,7 +26,7 @@ fn it_says_what_it_would_restore_and_waits_for_a_yes() {
     project.bash("rm .env");
     project.pipe(&["undo"], "y\n").exits(1).says("bring back  notes.md").says("add --yes");
     assert!(!project.path("notes.md").exists());
-    project.ok("undo --yes").says("Restored 2 files");
+    project.ok("undo --yes").says("Made 2 changes");
     assert_eq!(
         project.read("notes.md") + &project.read("~/Documents/taxes.md"),
         "unsaved notes.md\nunsaved ~/Documents/taxes.md\n"
@@ -72,29 +68,46 @@ fn modes_symlinks_and_any_name_come_back() {
 }
 
 #[test]
-fn turn_restores_the_last_prompt_deletes_nothing_and_can_be_undone() {
+fn it_walks_back_through_the_losses_and_deletes_nothing() {
     let project = Project::with_unsaved_work();
-    project.call("python3 script.py", || {
-        project.remove("drafts");
-        project.write(".env", "damaged");
-        project.write("new.txt", "new");
-        set_mode(&project, "notes.md", 0o400);
-    });
-    // A background agent's result is no prompt of the user's.
-    project.event("UserPromptSubmit", json!({"prompt": "<task-notification>done"}));
-    project.ok("undo").says("`hookhost undo --turn` would undo 7 changes");
-    project.ok("undo show --turn .env").says("-damaged").says("+unsaved .env");
-    project.ok("undo --turn --yes").says("overwrite   .env").says("set mode    notes.md");
-    assert_eq!(
-        [".env", "drafts/5.md", "new.txt"].map(|path| project.read(path)),
-        ["unsaved .env\n", "unsaved drafts/5.md\n", "new"]
-    );
-    assert_ne!(mode_of(&project, "notes.md"), 0o400);
+    project.unseen("rm notes.md; echo new >new.txt");
+    project.unseen("rm src/main.py");
+    // Neither of these took anything of the user's.
+    project.unseen("echo again >new.txt; rm -r dist debug.log; echo more >>src/edited.py");
+    project.call("git checkout .", || {});
 
+    project.ok("undo --yes").says("bring back  src/main.py");
+    assert!(!project.path("notes.md").exists());
+    project.ok("undo --yes").says("bring back  notes.md");
+    project.ok("undo --yes").says("No call is known").says("undo --turn");
+    assert_eq!(project.read("new.txt"), "again\n");
+    project.ok("redo --yes");
+    assert!(!project.path("notes.md").exists());
+}
+
+#[test]
+fn what_the_session_wrote_in_a_lost_files_place_gives_way_and_the_users_does_not() {
+    let project = Project::with_unsaved_work();
+    project.unseen("rm notes.md drafts/0.md");
+    project.unseen("echo from memory >notes.md");
+    project.write("drafts/0.md", "typed again");
+    project.run("undo --yes").exits(1).says("drafts/0.md stays as it is");
+    assert_eq!(
+        [project.read("notes.md"), project.read("drafts/0.md")],
+        ["unsaved notes.md\n", "typed again"]
+    );
+}
+
+#[test]
+fn a_staged_version_comes_back() {
+    let project = Project::with_unsaved_work();
+    project.write("src/staged.py", "later\n");
+    let told = project.unseen("git checkout HEAD -- src/staged.py; git gc -q --prune=now");
+    holds(work::message(&told), "the staged src/staged.py");
     project.ok("undo --yes");
     assert_eq!(
-        [".env", "drafts/5.md"].map(|path| project.read(path)),
-        ["damaged", "unsaved drafts/5.md\n"]
+        project.shell("git show :src/staged.py; cat src/staged.py", "").stdout,
+        "unsaved src/staged.py\nlater\n"
     );
 }
 
@@ -105,37 +118,97 @@ fn a_loss_that_was_undone_is_not_undone_again_over_later_work() {
     project.ok("undo --yes");
     project.write("notes.md", "later work");
     project.prompt();
-    project.remove("drafts/1.md");
-    project.ok("undo --yes").says("No call is known").says("--turn` would undo 1 change");
+    project.ok("undo --yes").says("No call is known");
     assert_eq!(project.read("notes.md"), "later work");
 }
 
 #[test]
-fn a_path_or_an_id_picks_what_to_restore() {
+fn a_path_or_an_id_picks_what_to_take_back() {
     let project = Project::with_unsaved_work();
-    let first = newest_id(&project);
-    project.write("notes.md", "second");
-    project.call("rm notes.md", || project.remove("notes.md"));
-    project.remove("drafts");
+    project.unseen("echo second >notes.md; rm drafts/0.md; echo edit >>drafts/5.md");
+    let first = project.newest_id();
+    project.unseen("rm notes.md drafts/1.md drafts/2.md");
     project.prompt();
 
     project.at("src").ok("undo ../notes.md ../drafts/1.md --yes");
     assert_eq!(
         [project.read("notes.md"), project.read("drafts/1.md")],
-        ["second", "unsaved drafts/1.md\n"]
+        ["second\n", "unsaved drafts/1.md\n"]
     );
     assert!(!project.path("drafts/2.md").exists());
-    project.ok(&format!("undo {} drafts --yes", &first[..6]));
-    assert_eq!(
-        [project.read("notes.md"), project.read("drafts/2.md")],
-        ["second", "unsaved drafts/2.md\n"]
-    );
-    project.ok(&format!("undo {first} --yes"));
+    // A folder gets back all that it has lost, and keeps its edits.
+    project.ok("undo drafts --yes").says("Made 2 changes");
+    assert_eq!(project.read("drafts/5.md"), "unsaved drafts/5.md\nedit\n");
+    project.ok(&format!("undo {} notes.md --yes", &first[..6]));
     assert_eq!(project.read("notes.md"), "unsaved notes.md\n");
+    project.ok(&format!("undo {first} --yes")).says("Made 1 change");
 
-    project.run("undo src/main.py --yes").exits(1).says("git has what was committed");
-    project.run(&format!("undo {first} README.md --yes")).exits(1).says("does not hold README.md");
-    project.ok("undo .env --yes").says("no snapshot has another version");
+    project.run(&format!("undo {first} README.md --yes")).exits(1).says("did not change README.md");
+    project.run("undo nowhere --yes").exits(1).says("no checkpoint has the id or holds the path");
+    project.ok("undo .env --yes").says("No call is known to have changed .env");
+    // What went outside any call comes back by its name too.
+    project.remove("data");
+    project.ok("undo data --yes").says("bring back  data/scan.pdf");
+}
+
+#[test]
+fn list_and_show_redact_prompts_and_commands_and_keep_text_as_text() {
+    let (project, token) = (Project::with_unsaved_work(), secret(7));
+    project.event("UserPromptSubmit", json!({"prompt": format!("Use {token} \u{1b}[2J")}));
+    assert!(
+        project
+            .snapshot_files()
+            .iter()
+            .all(|file| !String::from_utf8_lossy(&fs::read(file).unwrap()).contains(&token))
+    );
+    project.call(&format!("TOKEN={token} ./tool"), || {
+        project.script("printf 'new \\033[2J' >notes.md")
+    });
+    for command in ["undo list", "undo list --format json", "undo show --turn", "undo --turn --yes"]
+    {
+        let run = project.ok(command).says("./tool").says("notes.md");
+        [&token[4..20], "\u{1b}"].iter().for_each(|raw| lacks(&run.stdout, raw));
+    }
+}
+
+#[test]
+fn a_deleted_project_comes_back_as_far_as_no_remote_has_it() {
+    let project = Project::with_unsaved_work();
+    let (before, code) = (project.everything(), project.at("~/code"));
+    project.begin("s1", "Bash", json!({"command": "./tool"}));
+    code.script("rm -rf app; mkdir app");
+    project.ok("undo --yes").says("bring back  the repository");
+    let built = "mkdir -p node_modules/pad; echo first node_modules/pad/index.js >node_modules/pad/index.js";
+    project.script(built);
+    assert_eq!(project.everything(), before);
+    project.script("git fsck --full");
+
+    code.script("git clone -q --bare app remote.git; git clone -q remote.git clone; cd clone; git commit -q --allow-empty -m unpushed");
+    let clone = project.at("~/code/clone");
+    clone.write("notes.md", "mine");
+    let before = clone.everything();
+    holds(
+        work::message(&clone.unseen("rm -rf .git .gitignore .env.example ./*")),
+        "the repository",
+    );
+    clone.run("undo --yes").exits(1).says("remote.git; run `git fetch`");
+    assert_eq!(clone.read("notes.md"), "mine");
+    clone.script("git fetch -q; git remote set-head origin main");
+    clone.ok("undo --yes");
+    assert_eq!(clone.everything(), before);
+}
+
+#[test]
+fn a_removed_worktree_comes_back_with_its_work_and_its_branch() {
+    let project = Project::committed();
+    project.git("worktree add -b topic ../tree");
+    let tree = project.at("~/code/tree");
+    tree.script("git commit -q --allow-empty -m only-here; echo wip >wip.py");
+    let (before, line) =
+        (tree.everything(), "git worktree remove --force ../tree && git branch -D topic");
+    holds(work::message(&project.call(line, || project.script(line))), "wip.py");
+    project.ok("undo --yes");
+    assert_eq!(tree.everything(), before);
 }
 
 #[test]
@@ -143,6 +216,7 @@ fn dropped_branches_and_stashes_outlive_git_gc() {
     for (command, undo) in [
         ("git branch -D unmerged; git stash drop", "undo --yes"),
         ("python3 tidy.py", "undo --turn --yes"),
+        ("python3 tidy.py", "undo --yes"),
     ] {
         let project = Project::with_unsaved_work();
         let refs = || project.shell("git for-each-ref; git stash list", "").stdout;
@@ -180,60 +254,39 @@ fn a_branch_that_has_moved_stays_and_its_commits_get_a_new_one() {
 }
 
 #[test]
-fn a_restore_never_writes_through_a_symlink_or_over_a_folder() {
+fn an_undo_never_writes_through_a_symlink_or_over_a_folder() {
     let project = Project::with_unsaved_work();
-    ["drafts", "notes.md", ".env"].into_iter().for_each(|path| project.remove(path));
+    project.unseen("rm drafts/0.md notes.md .env");
+    project.remove("drafts");
     project.write("~/victim/file", "untouched");
     project.link("drafts", project.path("~/victim"));
     project.link("notes.md", project.path("~/victim/file"));
     project.write(".env/kept", "kept");
 
     project
-        .run("undo --turn --yes")
+        .run("undo --everything --yes")
         .exits(1)
         .says("is now a symlink")
-        .says("a folder or a special file");
+        .says("a folder stands in its place");
     assert_eq!(files_under(&project.path("~/victim")).len(), 1);
     assert_eq!(
         ["~/victim/file", "notes.md", ".env/kept"].map(|path| project.read(path)),
         ["untouched", "unsaved notes.md\n", "kept"]
     );
-    project.ok("undo --yes");
+    project.ok("redo --yes");
     assert!(project.path("notes.md").is_symlink());
 }
 
 #[test]
-fn a_damaged_copy_or_manifest_costs_only_itself() {
-    let project = Project::with_unsaved_work();
-    project.call("rm notes.md drafts/0.md", || {
-        ["notes.md", "drafts/0.md"].into_iter().for_each(|path| project.remove(path))
-    });
-    project.bash("rm drafts/1.md");
-    for file in project.snapshot_files() {
-        let content = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
-        if content == "unsaved notes.md\n" || content.contains("rm drafts/1.md") {
-            fs::write(file, "unsaved NOTES.md\n").unwrap();
-        }
-    }
-    project
-        .run("undo --yes")
-        .exits(1)
-        .says("cannot read the snapshot")
-        .says("is missing or damaged")
-        .says("Restored 1 file");
-    assert!(project.path("drafts/0.md").exists() && !project.path("notes.md").exists());
-}
-
-#[test]
-fn clear_deletes_every_snapshot_once_told_yes() {
+fn clear_deletes_every_timeline_once_told_yes() {
     let project = Project::with_unsaved_work();
     project.run("undo clear").exits(1);
-    assert_eq!(project.snapshots().len(), 1);
+    assert_eq!(project.timeline().len(), 1);
     project.ok("undo clear --yes");
-    assert!(project.snapshot_files().iter().all(|file| fs::metadata(file).unwrap().len() < 100));
-    project.run("undo --turn").exits(1).says("no snapshot of a prompt");
+    assert!(project.copies_of("unsaved .env\n").is_empty());
+    project.run("undo --turn").exits(1).says("has no checkpoints");
     project.prompt();
-    assert_eq!(project.snapshots().len(), 1);
+    assert_eq!(project.copies_of("unsaved .env\n").len(), 1);
 }
 
 /// git has such hooks since 2.54, so `.ci/run` repeats this with a new git.

@@ -2,7 +2,8 @@
 
 import json
 
-from .case import ClientCase, bash, say
+from .case import ClientCase, agent, bash, say
+from .rewinding import Rewinding
 
 NOTES = "thoughts that were never committed\n"
 
@@ -32,6 +33,15 @@ class Undo(ClientCase):
         self.project.hookhost("undo", "--turn", "--yes")
         self.assertEqual(self.notes.read_text(), NOTES)
 
+    def test_a_subagents_loss_belongs_to_its_turn_and_is_told_to_its_model(self):
+        tidy = agent("general-purpose", "Tidy", bash(f"{self.python} tidy.py"), say("Done."))
+        self.drive(on_permission="allow", prompts=["Tidy up"], turns=[tidy, say("Tidied.")])
+        [call, prompt] = self.json_from("undo", "list")
+        self.assertEqual((call["lost"], call["turn"]), ([str(self.notes)], prompt["id"]))
+        self.assertIsNotNone(call["agent"])
+        [transcript] = self.project.transcripts.rglob("agent-*.jsonl")
+        self.assertIn("do not write it again from memory", transcript.read_text())
+
     def test_a_deletion_is_announced_and_the_sessions_own_files_go_unremarked(self):
         result = self.play(
             bash("mkdir probe && for n in 1 2 3 4 5 6 7 8; do echo $n > probe/$n.db; done"),
@@ -43,3 +53,11 @@ class Undo(ClientCase):
         self.assertEqual(json.dumps(result["notices"]).count("hookhost undo"), 1)
         self.project.hookhost("undo", "--yes")
         self.assertEqual(self.notes.read_text(), NOTES)
+
+
+class Turns(Rewinding, ClientCase):
+    def init(self):
+        self.project.hookhost("init")
+
+    def session(self, *commands):
+        self.drive(on_permission="allow", turns=[*map(bash, commands), say("Done.")])

@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from client.rewinding import Rewinding
 from client.staying_on import StayingOn
 from workload.project import Project
 
@@ -18,7 +19,7 @@ POLICY = ".claude/hookhost.toml"
 LAST_WORDS = "That was all for today."
 
 
-class Session(StayingOn):
+class Session(Rewinding, StayingOn):
     """What every client must do. A subclass spells the calls."""
 
     def setUp(self):

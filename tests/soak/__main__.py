@@ -19,13 +19,14 @@ from threading import Event
 from workload.commands import Failure, hookhost_binary
 from workload.project import Project
 
-from . import audit, tmpfs, work
+from . import audit, tmpfs, turns, work
 from .ballast import Ballast
 from .session import Session
 
 # About three times what a run stores, so that only the ballast ever fills the disk.
 DISK_BASE_BYTES = 16 << 20
 DISK_BYTES_PER_EVENT = 16 << 10
+EVENTS_PER_SHARED_TURN = 50
 SHOWN_VIOLATIONS = 30
 
 
@@ -78,7 +79,12 @@ def soak(project: Project, arguments: argparse.Namespace) -> list[str]:
 
     findings = audit.Findings(Counter({"times the disk was filled": ballast.fills}))
     audit.everything(project, sessions, findings)
-    faults = ["hooks killed", "acknowledged invocations", "deletions undone"]
+    shared = Project(project.binary, project.scratch / "shared-checkout", project.cache)
+    counts, violations = turns.play(shared, seed, arguments.events // EVENTS_PER_SHARED_TURN)
+    findings.counts.update(counts)
+    findings.violations += violations
+    faults = ["turns undone or redone", "undos killed"]
+    faults += ["hooks killed", "acknowledged invocations", "deletions undone"]
     faults += ["approvals remembered", "events from Codex"]
     faults += ["events on a full disk"] if ballast_file else []
     for name in faults:

@@ -36,7 +36,7 @@ def everything(project: Project, sessions: Sequence[Session], findings: Findings
         for transcript in session.transcripts:
             _check_archive(transcript, findings)
     promises = [promise for session in sessions for promise in session.promises]
-    findings.violations += work.broken_snapshots(project) + work.broken_promises(project, promises)
+    findings.violations += work.broken_objects(project) + work.broken_promises(project, promises)
     findings.counts["deletions undone"] = len(promises)
     findings.counts["secrets planted"] = sum(session.secrets for session in sessions)
     _check_secrets(project, findings)

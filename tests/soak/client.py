@@ -13,7 +13,7 @@ from workload.commands import Failure
 from workload.project import Project
 
 from .ballast import Ballast
-from .work import FAILED_SNAPSHOT, PROMISE
+from .work import FAILED_CHECKPOINT, LOSS_NOTICE
 
 KILL_RATE = 0.08
 PATIENCE_SECONDS = 60
@@ -27,6 +27,8 @@ class Client:
         self.counts: Counter[str] = Counter()
         self.violations: list[str] = []
         self.last_answer = b""
+        self.has_answered = False
+        """Whether the last hook exited 0, on a full disk or not."""
         self._project = project
         self._ballast = ballast
         self._rng = rng
@@ -43,7 +45,7 @@ class Client:
         ticket, started = self._ballast.begin_event(), time.monotonic()
         status, answer, stderr = self._run(payload, client, moment if is_aimed_at else None)
         had_room = self._ballast.had_room(ticket)
-        self.last_answer = answer
+        self.last_answer, self.has_answered = answer, status == 0
         self.counts["events"] += 1
         self.counts["events from Codex"] += client == "codex"
         self.counts["events on a full disk"] += not had_room
@@ -85,14 +87,13 @@ class Client:
 def _missed_expectation(event: dict[str, Any], answer: bytes, had_room: bool) -> str | None:
     """Another hook's death changes no verdict. A full disk changes only those that need a copy."""
     command = event.get("tool_input", {}).get("command", "")
-    lacks_snapshot = not had_room and FAILED_SNAPSHOT.search(answer)
+    lacks_copy = not had_room and FAILED_CHECKPOINT.search(answer)
     if command == payloads.DESTRUCTIVE_COMMAND:
         return None if payloads.is_denial(answer) else "a denial"
     if command.startswith(FORCE_PUSH):
         # The session judges these, since it knows what it has approved.
         return None
-    if command.startswith("rm notes-"):
-        asks = lacks_snapshot and b'"permissionDecision"' in answer
-        return None if asks or PROMISE.search(answer) else "a snapshot or a question"
-    warns_of_disk = lacks_snapshot or (not had_room and b"hookhost doctor" in answer)
-    return None if answer == b"" or warns_of_disk else "no answer"
+    warns_of_disk = lacks_copy or (not had_room and b"hookhost doctor" in answer)
+    # A loss whose call's end was killed is told at the session's next event.
+    tells_of_loss = LOSS_NOTICE.search(answer) and b"permissionDecision" not in answer
+    return None if answer == b"" or warns_of_disk or tells_of_loss else "no answer"

@@ -14,7 +14,7 @@ from workload.transcript import Transcript
 
 from .ballast import Ballast
 from .client import FORCE_PUSH, Client
-from .work import PROMISE, Promise
+from .work import Promise
 
 SKILLS = ["review", "release-notes", "deploy", "acme:audit"]
 
@@ -39,6 +39,7 @@ class Session:
         """By label, whether it was acknowledged."""
         self.secrets = 0
         self._pushes = 0
+        self._deletions = 0
         self._was_acknowledged = False
         self.promises: list[Promise] = []
 
@@ -97,13 +98,16 @@ class Session:
             transcript.append(transcript.call(call))
 
     def _delete_notes(self) -> Iterator[Step]:
-        notes = self._main.project.root / f"notes-{self._number}.md"
+        self._deletions += 1
+        notes = self._main.project.root / f"notes-{self._number}-{self._deletions}.md"
         content = f"{self._rng.random()}\n"
         notes.write_text(content)
-        yield self._from_either_client(payloads.before_bash(self._main, f"rm {notes.name}"))
-        if promised := PROMISE.search(self.client.last_answer):
+        before = self._from_either_client(payloads.before_bash(self._main, f"rm {notes.name}"))
+        yield before
+        if self.client.has_answered and b"permissionDecision" not in self.client.last_answer:
             notes.unlink()
-            self.promises.append(Promise(promised[1].decode(), notes, content))
+            self.promises.append(Promise(notes, content))
+            yield Step(payloads.after_tool(before.payload), client=before.client)
 
     def _from_either_client(self, payload: bytes) -> Step:
         if self._rng.random() < 0.5:

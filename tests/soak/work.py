@@ -1,7 +1,6 @@
 """The user's unsaved work, which the sessions delete, and the check that it all comes back."""
 
 import hashlib
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,21 +8,20 @@ from pathlib import Path
 from workload.commands import Failure
 from workload.project import Project
 
-PROMISE = re.compile(rb"`hookhost undo (\w+)` brings it back")
-FAILED_SNAPSHOT = re.compile(rb"[Nn]o snapshot")
+LOSS_NOTICE = re.compile(rb"destroyed unsaved work")
+FAILED_CHECKPOINT = re.compile(rb"No checkpoint|no copy of it could be made")
 
 
 @dataclass(frozen=True)
 class Promise:
-    """hookhost let a deletion through, and said that this snapshot has the file."""
+    """hookhost let this file's deletion through with no question, so it must have a copy."""
 
-    snapshot: str
     path: Path
     content: str
 
 
 def prepare(project: Project) -> None:
-    """Gives the project a commit and a change, and puts the snapshots on the disk that fills up."""
+    """Gives the project a commit and a change, and puts the timeline on the disk that fills up."""
     tracked = project.root / "tracked.txt"
     tracked.write_text("committed\n")
     project.commit(tracked.name)
@@ -33,28 +31,22 @@ def prepare(project: Project) -> None:
     project.snapshots.symlink_to(project.state / "snapshots")
 
 
-def broken_snapshots(project: Project) -> list[str]:
-    """No kill and no full disk may leave a manifest that is cut short, or lacks an object."""
+def broken_objects(project: Project) -> list[str]:
+    """No kill and no full disk may leave an object that is cut short."""
     broken = []
-    for manifest in project.snapshots.glob("projects/*/*"):
-        try:
-            for file in json.loads(manifest.read_bytes())["files"]:
-                content = (project.snapshots / "objects" / file["sha256"]).read_bytes()
-                if hashlib.sha256(content).hexdigest() != file["sha256"]:
-                    broken.append(f"{manifest.name} has a damaged copy of {file['path']}")
-        except (OSError, ValueError) as error:
-            broken.append(f"{manifest.name} is not whole: {error!r}")
+    for path in project.snapshots.glob(f"timelines/*/objects/{'?' * 40}"):
+        content = path.read_bytes()
+        if hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() != path.name:
+            broken.append(f"the object {path.name} is not whole")
     return broken
 
 
 def broken_promises(project: Project, promises: list[Promise]) -> list[str]:
-    broken = []
-    for promise in promises:
-        promise.path.unlink(missing_ok=True)
-        try:
-            project.hookhost("undo", promise.snapshot, "--yes")
-            if promise.path.read_text() != promise.content:
-                broken.append(f"snapshot {promise.snapshot} has another {promise.path.name}")
-        except (Failure, OSError) as failure:
-            broken.append(str(failure))
-    return broken
+    if not promises:
+        return []
+    try:
+        project.hookhost("undo", *(promise.path.name for promise in promises), "--yes")
+        wrong = [promise for promise in promises if promise.path.read_text() != promise.content]
+    except (Failure, OSError) as failure:
+        return [f"{failure!s:.2000}"]
+    return [f"{promise.path.name} came back with other content" for promise in wrong]

@@ -9,7 +9,7 @@ use hookhost_base::{Deadline, disk, path_text, platform};
 use hookhost_repo::{ask_in, references};
 
 use crate::authors::Authors;
-use crate::checkpoint::{Checkpoint, Outcome, Taken};
+use crate::checkpoint::{Checkpoint, Event, Outcome, Taken};
 use crate::history::{History, Observed};
 use crate::id::Id;
 use crate::ledger;
@@ -44,7 +44,14 @@ impl<'a> Recorder<'a> {
             .map(|last| (last.tree, last.slow_scans, last.last_listing))
             .unwrap_or_default();
         let history = History::new(worktree, recent);
-        Ok(Self { worktree, limits, history, tree, slow_scans, last_listing, _locks })
+        let mut recorder =
+            Self { worktree, limits, history, tree, slow_scans, last_listing, _locks };
+        // All that a killed undo changed must be found now, or it would pass for a call's doing.
+        let last = recorder.history.checkpoints.last();
+        if tree.is_some() && last.is_some_and(|last| matches!(last.event, Event::Undo(_))) {
+            recorder.look_at_all()?;
+        }
+        Ok(recorder)
     }
 
     pub fn is_slow(&self) -> bool {
@@ -158,7 +165,10 @@ impl<'a> Recorder<'a> {
             session.as_ref().map(|it| Authors::read(timeline, it)).unwrap_or_default();
         let (trees, settled) = (&history.trees, &history.spans[span]);
         let taken = Inquiry { trees, authors: &authors, span: settled, changes: &changes }.taken();
-        if let Some(session) = session.filter(|_| authors.learn(&changes, trees)) {
+        // Past a call's reported end, a change may be the user's, and so must not become expendable.
+        let has_just_ended = settled.reported_end == Some(settled.end);
+        if let Some(session) = session.filter(|_| has_just_ended && authors.learn(&changes, trees))
+        {
             authors.write(timeline, &session)?;
         }
 
@@ -208,6 +218,12 @@ impl<'a> Recorder<'a> {
                 }
                 Some(Entry::Unsaved { why, .. } | Entry::Skipped { why, .. }) => {
                     unsaved.push((path, why))
+                }
+                Some(Entry::Folder { tree, .. }) => {
+                    match trees.shortfalls(None, Some(tree))?.first() {
+                        Some((_, why)) => unsaved.push((path, *why)),
+                        None => saved.push((moment, path)),
+                    }
                 }
                 Some(_) => saved.push((moment, path)),
                 None if platform::Stat::of(path)

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -68,17 +67,55 @@ impl Project {
     }
 
     /// Announces a call, has `effect` stand in for what the command would do, and reports its end.
+    /// Returns the answer to the end.
     #[track_caller]
     pub fn call(&self, command: &str, effect: impl FnOnce()) -> Value {
-        let id = format!("call-{}", self.log("decisions.jsonl").lines().count());
-        let fields =
-            json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": id});
-        let answer = self.event("PreToolUse", fields.clone());
-        // A file's times come from a clock that lags by up to a tick.
-        std::thread::sleep(Duration::from_millis(15));
+        let call = self.begin("s1", "Bash", json!({"command": command}));
         effect();
-        self.event("PostToolUse", fields);
-        answer
+        self.event("PostToolUse", call)
+    }
+
+    /// A call of a program that no hook can see into, which does what the test's own script does.
+    #[track_caller]
+    pub fn unseen(&self, script: &str) -> Value {
+        self.call("./tool", || self.script(script))
+    }
+
+    /// Announces a call, and returns the fields for its end.
+    #[track_caller]
+    pub fn begin(&self, session: &str, tool: &str, input: Value) -> Value {
+        let id = format!("call-{}", self.log("decisions.jsonl").lines().count());
+        let call = json!({"session_id": session, "tool_name": tool, "tool_input": input, "tool_use_id": id});
+        self.event("PreToolUse", call.clone());
+        call
+    }
+
+    /// A whole turn, with one call for each script.
+    #[track_caller]
+    pub fn turn(&self, scripts: &[&str]) {
+        self.prompt();
+        scripts.iter().for_each(|script| drop(self.unseen(script)));
+        self.event("Stop", json!({}));
+    }
+
+    #[track_caller]
+    pub fn script(&self, script: &str) {
+        let identity = "GIT_AUTHOR_NAME=T GIT_COMMITTER_NAME=T EMAIL=t@example.com";
+        self.shell(&format!("set -e; export {identity}; {script}"), "").exits(0);
+    }
+
+    /// The files with their modes and content, and all that git shows.
+    pub fn everything(&self) -> String {
+        let mut files = files_under(&self.root);
+        files.retain(|file| !file.components().any(|step| step.as_os_str() == ".git"));
+        let describe = |file: &PathBuf| {
+            let mode = file.symlink_metadata().unwrap().permissions();
+            let content = fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            format!("{file:?} {mode:?} {:?} {:?}\n", fs::read_link(file).ok(), content.ok())
+        };
+        let git =
+            "git status --porcelain=2 --branch; git ls-files -sv; git for-each-ref; git stash list";
+        files.iter().map(describe).collect::<String>() + &self.shell(git, "").stdout
     }
 
     pub fn remove(&self, path: &str) {
@@ -102,9 +139,20 @@ impl Project {
         assert_eq!(self.log("hook-errors.log"), "");
     }
 
-    /// From the newest on.
-    pub fn snapshots(&self) -> Vec<Value> {
+    /// The steps and the turns, from the newest on.
+    pub fn timeline(&self) -> Vec<Value> {
         serde_json::from_value(self.ok("undo list --format json").json()).unwrap()
+    }
+
+    pub fn newest_id(&self) -> String {
+        self.timeline()[0]["id"].as_str().unwrap().to_owned()
+    }
+
+    /// The stored objects that hold exactly this text.
+    pub fn copies_of(&self, text: &str) -> Vec<PathBuf> {
+        let mut files = self.snapshot_files();
+        files.retain(|file| fs::read(file).unwrap() == text.as_bytes());
+        files
     }
 
     pub fn snapshot_files(&self) -> Vec<PathBuf> {

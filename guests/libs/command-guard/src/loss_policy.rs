@@ -50,18 +50,24 @@ impl<'a> LossPolicy<'a> {
                 format!("{}, which is more than a checkpoint holds", self.in_words(&users, &[]));
             with(by_text.unwrap_or(otherwise), Evidence::Loses(words))
         };
-        if fit == Fit::Fits && !guarded.is_empty() {
-            snapshots::rely_on(&guarded);
-        }
+        let rely = || {
+            if fit == Fit::Fits && !guarded.is_empty() {
+                snapshots::rely_on(&guarded);
+            }
+        };
         if loss.is_unsure || !checkouts.into_iter().all(is_settled) {
             // A repository in any state has no copy of an ignored file.
             let overwrites_precious = loss.is_a_write
                 && users.iter().any(|work| work.kind == Kind::Ignored && work.is_precious());
             let evidence = || Evidence::Loses(self.in_words(&users, &[]));
-            return by_text
+            let found = by_text
                 .map(&finding)
                 .or_else(|| overwrites_precious.then(|| with(otherwise, evidence())))
                 .or_else(|| (fit == Fit::TooLarge && !users.is_empty()).then(too_large));
+            if found.is_none() {
+                rely();
+            }
+            return found;
         }
         let is_much = !users.is_empty()
             && (loss.is_sweep || self.is_bulk || users.iter().any(|work| work.is_precious()));
@@ -80,7 +86,10 @@ impl<'a> LossPolicy<'a> {
             )
         };
         match fit {
-            Fit::Fits => by_text.map(|rule| with(rule, Evidence::Cleared)),
+            Fit::Fits => {
+                rely();
+                by_text.map(|rule| with(rule, Evidence::Cleared))
+            }
             // Moving a large file aside is no reason to ask.
             Fit::TooLarge if users.is_empty() => {
                 by_text.map(|rule| with(rule, Evidence::Loses(in_words())))

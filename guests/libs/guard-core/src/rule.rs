@@ -54,7 +54,7 @@ pub struct Finding {
 pub enum Evidence {
     /// No check was possible, so the finding rests on the command's text.
     TextOnly,
-    /// Nothing would be lost, or a snapshot will hold it.
+    /// Nothing would be lost, or a checkpoint will hold it.
     Cleared,
     /// A description of the loss, such as "3 changed files: ...".
     Loses(String),
@@ -81,7 +81,7 @@ impl Finding {
     }
 
     /// The strictest verdict allowed. Scripts are analysed less reliably than the line, so their
-    /// findings only ask. Their unknown targets and conditional steps are left to the snapshots.
+    /// findings only ask. Their unknown targets and conditional steps are left to the checkpoints.
     pub(crate) fn strictest(&self) -> Option<Verdict> {
         match self.step.origin {
             Origin::Line => Some(Verdict::Deny),

@@ -209,7 +209,58 @@ fn is_prompt(checkpoint: &Checkpoint) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
+    use crate::{CallStart, Observer, Request, Scope, Steps};
+
+    /// A turn whose one call does `effect` to the checkout.
+    fn turn(worktree: &Worktree, effect: impl FnOnce(&Path)) {
+        let observer =
+            Observer { worktree, session: Some("s".into()), agent: None, may_keep: &|_| true };
+        let request =
+            Request { paths: [(worktree.root.clone(), false)].into(), ..Request::default() };
+        let (key, words) = ("key".into(), String::new());
+        observer.prompt(String::new(), &request).unwrap();
+        let start =
+            CallStart { key, words, is_asked: false, is_denied: false, is_background: false };
+        observer.start_call(start, &request).unwrap();
+        effect(&worktree.root);
+        observer.end_call("key", None).unwrap();
+    }
+
+    #[test]
+    fn bulk_costs_only_its_own_repositorys_oldest_turns_and_no_only_copy() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().canonicalize().unwrap();
+        let store =
+            Store::of(&Places::new(home.clone(), home.join(".claude"), home.join(".cache"), &home));
+        let checkouts =
+            HashMap::from(["small", "bulky"].map(|name| (name.to_owned(), home.join(name))));
+        let [small, bulky] = ["small", "bulky"].map(|name| {
+            fs::create_dir(&checkouts[name]).unwrap();
+            fs::write(checkouts[name].join("notes.md"), "mine").unwrap();
+            let worktree = store.timeline(name, &checkouts[name]).worktree(&checkouts[name]);
+            turn(&worktree, |root| fs::remove_file(root.join("notes.md")).unwrap());
+            worktree
+        });
+        let (mut random, mut bytes) = (fastrand::Rng::with_seed(1), vec![0; 200_000]);
+        for _ in 0..20 {
+            random.fill(&mut bytes);
+            turn(&bulky, |root| fs::write(root.join("bulk"), &bytes).unwrap());
+        }
+
+        assert!(pass(&store, &Ledger::default(), &checkouts, 2_000_000).is_empty());
+        assert!((1_000_000..2_000_000).contains(&store.size()), "{}", store.size());
+        assert_eq!(small.checkpoints().unwrap().len(), 3);
+        let steps = Steps::of(&bulky).unwrap();
+        let lost = steps.choose(&Scope::Loss, None, &[]).unwrap().unwrap().changes().remove(0);
+        assert_eq!(
+            bulky.timeline.objects.read(lost.old.unwrap().content().unwrap()).unwrap(),
+            b"mine"
+        );
+        assert!(steps.choose(&Scope::Turn, None, &[]).unwrap().is_some());
+    }
 
     #[test]
     fn what_a_small_timeline_leaves_goes_to_the_large_ones() {

@@ -1,0 +1,79 @@
+//! The line that the user and the model get when a call turns out to have destroyed work.
+
+use serde_json::json;
+
+use crate::support::work::*;
+use crate::support::*;
+
+const PROSE: &str = "The plan has three parts, and each of them needs a week of careful work.\n";
+
+#[test]
+fn a_loss_is_told_to_both_whatever_program_did_it() {
+    let project = Project::with_unsaved_files();
+    project.write("plan.md", PROSE);
+    let before = project.everything();
+    for (script, named) in [
+        ("rm notes.md", "notes.md"),
+        ("rm -r drafts", "drafts/0.md, drafts/1.md, drafts/2.md and 3 more"),
+        (": >.env", ".env"),
+        ("echo Lorem ipsum >plan.md", "plan.md"),
+        ("git checkout -q src/edited.py", "src/edited.py"),
+        ("git branch -qD unmerged", "branch unmerged"),
+        ("git branch -qf unmerged main", "branch unmerged"),
+        ("git stash drop -q", "the stashes"),
+    ] {
+        project.prompt();
+        let answer = project.unseen(script);
+        let line = format!("destroyed unsaved work ({named})");
+        holds(message(&answer), &format!("{line}. `hookhost undo {}`", project.newest_id()));
+        holds(answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), &line);
+        assert_eq!(message(&answer).lines().count(), 1);
+        assert_eq!(project.event("Stop", json!({})), json!(null));
+        project.ok("undo --turn --yes");
+        assert_eq!(project.everything(), before, "{script}");
+    }
+}
+
+#[test]
+fn what_loses_nothing_gets_no_line() {
+    let project = Project::with_unsaved_files();
+    project.write("plan.md", PROSE);
+    project.write("data/app.db-wal", "a log");
+    project.prompt();
+    for script in [
+        "echo more >>notes.md; fold -w 20 plan.md | sed s/three/four/ >new; mv new plan.md",
+        "mv notes.md docs/; mv drafts chapters",
+        "cp .env .env.bak; echo other >.env",
+        "rm -r dist node_modules debug.log data/app.db-wal",
+        "rm docs/guide.md",
+        "echo made >probe.txt",
+        "rm probe.txt",
+        "git stash -qu",
+        "git stash pop -q",
+        "git add -A; git commit -qm work; git switch -q merged",
+        "git switch -q main; git commit -q --amend -m again; git rebase -q unmerged",
+        "git reset -q --soft HEAD~; git branch -qd merged",
+    ] {
+        assert_eq!(project.unseen(script), json!(null), "{script}");
+    }
+    project.write("plan.md", PROSE);
+    let rewrite = project.begin("s1", "Write", json!({"file_path": project.path("plan.md")}));
+    project.write("plan.md", "Something else");
+    assert_eq!(project.event("PostToolUse", rewrite), json!(null));
+}
+
+#[test]
+fn a_checkout_of_files_that_git_converts_is_no_loss() {
+    let project = Project::committed();
+    project.script("git config core.autocrlf true; git switch -q unmerged");
+    assert_eq!(project.read("experiment.py"), "only on the branch\r\n");
+    assert_eq!(project.unseen("git switch -q main"), json!(null));
+}
+
+#[test]
+fn a_call_that_never_ends_is_told_of_at_the_next_event() {
+    let project = Project::with_unsaved_work();
+    project.begin("s1", "Bash", json!({"command": "./tool"}));
+    project.remove("notes.md");
+    holds(message(&project.prompt()), "An earlier call destroyed unsaved work (notes.md)");
+}
