@@ -92,9 +92,12 @@ fn a_linked_settings_file_keeps_its_version() {
     assert_eq!(left, json!({"version": 1}));
 }
 
-const ADD_ON_NEW_EVENT: &str = "guest add probe.wasm --on SubagentStop --yes";
+const ADD_ON_STOP: &str = "guest add probe.wasm --on Stop --yes";
 
 fn with_probe(project: Project) -> Project {
+    // This policy needs no Stop event.
+    project.write(".claude/hookhost.toml", "version = 1\npreset = 'guards'\ndisable = ['undo']\n");
+    project.ok("trust --yes");
     project.write("probe.wasm", std::fs::read(PROBE).unwrap());
     project
 }
@@ -103,9 +106,9 @@ fn with_probe(project: Project) -> Project {
 fn a_guest_is_added_and_removed_under_each_client() {
     for (client, file, ..) in FILES {
         let project = with_probe(Project::new());
-        project.ok(&format!("init --client {client} --preset guards"));
+        project.ok(&format!("init --client {client}"));
         let before = project.read(file);
-        project.ok(&format!("{ADD_ON_NEW_EVENT} --client {client}"));
+        project.ok(&format!("{ADD_ON_STOP} --client {client}"));
         assert_ne!(project.read(file), before);
         project.ok(&format!("guest remove probe --client {client}"));
         assert_eq!(project.read(file), before);
@@ -117,8 +120,8 @@ fn a_client_that_falls_behind_the_policy_is_named_with_its_cure() {
     for (client, ..) in FILES {
         let project = with_probe(Project::new());
         let cure = format!("`hookhost init --client {client}`");
-        project.ok(&format!("init --client {client} --preset guards"));
-        project.ok(ADD_ON_NEW_EVENT).says("not registered for SubagentStop").says(&cure);
+        project.ok(&format!("init --client {client}"));
+        project.ok(ADD_ON_STOP).says("not registered for Stop").says(&cure);
         project.ok("validate").says("unregistered").says(&cure);
         project.ok(&format!("init --client {client}"));
 
@@ -139,11 +142,11 @@ fn a_client_that_falls_behind_the_policy_is_named_with_its_cure() {
 #[test]
 fn a_worktree_takes_no_event_out_of_the_main_checkouts_file() {
     let project = with_probe(Project::committed());
-    project.ok("init --client codex --preset guards");
+    project.ok("init --client codex");
     project.git("add .claude/hookhost.toml").git("commit -m policy").git("worktree add ../other");
-    project.ok(&format!("{ADD_ON_NEW_EVENT} --client codex"));
+    project.ok(&format!("{ADD_ON_STOP} --client codex"));
     project.at("../other").ok("init --client codex");
-    holds(&project.read(".codex/hooks.json"), "\"SubagentStop\"");
+    holds(&project.read(".codex/hooks.json"), "\"Stop\"");
 }
 
 #[test]

@@ -47,3 +47,15 @@ fn another_projects_days_do_not_count() {
     (1..10).for_each(|day| drop(start_on(day, &project.at("~/code/other"))));
     project.ok("undo --turn --yes").says("restore     .env");
 }
+
+#[test]
+fn what_an_undo_overwrote_gets_a_notice_too() {
+    let project = Project::with_unsaved_files();
+    project.turn(&["echo theirs >made"]);
+    project.write("mine", "typed later");
+    project.ok("undo --turn --everything --yes");
+    (1..7).for_each(|day| drop(start_on(day, &project)));
+    holds(message(&start_on(7, &project)), "(mine) will be deleted");
+    project.ok("undo mine --yes");
+    assert_eq!(project.read("mine"), "typed later");
+}

@@ -51,9 +51,7 @@ fn what_the_session_made_may_go_but_not_what_it_moved_there() {
     let fill = |folder: &str| {
         (0..MANY).for_each(|n| drop(project.write(&format!("{folder}/{n}.db"), "made")))
     };
-    project.call("./generate && mkdir ../trial", || {
-        ["probe", "~/code/trial"].into_iter().for_each(fill)
-    });
+    project.call("./generate ../trial", || ["probe", "~/code/trial"].into_iter().for_each(fill));
     assert_eq!(project.bash("rm -rf probe ../trial"), json!(null));
 
     // Made between two calls, during a call that never ended, and in another session.

@@ -50,16 +50,35 @@ fn what_loses_nothing_gets_no_line() {
         "rm probe.txt",
         "git stash -qu",
         "git stash pop -q",
+        "git stash -qu",
+        "git stash apply -q",
+        "git stash drop -q",
         "git add -A; git commit -qm work; git switch -q merged",
         "git switch -q main; git commit -q --amend -m again; git rebase -q unmerged",
         "git reset -q --soft HEAD~; git branch -qd merged",
     ] {
         assert_eq!(project.unseen(script), json!(null), "{script}");
     }
-    project.write("plan.md", PROSE);
-    let rewrite = project.begin("s1", "Write", json!({"file_path": project.path("plan.md")}));
-    project.write("plan.md", "Something else");
-    assert_eq!(project.event("PostToolUse", rewrite), json!(null));
+}
+
+#[test]
+fn a_file_tool_is_told_of_when_it_empties_a_file_or_replaces_pages() {
+    let project = Project::committed();
+    let pages = PROSE.repeat(10);
+    for (number, (old, new, is_told)) in [
+        (PROSE, "Something else", false),
+        (&pages, &*pages.replace("three", "four"), false),
+        (PROSE, "", true),
+        (&pages, "Something else", true),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let path = project.write(&format!("{number}.md"), old);
+        let write = project.begin("s1", "Write", json!({"file_path": path}));
+        std::fs::write(path, new).unwrap();
+        assert_eq!(!project.event("PostToolUse", write).is_null(), is_told, "{number}");
+    }
 }
 
 #[test]

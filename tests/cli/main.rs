@@ -61,5 +61,6 @@ mod staying_on;
 mod turns;
 mod undo;
 mod undo_faults;
+mod undo_layouts;
 mod validate;
 mod wasi;

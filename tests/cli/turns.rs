@@ -198,10 +198,20 @@ fn one_branchs_files_are_not_written_onto_another() {
     project.run("undo --turn --yes").exits(1).says("it was changed on unmerged");
     assert!(!project.path("experiment.py").exists());
 
+    project.git("switch unmerged").git("checkout .");
+    project.turn(&["git rm -q experiment.py; git commit -qm gone"]);
+    project.git("switch main");
+    project
+        .run("undo --turn --yes")
+        .exits(1)
+        .says("restore     branch unmerged")
+        .says("experiment.py stays");
+    assert_eq!(project.shell("git status --short", "").stdout, "");
+
     project.turn(&["git switch -q unmerged"]);
     project.git("switch merged");
     let before = project.everything();
-    project.run("undo --turn --yes").exits(1).says("has been switched again since");
+    project.run("undo --turn --yes").exits(1).says("has been switched again");
     assert_eq!(project.everything(), before);
 }
 
@@ -252,4 +262,37 @@ fn the_order_of_turns_is_not_the_clocks() {
     project.turn(&["echo 2 >second"]);
     assert_eq!(project.timeline()[0]["files"], json!([project.path("second")]));
     project.ok("undo --turn --yes").says("remove      second");
+}
+
+#[test]
+fn what_an_undo_left_is_not_forgotten() {
+    let project = Project::committed();
+    project.git("switch unmerged");
+    let before = project.shell("git rev-parse unmerged", "").stdout;
+    project.turn(&["git reset -q --hard HEAD~"]);
+    project.ok("undo --yes").says("branch unmerged-restored-");
+    project.ok("undo --turn --yes").says("restore     branch unmerged");
+
+    project.turn(&["echo 1 >one; git add one; git commit -qm one"]);
+    let first = project.newest_id();
+    project.turn(&["git commit -q --allow-empty -m two"]);
+    project.run(&format!("undo {first} --yes")).exits(1).says("branch unmerged stays");
+    project.ok(&format!("undo --to {first} --yes"));
+    assert_eq!(project.shell("git rev-parse unmerged; git status --short", "").stdout, before);
+}
+
+#[test]
+fn an_interrupted_call_ends_with_its_undo_and_blocks_no_other_session() {
+    let project = Project::committed();
+    project.prompt();
+    project.begin("s1", "Bash", json!({"command": "./tool"}));
+    project.write("made", "x");
+    project.ok("undo --turn --yes").says("remove      made");
+    project.write("mine", "typed afterwards");
+    project.ok("undo --turn --yes").says("No turn is left");
+
+    project.begin("killed", "Bash", json!({"command": "./tool"}));
+    project.turn(&["echo x >later"]);
+    project.event("SessionEnd", json!({"session_id": "killed"}));
+    project.ok("undo --turn --yes").says("remove      later");
 }

@@ -86,3 +86,14 @@ fn a_killed_undo_is_finished_by_a_rerun_or_reversed_by_redo() {
         assert_eq!(project.everything(), after);
     }
 }
+
+#[test]
+fn a_rerun_spares_what_was_committed_since_the_undo_stopped() {
+    let project = Project::with_unsaved_files();
+    project.turn(&["rm drafts/0.md; git commit -q --allow-empty -m agents"]);
+    project.script("mv drafts ../drafts; ln -s ../drafts drafts");
+    project.run("undo --turn --yes").exits(1).says("run the same command again");
+    project.script("rm drafts; mv ../drafts drafts; git commit -q --allow-empty -m mine");
+    project.run("undo --turn --yes").exits(1).says("branch main stays");
+    project.shell("git log -1 --format=%s; cat drafts/0.md", "").says("mine\nunsaved");
+}

@@ -120,7 +120,7 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
         let id =
             if let [only] = choice.steps[..] { &steps.checkpoints()[only].id } else { &turn.id };
         output::warn(format!(
-            "`hookhost undo {id} --everything` overwrites the later changes, and saves them first"
+            "`hookhost undo {id} --everything` takes these back too, and saves what it overwrites"
         ));
     }
     lines.len()

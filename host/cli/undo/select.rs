@@ -119,9 +119,8 @@ impl Selection {
         {
             choice.narrow(steps, &found.paths);
         }
-        for path in
-            found.paths.iter().filter(|path| !choice.as_ref().is_some_and(|it| it.concerns(path)))
-        {
+        let concerned = choice.as_ref().map(Choice::paths).unwrap_or_default();
+        for path in found.paths.iter().filter(|path| !concerned.contains(path.as_path())) {
             let (name, is_there) = (setting.places.show(path), path.symlink_metadata().is_ok());
             ensure!(matches!(scope, Scope::Paths), "those steps did not change {name}; {SEE_LIST}");
             ensure!(is_there, "no checkpoint has the id or holds the path {name}; {SEE_LIST}");
@@ -240,16 +239,23 @@ pub fn timeline_here(setting: &Setting) -> Timeline {
     earlier.flatten().unwrap_or_else(|| Timeline::of(places))
 }
 
-/// Names the last step of each earlier repository at this path, since only an id reaches those.
+/// Names the last loss of each earlier repository at this path, and of each deleted project beneath
+/// it, since only an id reaches those.
 pub fn mention_earlier(setting: &Setting) {
-    for timeline in earlier_timelines(setting) {
-        let worktree = timeline.worktree(&setting.places.project);
+    let here = &setting.places.project;
+    let deleted = deleted_timelines(setting)
+        .filter(|it| it.main_checkout.starts_with(here) && it.main_checkout != *here);
+    for timeline in earlier_timelines(setting).chain(deleted) {
+        let worktree = timeline.worktree(&timeline.main_checkout);
+        if !worktree.root.exists() {
+            catch_up(&worktree, setting);
+        }
         let Ok(steps) = Steps::of(&worktree) else { continue };
         let newest = |scope| steps.choose(&scope, None, &[]).ok().flatten()?.steps.pop();
         if let Some(at) = newest(Scope::Loss).or_else(|| newest(Scope::Turn)) {
-            let id = &steps.checkpoints()[at].id;
+            let (place, id) = (setting.places.show(&worktree.root), &steps.checkpoints()[at].id);
             println!(
-                "An earlier checkout at this path has gone or moved. `hookhost undo {id}` brings what was there before its last call."
+                "An earlier checkout at {place} has gone or moved. `hookhost undo {id}` brings back what was there before its last call."
             );
         }
     }
@@ -262,6 +268,15 @@ fn earlier_timelines<'a>(
         .into_iter()
         .filter(|one| one.path == places.main_checkout);
     here.map(|project| Timeline::of(&project.without_checkout(places)))
+}
+
+/// The timelines of the projects whose folders a call has deleted.
+fn deleted_timelines<'a>(
+    Setting { places, .. }: &'a Setting,
+) -> impl Iterator<Item = Timeline> + 'a {
+    let gone = projects::all(places).0.into_iter().filter(|project| !project.path.exists());
+    let timelines = gone.map(|project| Timeline::of(&project.without_checkout(places)));
+    timelines.filter(|timeline| timeline.worktree(&timeline.main_checkout).may_be_deleted())
 }
 
 /// The worktree that has a turn or a call with this id, the whole id, and whether it is an earlier
@@ -278,7 +293,10 @@ fn with_id(
     let is_meant = |id: &str| {
         id == start || (id.starts_with(start) && !(may_be_a_path && Path::new(start).exists()))
     };
-    let timelines = [timeline_here(setting)].into_iter().chain(earlier_timelines(setting));
+    let timelines = [timeline_here(setting)]
+        .into_iter()
+        .chain(earlier_timelines(setting))
+        .chain(deleted_timelines(setting));
     for (index, timeline) in timelines.enumerate() {
         let mut matching = Vec::new();
         for worktree in timeline.worktrees()? {

@@ -75,7 +75,7 @@ pub fn of_expiry(ExpiryNotice { id, checkout, changes }: &ExpiryNotice, places: 
         format!(", in {},", places.show(checkout))
     };
     let words = format!(
-        "The only copy of work that a call destroyed ({files}) will be deleted after {NOTICE_DAYS} more days of use. `hookhost undo {id}`{place} brings it back."
+        "The only copy of work that was destroyed ({files}) will be deleted after {NOTICE_DAYS} more days of use. `hookhost undo {id}`{place} brings it back."
     );
     from_host(Kind::Message, &words).text
 }

@@ -42,9 +42,9 @@ impl Index {
         file.map(Self).map_err(Failure::unusable)
     }
 
-    /// In git's order. The folders that a sparse index lists in place of their files are left out.
+    /// In git's order. A sparse index also lists folders, whose paths end in a slash.
     pub fn entries(&self) -> impl Iterator<Item = (&[u8], Staged)> {
-        self.0.entries().iter().filter(|entry| !entry.mode.is_sparse()).map(|entry| {
+        self.0.entries().iter().map(|entry| {
             let staged = Staged {
                 stage: entry.stage_raw(),
                 mode: entry.mode.bits(),
@@ -106,4 +106,9 @@ pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> 
         }
     }
     Ok(())
+}
+
+/// Makes the index agree with the patterns of a sparse checkout.
+pub fn apply_sparse_patterns(git: Git) -> Result<(), Failure> {
+    git.run(&["sparse-checkout", "reapply"], &[]).map(drop)
 }

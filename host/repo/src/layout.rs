@@ -120,6 +120,11 @@ impl GitFolders {
         self.own != self.shared
     }
 
+    /// Whether a linked worktree's own folder points back at `root`.
+    pub fn is_record_of(&self, root: &Path) -> bool {
+        worktree_of(&self.own).is_some_and(|worktree| worktree == root)
+    }
+
     pub fn linked_worktrees(&self) -> Vec<PathBuf> {
         worktrees_of(&self.shared)
     }

@@ -1,12 +1,14 @@
 //! Reads and writes branches, tags, stashes and HEAD.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use hookhost_base::Failure;
+use hookhost_base::platform::path_from_bytes;
 use hookhost_base::process::Output;
 use serde::{Deserialize, Serialize};
 
-use crate::git::Git;
+use crate::git::{Git, records};
 
 pub const STASH: &str = "refs/stash";
 /// The start of a value that names a branch, where others name a commit.
@@ -180,6 +182,21 @@ pub fn set(git: Git, values: &BTreeMap<String, Option<String>>) -> Result<(), Fa
         git.run(&["update-ref", "--create-reflog", "-m", message, STASH, commit], &[])?;
     }
     Ok(())
+}
+
+/// Each file that a stash changes, with its blob there. That of a deleted file is all zeros.
+pub fn stashed_files(git: Git, stash: &str) -> Result<Vec<(PathBuf, String)>, Failure> {
+    let diff = ["diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", "--root"];
+    let tracked = git.ask(&[&diff[..], &[&format!("{stash}^"), stash]].concat())?;
+    // The third parent has the untracked files, if there are any.
+    let untracked = git.ask(&[&diff[..], &[&format!("{stash}^3")]].concat()).ok();
+    let fields: Vec<&[u8]> =
+        [&tracked].into_iter().chain(&untracked).flat_map(|it| records(it)).collect();
+    let file = |pair: &[&[u8]]| {
+        let blob = String::from_utf8_lossy(pair[0]).split(' ').nth(3)?.to_owned();
+        Some((git.root.join(path_from_bytes(pair[1])), blob))
+    };
+    Ok(fields.chunks_exact(2).filter_map(file).collect())
 }
 
 /// Whether a remote branch was last moved by a push from here.

@@ -136,6 +136,15 @@ pub struct Undo {
     pub plan: Id,
     /// A stored list of what it takes back: each change's checkpoint and path.
     pub covers: Id,
+    /// The digest of what it was asked to take back, by which a rerun finds it.
+    pub choice: Id,
+    /// The steps that it dealt with as far as it could, and that the same command then passes over.
+    pub steps: Vec<String>,
+    /// It brought lost work back, and took back nothing else of those steps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_recovers: bool,
+    /// A stored list of [`Taken`]: other people's work that it overwrites.
+    pub taken: Id,
     pub outside: Option<Id>,
     /// For a redo, the undo that it reverses.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -31,6 +31,8 @@ pub struct Choice {
     pub(crate) redoes: Option<String>,
     /// Whether the user named the changes, so that shared ones are taken back too.
     pub(crate) takes_shared: bool,
+    /// Only some paths of the steps are taken back.
+    pub(crate) is_partial: bool,
 }
 
 impl Choice {
@@ -59,15 +61,17 @@ impl Choice {
 
     /// Leaves out the changes that are beneath none of `paths`.
     pub fn narrow(&mut self, steps: &Steps, paths: &[PathBuf]) {
-        let is_beneath = |path: &Path| paths.iter().any(|wanted| path.starts_with(wanted));
+        let paths: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        let is_beneath = |path: &Path| path.ancestors().any(|folder| paths.contains(folder));
         keep_with_folders(&mut self.changes, |seen| is_beneath(&seen.change.path));
         self.covers = self.changes.iter().map(|seen| steps.key(seen)).collect();
         self.lasting.clear();
-        (self.takes_shared, self.redoes) = (true, None);
+        (self.takes_shared, self.is_partial, self.redoes) = (true, true, None);
     }
 
-    pub fn concerns(&self, path: &Path) -> bool {
-        self.changes.iter().any(|seen| seen.change.path.starts_with(path))
+    /// The changed paths, and the folders around them.
+    pub fn paths(&self) -> HashSet<&Path> {
+        self.changes.iter().flat_map(|seen| seen.change.path.ancestors()).collect()
     }
 
     pub(crate) fn add(

@@ -60,8 +60,12 @@ impl Steps<'_> {
     /// The sessions that are still open and have something to take back, the most recent first.
     pub fn open_sessions(&self, scope: &Scope) -> io::Result<Vec<&str>> {
         let (mut seen, mut open) = (HashSet::new(), Vec::new());
-        let with_session =
-            self.checkpoints().iter().rev().filter_map(|it| Some((it, it.session.as_deref()?)));
+        let with_session = self
+            .checkpoints()
+            .iter()
+            .rev()
+            .filter(|it| !matches!(it.event, Event::Undo(_)))
+            .filter_map(|it| Some((it, it.session.as_deref()?)));
         let newest =
             with_session.clone().next().map(|(checkpoint, _)| checkpoint.time).unwrap_or_default();
         for (last, session) in with_session.filter(|(_, session)| seen.insert(*session)) {
@@ -126,13 +130,18 @@ impl Steps<'_> {
             .flat_map(|turn| turn.steps.iter().map(move |at| (*at, turn)))
             .collect();
         let (mut tried, mut lasting) = (HashSet::new(), BTreeSet::new());
-        for at in self.calls(session).rev() {
+        let dealt_with = self.dealt_with(false);
+        for at in self
+            .calls(session)
+            .rev()
+            .filter(|at| !dealt_with.contains(&*self.checkpoints()[*at].id))
+        {
             let step = self.step(at)?;
             let is_a_turn = step.checkpoint.call().is_some() || step.occasion == Occasion::Prompt;
             if tried.is_empty() {
                 lasting.extend(step.lasting.iter().cloned());
             }
-            if !is_a_turn || step.changes.is_empty() || !tried.insert(&turn_of[&at].id) {
+            if !is_a_turn || self.pending(&step).is_empty() || !tried.insert(&turn_of[&at].id) {
                 continue;
             }
             let choice = self.these(turn_of[&at].steps.iter().copied(), false)?;
@@ -153,7 +162,9 @@ impl Steps<'_> {
             Event::Snapshot(snapshot) => snapshot.occasion == Occasion::Call,
             _ => has_taken.contains(at),
         };
-        for at in self.calls(session).rev().filter(is_destructive) {
+        let dealt_with = self.dealt_with(true);
+        let is_open = |at: &usize| !dealt_with.contains(&*self.checkpoints()[*at].id);
+        for at in self.calls(session).rev().filter(is_destructive).filter(is_open) {
             let step = self.step(at)?;
             let taken: HashSet<&Path> = step.taken.iter().map(|it| &*it.path).collect();
             let mut changes = self.pending(&step);
@@ -200,8 +211,9 @@ impl Steps<'_> {
     }
 
     fn last_changes(&self, session: Option<&str>, paths: &[PathBuf]) -> io::Result<Option<Choice>> {
-        let mut choice = Choice { takes_shared: true, ..Choice::default() };
-        let (mut open, mut found): (Vec<&PathBuf>, _) = (paths.iter().collect(), HashSet::new());
+        let mut choice = Choice { takes_shared: true, is_partial: true, ..Choice::default() };
+        let (mut open, mut found): (BTreeSet<&Path>, _) =
+            (paths.iter().map(PathBuf::as_path).collect(), HashSet::new());
         for at in self.calls(session).rev() {
             let step = self.step(at)?;
             let taken: HashSet<&Path> = step.taken.iter().map(|it| &*it.path).collect();
@@ -216,20 +228,14 @@ impl Steps<'_> {
                     && new.is_none()
                     && !(part::is_file(path) && path.symlink_metadata().is_ok());
                 let is_lost = is_gone || taken.contains(&**path) || is_snapshot;
-                let is_wanted = |wanted: &&PathBuf| {
-                    (*wanted == path && is_file) || (path.starts_with(wanted) && is_lost)
-                };
+                let is_wanted = (is_file && open.contains(&**path))
+                    || (is_lost && path.ancestors().any(|it| open.contains(it)));
                 let is_checkouts = part::is_file(path) || takes_a_repository;
-                open.iter().any(is_wanted)
-                    && is_checkouts
-                    && differs_now(seen)
-                    && found.insert(path.clone())
+                is_wanted && is_checkouts && differs_now(seen) && found.insert(path.clone())
             });
-            open.retain(|path| {
-                !changes.iter().any(|it| {
-                    it.change.path == **path && !it.change.entries().any(Entry::is_folder)
-                })
-            });
+            for seen in changes.iter().filter(|it| !it.change.entries().any(Entry::is_folder)) {
+                open.remove(&*seen.change.path);
+            }
             let chosen: HashSet<&Path> = changes.iter().map(|seen| &*seen.change.path).collect();
             let all = step.changes.iter().filter(|seen| chosen.contains(&*seen.change.path));
             choice.covers.extend(all.map(|seen| self.key(seen)));
@@ -239,8 +245,9 @@ impl Steps<'_> {
             }
         }
         choice.lasting.clear();
-        for path in open.into_iter().filter(|_| session.is_none()) {
-            self.add_vanished(&mut choice, path, &mut found)?;
+        let undone: HashSet<&str> = self.undone_paths().collect();
+        for path in open.into_iter().filter(|path| session.is_none() && !path.is_file()) {
+            self.add_vanished(&mut choice, path, &undone, &mut found)?;
         }
         Ok(choice.sorted())
     }
@@ -250,10 +257,10 @@ impl Steps<'_> {
         &self,
         choice: &mut Choice,
         wanted: &Path,
+        undone: &HashSet<&str>,
         found: &mut HashSet<PathBuf>,
     ) -> io::Result<()> {
         let (trees, mut previous) = (&self.history.trees, None);
-        let made: HashSet<&str> = self.undone_paths().collect();
         for (at, checkpoint) in self.checkpoints().iter().enumerate().rev() {
             let before = checkpoint.moment(None);
             let Some(entry) =
@@ -277,7 +284,7 @@ impl Steps<'_> {
                 };
                 let path = &seen.change.path;
                 let is_missing = path.symlink_metadata().is_err()
-                    && (path == wanted || !made.contains(&*self.key(&seen).1));
+                    && (path == wanted || !undone.contains(&*self.key(&seen).1));
                 if is_missing && seen.change.is_work() && found.insert(path.clone()) {
                     choice.changes.push(seen);
                 }

@@ -9,14 +9,18 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 use hookhost_base::path_text;
+use hookhost_repo::references::STASH;
 
 use crate::checkpoint::{Call, Checkpoint, Event, Outcome, Taken};
 use crate::id::Id;
+use crate::part::{Part, part_of};
 use crate::store::Worktree;
 use crate::trees::{Change, Moment, Trees};
 
 /// A call that has not ended after this long is taken for that of a session that was killed.
 const LONGEST_CALL: TimeDelta = TimeDelta::hours(1);
+/// The clients end a command after this long, unless they are told otherwise.
+const USUAL_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 /// How many checkpoints an event reads back at most.
 const WIDEST_WINDOW: usize = 400;
 
@@ -158,7 +162,11 @@ impl<'a> History<'a> {
 
     pub fn taken_by(&self, span: usize) -> io::Result<Vec<Taken>> {
         let list = self.spans[span].outcome.as_ref().and_then(|outcome| outcome.taken);
-        let taken: Vec<Taken> = list.map_or(Ok(Vec::new()), |id| self.trees.objects.value(id))?;
+        list.map_or(Ok(Vec::new()), |list| self.taken(list))
+    }
+
+    pub fn taken(&self, list: Id) -> io::Result<Vec<Taken>> {
+        let taken: Vec<Taken> = self.trees.objects.value(list)?;
         Ok(taken
             .into_iter()
             .map(|it| Taken { path: self.worktree.absolute(&it.path), ..it })
@@ -193,8 +201,35 @@ impl<'a> History<'a> {
                 changed_earlier.iter().map(|path| self.worktree.absolute(&path_text::decode(path))),
             );
         }
-        changes.retain(|change| !others.contains(&change.path));
+        changes.retain(|change| {
+            !others.contains(&change.path)
+                && !self.is_stash_from_elsewhere(this.moment(None), change)
+        });
         Ok(Rc::clone(self.changes.borrow_mut().entry(at).or_insert(Rc::new(changes))))
+    }
+
+    /// All worktrees share one list of stashes, and git names the branch in each.
+    fn is_stash_from_elsewhere(&self, moment: Moment, change: &Change) -> bool {
+        let (part, root) = part_of(&change.path);
+        let [old, new] = [&change.old, &change.new].map(|side| {
+            side.iter()
+                .filter_map(|entry| entry.text())
+                .flat_map(str::lines)
+                .collect::<HashSet<_>>()
+        });
+        let is_elsewhere = |line: &&str| {
+            let branch = line.split_once(':').and_then(|(start, _)| start.rsplit(' ').next());
+            branch.is_some_and(|branch| self.trees.is_elsewhere(moment, root, branch))
+        };
+        part == Part::Reference(STASH.into()) && old.symmetric_difference(&new).all(is_elsewhere)
+    }
+
+    /// Whether a call that has reported no end was probably no longer running at a checkpoint.
+    fn is_abandoned(&self, span: usize, at: usize) -> bool {
+        let Span { reported_end, is_open, start, .. } = self.spans[span];
+        reported_end.is_none()
+            && (!is_open
+                || self.checkpoints[at].time - self.checkpoints[start].time > USUAL_TIMEOUT)
     }
 
     /// Whether the change is shared, if it is this call's at all.
@@ -203,10 +238,13 @@ impl<'a> History<'a> {
             self.running[at].iter().copied().filter(|&other| self.answers_for(other, at, change));
         let (naming, others): (Vec<usize>, Vec<usize>) =
             running.partition(|&other| self.spans[other].names(change));
-        let candidates = match naming.is_empty() {
+        let mut candidates: Vec<usize> = match naming.is_empty() {
             true => others.into_iter().filter(|&other| self.start_of(other).1.is_whole).collect(),
             false => naming,
         };
+        if candidates.iter().any(|&other| !self.is_abandoned(other, at)) {
+            candidates.retain(|&other| !self.is_abandoned(other, at));
+        }
         let session = &self.start_of(span).0.session;
         let is_own = |other: &usize| self.start_of(*other).0.session == *session;
         let likelihood = |other: &usize| {
@@ -252,6 +290,8 @@ impl Span {
         let is_background = start.call().is_some_and(|call| call.is_background);
         match self.reported_end {
             _ if checkpoint.time - start.time > LONGEST_CALL => true,
+            // The user has taken over, and what they change from here on is theirs.
+            _ if is_own && matches!(checkpoint.event, Event::Undo(_)) => true,
             Some(_) if is_background => is_own && checkpoint.ends_a_turn(),
             Some(end) => end == at,
             None => {

@@ -147,7 +147,10 @@ fn convert(store: &Store, digest: &str, manifest: Manifest) -> io::Result<()> {
         .take_while(|other| matches!(other.event, Event::Snapshot(_)) && other.tree.is_none())
         .count();
     checkpoints.insert(at, checkpoint);
-    platform::flush(&paths_in(&objects.folder).collect::<Vec<_>>(), &objects.folder)?;
+    let trees = worktree.trees();
+    let saved = trees.compare(None, Some(files))?.into_iter().filter_map(|change| change.new);
+    let ids = saved.filter_map(|entry| entry.content().or(entry.tree())).chain([files]);
+    platform::flush(&Vec::from_iter(ids.flat_map(|id| objects.files_of(id))), &objects.folder)?;
     worktree.rewrite(&checkpoints)
 }
 
@@ -155,7 +158,7 @@ fn convert(store: &Store, digest: &str, manifest: Manifest) -> io::Result<()> {
 fn copy(store: &Store, objects: &Objects, sha256: Option<&str>) -> io::Result<Option<(Id, u64)>> {
     let Some(sha256) = sha256.filter(|name| disk::is_sha256(name)) else { return Ok(None) };
     let path = store.folder.join("objects").join(sha256);
-    if !disk::sha256_of_file(&path).is_ok_and(|found| found == sha256) {
+    if !path.try_exists()? || disk::sha256_of_file(&path)? != sha256 {
         return Ok(None);
     }
     let (file, found) = disk::open_regular(&path)?;

@@ -76,9 +76,11 @@ impl<'a> Recorder<'a> {
     /// The outermost of these paths that the checkout's tree does not cover.
     pub fn uncovered<'p>(&self, paths: impl IntoIterator<Item = &'p Path>) -> Vec<PathBuf> {
         let (root, moment) = (&self.worktree.root, Moment { checkout: self.tree, outside: None });
-        let is_covered = |path: &Path| match self.history.trees.get(moment, path) {
-            Some(Entry::Skipped { .. }) => false,
-            _ => self.tree.is_some() && path.starts_with(root),
+        let is_skipped = |path: &Path| {
+            matches!(self.history.trees.get(moment, path), Some(Entry::Skipped { .. }))
+        };
+        let is_covered = |path: &Path| {
+            self.tree.is_some() && path.starts_with(root) && !path.ancestors().any(is_skipped)
         };
         // A repository is looked at together with its checkout.
         let paths = paths.into_iter().map(|path| part_of(path).1);
@@ -263,7 +265,8 @@ impl<'a> Recorder<'a> {
     }
 
     fn scan(&self) -> Scan<'_> {
-        Scan::new(&self.history.trees, self.worktree.closed(), self.limits)
+        let is_in_call = self.history.spans.iter().any(|span| span.is_open);
+        Scan::new(&self.history.trees, self.worktree.closed(), self.limits, is_in_call)
     }
 }
 

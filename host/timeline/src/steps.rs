@@ -124,6 +124,7 @@ impl<'a> Steps<'a> {
             }
             Event::Undo(undo) => {
                 let after = self.end_of_undo(at).unwrap_or_default();
+                taken = history.taken(undo.taken)?;
                 let changes = history.plan(undo.plan)?.into_iter();
                 (
                     Occasion::Undo,
@@ -189,6 +190,15 @@ impl<'a> Steps<'a> {
 
     pub(crate) fn is_undone(&self, seen: &Observed) -> bool {
         !self.undone.is_empty() && self.undone.contains(&self.key(seen))
+    }
+
+    /// The steps that an undo has dealt with: in whole, or with `by_any`, at least for their losses.
+    pub(crate) fn dealt_with(&self, by_any: bool) -> HashSet<&str> {
+        let undos = self.undos.iter().filter_map(|&at| match &self.checkpoints()[at].event {
+            Event::Undo(undo) if by_any || !undo.only_recovers => Some(&undo.steps),
+            _ => None,
+        });
+        undos.flatten().map(String::as_str).collect()
     }
 
     pub(crate) fn undone_paths(&self) -> impl Iterator<Item = &str> {

@@ -18,6 +18,7 @@ use crate::trees::Trees;
 /// Whether the hooks' grants allow a copy of a file.
 pub type MayKeep<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 
+const LOG: &str = "log.jsonl";
 const NOTE: &str = "worktree.json";
 
 /// The timelines of all repositories.
@@ -153,6 +154,10 @@ impl Timeline {
         Ok(())
     }
 
+    pub(crate) fn logs(&self) -> impl Iterator<Item = Log> {
+        paths_in(&self.folder.join("worktrees")).map(|folder| Log::new(folder.join(LOG)))
+    }
+
     pub(crate) fn sessions(&self) -> PathBuf {
         self.folder.join("sessions")
     }
@@ -182,7 +187,7 @@ impl Worktree {
     }
 
     pub(crate) fn log(&self) -> Log {
-        Log::new(self.folder.join("log.jsonl"))
+        Log::new(self.folder.join(LOG))
     }
 
     pub(crate) fn trees(&self) -> Trees<'_> {

@@ -107,7 +107,7 @@ impl<'a> Trees<'a> {
         Ok(tree)
     }
 
-    /// The entry at `path`, or the skipped folder that hides the path.
+    /// None for a path in a skipped folder too.
     pub fn get(&self, moment: Moment, path: &Path) -> Option<Entry> {
         self.trace(moment, path, &mut |_| {})
     }
@@ -132,9 +132,6 @@ impl<'a> Trees<'a> {
         passed: &mut dyn FnMut(Id),
     ) -> Option<Entry> {
         for step in path {
-            if matches!(entry, Entry::Skipped { .. }) {
-                break;
-            }
             let id = entry.tree()?;
             passed(id);
             entry = tree::find(&*self.read(id).ok()?, step.as_encoded_bytes())?.clone();
@@ -237,6 +234,12 @@ impl<'a> Trees<'a> {
             Some(branch) => self.reference(moment, root, branch),
             None => Some(head),
         }
+    }
+
+    /// Whether a branch was checked out in another worktree.
+    pub fn is_elsewhere(&self, moment: Moment, root: &Path, branch: &str) -> bool {
+        let entry = self.get(moment, &part::reference_path(root, &format!("refs/heads/{branch}")));
+        matches!(entry, Some(Entry::Reference { is_elsewhere: true, .. }))
     }
 
     /// The versions that the index had of a file.

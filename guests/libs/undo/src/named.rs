@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use hookhost_guard_core::{Target, Workspace, Zone, disk};
 use hookhost_shell::git::Git;
-use hookhost_shell::{Access, Action, Analysis, Invocation, Machine, OldContent, Path};
+use hookhost_shell::{Access, Action, Analysis, Invocation, Machine, OldContent, Path, Value};
 
-use crate::reading::is_git_reading;
+use crate::reading::{is_git_reading, reads};
 
 /// A glob with more matches is named by its folder.
 const MOST_MATCHES: usize = 200;
+const MOST_NEW_PLACES: usize = 16;
 
 /// Each path, and whether to tell the user if the call destroys it.
 pub fn paths(analysis: &Analysis, checkout: &Path, workspace: &Workspace) -> BTreeMap<Path, bool> {
@@ -32,7 +33,24 @@ pub fn paths(analysis: &Analysis, checkout: &Path, workspace: &Workspace) -> BTr
         named
             .extend(changed_by_git(call, checkout, workspace).into_iter().map(|path| (path, true)));
     }
+    let calls =
+        analysis.invocations.iter().filter(|call| call.machine == Machine::Local && !reads(call));
+    let places = calls.flat_map(|call| call.arguments.iter().map(|word| (&call.cwd, word)));
+    for path in
+        places.filter_map(|(cwd, word)| new_place(cwd, word, workspace)).take(MOST_NEW_PLACES)
+    {
+        named.entry(path).or_default();
+    }
     named
+}
+
+/// An argument that names a place outside where nothing is yet. A clone or a scaffolder fills it.
+fn new_place(cwd: &Path, word: &Value, workspace: &Workspace) -> Option<Path> {
+    let path = cwd.join(word).normalized();
+    let is_plain = path.is_known() && !word.starts_with('-') && !word.contains(char::is_whitespace);
+    let is_outside = is_plain && workspace.root_of(&path).is_none() && !workspace.is_scratch(&path);
+    (is_outside && !disk::exists(&path) && disk::is_folder(&path.parent()))
+        .then(|| disk::real(&path))
 }
 
 fn reached_by(

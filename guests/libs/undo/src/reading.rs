@@ -41,7 +41,7 @@ pub fn is_a_query(call: &McpCall) -> bool {
     call.has_word(QUERY_WORDS) && !call.has_word(CHANGE_WORDS)
 }
 
-fn reads(call: &Invocation) -> bool {
+pub fn reads(call: &Invocation) -> bool {
     let words = || call.arguments.iter().map(|word| word.as_str());
     let lacks =
         |starts: &[&str]| !words().any(|word| starts.iter().any(|start| word.starts_with(start)));

@@ -129,18 +129,18 @@ fn trim(
     notices: &mut Vec<ExpiryNotice>,
 ) -> io::Result<()> {
     let worktrees = timeline.worktrees()?;
-    let mut logs = worktrees.iter().map(Worktree::checkpoints).collect::<io::Result<Vec<_>>>()?;
+    let logs = worktrees.iter().map(Worktree::checkpoints).collect::<io::Result<Vec<_>>>()?;
     let too_large =
         share.map_or_else(|| vec![0; logs.len()], |share| past_share(timeline, &logs, share));
     let mut has_changed = share.is_some();
-    for ((worktree, log), too_large) in worktrees.iter().zip(&mut logs).zip(too_large) {
+    for ((worktree, log), too_large) in worktrees.iter().zip(&logs).zip(too_large) {
         let cut = past_age(log, has_aged).max(too_large);
         let mut news = Vec::new();
         let kept = without_first(worktree, log, cut, has_aged, &mut news)?;
         if kept.len() != log.len() || !news.is_empty() {
             worktree.rewrite(&kept)?;
             notices.extend(news);
-            (*log, has_changed) = (kept, true);
+            has_changed = true;
         }
     }
     for path in paths_in(&timeline.sessions()).chain(paths_in(&timeline.repositories())) {
@@ -151,7 +151,10 @@ fn trim(
     }
     if has_changed {
         let mut used = Used::new(timeline);
-        logs.iter().flatten().for_each(|checkpoint| used.add(checkpoint));
+        // A log whose note is damaged is among no worktrees, and still needs its objects.
+        for log in timeline.logs() {
+            log.last_entries(usize::MAX)?.iter().for_each(|checkpoint| used.add(checkpoint));
+        }
         paths_in(&timeline.objects.folder)
             .filter(|file| !used.files.contains(file))
             .try_for_each(fs::remove_file)?;

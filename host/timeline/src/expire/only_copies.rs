@@ -50,19 +50,20 @@ pub fn without_first(
             {
                 Some(snapshot.clone())
             }
-            Event::Snapshot(Snapshot { occasion: Occasion::Call, .. }) | Event::Call(_) => {
-                lost_work(&steps, at)?.map(|(mut snapshot, changes)| {
-                    if is_old {
-                        snapshot.warned = Some(Utc::now().date_naive());
-                        notices.push(ExpiryNotice {
-                            id: checkpoint.id.clone(),
-                            checkout: worktree.root.clone(),
-                            changes,
-                        });
-                    }
-                    snapshot
-                })
-            }
+            Event::Undo(_) if !steps.undos.contains(&at) => None,
+            Event::Snapshot(Snapshot { occasion: Occasion::Call | Occasion::Undo, .. })
+            | Event::Call(_)
+            | Event::Undo(_) => lost_work(&steps, at)?.map(|(mut snapshot, changes)| {
+                if is_old {
+                    snapshot.warned = Some(Utc::now().date_naive());
+                    notices.push(ExpiryNotice {
+                        id: checkpoint.id.clone(),
+                        checkout: worktree.root.clone(),
+                        changes,
+                    });
+                }
+                snapshot
+            }),
             _ => None,
         };
         let Checkpoint { id, time, session, .. } = checkpoint.clone();
@@ -80,7 +81,7 @@ pub fn without_first(
 /// A snapshot of what a step destroyed and has not come back, and the changes to name.
 fn lost_work(steps: &Steps, at: usize) -> io::Result<Option<(Snapshot, Vec<Change>)>> {
     let (trees, Ok(step)) = (&steps.history.trees, steps.step(at)) else { return Ok(None) };
-    let is_call = step.checkpoint.call().is_some();
+    let is_observed = !matches!(step.checkpoint.event, Event::Snapshot(_));
     let [lost, taken]: [HashSet<&Path>; 2] = [
         step.lost.iter().map(|it| &**it).collect(),
         step.taken.iter().map(|it| &*it.path).collect(),
@@ -91,10 +92,10 @@ fn lost_work(steps: &Steps, at: usize) -> io::Result<Option<(Snapshot, Vec<Chang
         let Change { path, old, .. } = &seen.change;
         let has_copy = old.as_ref().is_some_and(|old| old.why_missing().is_none());
         has_copy
-            && (!is_call || taken.contains(&**path))
+            && (!is_observed || taken.contains(&**path))
             && !(part::is_file(path) && is_as_on_disk(path, old.as_ref()))
     });
-    let named = changes.iter().filter(|seen| !is_call || lost.contains(&*seen.change.path));
+    let named = changes.iter().filter(|seen| !is_observed || lost.contains(&*seen.change.path));
     let named: Vec<Change> = named.map(|seen| seen.change.clone()).collect();
     if named.is_empty() {
         return Ok(None);
@@ -117,7 +118,7 @@ fn lost_work(steps: &Steps, at: usize) -> io::Result<Option<(Snapshot, Vec<Chang
     let files = tree::put_listing(trees.objects, trees.root, entries)?;
     let words = step.words.to_owned();
     Ok(Some((
-        Snapshot { occasion: Occasion::Call, words, files, is_undone: false, warned: None },
+        Snapshot { occasion: step.occasion, words, files, is_undone: false, warned: None },
         named,
     )))
 }

@@ -43,7 +43,9 @@ impl<'a> Used<'a> {
             Event::Undone { outside, .. } => trees.push(*outside),
             Event::Undo(undo) => {
                 trees.push(undo.outside);
-                [undo.plan, undo.covers].into_iter().for_each(|list| self.add_object(list));
+                [undo.plan, undo.covers, undo.taken]
+                    .into_iter()
+                    .for_each(|list| self.add_object(list));
                 let plan: Vec<Change> = self.timeline.objects.value(undo.plan).unwrap_or_default();
                 plan.iter()
                     .flat_map(Change::entries)

@@ -20,6 +20,7 @@ use crate::trees::Change;
 
 /// A file counts as replaced, and not as edited, if less than one part in this many is left of it.
 const REMAINDER: u64 = 4;
+const SHORT_FILE: u64 = 200;
 
 impl Inquiry<'_> {
     pub(super) fn files(&self, group: &Group, arrived: &HashSet<Id>) -> Vec<Taken> {
@@ -55,6 +56,13 @@ impl Inquiry<'_> {
                 (_, Some(new)) => is_reverted || !self.resembles(old, new),
                 (_, None) => true,
             };
+            // An edit can leave nothing of a few words. Emptying a file, or replacing pages, is no edit.
+            let is_edit = |new: &Entry| {
+                let is_short = matches!(old, Entry::File { size: ..=SHORT_FILE, .. });
+                author == Authorship::Changed
+                    || (is_short && !matches!(new, Entry::File { size: 0, .. }))
+            };
+            let is_quiet = is_quiet && new.is_none_or(is_edit);
             unsaved.extend(is_destroyed.then_some((*seen, is_quiet)));
         }
         let (kept, by_products) = self.not_lost(group, &unsaved, has_moved_head);

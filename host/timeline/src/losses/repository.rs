@@ -1,7 +1,7 @@
 //! The staged versions, commits and stashes that a call took.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookhost_repo::index::Staged;
 use hookhost_repo::references::{self, STASH, ids_in};
@@ -9,9 +9,10 @@ use hookhost_repo::{ask_in, objects};
 
 use super::inquiry::{Group, Inquiry};
 use crate::checkpoint::Taken;
+use crate::id::Id;
 use crate::part::{self, Part, part_of};
 use crate::tree::Entry;
-use crate::trees::Change;
+use crate::trees::{Change, Trees};
 
 impl Inquiry<'_> {
     /// Staged versions, branches, tags and stashes.
@@ -46,8 +47,10 @@ impl Inquiry<'_> {
                 (Part::Reference(name), Entry::Reference { text, .. }) => {
                     let new = new.as_ref().and_then(Entry::text);
                     match name == STASH {
-                        true => drops_a_stash(root, text, new.unwrap_or_default(), group)
-                            .then_some(true),
+                        true => {
+                            drops_a_stash(self.trees, root, text, new.unwrap_or_default(), group)
+                                .then_some(true)
+                        }
                         false => self.commits(root, &name, text, new, group),
                     }
                 }
@@ -94,17 +97,20 @@ impl Inquiry<'_> {
     }
 }
 
-/// Whether a stash went whose changes the call did not bring into the checkout.
-fn drops_a_stash(root: &Path, old: &str, new: &str, group: &Group) -> bool {
-    let written = group.changes.iter().filter(|seen| part::is_file(&seen.change.path));
-    let written: Vec<&str> =
-        written.filter_map(|seen| seen.change.path.strip_prefix(root).ok()?.to_str()).collect();
-    ids_in(old).filter(|stash| !new.contains(stash)).any(|stash| {
-        let files = written.iter().filter(|file| !file.contains('\n'));
-        let names =
-            files.flat_map(|file| ["", "^", "^3"].map(|parent| format!("{stash}{parent}:{file}")));
-        let found = ask_in(root, |git| objects::look_up(git, &names.collect::<Vec<_>>()))
-            .unwrap_or_default();
-        !found.chunks_exact(3).any(|ids| ids[0] != ids[1] || ids[2].is_some())
-    })
+/// Whether a stash went whose changes are not in the checkout.
+fn drops_a_stash(trees: &Trees, root: &Path, old: &str, new: &str, group: &Group) -> bool {
+    let written = group.changes.iter().filter(|seen| seen.change.new.is_some());
+    let written: HashSet<&Path> = written.map(|seen| &*seen.change.path).collect();
+    let is_applied = |(file, blob): &(PathBuf, String)| {
+        let now = trees.get(group.after, file);
+        written.contains(&**file)
+            || now.map_or(blob.bytes().all(|digit| digit == b'0'), |it| {
+                it.content() == Id::parse(blob)
+            })
+    };
+    let is_lost = |stash| {
+        !ask_in(root, |git| references::stashed_files(git, stash))
+            .is_ok_and(|files| files.iter().all(is_applied))
+    };
+    ids_in(old).filter(|stash| !new.contains(stash)).any(is_lost)
 }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use hookhost_base::platform;
 use hookhost_repo::GitFolders;
+use hookhost_repo::references::STASH;
 
 pub use self::planner::Planner;
 use self::planner::{Obstacle, Targets};
@@ -34,6 +35,10 @@ pub struct Plan {
     pub left: BTreeMap<PathBuf, String>,
     /// Whether `--everything` would take back some of that.
     pub can_be_forced: bool,
+    /// The references that stay where they are, while their lost commits get a new branch.
+    pub(crate) kept: Vec<PathBuf>,
+    /// The files whose content is neither the steps' own nor in git, and is overwritten all the same.
+    pub(crate) overwritten: Vec<PathBuf>,
 }
 
 impl Planner<'_> {
@@ -49,6 +54,8 @@ impl Planner<'_> {
                 (Part::Reference(name), root)
                     if self.choice.only_recovers && self.has_repository(root) =>
                 {
+                    let stays = name != STASH && self.current(path).is_some();
+                    plan.kept.extend(stays.then(|| path.to_path_buf()));
                     targets.extend(
                         self.recover_reference(root, &name, changes)
                             .map(|(path, new)| (path, Ok(Some(new)))),
@@ -88,6 +95,25 @@ impl Planner<'_> {
         let moved: BTreeSet<PathBuf> =
             moves(plan.changes.iter()).into_iter().flatten().map(Into::into).collect();
         plan.changes.retain(|change| change.generated().is_none() || moved.contains(&change.path));
+        // A repository that stays keeps all of its parts.
+        plan.changes.retain(|change| match part_of(&change.path) {
+            (Part::File, _) => true,
+            (_, root) => !plan.left.contains_key(&root.join(part::GIT)),
+        });
+        let is_others = |Change { path, old, .. }: &&Change| {
+            let is_own = by_path
+                .get(&**path)
+                .and_then(|all| all.last())
+                .is_some_and(|it| is_same(it.change.new.as_ref(), old.as_ref()));
+            let is_unsaved =
+                |old: &Entry| old.content().is_some() && !self.trees.is_clean(self.now, path, old);
+            part::is_file(path)
+                && !is_own
+                && !plan.merged.contains(path)
+                && old.as_ref().is_some_and(is_unsaved)
+        };
+        plan.overwritten =
+            plan.changes.iter().filter(is_others).map(|change| change.path.clone()).collect();
         self.keep_used_folders(&mut plan);
         require_idle(&plan)?;
         Ok(plan)

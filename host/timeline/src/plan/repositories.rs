@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use hookhost_repo::ask_in;
 use hookhost_repo::references::{self, STASH, SYMBOLIC, ids_in};
+use hookhost_repo::{GitFolders, ask_in};
 
 use super::planner::{Obstacle, Planner, Targets};
 use crate::history::Observed;
 use crate::part::{self, Part, part_of};
 use crate::tree::{Entry, is_same};
-use crate::trees::Change;
+use crate::trees::{Change, Moment};
 
 impl Planner<'_> {
     /// Brings back a lost reference without moving any. Lost commits get a new branch.
@@ -45,39 +45,75 @@ impl Planner<'_> {
         by_path: &BTreeMap<&Path, Vec<&Observed>>,
         targets: &mut Targets,
     ) -> anyhow::Result<()> {
-        for (path, changes) in by_path {
-            let (part, root) = part_of(path);
-            ensure!(
-                part != Part::Reference("HEAD".into())
-                    || !matches!(targets.get(*path), Some(Err(_))),
-                "nothing was changed: the branch was switched, and has been switched again since; go back to the branch that the agent left, or add --everything"
-            );
+        let mut heads = BTreeMap::new();
+        for (path, changes) in
+            by_path.iter().filter(|(path, _)| !self.choice.forced.contains(**path))
+        {
             let (first, last) = (changes[0], changes[changes.len() - 1]);
-            let (file, root) = match part {
-                Part::File => (path.to_path_buf(), self.trees.checkout_of(first.before, path)),
-                Part::Staged(file) => (root.join(file), Some(root)),
+            let is_pending = matches!(targets.get(*path), Some(Ok(new)) if !is_same(new.as_ref(), self.current(path).as_ref()));
+            let (file, root) = match part_of(path) {
+                (Part::File, _) => (path.to_path_buf(), self.trees.checkout_of(first.before, path)),
+                (Part::Staged(file), root) => (root.join(file), Some(root)),
+                (Part::Reference(name), root)
+                    if name == "HEAD" && last.change.entries().count() == 2 =>
+                {
+                    let branch = last
+                        .change
+                        .new
+                        .as_ref()
+                        .and_then(Entry::text)
+                        .and_then(|it| it.strip_prefix(SYMBOLIC));
+                    let branch = branch.map(|name| part::reference_path(root, name));
+                    let has_moved = self.trees.head_commit(self.now, root)
+                        != self.trees.head_commit(self.last_moment(root), root);
+                    let stays = |path: &Path| matches!(targets.get(path), Some(Err(_)));
+                    let is_resumed = self.unfinished.contains_key(*path);
+                    ensure!(
+                        !(stays(path)
+                            || is_pending
+                                && !is_resumed
+                                && (has_moved || branch.is_some_and(|it| stays(&it)))),
+                        "nothing was changed: the branch was switched, and has been switched again or has gained commits since; name the files that you want back, or add --everything"
+                    );
+                    continue;
+                }
                 _ => continue,
             };
-            let Some(root) = root.filter(|_| !self.choice.forced.contains(*path)) else { continue };
-            let head_path = part::reference_path(root, "HEAD");
-            let then = self.trees.reference(last.after, root, "HEAD");
-            let now = self.current(&head_path);
-            let (Some(then), Some(now)) = (then, now.as_ref().and_then(Entry::text)) else {
+            let Some(root) = root.filter(|_| is_pending) else { continue };
+            let Some((branch, has_committed)) =
+                heads.entry(root).or_insert_with(|| self.left_branch(root, by_path))
+            else {
                 continue;
             };
-            let is_other_branch = then != now && !by_path.contains_key(&*head_path);
-            let differs = || {
-                self.trees.staged(last.after, root, &file)
-                    != self.trees.staged(self.now, root, &file)
-            };
-            let is_pending = matches!(targets.get(*path), Some(Ok(new)) if !is_same(new.as_ref(), self.current(path).as_ref()));
-            if is_other_branch && is_pending && differs() {
-                let branch = then.trim_start_matches(SYMBOLIC).trim_start_matches("refs/heads/");
+            let [before, after, now] =
+                [first.before, last.after, self.now].map(|it| self.trees.staged(it, root, &file));
+            // An edit that git carried over to this branch is still only an edit.
+            if after != now || (*has_committed && !(before.is_empty() && after.is_empty())) {
                 let why = format!("it was changed on {branch}, which is no longer checked out");
                 targets.insert(path.into(), Err(Obstacle::Others(why)));
             }
         }
         Ok(())
+    }
+
+    /// The branch that the steps ran on, if it is not checked out now, and whether they moved it.
+    fn left_branch(
+        &self,
+        root: &Path,
+        by_path: &BTreeMap<&Path, Vec<&Observed>>,
+    ) -> Option<(String, bool)> {
+        let head = part::reference_path(root, "HEAD");
+        let then = self.trees.reference(self.last_moment(root), root, "HEAD")?;
+        let name = then.trim_start_matches(SYMBOLIC);
+        let has_moved = by_path.contains_key(&*part::reference_path(root, name));
+        (self.current(&head)?.text()? != then && !by_path.contains_key(&*head))
+            .then(|| (name.trim_start_matches("refs/heads/").into(), has_moved))
+    }
+
+    /// The moment after the steps' last change beneath `root`.
+    fn last_moment(&self, root: &Path) -> Moment {
+        let last = self.choice.changes.iter().rfind(|seen| seen.change.path.starts_with(root));
+        last.map(|seen| seen.after).unwrap_or_default()
     }
 
     /// Whether someone has switched to a branch that the steps made and did not switch to.
@@ -139,19 +175,19 @@ impl Planner<'_> {
 
     /// Whether a new repository has gained commits since, or files if it is not this checkout.
     fn is_used_since(&self, root: &Path) -> bool {
-        let last = self.choice.changes.iter().rfind(|seen| seen.change.path.starts_with(root));
-        let Some(then) = last
-            .map(|seen| seen.after)
-            .filter(|_| !self.choice.forced.contains(&root.join(part::GIT)))
-        else {
-            return false;
-        };
+        let (then, git) = (self.last_moment(root), root.join(part::GIT));
         let [old, new] = [then, self.now].map(|moment| self.trees.get(moment, root)?.tree());
+        // A worktree's references are those of its repository, and go on changing there.
+        let owns_references = !GitFolders::of(root).is_linked_worktree();
+        let is_use = |change: &Change| match part_of(&change.path).0 {
+            Part::File => root != self.trees.root,
+            Part::Reference(_) => owns_references,
+            part => matches!(part, Part::Staged(_)),
+        };
         let changes = self.trees.compare_at(root, old, new).unwrap_or_default();
-        let has_new_work =
-            changes.iter().any(|it| it.new.is_some() && it.is_work() && part::is_file(&it.path));
         let head = self.trees.head_commit(self.now, root);
-        (root != self.trees.root && has_new_work)
-            || (head.is_some() && head != self.trees.head_commit(then, root))
+        !self.choice.forced.contains(&git)
+            && (changes.iter().any(|it| it.new.is_some() && it.is_work() && is_use(it))
+                || (head.is_some() && head != self.trees.head_commit(then, root)))
     }
 }

@@ -1,8 +1,10 @@
 //! Makes a plan's changes to files and folders, in an order that is safe to interrupt.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+
+use hookhost_base::platform::{FileKind, Stat};
 
 use super::files;
 use crate::id::Id;
@@ -18,6 +20,8 @@ pub struct Restored {
     pub failed: BTreeMap<PathBuf, String>,
     /// A cause can be mended, and the same command would then go on with this undo.
     pub is_unfinished: bool,
+    /// The modes that folders get last, since a mode can forbid writing into its folder.
+    modes: BTreeMap<PathBuf, u32>,
 }
 
 impl Restored {
@@ -45,15 +49,22 @@ impl Restored {
 
     /// Removes what goes or changes its kind, makes the folders, and moves the tools' folders.
     pub(super) fn clear_the_way(&mut self, changes: &[&Change], moves: &[[&Path; 2]]) {
-        for Change { path, old, .. } in changes {
-            if let Some(Entry::Folder { mode, .. }) = old.as_ref().filter(|_| path.is_dir()) {
-                let _ = files::make_folder(path, mode | 0o700);
+        let folders = changes.iter().flat_map(|change| change.path.ancestors().take(2));
+        for folder in folders.collect::<BTreeSet<_>>() {
+            let locked = Stat::of(folder)
+                .ok()
+                .filter(|it| it.kind == FileKind::Folder && it.mode & 0o700 != 0o700);
+            if let Some(Stat { mode, .. }) =
+                locked.filter(|it| files::make_folder(folder, it.mode | 0o700).is_ok())
+            {
+                self.modes.insert(folder.into(), mode);
             }
         }
         self.remove(changes);
         for Change { path, new, .. } in changes {
             if let Some(Entry::Folder { mode, .. }) = new {
                 self.note(path, files::make_folder(path, mode | 0o700));
+                self.modes.insert(path.clone(), *mode);
             }
         }
         for [from, to] in moves.iter().filter(|[_, to]| !to.exists()) {
@@ -97,13 +108,9 @@ impl Restored {
                 );
             }
         }
-        // A folder gets its own mode last, since that may forbid writing into it.
-        for Change { path, old, new } in changes.iter().rev() {
-            if let Some(Entry::Folder { mode, .. }) = new.as_ref().or(old.as_ref())
-                && mode & 0o700 != 0o700
-                && path.is_dir()
-            {
-                self.note(path, files::make_folder(path, *mode));
+        for (folder, mode) in std::mem::take(&mut self.modes).into_iter().rev() {
+            if mode & 0o700 != 0o700 && folder.is_dir() {
+                self.note(&folder, files::make_folder(&folder, mode));
             }
         }
     }

@@ -55,7 +55,18 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Makes the folder if it is missing, and gives it `mode`.
 pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
-    open(path, true)?.into_std_file().set_permissions(platform::permissions_of(mode))
+    let permissions = platform::permissions_of(mode);
+    match open(path, true) {
+        // A folder that may not be read cannot be opened, and its owner can still unlock it.
+        Err(error)
+            if error.kind() == io::ErrorKind::PermissionDenied
+                && !path.is_symlink()
+                && path.is_dir() =>
+        {
+            open_parent(path, false).and_then(|_| std::fs::set_permissions(path, permissions))
+        }
+        opened => opened?.into_std_file().set_permissions(permissions),
+    }
 }
 
 pub fn open_parent(path: &Path, creates: bool) -> io::Result<(Dir, &OsStr)> {

@@ -5,15 +5,16 @@ mod checkout;
 mod files;
 mod repository;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use hookhost_base::{disk, path_text};
 
 pub use self::checkout::Restored;
 use self::repository::Repository;
-use crate::checkpoint::{Checkpoint, Event, Undo};
+use crate::checkpoint::{Checkpoint, Event, Taken, Undo};
 use crate::choice::Choice;
 use crate::contents::Contents;
 use crate::id::Id;
@@ -21,7 +22,7 @@ use crate::on_disk::is_on_disk;
 use crate::part::{self, GIT, part_of};
 use crate::plan::{Plan, Planner};
 use crate::recorder::Recorder;
-use crate::steps::Steps;
+use crate::steps::{Key, Steps};
 use crate::store::MayKeep;
 use crate::tree::Entry;
 use crate::trees::{Change, Moment, moves};
@@ -35,7 +36,9 @@ pub struct Undoing<'a> {
     /// The paths outside the checkout's tree, and their listing.
     listed: Vec<PathBuf>,
     outside: Option<Id>,
-    covers: Id,
+    /// The digest of the choice.
+    digest: Id,
+    steps: Vec<Checkpoint>,
 }
 
 impl<'a> Undoing<'a> {
@@ -59,16 +62,16 @@ impl<'a> Undoing<'a> {
         let is_wanted = |change: &&Change| {
             !(change.new.is_none()
                 && change.old.as_ref().is_some_and(Entry::is_folder)
-                && change.path.is_dir())
+                && is_real_folder(&change.path))
         };
         let paths = choice.changes.iter().map(|seen| &seen.change).filter(is_wanted);
         let listed = recorder.uncovered(paths.map(|change| &*change.path));
         let outside = recorder.list(&listed, None).context(cannot_save)?;
 
         let trees = &recorder.history.trees;
-        let covers = trees.objects.put_value(&choice.covers).context(cannot_save)?;
+        let digest = Id::of(&serde_json::to_vec(&choice.covers)?)?;
         let is_same_undo = |(at, checkpoint): (usize, &Checkpoint)| match &checkpoint.event {
-            Event::Undo(undo) if undo.covers == covers && undo.redoes == choice.redoes => {
+            Event::Undo(undo) if undo.choice == digest && undo.redoes == choice.redoes => {
                 Some((at, undo.plan))
             }
             _ => None,
@@ -86,10 +89,11 @@ impl<'a> Undoing<'a> {
         plan.changes.retain(|change| {
             change.old.is_some()
                 || !change.new.as_ref().is_some_and(Entry::is_folder)
-                || !change.path.is_dir()
+                || !is_real_folder(&change.path)
                 || !part::is_file(&change.path)
         });
-        Ok(Self { plan, recorder, choice, contents, listed, outside, covers })
+        let steps = choice.steps.iter().map(|at| steps.checkpoints()[*at].clone()).collect();
+        Ok(Self { plan, recorder, choice, contents, listed, outside, digest, steps })
     }
 
     pub fn into_plan(self) -> Plan {
@@ -127,8 +131,41 @@ impl<'a> Undoing<'a> {
             .timeline
             .objects
             .put_value(&Vec::from_iter(self.plan.changes.iter().map(stored)))?;
-        let (covers, outside, redoes) = (self.covers, self.outside, self.choice.redoes.clone());
-        let undo = Checkpoint::new(Event::Undo(Undo { words, plan, covers, outside, redoes }));
+        let (objects, outside) = (&worktree.timeline.objects, self.outside);
+        let stays = self
+            .plan
+            .left
+            .keys()
+            .chain(&self.plan.kept)
+            .map(|path| path_text::encode(worktree.relative(path)));
+        let stays: HashSet<String> = stays.collect();
+        let is_taken_back = |(_, path): &&Key| {
+            !Path::new(path).ancestors().filter_map(Path::to_str).any(|it| stays.contains(it))
+        };
+        let taken = self
+            .plan
+            .overwritten
+            .iter()
+            .map(|path| Taken { path: worktree.relative(path).into(), is_lost: true });
+        let undo = Undo {
+            words,
+            plan,
+            covers: objects
+                .put_value(&Vec::from_iter(self.choice.covers.iter().filter(is_taken_back)))?,
+            choice: self.digest,
+            steps: self
+                .steps
+                .iter()
+                .filter(|_| !self.choice.is_partial)
+                .map(|step| step.id.clone())
+                .collect(),
+            only_recovers: self.choice.only_recovers,
+            taken: objects.put_value(&Vec::from_iter(taken))?,
+            outside,
+            redoes: self.choice.redoes.clone(),
+        };
+        let session = self.steps.last().and_then(|step| step.session.clone());
+        let undo = Checkpoint { session, ..Checkpoint::new(Event::Undo(undo)) };
         let id = undo.id.clone();
         self.recorder.append(undo, false)?;
 
@@ -206,4 +243,9 @@ impl<'a> Undoing<'a> {
             .map(|(root, changes)| Repository { root, changes, objects, contents, shelf: shelf() })
             .collect()
     }
+}
+
+/// Whether a path is a folder, with no symlink on the way to it.
+fn is_real_folder(path: &Path) -> bool {
+    path.is_dir() && disk::real_path(path).is_ok_and(|real| real == path)
 }

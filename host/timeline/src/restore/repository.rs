@@ -43,7 +43,7 @@ impl Repository<'_> {
     /// The checkpoints lack what a remote has, so the git folder is moved and not deleted.
     pub fn remove(&self) -> anyhow::Result<()> {
         let (git, folders) = (self.root.join(GIT), GitFolders::of(self.root));
-        if git.is_file() && !folders.is_linked_worktree() {
+        if git.is_file() && !(folders.is_linked_worktree() && folders.is_record_of(self.root)) {
             return Ok(files::remove(&git, false)?);
         }
         if git.symlink_metadata().is_ok() {
@@ -109,6 +109,9 @@ impl Repository<'_> {
         self.contents.unpack(self.root);
         match (is_whole()?, GitFolders::of(self.root).remote()) {
             (true, _) => Ok(()),
+            (false, Some(url)) if !self.is_to_return() => bail!(
+                "git no longer has some of its commits, which were not saved because {url} had them; if it still does, run `git fetch` and this command again"
+            ),
             (false, Some(url)) => bail!(
                 "the rest of its history is at {url}; run `git fetch` here to clone that, and then this command again"
             ),
@@ -140,7 +143,18 @@ impl Repository<'_> {
                 values.retain(|name, _| name == "HEAD" || !present.contains_key(name));
             }
             references::set(git, &values)?;
-            if staged.is_empty() { Ok(()) } else { index::set(git, &staged) }
+            if !staged.is_empty() {
+                index::set(git, &staged)?;
+            }
+            if self
+                .changes
+                .iter()
+                .any(|it| it.path.ends_with("info/sparse-checkout") && it.entries().count() == 2)
+            {
+                // If the checkout is no longer sparse, there are no patterns to apply.
+                let _ = index::apply_sparse_patterns(git);
+            }
+            Ok(())
         })?;
         Ok(())
     }

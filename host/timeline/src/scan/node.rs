@@ -35,6 +35,8 @@ pub struct Scan<'a> {
     /// hookhost's own folders, which are never entered.
     pub closed: &'a [PathBuf],
     pub limits: Limits<'a>,
+    /// A call is running, so what is new may be its doing.
+    pub(super) is_in_call: bool,
     pub(super) deadline: Deadline,
     pub(super) now: Duration,
     pub(super) entries: AtomicUsize,
@@ -43,10 +45,15 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(trees: &'a Trees<'a>, closed: &'a [PathBuf], limits: Limits<'a>) -> Self {
+    pub fn new(
+        trees: &'a Trees<'a>,
+        closed: &'a [PathBuf],
+        limits: Limits<'a>,
+        is_in_call: bool,
+    ) -> Self {
         let (deadline, now) = (Deadline::after(limits.time), SystemTime::UNIX_EPOCH.elapsed());
         let (now, (entries, copied)) = (now.unwrap_or_default(), Default::default());
-        Self { trees, closed, limits, deadline, now, entries, copied }
+        Self { trees, closed, limits, is_in_call, deadline, now, entries, copied }
     }
 
     pub(super) fn stamp(&self, stat: &Stat) -> Stamp {
@@ -83,6 +90,10 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    pub fn new(root: &Path, folders: GitFolders) -> Self {
+        Self { root: root.into(), folders, staged: None, index: OnceLock::new() }
+    }
+
     pub fn index(&self) -> Option<&Index> {
         self.index.get_or_init(|| Index::read(&self.folders).ok()).as_ref()
     }

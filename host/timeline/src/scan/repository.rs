@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use hookhost_base::Deadline;
 use hookhost_base::limits::CHECKPOINT_FILE_BYTES;
@@ -20,6 +19,7 @@ use walkdir::WalkDir;
 use super::node::{Checkout, Scan};
 use crate::id::Id;
 use crate::part::{GIT, INDEX, PACKS, Part, REFS, STAGED, part_of};
+use crate::store::paths_in;
 use crate::tree::{self, Entry, Stamp, Tree, Why};
 
 /// After this many packs, one new pack replaces them all.
@@ -38,8 +38,7 @@ pub fn read(
             .filter(|entry| matches!(entry, Entry::Folder { stamp, .. } if stamp.holds(now)))
     };
     let unreadable = Entry::Skipped { why: Why::Unreadable, stamp: Stamp::NONE };
-    let mut checkout =
-        Checkout { root: root.into(), folders, staged: None, index: OnceLock::new() };
+    let mut checkout = Checkout::new(root, folders);
     if !(scan.limits.may_keep)(root) {
         return Ok((Tree::new(), checkout));
     }
@@ -92,15 +91,19 @@ fn stamp_of(scan: &Scan, paths: impl IntoIterator<Item = PathBuf>) -> Stamp {
 fn reference_files(GitFolders { own, shared }: &GitFolders) -> Vec<PathBuf> {
     let entries = WalkDir::new(shared.join("refs")).into_iter().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_dir()).map(|entry| entry.into_path());
-    let others =
-        ["packed-refs", "logs/refs/stash", "reftable", "worktrees"].map(|name| shared.join(name));
-    folders.chain(others).chain([own.join("HEAD"), own.join("reftable")]).collect()
+    let others = ["packed-refs", "logs/refs/stash"].map(|name| shared.join(name));
+    let worktrees = paths_in(&shared.join("worktrees")).chain([own.clone(), shared.clone()]);
+    let heads = worktrees.flat_map(|folder| [folder.join("HEAD"), folder.join("reftable")]);
+    folders.chain(others).chain(heads).collect()
 }
 
 fn put_index(scan: &Scan, index: &Index) -> io::Result<Id> {
     let mut versions = index.entries().peekable();
     let entries = std::iter::from_fn(|| {
         let (path, first) = versions.next()?;
+        if let Some(folder) = path.strip_suffix(b"/") {
+            return Some((folder, Entry::Skipped { why: Why::Foreign, stamp: Stamp::NONE }));
+        }
         let others = std::iter::from_fn(|| Some(versions.next_if(|(other, _)| *other == path)?.1));
         Some((path, Entry::Staged([first].into_iter().chain(others).collect())))
     });

@@ -36,6 +36,8 @@ pub struct Place {
     checkout: Option<Arc<Checkout>>,
     /// It is 0 for a path that was asked for by name.
     depth: usize,
+    /// A tool has marked the folder around it, which held the user's files before.
+    is_beside_marker: bool,
 }
 
 impl Scan<'_> {
@@ -98,7 +100,8 @@ impl Scan<'_> {
         if is_closed || (place.depth > 0 && left_out::is_foreign(&name)) {
             return Ok(Node::Known(Entry::Skipped { why: Why::Foreign, stamp: Stamp::NONE }));
         }
-        if left_out::is_generated(&name) && may_skip() {
+        let is_tools = place.is_beside_marker && earlier.as_ref().and_then(Entry::tree).is_none();
+        if (is_tools || left_out::is_generated(&name)) && may_skip() {
             return Ok(generated());
         }
         if matches!(&earlier, Some(Entry::Skipped { why: Why::TooMany, stamp: then }) if then.holds(stamp))
@@ -113,6 +116,13 @@ impl Scan<'_> {
                 return skipped(Why::NoTime);
             }
         }
+        // A folder that has been locked keeps its entries as they were last seen.
+        let unreadable = || match earlier.as_ref().and_then(Entry::tree) {
+            Some(tree) => {
+                Ok(Node::Known(Entry::Folder { tree, mode: stat.mode, stamp: Stamp::NONE }))
+            }
+            None => skipped(Why::Unreadable),
+        };
         let is_listed = known.is_some()
             && matches!(&earlier, Some(Entry::Folder { stamp: then, .. }) if then.holds(stamp));
         let listed = match (is_listed, known.unwrap_or_default()) {
@@ -122,21 +132,27 @@ impl Scan<'_> {
             (false, known) => list(path, &known),
         };
         let (Ok(mut listed), Ok(folder)) = (listed, OpenFolder::at(path)) else {
-            return skipped(Why::Unreadable);
+            return unreadable();
         };
         if listed.len() > CHECKPOINT_FOLDER_ENTRIES {
             return skipped(Why::TooMany);
         }
         let git = listed.iter().position(|(name, _)| name == GIT).map(|at| listed.remove(at).1);
-        if git.is_none() && listed.iter().any(|(name, _)| left_out::is_marker(name)) && may_skip() {
+        let marker = listed.iter().find(|(name, _)| left_out::is_marker(name));
+        let marker = marker.filter(|_| git.is_none() && may_skip());
+        // A call must not hide files that were there before it, by putting a marker beside them.
+        let was_in_use = || self.is_in_call && listed.iter().any(|(_, earlier)| earlier.is_some());
+        if marker.is_some_and(|(_, earlier)| earlier.is_none() && !was_in_use()) {
             return Ok(generated());
         }
+        let is_beside_marker = marker.is_some();
         if git.is_some() && place.depth > 0 && GitFolders::of(path).is_linked_worktree() {
             return Ok(Node::Known(Entry::Skipped { why: Why::Foreign, stamp: Stamp::NONE }));
         }
         self.entries.fetch_add(listed.len(), Ordering::Relaxed);
 
-        let mut inner = Place { checkout: place.checkout.clone(), depth: place.depth + 1 };
+        let mut inner =
+            Place { checkout: place.checkout.clone(), depth: place.depth + 1, is_beside_marker };
         let (mut children, mut is_same) = (Vec::with_capacity(listed.len() + 1), is_listed);
         if let Some(earlier) = git {
             let (node, checkout) = self.visit_repository(path, earlier.as_ref())?;
@@ -152,7 +168,7 @@ impl Scan<'_> {
                 }
                 (Ok(stat), earlier) => others.push((name, stat, earlier)),
                 (Err(error), _) if error.kind() == io::ErrorKind::NotFound => is_same = false,
-                (Err(_), _) => return skipped(Why::Unreadable),
+                (Err(_), _) => return unreadable(),
             }
         }
         drop(folder);
@@ -190,7 +206,7 @@ impl Scan<'_> {
         let known = self.tree_of(earlier.as_ref()).filter(|_| is_passed);
         let (Some(known), Some(Entry::Folder { mode, stamp, .. })) = (known, earlier.clone())
         else {
-            return self.visit(path, stat, earlier, &Place { checkout: None, depth });
+            return self.visit(path, stat, earlier, &Place { depth, ..Place::default() });
         };
         let mut by_name = std::collections::BTreeMap::<BString, Vec<&Path>>::new();
         for mut steps in wanted.iter().map(|path| path.iter()) {
@@ -226,12 +242,18 @@ impl Scan<'_> {
             ));
         }
         let known = self.tree_of(earlier).unwrap_or_default();
-        let (entries, checkout) = repository::read(self, root, folders, &known)?;
+        // The copy of a worktree points at the state of the original, which is not its own.
+        let is_a_copy =
+            folders.is_linked_worktree() && root != self.trees.root && !folders.is_record_of(root);
+        let (entries, checkout) = match is_a_copy {
+            true => (Tree::new(), Checkout::new(root, folders)),
+            false => repository::read(self, root, folders, &known)?,
+        };
         let mut children: Vec<(BString, Node)> =
             entries.into_iter().map(|(name, entry)| (name, Node::Known(entry))).collect();
         let link = Some((LINK, root.join(GIT))).filter(|(_, file)| file.is_file());
         let files = GIT_FILES.iter().map(|name| (*name, checkout.folders.own.join(name)));
-        for (name, path) in files.chain(link) {
+        for (name, path) in files.filter(|_| !is_a_copy).chain(link) {
             let Ok(stat) = Stat::of(&path) else { continue };
             let earlier = tree::find(&known, name.as_bytes()).cloned();
             let node = self.visit(&path, stat, earlier, &Place::default())?;
