@@ -13,7 +13,18 @@ from tempfile import TemporaryDirectory
 from workload.commands import Failure, hookhost_binary
 
 from . import report, tools
-from .groups import archive, clients, events, growth, languages, loss, policy, sanitize, skills, timeline
+from .groups import (
+    archive,
+    clients,
+    events,
+    growth,
+    languages,
+    loss,
+    policy,
+    sanitize,
+    skills,
+    timeline,
+)
 from .measure import measure
 from .setting import Setting
 from .targets import Row

@@ -76,7 +76,9 @@ class Worker:
 
     def _send(self, payload: bytes) -> None:
         """A call whose hook was killed is unknown to the timeline, so the event is sent again."""
-        while not self._run(json.loads(payload)["hook_event_name"], ["run"], payload, HOOK_KILL_RATE):
+        while not self._run(
+            json.loads(payload)["hook_event_name"], ["run"], payload, HOOK_KILL_RATE
+        ):
             pass
 
     def _take_back(self, command: list[str], wanted: State) -> None:
@@ -98,7 +100,9 @@ class Worker:
         is_aimed_at = self._rng.random() < kill_rate
         moment = self._rng.random() * self._seconds.get(kind, 0.005)
         command = [str(project.binary), *arguments]
-        with Popen(command, cwd=project.root, env=project.env, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        with Popen(
+            command, cwd=project.root, env=project.env, stdin=PIPE, stdout=PIPE, stderr=PIPE
+        ) as process:
             try:
                 said = process.communicate(stdin, moment if is_aimed_at else PATIENCE_SECONDS)
             except TimeoutExpired:
@@ -130,4 +134,6 @@ def play(project: Project, seed: int, turns: int) -> tuple[Counter[str], list[st
     with ThreadPoolExecutor(SESSIONS) as pool:
         list(pool.map(lambda worker: worker.play(turns), workers))
     violations = [violation for worker in workers for violation in worker.violations]
-    return sum((worker.counts for worker in workers), Counter()), violations + project.logged("ERROR")
+    return sum((worker.counts for worker in workers), Counter()), violations + project.logged(
+        "ERROR"
+    )

@@ -9,7 +9,8 @@ use hookhost_base::text::{counted, one_line};
 use hookhost_timeline::{Change, Choice, Plan, Steps, Undoing, is_same};
 
 use super::select::Selection;
-use super::{Setting, words};
+use super::setting::Setting;
+use super::words;
 use crate::output;
 use crate::print::{self, println};
 

@@ -8,7 +8,8 @@ use hookhost_base::text::{clip, counted, one_line};
 use hookhost_timeline::{Change, Checkpoint, Event, Part, Step, Steps, Turn, net_changes, part_of};
 use serde_json::{Value, json};
 
-use super::{Setting, select, words};
+use super::setting::Setting;
+use super::{timelines, words};
 use crate::output::{self, Format};
 use crate::print::println;
 
@@ -38,9 +39,9 @@ struct Listed<'a> {
 }
 
 pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
-    let (timeline, places) = (select::timeline_here(setting), setting.places);
+    let (timeline, places) = (timelines::timeline_here(setting), setting.places);
     let worktrees = timeline.worktrees()?;
-    worktrees.iter().for_each(|worktree| select::catch_up(worktree, setting));
+    worktrees.iter().for_each(|worktree| timelines::catch_up(worktree, setting));
     let all = worktrees.iter().map(Steps::of).collect::<Result<Vec<_>, _>>()?;
     let mut turns = newest_first(&all);
     let is_wanted = |session: &Option<String>| {
@@ -75,7 +76,7 @@ pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
         output::json(&listed.iter().flat_map(|turn| to_json(turn, &texts)).collect());
         return Ok(());
     }
-    select::mention_earlier(setting);
+    timelines::mention_earlier(setting);
     if turns.is_empty() {
         println!("This project has no checkpoints in {}.", places.show(&timeline.store.folder));
     }

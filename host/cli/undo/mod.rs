@@ -3,23 +3,20 @@
 mod apply;
 mod list;
 mod select;
+mod setting;
 mod show;
+mod timelines;
 mod words;
 
-use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Context;
 use bytesize::ByteSize;
-use hookhost_base::Deadline;
-use hookhost_policy::Policies;
 use hookhost_repo::Places;
-use hookhost_sandbox::{Sandbox, may_keep};
-use hookhost_store::logs::Logs;
-use hookhost_timeline::{self as timeline, Store};
+use hookhost_timeline::Store;
 
 use self::select::Selection;
+use self::setting::Setting;
 use crate::output;
 use crate::print::println;
 
@@ -62,13 +59,6 @@ enum Command {
     },
 }
 
-/// What each of these commands works with.
-struct Setting<'a> {
-    places: &'a Places,
-    sandbox: Arc<Sandbox>,
-    may_keep: Box<dyn Fn(&Path) -> bool + Sync>,
-}
-
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     match &args.command {
         Some(Command::Clear { yes }) => clear(*yes, places)?,
@@ -83,18 +73,6 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 
 pub fn redo(args: &RedoArgs, places: &Places) -> anyhow::Result<ExitCode> {
     apply::run(&Selection::of_redo(), args.everything, args.yes, &Setting::of(places)?)
-}
-
-impl<'a> Setting<'a> {
-    fn of(places: &'a Places) -> anyhow::Result<Self> {
-        timeline::migrate(&Store::of(places), &places.digest(), &Deadline::default())
-            .context("cannot convert the snapshots of release 1.1")?;
-        let sandbox = Arc::new(Sandbox::new(places, Policies::load(places, None), Logs::kept()));
-        let hooks = sandbox.keeping_hooks();
-        // With checkpoints switched off, an undo must still save what it overwrites.
-        let (is_off, grants) = (hooks.is_empty(), may_keep(&hooks, places));
-        Ok(Self { places, sandbox, may_keep: Box::new(move |file| is_off || grants(file)) })
-    }
 }
 
 fn clear(yes: bool, places: &Places) -> anyhow::Result<()> {

@@ -9,7 +9,8 @@ use hookhost_base::text::one_line;
 use hookhost_timeline::{Change, Contents, Entry, Event, Part, Steps, part_of};
 
 use super::select::Selection;
-use super::{Setting, apply, words};
+use super::setting::Setting;
+use super::{apply, words};
 use crate::{output, pager};
 
 pub fn run(selection: &Selection, setting: &Setting) -> anyhow::Result<()> {

@@ -9,7 +9,7 @@ use hookhost_timeline::{
     Change, Checkpoint, Entry, Event, Occasion, Part, Steps, in_words, part_of,
 };
 
-use super::Setting;
+use super::setting::Setting;
 
 const LONGEST_TITLE: usize = 72;
 

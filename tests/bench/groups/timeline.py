@@ -64,7 +64,9 @@ def _database_growth(setting: Setting) -> str:
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.execute("create table t(x)")
         database.execute("begin")
-        database.executemany("insert into t values (?)", ([rng.randbytes(ROW_BYTES)] for _ in range(count)))
+        database.executemany(
+            "insert into t values (?)", ([rng.randbytes(ROW_BYTES)] for _ in range(count))
+        )
         database.execute("commit")
 
         def change_a_row() -> None:
