@@ -132,6 +132,38 @@ fn a_store_that_a_power_cut_has_zeroed_is_written_again() {
 }
 
 #[test]
+fn after_a_restart_a_damaged_copy_is_made_again_before_any_call_needs_it() {
+    let project = Project::with_unsaved_files();
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    project.turn(&[]);
+    fs::write(&project.copies_of("unsaved notes.md\n")[0], "zeroed").unwrap();
+    let ledger = format!("{STORE}/ledger.json");
+    let mut last_pass: serde_json::Value = serde_json::from_str(&project.read(&ledger)).unwrap();
+    last_pass["last_pass"] = "2000-01-01T00:00:00Z".into();
+    project.write(&ledger, last_pass.to_string());
+    project.turn(&["rm notes.md"]);
+    project.ok("undo --yes");
+    assert_eq!(project.read("notes.md"), "unsaved notes.md\n");
+}
+
+#[test]
+fn a_slow_checkout_is_scanned_only_at_the_ends_of_a_turn() {
+    let project = Project::with_unsaved_work();
+    let log =
+        project.snapshot_files().into_iter().find(|file| file.ends_with("log.jsonl")).unwrap();
+    fs::write(
+        &log,
+        fs::read_to_string(&log).unwrap().replace(r#""window""#, r#""slow_scans":2,"window""#),
+    )
+    .unwrap();
+    project.run("doctor").says("too slow to scan on each call");
+    assert_eq!(project.unseen("rm notes.md; echo new >made"), json!(null));
+    assert!(project.copies_of("new\n").is_empty());
+    holds(message(&project.event("Stop", json!({}))), "notes.md");
+    project.ok("undo --turn --yes").says("Made 2 changes");
+}
+
+#[test]
 fn a_denied_call_has_nothing_outside_the_project_copied() {
     let project = Project::with_unsaved_work();
     project.write("~/.ssh/id_ed25519", "a key");

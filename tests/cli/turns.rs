@@ -184,7 +184,10 @@ fn a_subagent_belongs_to_its_turn_and_a_worktree_has_its_own() {
     // The other worktree's commit moves a branch, and is no change of this checkout.
     project.call("./tests", || tree.script("git commit -q --allow-empty -m theirs"));
     project.ok("undo list").says("worktree side").says("(subagent)");
-    project.ok("undo --turn --yes").says("Made 1 change");
+    project
+        .ok("undo --turn --yes")
+        .says("Made 1 change")
+        .says("also changed .claude/worktrees/side");
     assert_eq!([project.read("made"), tree.read("made")], ["", "a2"]);
     tree.ok("undo --turn --yes").says("remove      made");
 }

@@ -106,3 +106,16 @@ fn a_deleted_project_is_found_from_the_folder_around_it() {
     code.ok(&format!("{} --yes", said.split('`').nth(1).unwrap().trim_start_matches("hookhost ")));
     project.shell("git log --oneline; cat notes.md", "").says("first").says("unsaved notes.md");
 }
+
+#[test]
+fn the_flags_of_the_index_come_back_even_for_a_file_that_is_gone() {
+    let project = Project::committed();
+    project.script("echo x >gone; echo x >'odd *'; chmod +x gone; git add -N gone odd*; rm gone");
+    project
+        .git("update-index --assume-unchanged README.md")
+        .git("update-index --skip-worktree docs/guide.md");
+    let before = project.everything();
+    project.turn(&["rm .git/index; git reset -q"]);
+    project.ok("undo --turn --yes");
+    assert_eq!(project.everything(), before);
+}

@@ -117,6 +117,12 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
         .turns
         .iter()
         .find(|turn| choice.steps.first().is_some_and(|at| turn.steps.contains(at)));
+    for root in turn.map(|turn| steps.other_worktrees_of(turn)).unwrap_or_default() {
+        output::warn(format!(
+            "the turn also changed {}; run `hookhost undo` there for that",
+            setting.places.show(&root)
+        ));
+    }
     if let Some(turn) = turn.filter(|_| plan.can_be_forced) {
         let id =
             if let [only] = choice.steps[..] { &steps.checkpoints()[only].id } else { &turn.id };

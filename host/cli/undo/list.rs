@@ -139,18 +139,22 @@ fn print(
         let is_lost =
             |change: &Change| !step.is_undone && step.lost.binary_search(&change.path).is_ok();
         lines.sort_by_key(|line| !is_lost(line.change));
-        let verbs = if matches!(checkpoint.event, Event::Snapshot(_)) {
-            ["saved"; 3]
-        } else {
-            ["added", "deleted", "changed"]
-        };
         for line in lines.iter().take(MOST_NAMED) {
             let note = if is_lost(line.change) {
                 format!("  {}", output::red("(unsaved work)"))
             } else {
                 String::new()
             };
-            println!("      {:7}  {}{note}", line.verb(verbs), line.name);
+            match checkpoint.event {
+                Event::Snapshot(_) => {
+                    println!("      saved    {}", words::name(&line.change.path, places))
+                }
+                _ => println!(
+                    "      {:7}  {}{note}",
+                    line.verb(["added", "deleted", "changed"]),
+                    line.name
+                ),
+            }
         }
         if lines.len() > MOST_NAMED {
             println!("      and {}", counted(lines.len() - MOST_NAMED, "more change"));

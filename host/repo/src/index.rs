@@ -1,10 +1,11 @@
 //! Reads a checkout's index with gitoxide, and has git change its entries.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix_index::entry::Flags;
 use hookhost_base::Failure;
-use hookhost_base::platform::{Stat, path_from_bytes};
+use hookhost_base::platform::{self, Stat};
 use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
@@ -73,7 +74,7 @@ pub fn staged_blobs(git: Git) -> Result<Vec<String>, Failure> {
     Ok(text.lines().filter_map(|line| line.split(' ').nth(3)).map(Into::into).collect())
 }
 
-/// Replaces the versions of each path. A path that is only intended to be added must be on disk.
+/// Replaces the versions of each path.
 pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> {
     let listed = |start: &str, path: &Path| {
         [start.as_bytes(), path.as_os_str().as_encoded_bytes(), b"\0"].concat()
@@ -92,11 +93,7 @@ pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> 
         Some(paths.flat_map(|(path, _)| listed("", path)).collect::<Vec<u8>>())
             .filter(|input| !input.is_empty())
     };
-    let intended = paths_where(|one| one.is_intent_to_add).unwrap_or_default();
-    for path in intended.split(|&byte| byte == 0).filter(|path| !path.is_empty()) {
-        let path = format!(":(literal){}", path_from_bytes(path).display());
-        git.run(&["add", "--force", "--intent-to-add", "--", &path], &[])?;
-    }
+    intend_to_add(git, versions().filter(|(_, one)| one.is_intent_to_add))?;
     for (option, paths) in [
         ("--assume-unchanged", paths_where(|one| one.is_assumed_unchanged)),
         ("--skip-worktree", paths_where(|one| one.skips_worktree)),
@@ -106,6 +103,29 @@ pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> 
         }
     }
     Ok(())
+}
+
+/// Only `git add` makes such entries, and it needs files, which may be gone. It gets empty ones.
+fn intend_to_add<'a>(
+    git: Git,
+    entries: impl Iterator<Item = (&'a PathBuf, &'a Staged)>,
+) -> Result<(), Failure> {
+    let mut entries = entries.peekable();
+    if entries.peek().is_none() {
+        return Ok(());
+    }
+    let scratch = tempfile::tempdir().map_err(Failure::unusable)?;
+    let make = |(path, staged): (&PathBuf, &Staged)| {
+        let file = scratch.path().join(path);
+        fs::create_dir_all(file.parent().unwrap_or(scratch.path()))?;
+        match staged.mode {
+            0o120_000 => platform::link(path, &file),
+            mode => fs::File::create(file)?.set_permissions(platform::permissions_of(mode & 0o777)),
+        }
+    };
+    entries.try_for_each(make).map_err(Failure::unusable)?;
+    let arguments = ["add", "--force", "--intent-to-add", "--ignore-removal", "--", ":/"];
+    Git { root: scratch.path(), ..git }.run(&arguments, &[]).map(drop)
 }
 
 /// Makes the index agree with the patterns of a sparse checkout.

@@ -52,7 +52,11 @@ impl Ledger {
 
     /// Whether the repository has been used on `count` days since `day`, or has long lain idle.
     pub fn has_aged(&self, digest: &str, day: NaiveDate, count: usize) -> bool {
-        let since = |days: &BTreeSet<NaiveDate>| days.iter().filter(|later| **later > day).count();
+        // The days of a clock that has since been set back do not count.
+        let today = Utc::now().date_naive();
+        let since = |days: &BTreeSet<NaiveDate>| {
+            days.iter().filter(|it| day < **it && **it <= today).count()
+        };
         self.days.get(digest).is_some_and(|days| since(days) >= count)
             || since(&self.all_days) >= IDLE_TIMELINE_DAYS
     }

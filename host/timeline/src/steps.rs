@@ -162,6 +162,20 @@ impl<'a> Steps<'a> {
         Ok(Step { checkpoint, occasion, words, lasting, lost, is_undone, changes, taken })
     }
 
+    /// The other worktrees in which a turn has changes that have not been taken back.
+    pub fn other_worktrees_of(&self, turn: &Turn) -> Vec<PathBuf> {
+        let has_changes = |other: &Worktree| {
+            Steps::of(other).is_ok_and(|steps| {
+                let ats = steps.turns.iter().filter(|it| it.id == turn.id).flat_map(|it| &it.steps);
+                ats.filter_map(|at| steps.step(*at).ok())
+                    .any(|it| !it.changes.is_empty() && !it.is_undone)
+            })
+        };
+        let others = self.worktree().timeline.worktrees().unwrap_or_default().into_iter();
+        let others = others.filter(|other| other.root != self.worktree().root);
+        others.filter(has_changes).map(|other| other.root).collect()
+    }
+
     /// How many of these paths are not as they were before their change.
     pub fn count_differing(&self, changes: &[Change]) -> usize {
         let now = self.checkpoints().last().map(|last| last.moment(None)).unwrap_or_default();
