@@ -119,3 +119,16 @@ fn the_flags_of_the_index_come_back_even_for_a_file_that_is_gone() {
     project.ok("undo --turn --yes");
     assert_eq!(project.everything(), before);
 }
+
+#[test]
+fn a_file_tools_write_is_taken_back_under_each_of_the_files_names() {
+    let project = Project::committed();
+    project.script("ln README.md docs/same.md");
+    project.prompt();
+    let write =
+        project.begin("s1", "Write", serde_json::json!({"file_path": project.path("README.md")}));
+    project.write("README.md", "rewritten");
+    project.event("PostToolUse", write);
+    project.ok("undo --turn --yes");
+    assert_eq!(project.read("docs/same.md"), "first README.md\n");
+}

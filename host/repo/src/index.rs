@@ -110,8 +110,8 @@ fn intend_to_add<'a>(
     git: Git,
     entries: impl Iterator<Item = (&'a PathBuf, &'a Staged)>,
 ) -> Result<(), Failure> {
-    let mut entries = entries.peekable();
-    if entries.peek().is_none() {
+    let entries: Vec<_> = entries.collect();
+    if entries.is_empty() {
         return Ok(());
     }
     let scratch = tempfile::tempdir().map_err(Failure::unusable)?;
@@ -123,9 +123,15 @@ fn intend_to_add<'a>(
             mode => fs::File::create(file)?.set_permissions(platform::permissions_of(mode & 0o777)),
         }
     };
-    entries.try_for_each(make).map_err(Failure::unusable)?;
-    let arguments = ["add", "--force", "--intent-to-add", "--ignore-removal", "--", ":/"];
-    Git { root: scratch.path(), ..git }.run(&arguments, &[]).map(drop)
+    entries.iter().copied().try_for_each(make).map_err(Failure::unusable)?;
+    let paths = entries.iter().flat_map(|(path, _)| [path.as_os_str().as_encoded_bytes(), b"\0"]);
+    #[rustfmt::skip]
+    let arguments = [
+        "--literal-pathspecs", "add", "--force", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul",
+    ];
+    Git { root: scratch.path(), ..git }
+        .run(&arguments, &paths.collect::<Vec<_>>().concat())
+        .map(drop)
 }
 
 /// Makes the index agree with the patterns of a sparse checkout.

@@ -94,7 +94,10 @@ impl<'a> Observer<'a> {
         let (worktree, root) = (self.worktree, &self.worktree.root);
         let mut recorder = self.open(worktree, false, &request.relied_on)?;
         let earlier = recorder.tree;
-        let is_whole = request.paths.contains_key(root);
+        // A write to a file changes it under all of its names.
+        let is_hard_linked = |path: &PathBuf| Stat::of(path).is_ok_and(|it| it.is_hard_linked);
+        let is_whole = request.paths.contains_key(root)
+            || (earlier.is_some() && request.paths.keys().any(is_hard_linked));
         let named = request.paths.iter().filter(|(path, announce)| *path != root || **announce);
         let named: Vec<(&Path, bool)> =
             named.map(|(path, announce)| (&**path, *announce)).collect();

@@ -24,6 +24,8 @@ pub struct Stat {
     pub mode: u32,
     pub size: u64,
     pub inode: u64,
+    /// The file has another name too.
+    pub is_hard_linked: bool,
     /// The time of the last change, since 1970. No program can set it.
     pub changed: Duration,
 }
@@ -54,6 +56,7 @@ impl From<rustix::fs::Stat> for Stat {
             mode: u32::from(found.st_mode) & 0o7777,
             size: found.st_size.try_into().unwrap_or_default(),
             inode: found.st_ino,
+            is_hard_linked: kind == FileKind::File && found.st_nlink > 1,
             changed: Duration::new(
                 found.st_ctime.try_into().unwrap_or_default(),
                 found.st_ctime_nsec.try_into().unwrap_or_default(),
