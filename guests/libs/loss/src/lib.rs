@@ -16,7 +16,7 @@ pub use self::disk::is_settled;
 pub use self::git::checks_out_paths;
 pub use self::paths::expand;
 use self::scanner::Scanner;
-pub use self::work::{Dropped, Importance, Kind, Loss, LossKind, UnsavedFile};
+pub use self::work::{Dropped, Importance, Kind, Loss, UnsavedFile};
 
 /// The losses of one call, keyed by index in its analysis. Harmless steps have no entry.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use hookhost_shell::{Access, Action, Analysis, Machine, OldContent, Path, Value,
 use crate::disk;
 use crate::git::earlier::brings_in_changes;
 use crate::scanner::{Found, Scanner, is_judged};
-use crate::work::{Importance, Kind, Loss, LossKind, UnsavedFile};
+use crate::work::{Importance, Kind, Loss, UnsavedFile};
 
 /// How many of a line's copies and moves are traced.
 const MOST_TRANSFERS: usize = 64;
@@ -39,9 +39,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
     let workspace = scanner.workspace;
     let is_wanted = |access: &Access| access.machine == Machine::Local && is_judged(access.step);
     let accesses = analysis.accesses.iter().enumerate().filter(|(_, access)| is_wanted(access));
-    let destroying: Vec<_> = accesses
-        .filter_map(|(index, access)| Some((index, access, loss_kind_of(access)?)))
-        .collect();
+    let destroying: Vec<_> = accesses.filter(|(_, access)| loses_content(access)).collect();
     // A hook without the `repo` right judges by the command's text alone.
     if destroying.is_empty() || repo::checkout_of(&workspace.project).is_err() {
         return BTreeMap::new();
@@ -49,9 +47,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
 
     let transfers = transfers(analysis, workspace);
     let steps: Vec<_> = (destroying.into_iter())
-        .map(|(index, access, kind)| {
-            (index, access, kind, affected_by(access, &transfers, workspace))
-        })
+        .map(|(index, access)| (index, access, affected_by(access, &transfers, workspace)))
         .collect();
     let found = look_at(steps.iter().filter_map(|(.., affected)| affected.as_ref()), scanner);
     let destroyed: BTreeSet<&Path> =
@@ -61,7 +57,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
     let first_unstash = analysis.invocations.iter().find(|call| brings_in_changes(call));
 
     let mut losses = BTreeMap::new();
-    for (index, access, kind, affected) in &steps {
+    for (index, access, affected) in &steps {
         let mut files =
             affected.as_ref().map(|affected| affected.select(access, &found)).unwrap_or_default();
         for work in files.iter_mut().filter(|work| work.importance == Importance::Users) {
@@ -76,8 +72,6 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
         losses.insert(
             *index,
             Loss {
-                kind: *kind,
-                step: access.step,
                 is_a_write: access.action == Action::Write,
                 files,
                 is_unsure,
@@ -89,15 +83,14 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
     losses
 }
 
-/// How an access loses content. `None` if all content survives.
-fn loss_kind_of(access: &Access) -> Option<LossKind> {
+fn loses_content(access: &Access) -> bool {
     match (access.action, access.old_content) {
-        (Action::Delete, _) => Some(LossKind::Destroys),
+        (Action::Delete, _) => true,
         // Most writes go to a stream such as `/dev/null`, and so need no scan.
-        (Action::Write, _) if access.path.starts_with("/dev/") => None,
-        (Action::Write, OldContent::Replaced) => Some(LossKind::Destroys),
-        (Action::Write, OldContent::Edited) => Some(LossKind::Edits),
-        _ => None,
+        (Action::Write, OldContent::Replaced | OldContent::Edited) => {
+            !access.path.starts_with("/dev/")
+        }
+        _ => false,
     }
 }
 

@@ -288,14 +288,17 @@ impl<'a> Scanner<'a> {
             || (kind == Kind::Ignored && is_restored())
             || (is_loose && disposable::is_always(&path.name()) && !has_precious_name(&path));
         let has_moved_work = || !session::work_moved_to(&path).is_empty();
-        let importance = match (session::authorship_of(&path), kind) {
-            _ if is_by_product && !has_moved_work() => Importance::Expendable,
-            (Authorship::Made | Authorship::Changed, Kind::Changed) => Importance::SessionsEdit,
-            // The user's work can have been moved into a folder that the session made.
-            (Authorship::Made, Kind::Unlisted) if has_moved_work() => Importance::Users,
-            (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
-            _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
-            _ => Importance::Users,
+        let importance = if is_by_product && !has_moved_work() {
+            Importance::Expendable
+        } else {
+            match (session::authorship_of(&path), kind) {
+                (Authorship::Made | Authorship::Changed, Kind::Changed) => Importance::SessionsEdit,
+                // The user's work can have been moved into a folder that the session made.
+                (Authorship::Made, Kind::Unlisted) if has_moved_work() => Importance::Users,
+                (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
+                _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
+                _ => Importance::Users,
+            }
         };
         self.found.files.entry(path.clone()).or_insert(UnsavedFile { path, kind, importance });
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hookhost_guard_core::{disposable, secret_names};
 use hookhost_sdk::files;
-use hookhost_shell::{Path, Step};
+use hookhost_shell::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -60,27 +60,16 @@ pub fn has_precious_name(path: &Path) -> bool {
     disposable::is_database(&name) || secret_names::classify(&name, &path.parent()).is_some()
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum LossKind {
-    #[default]
-    Destroys,
-    /// The step rewrites files, as an ordinary edit does.
-    Edits,
-}
-
 /// Refs that would be deleted, or moved away from their commits.
 pub struct Dropped {
     pub folder: Path,
     pub names: Vec<String>,
-    pub surviving: Vec<String>,
     /// The number of commits that no other ref reaches.
     pub commits: u32,
 }
 
 #[derive(Default)]
 pub struct Loss {
-    pub kind: LossKind,
-    pub step: Step,
     /// The loss comes from writing one file, not from a deletion.
     pub is_a_write: bool,
     pub files: Vec<UnsavedFile>,

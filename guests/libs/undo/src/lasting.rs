@@ -18,14 +18,10 @@ pub fn effect_of(call: &Invocation) -> Option<String> {
     if call.machine == Machine::Remote {
         return Some("what ran on another machine, or in a container".into());
     }
-    let rows = || EFFECTS.iter().filter(|(programs, ..)| is_one_of(&call.program, programs));
-    let command =
-        rows().next().filter(|_| !call.has_argument(&["--dry-run"])).map(|_| Command::of(call))?;
+    let (_, verbs, words) =
+        EFFECTS.iter().find(|(programs, ..)| is_one_of(&call.program, programs))?;
     let depth = if is_one_of(&call.program, &["gh", "glab"]) { 2 } else { 1 };
-    let acts = |verbs: &[&str]| {
-        verbs.is_empty() || command.operands.iter().take(depth).any(|word| is_one_of(word, verbs))
-    };
-    rows()
-        .find(|(_, verbs, _)| acts(verbs))
-        .map(|(.., words)| format!("{words} by {}", call.program))
+    let acts = verbs.is_empty()
+        || Command::of(call).operands.iter().take(depth).any(|word| is_one_of(word, verbs));
+    (acts && !call.has_argument(&["--dry-run"])).then(|| format!("{words} by {}", call.program))
 }

@@ -7,7 +7,7 @@ use hookhost_guard_core::{Target, Workspace, Zone, disk};
 use hookhost_shell::git::Git;
 use hookhost_shell::{Access, Action, Analysis, Invocation, Machine, OldContent, Path, Value};
 
-use crate::reading::{is_git_reading, reads};
+use crate::reading::reads;
 
 /// A glob with more matches is named by its folder.
 const MOST_MATCHES: usize = 200;
@@ -29,13 +29,14 @@ pub fn paths(analysis: &Analysis, checkout: &Path, workspace: &Workspace) -> BTr
             *named.entry(path).or_default() |= announce;
         }
     }
-    for call in analysis.invocations.iter().filter(|call| call.machine == Machine::Local) {
+    let calls = || {
+        analysis.invocations.iter().filter(|call| call.machine == Machine::Local && !reads(call))
+    };
+    for call in calls().filter(|call| call.program == "git") {
         named
             .extend(changed_by_git(call, checkout, workspace).into_iter().map(|path| (path, true)));
     }
-    let calls =
-        analysis.invocations.iter().filter(|call| call.machine == Machine::Local && !reads(call));
-    let places = calls.flat_map(|call| call.arguments.iter().map(|word| (&call.cwd, word)));
+    let places = calls().flat_map(|call| call.arguments.iter().map(|word| (&call.cwd, word)));
     for path in
         places.filter_map(|(cwd, word)| new_place(cwd, word, workspace)).take(MOST_NEW_PLACES)
     {
@@ -86,7 +87,7 @@ fn reached_by(
 /// The other checkouts that a git command changes, and the branches that it deletes.
 fn changed_by_git(call: &Invocation, checkout: &Path, workspace: &Workspace) -> Vec<Path> {
     let git = Git::of(call);
-    if call.program != "git" || is_git_reading(&git) || !git.cwd.is_known() {
+    if !git.cwd.is_known() {
         return Vec::new();
     }
     let (options, folder) = (git.options(), disk::real(&git.cwd));

@@ -64,7 +64,7 @@ pub fn reads(call: &Invocation) -> bool {
     }
 }
 
-pub fn is_git_reading(git: &Git) -> bool {
+fn is_git_reading(git: &Git) -> bool {
     let mut words = git.arguments.iter().map(|word| word.as_str());
     match git.subcommand.as_str() {
         "stash" | "worktree" => matches!(words.next(), Some("list" | "show")),

@@ -36,7 +36,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
         let earlier = earlier.entry(line.clone()).or_default();
         let discards = discards(&git, &options);
         if !discards.is_empty() {
-            let mut loss = Loss { step: call.step, ..Loss::default() };
+            let mut loss = Loss::default();
             let mut before_dashes = git.arguments.iter().take_while(|word| *word != "--");
             let is_plain = !git.is_redirected
                 && folder.is_known()
@@ -216,12 +216,7 @@ impl Lookup<'_, '_> {
         let commits = repo::commits_only_on(&self.folder, &names, &surviving).ok()?;
         self.earlier.dropped.clone_from(&names);
         let commits = if is_applied { 0 } else { commits };
-        self.loss.references.push(Dropped {
-            folder: self.folder.clone(),
-            names,
-            surviving,
-            commits,
-        });
+        self.loss.references.push(Dropped { folder: self.folder.clone(), names, commits });
         Some(())
     }
 
