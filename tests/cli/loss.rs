@@ -25,10 +25,7 @@ fn a_few_files_go_unasked_once_their_copies_are_checked() {
         ("mkdir d && mv notes.md d && rm -r d", "notes.md"),
         ("find src -name 'edit*' -exec rm {} +", "src/edited.py"),
     ] {
-        let content = format!(
-            "unsaved {file}
-"
-        );
+        let content = format!("unsaved {file}\n");
         project.copies_of(&content).iter().for_each(|copy| fs::write(copy, "zeroed").unwrap());
         assert_eq!(project.bash(command), json!(null), "{command}");
         assert_eq!(project.copies_of(&content).len(), 1, "{command}");

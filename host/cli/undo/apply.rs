@@ -70,7 +70,7 @@ pub fn run(
 pub fn heading(steps: &Steps, choice: &Choice, setting: &Setting) -> String {
     let mut ats = Vec::new();
     for at in choice.steps.iter().take(MOST_NAMED) {
-        let turn = steps.turns.iter().find(|turn| turn.steps.contains(at)).map(|turn| turn.at);
+        let turn = steps.turn_of(*at).map(|turn| turn.at);
         ats.extend(turn.filter(|start| {
             start != at && steps.checkpoints()[*start].call().is_none() && !ats.contains(start)
         }));
@@ -113,10 +113,7 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
     let lacks = choice.lacks.iter().map(|(path, why)| (path.clone(), why.in_words())).collect();
     warn_of(&lacks, "has no copy", setting);
     warn_of(&plan.left, "stays as it is", setting);
-    let turn = steps
-        .turns
-        .iter()
-        .find(|turn| choice.steps.first().is_some_and(|at| turn.steps.contains(at)));
+    let turn = choice.steps.first().and_then(|at| steps.turn_of(*at));
     for root in turn.map(|turn| steps.other_worktrees_of(turn)).unwrap_or_default() {
         output::warn(format!(
             "the turn also changed {}; run `hookhost undo` there for that",

@@ -50,10 +50,7 @@ pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
             .is_none_or(|start| session.as_ref().is_some_and(|id| id.starts_with(start)))
     };
     turns.retain(|(steps, turn)| is_wanted(&steps.checkpoints()[turn.at].session));
-    let prompts = all
-        .iter()
-        .flat_map(Steps::checkpoints)
-        .filter(|it| matches!(it.event, Event::Prompt { .. }));
+    let prompts = all.iter().flat_map(Steps::checkpoints).filter(|it| it.is_prompt());
     let prompts: HashMap<&str, &Checkpoint> = prompts.map(|prompt| (&*prompt.id, prompt)).collect();
 
     let mut listed = Vec::new();
@@ -205,7 +202,6 @@ fn to_json(
         .iter()
         .rev()
         .map(|step| entry(step.checkpoint, json!(step.occasion), std::slice::from_ref(step)));
-    let prompt =
-        matches!(start.event, Event::Prompt { .. }).then(|| entry(start, "prompt".into(), steps));
+    let prompt = start.is_prompt().then(|| entry(start, "prompt".into(), steps));
     of_steps.chain(prompt).collect()
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use hookhost_base::disk;
 use hookhost_base::text::{commas, one_line};
-use hookhost_timeline::{Choice, Event, Scope, Steps, Worktree};
+use hookhost_timeline::{Choice, Scope, Steps, Worktree};
 
 use super::setting::Setting;
 use super::timelines::{catch_up, mention_earlier, timeline_here, with_id};
@@ -184,15 +184,12 @@ impl Selection {
 
 /// The checkpoint that `--everything` goes back to.
 fn start_of(scope: &Scope, choice: Option<&Choice>, steps: &Steps) -> Option<usize> {
-    let mut turns = steps.turns.iter();
     match (scope, choice.and_then(|choice| choice.steps.first())) {
         (Scope::Since(start), _) => Some(*start),
-        (Scope::Turn, Some(step)) => {
-            turns.find(|turn| turn.steps.contains(step)).map(|turn| turn.at)
+        (Scope::Turn, Some(step)) => steps.turn_of(*step).map(|turn| turn.at),
+        (Scope::Turn, None) => {
+            steps.turns.iter().map(|it| it.at).rfind(|at| steps.checkpoints()[*at].is_prompt())
         }
-        (Scope::Turn, None) => turns
-            .map(|it| it.at)
-            .rfind(|at| matches!(steps.checkpoints()[*at].event, Event::Prompt { .. })),
         _ => None,
     }
 }

@@ -18,13 +18,7 @@ pub fn redacted<'a>(
     checkpoints: impl IntoIterator<Item = &'a Checkpoint>,
     setting: &Setting,
 ) -> Vec<String> {
-    let raw = |checkpoint: &Checkpoint| match &checkpoint.event {
-        Event::Prompt { words } => Some(words.clone()),
-        Event::Call(call) => Some(call.words.clone()),
-        Event::Undo(undo) => Some(undo.words.clone()),
-        Event::Snapshot(snapshot) => Some(snapshot.words.clone()),
-        _ => Some(String::new()),
-    };
+    let raw = |checkpoint: &Checkpoint| Some(checkpoint.words().to_owned());
     let mut texts: Vec<Option<String>> = checkpoints.into_iter().map(raw).collect();
     if !texts.is_empty() {
         setting.sandbox.redact_each(texts.iter_mut().collect());

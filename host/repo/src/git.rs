@@ -179,6 +179,12 @@ pub(super) fn records(listing: &Output) -> impl Iterator<Item = &[u8]> {
     listing.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 
+/// The input for a command that reads paths with `-z`.
+pub(super) fn as_records(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    let record = |path: &Path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+    paths.into_iter().flat_map(|path| record(path.as_ref())).collect()
+}
+
 fn require_success(output: Arc<Output>) -> Result<Arc<Output>, Failure> {
     if output.status == Some(0) {
         return Ok(output);

@@ -54,6 +54,11 @@ impl Record for Entry {
 }
 
 impl Entry {
+    /// The name of the repository's folder in each store.
+    pub fn digest(&self) -> String {
+        disk::sha256_of_path(&self.name)[..32].into()
+    }
+
     fn load(file: &Path) -> io::Result<Self> {
         let mut record = Self::read(file)?;
         // Release 1.1 named each store after the checkout's path.

@@ -8,7 +8,7 @@ use hookhost_base::Failure;
 use hookhost_base::platform::{self, Stat};
 use serde::{Deserialize, Serialize};
 
-use crate::git::Git;
+use crate::git::{Git, as_records};
 use crate::layout::GitFolders;
 
 pub struct Index(gix_index::File);
@@ -90,8 +90,7 @@ pub fn set(git: Git, entries: &[(PathBuf, Vec<Staged>)]) -> Result<(), Failure> 
 
     let paths_where = |is_set: fn(&Staged) -> bool| {
         let paths = versions().filter(|(_, one)| is_set(one));
-        Some(paths.flat_map(|(path, _)| listed("", path)).collect::<Vec<u8>>())
-            .filter(|input| !input.is_empty())
+        Some(as_records(paths.map(|(path, _)| path))).filter(|input| !input.is_empty())
     };
     intend_to_add(git, versions().filter(|(_, one)| one.is_intent_to_add))?;
     for (option, paths) in [
@@ -124,14 +123,12 @@ fn intend_to_add<'a>(
         }
     };
     entries.iter().copied().try_for_each(make).map_err(Failure::unusable)?;
-    let paths = entries.iter().flat_map(|(path, _)| [path.as_os_str().as_encoded_bytes(), b"\0"]);
+    let paths = as_records(entries.iter().map(|(path, _)| path));
     #[rustfmt::skip]
     let arguments = [
         "--literal-pathspecs", "add", "--force", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul",
     ];
-    Git { root: scratch.path(), ..git }
-        .run(&arguments, &paths.collect::<Vec<_>>().concat())
-        .map(drop)
+    Git { root: scratch.path(), ..git }.run(&arguments, &paths).map(drop)
 }
 
 /// Makes the index agree with the patterns of a sparse checkout.

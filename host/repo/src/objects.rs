@@ -18,12 +18,11 @@ pub fn pack_unpushed(
 ) -> Result<bool, Failure> {
     let mut objects = lines(blobs);
     if !tips.is_empty() {
-        let revisions = [lines(tips), lines(known.iter().map(|tip| format!("^{tip}")))].concat();
         #[rustfmt::skip]
         let arguments = [
             "rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin", "--not", "--remotes",
         ];
-        objects.extend(&git.feed(&arguments, &revisions, Stdio::piped())?.stdout);
+        objects.extend(&git.feed(&arguments, &range(tips, known), Stdio::piped())?.stdout);
     }
     if objects.is_empty() {
         return Ok(false);
@@ -65,9 +64,13 @@ pub fn are_whole(git: Git, tips: &[&str]) -> bool {
 
 /// Whether `tip` reaches a commit that none of `known` does.
 pub fn has_new_commits(git: Git, tip: &str, known: &[&str]) -> Result<bool, Failure> {
-    let revisions = [lines([tip]), lines(known.iter().map(|tip| format!("^{tip}")))].concat();
     let arguments = ["rev-list", "--max-count=1", "--ignore-missing", "--stdin"];
-    Ok(!git.feed(&arguments, &revisions, Stdio::piped())?.stdout.is_empty())
+    Ok(!git.feed(&arguments, &range(&[tip], known), Stdio::piped())?.stdout.is_empty())
+}
+
+/// The input with which `rev-list` lists what `tips` reach and none of `known` does.
+fn range(tips: &[&str], known: &[&str]) -> Vec<u8> {
+    [lines(tips), lines(known.iter().map(|tip| format!("^{tip}")))].concat()
 }
 
 fn lines(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {

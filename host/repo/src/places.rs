@@ -223,7 +223,7 @@ impl Places {
 
     /// Identifies the repository in a file name.
     pub fn digest(&self) -> String {
-        disk::sha256_of_path(&self.identity().record.name)[..32].into()
+        self.identity().record.digest()
     }
 
     /// As [`Self::digest`], but shorter and prefixed with the project's name, for people.

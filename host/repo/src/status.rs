@@ -11,7 +11,7 @@ use hookhost_base::disk::real_path_or_given;
 use hookhost_base::platform::{path_from_bytes, without_case};
 use hookhost_base::process::Output;
 
-use crate::git::{Git, ask_in, records};
+use crate::git::{Git, as_records, ask_in, records};
 
 /// The interface `repo` in `wit/guest.wit` documents each state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,10 +62,9 @@ pub fn is_ignored(git: Git, path: &Path) -> Result<bool, Failure> {
 
 /// Those of `paths` that git ignores.
 pub fn ignored_among(git: Git, paths: &[&Path]) -> Result<HashSet<PathBuf>, Failure> {
-    let input = paths.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"]);
-    let input = input.collect::<Vec<_>>().concat();
     // The status is 1 if none is ignored.
-    let listing = git.start(&["check-ignore", "-z", "--stdin"], &input, Stdio::piped())?;
+    let listing =
+        git.start(&["check-ignore", "-z", "--stdin"], &as_records(paths), Stdio::piped())?;
     Ok(records(&listing).map(|path| path_from_bytes(path).to_owned()).collect())
 }
 
@@ -73,9 +72,8 @@ pub fn ignored_among(git: Git, paths: &[&Path]) -> Result<HashSet<PathBuf>, Fail
 /// other line endings.
 pub fn converted_among(git: Git, paths: &[&Path]) -> Result<HashSet<PathBuf>, Failure> {
     let converts_all = git.look_up(&["config", "core.autocrlf"])?.is_some_and(|it| it != "false");
-    let input = paths.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"]);
     let arguments = ["check-attr", "-z", "--stdin", "filter", "eol", "working-tree-encoding"];
-    let listing = git.feed(&arguments, &input.collect::<Vec<_>>().concat(), Stdio::piped())?;
+    let listing = git.feed(&arguments, &as_records(paths), Stdio::piped())?;
     let fields: Vec<&[u8]> = records(&listing).collect();
     let is_set =
         |row: &&[&[u8]]| converts_all || !matches!(row[2], b"unspecified" | b"unset" | b"lf");

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use bstr::BString;
-use hookhost_base::disk;
 use hookhost_base::platform::path_from_bytes;
 use hookhost_repo::references::STASH;
 use serde::{Deserialize, Serialize};
@@ -43,10 +42,8 @@ impl Authors {
     }
 
     pub(crate) fn write(&self, timeline: &Timeline, session: &str) -> io::Result<()> {
-        disk::create_private_folders(&timeline.sessions())?;
         let bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
-        let draft = disk::private_temp_file(&timeline.sessions(), &bytes)?;
-        Ok(draft.persist(timeline.session_file(session, "authors")).map(drop)?)
+        timeline.write_session_file(session, "authors", &bytes)
     }
 
     /// Whose a path is, as it is on disk now.

@@ -201,6 +201,26 @@ impl Checkpoint {
         if let Event::Call(call) = &self.event { Some(call) } else { None }
     }
 
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.event, Event::Prompt { .. })
+    }
+
+    /// Migration and expiry put such snapshots at the start of a log.
+    pub fn is_snapshot_without_tree(&self) -> bool {
+        matches!(self.event, Event::Snapshot(_)) && self.tree.is_none()
+    }
+
+    /// The prompt or the command. Only a prompt is redacted.
+    pub fn words(&self) -> &str {
+        match &self.event {
+            Event::Prompt { words }
+            | Event::Call(Call { words, .. })
+            | Event::Undo(Undo { words, .. })
+            | Event::Snapshot(Snapshot { words, .. }) => words,
+            _ => "",
+        }
+    }
+
     pub fn ends_a_turn(&self) -> bool {
         matches!(self.event, Event::Prompt { .. } | Event::Stop | Event::SessionEnd)
     }

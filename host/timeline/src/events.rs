@@ -52,15 +52,10 @@ impl<'a> Observer<'a> {
     /// Starts a turn. `request` is what the hooks want kept.
     pub fn prompt(&self, words: String, request: &Request) -> io::Result<Report> {
         let prompt = self.checkpoint(Event::Prompt { words });
-        let turn = self
-            .worktree
-            .timeline
-            .session_file(self.session.as_deref().unwrap_or_default(), "turn");
         let mut report = self.close_others(&Event::Stop)?;
         let mut recorder = self.open(self.worktree, true, &NO_FILES)?;
-        disk::create_private_folders(&self.worktree.timeline.sessions())?;
-        disk::private_temp_file(&self.worktree.timeline.sessions(), prompt.id.as_bytes())?
-            .persist(turn)?;
+        let session = self.session.as_deref().unwrap_or_default();
+        self.worktree.timeline.write_session_file(session, "turn", prompt.id.as_bytes())?;
         let earlier = recorder.tree;
         if request.paths.contains_key(&self.worktree.root) {
             recorder.look_at_all()?;
@@ -101,23 +96,20 @@ impl<'a> Observer<'a> {
         let named = request.paths.iter().filter(|(path, announce)| *path != root || **announce);
         let named: Vec<(&Path, bool)> =
             named.map(|(path, announce)| (&**path, *announce)).collect();
-        let wanted =
-            named.iter().map(|(path, _)| *path).chain(request.relied_on.iter().map(|it| &**it));
-        let wanted: Vec<PathBuf> = wanted.map(Into::into).collect();
+        let relied_on = || request.relied_on.iter().map(PathBuf::as_path);
+        let wanted = || named.iter().map(|(path, _)| *path).chain(relied_on());
 
         let ends_a_whole_call =
             self.open_calls(&recorder.history).any(|call| call.is_whole && !call.is_stopped);
         let is_deferred = is_whole && recorder.is_slow();
         match (is_whole || (ends_a_whole_call && earlier.is_some())) && !recorder.is_slow() {
             true => recorder.look_at_all()?,
-            false => recorder.look_at(&wanted)?,
+            false => recorder.look_at(wanted())?,
         }
         // A denied call must not have a key, or all of `/usr`, copied into the store.
         let is_kept =
             |path: &&Path| !start.is_denied || path.starts_with(&worktree.timeline.main_checkout);
-        let relied_on = request.relied_on.iter().map(|it| &**it);
-        let listed = recorder
-            .uncovered(named.iter().map(|(path, _)| *path).chain(relied_on).filter(is_kept));
+        let listed = recorder.uncovered(wanted().filter(is_kept));
         let outside = recorder.list(&listed, None)?;
 
         let turn =
@@ -145,7 +137,7 @@ impl<'a> Observer<'a> {
             lasting: request.lasting.iter().cloned().collect(),
         };
         let losses = recorder.append(self.checkpoint(Event::Call(call)), false)?;
-        let relied_on = request.relied_on.iter().map(|it| &**it).filter(|_| !start.is_denied);
+        let relied_on = relied_on().filter(|_| !start.is_denied);
         let unsaved = recorder.secure(Moment { checkout: recorder.tree, outside }, relied_on)?;
         let unsaved = unsaved.into_iter().map(|(path, why)| (path.into(), why)).collect();
         Ok(Report { losses, left_out: recorder.newly_unsaved(earlier), unsaved })
@@ -175,7 +167,7 @@ impl<'a> Observer<'a> {
         let named: Vec<PathBuf> = call.named.iter().map(|it| worktree.absolute(&it.path)).collect();
         match call.is_whole && !recorder.is_slow() {
             true => recorder.look_at_all()?,
-            false => recorder.look_at(&named)?,
+            false => recorder.look_at(named.iter().map(PathBuf::as_path))?,
         }
         let changed_earlier = match began.filter(|_| earlier.is_some()) {
             Some(began) => edited_before(&recorder, earlier, began),

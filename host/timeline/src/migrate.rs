@@ -142,10 +142,7 @@ fn convert(store: &Store, digest: &str, manifest: Manifest) -> io::Result<()> {
     };
     let mut checkpoints = worktree.checkpoints()?;
     checkpoints.retain(|other| other.id != checkpoint.id);
-    let at = checkpoints
-        .iter()
-        .take_while(|other| matches!(other.event, Event::Snapshot(_)) && other.tree.is_none())
-        .count();
+    let at = checkpoints.iter().take_while(|other| other.is_snapshot_without_tree()).count();
     checkpoints.insert(at, checkpoint);
     let trees = worktree.trees();
     let saved = trees.compare(None, Some(files))?.into_iter().filter_map(|change| change.new);

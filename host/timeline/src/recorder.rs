@@ -66,8 +66,8 @@ impl<'a> Recorder<'a> {
     }
 
     /// Brings these paths up to date in the checkout's tree.
-    pub fn look_at(&mut self, paths: &[PathBuf]) -> io::Result<()> {
-        let families: Vec<PathBuf> = paths.iter().flat_map(|path| with_family(path)).collect();
+    pub fn look_at<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) -> io::Result<()> {
+        let families: Vec<PathBuf> = paths.flat_map(with_family).collect();
         let paths: Vec<&Path> = families.iter().map(PathBuf::as_path).collect();
         self.tree = self.tree.map(|tree| self.scan().part(tree, &paths)).transpose()?;
         Ok(())

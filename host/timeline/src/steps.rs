@@ -41,8 +41,6 @@ pub struct Turn {
 pub struct Step<'s> {
     pub checkpoint: &'s Checkpoint,
     pub occasion: Occasion,
-    /// Not redacted.
-    pub words: &'s str,
     /// What it did that cannot be taken back, such as a push.
     pub lasting: BTreeSet<String>,
     /// What it destroyed that git has no copy of, sorted.
@@ -105,22 +103,23 @@ impl<'a> Steps<'a> {
         &self.history.checkpoints
     }
 
+    /// The turn that has this checkpoint among its steps.
+    pub fn turn_of(&self, step: usize) -> Option<&Turn> {
+        self.turns.iter().find(|turn| turn.steps.contains(&step))
+    }
+
     /// The step that starts at a checkpoint of [`Turn::steps`].
     pub fn step(&self, at: usize) -> io::Result<Step<'_>> {
         let (history, checkpoint) = (&self.history, &self.history.checkpoints[at]);
         let (mut lasting, mut taken, mut is_undone) = (BTreeSet::new(), Vec::new(), false);
         let observed =
             |before, after| move |change| Observed { change, at, before, after, is_shared: false };
-        let (occasion, words, mut changes): (_, _, Vec<Observed>) = match &checkpoint.event {
+        let (occasion, mut changes): (_, Vec<Observed>) = match &checkpoint.event {
             Event::Snapshot(snapshot) => {
                 let saved = history.trees.compare(Some(snapshot.files), None)?.into_iter();
                 let before = Moment { checkout: None, outside: Some(snapshot.files) };
                 is_undone = snapshot.is_undone;
-                (
-                    snapshot.occasion,
-                    &snapshot.words,
-                    saved.map(observed(before, Moment::default())).collect(),
-                )
+                (snapshot.occasion, saved.map(observed(before, Moment::default())).collect())
             }
             Event::Undo(undo) => {
                 let after = self.end_of_undo(at).unwrap_or_default();
@@ -128,7 +127,6 @@ impl<'a> Steps<'a> {
                 let changes = history.plan(undo.plan)?.into_iter();
                 (
                     Occasion::Undo,
-                    &undo.words,
                     changes.map(observed(checkpoint.moment(undo.outside), after)).collect(),
                 )
             }
@@ -145,7 +143,7 @@ impl<'a> Steps<'a> {
                     lasting.extend(pushes);
                 }
                 taken = history.taken_by(span)?;
-                (Occasion::Call, &call.words, changes)
+                (Occasion::Call, changes)
             }
         };
         let is_work = is_work_among(changes.iter().map(|seen| &seen.change).collect());
@@ -159,7 +157,7 @@ impl<'a> Steps<'a> {
         let mut lost: Vec<PathBuf> =
             taken.iter().filter(|it| it.is_lost).map(|it| it.path.clone()).collect();
         lost.sort();
-        Ok(Step { checkpoint, occasion, words, lasting, lost, is_undone, changes, taken })
+        Ok(Step { checkpoint, occasion, lasting, lost, is_undone, changes, taken })
     }
 
     /// The other worktrees in which a turn has changes that have not been taken back.

@@ -166,6 +166,19 @@ impl Timeline {
         self.sessions().join(&disk::sha256(session)[..32]).with_extension(extension)
     }
 
+    /// Replaces a session's file by a rename. It is not flushed, since a session can do without it.
+    pub(crate) fn write_session_file(
+        &self,
+        session: &str,
+        extension: &str,
+        bytes: &[u8],
+    ) -> io::Result<()> {
+        disk::create_private_folders(&self.sessions())?;
+        disk::private_temp_file(&self.sessions(), bytes)?
+            .persist(self.session_file(session, extension))?;
+        Ok(())
+    }
+
     /// The git folders that undos have taken out of the checkout.
     pub(crate) fn repositories(&self) -> PathBuf {
         self.folder.join("repositories")

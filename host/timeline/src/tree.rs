@@ -159,6 +159,14 @@ impl Entry {
         if let Self::File { id, .. } = self { Some(*id) } else { None }
     }
 
+    /// The id that git gives a file or a symlink.
+    pub fn blob(&self) -> Option<Id> {
+        match self {
+            Self::Symlink { target } => Id::of(target).ok(),
+            _ => self.content(),
+        }
+    }
+
     pub fn text(&self) -> Option<&str> {
         if let Self::Reference { text, .. } = self { Some(text) } else { None }
     }

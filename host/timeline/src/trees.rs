@@ -236,6 +236,14 @@ impl<'a> Trees<'a> {
         }
     }
 
+    /// Whether HEAD was on the branch that `reference` stands for.
+    pub fn is_on_branch(&self, moment: Moment, checkout: &Path, reference: &Path) -> bool {
+        let root = part_of(reference).1;
+        self.reference(moment, checkout, "HEAD").is_some_and(|head| {
+            part::reference_path(root, head.trim_start_matches(SYMBOLIC)) == reference
+        })
+    }
+
     /// Whether a branch was checked out in another worktree.
     pub fn is_elsewhere(&self, moment: Moment, root: &Path, branch: &str) -> bool {
         let entry = self.get(moment, &part::reference_path(root, &format!("refs/heads/{branch}")));
@@ -263,11 +271,7 @@ impl<'a> Trees<'a> {
 
     /// Whether a file's content was that of the index and of HEAD.
     pub fn is_clean(&self, moment: Moment, file: &Path, entry: &Entry) -> bool {
-        let id = match entry {
-            Entry::Symlink { target } => Id::of(target).ok(),
-            _ => entry.content(),
-        };
-        id.zip(self.checkout_of(moment, file)).is_some_and(|(id, root)| {
+        entry.blob().zip(self.checkout_of(moment, file)).is_some_and(|(id, root)| {
             matches!(&self.staged(moment, root, file)[..], [only] if only.id == id.0)
                 && self.is_committed(moment, root, &id.to_string())
         })

@@ -12,9 +12,9 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use chrono::{DateTime, Utc};
+use hookhost_base::Deadline;
 use hookhost_base::limits::{CALL_SCAN_TIME, TIMELINE_BYTES, TIMELINE_DAYS};
 use hookhost_base::platform::Stat;
-use hookhost_base::{Deadline, disk};
 use hookhost_repo::Places;
 
 pub use self::only_copies::ExpiryNotice;
@@ -51,7 +51,7 @@ pub fn upkeep(places: &Places, is_after_call: bool) -> io::Result<Vec<ExpiryNoti
     ledger.add_day(&digest, now.date_naive());
     let records = places.registry().sound_records().into_iter();
     let checkouts: HashMap<String, PathBuf> =
-        records.map(|(_, it)| (disk::sha256_of_path(&it.name)[..32].into(), it.project)).collect();
+        records.map(|(_, it)| (it.digest(), it.project)).collect();
     let notices = pass(&store, &ledger, &checkouts, TIMELINE_BYTES);
     ledger.last_pass = now;
     ledger::forget_growth(&store);
@@ -167,7 +167,7 @@ fn trim(
 fn past_share(timeline: &Timeline, logs: &[Vec<Checkpoint>], share: u64) -> Vec<usize> {
     let (mut used, mut cuts) = (Used::new(timeline), Vec::from_iter(logs.iter().map(Vec::len)));
     let last_prompts: Vec<Option<usize>> =
-        logs.iter().map(|log| log.iter().rposition(is_prompt)).collect();
+        logs.iter().map(|log| log.iter().rposition(Checkpoint::is_prompt)).collect();
     let newest = |cuts: &[usize]| {
         (0..logs.len())
             .filter(|&log| cuts[log] > 0)
@@ -191,23 +191,17 @@ fn past_share(timeline: &Timeline, logs: &[Vec<Checkpoint>], share: u64) -> Vec<
     // Half of a turn could not be taken back exactly.
     let to_next_turn = |(log, cut): (&Vec<Checkpoint>, usize)| match cut {
         0 => 0,
-        _ => cut + log[cut..].iter().position(is_prompt).unwrap_or_default(),
+        _ => cut + log[cut..].iter().position(Checkpoint::is_prompt).unwrap_or_default(),
     };
     logs.iter().zip(cuts).map(to_next_turn).collect()
 }
 
 /// How many of a log's first checkpoints are snapshots, or belong to turns that are too old.
 fn past_age(log: &[Checkpoint], has_aged: HasAged) -> usize {
-    let is_snapshot =
-        |it: &&Checkpoint| matches!(it.event, Event::Snapshot(_)) && it.tree.is_none();
-    let snapshots = log.iter().take_while(is_snapshot).count();
+    let snapshots = log.iter().take_while(|it| it.is_snapshot_without_tree()).count();
     let is_old = |it: &&Checkpoint| has_aged(it.time.date_naive(), TIMELINE_DAYS);
     let old = snapshots + log[snapshots..].iter().take_while(is_old).count();
-    log.get(..=old).and_then(|log| log.iter().rposition(is_prompt)).unwrap_or(old)
-}
-
-fn is_prompt(checkpoint: &Checkpoint) -> bool {
-    matches!(checkpoint.event, Event::Prompt { .. })
+    log.get(..=old).and_then(|log| log.iter().rposition(Checkpoint::is_prompt)).unwrap_or(old)
 }
 
 #[cfg(test)]

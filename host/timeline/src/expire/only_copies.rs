@@ -116,7 +116,7 @@ fn lost_work(steps: &Steps, at: usize) -> io::Result<Option<(Snapshot, Vec<Chang
         );
     }
     let files = tree::put_listing(trees.objects, trees.root, entries)?;
-    let words = step.words.to_owned();
+    let words = step.checkpoint.words().to_owned();
     Ok(Some((
         Snapshot { occasion: step.occasion, words, files, is_undone: false, warned: None },
         named,

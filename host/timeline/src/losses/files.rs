@@ -104,11 +104,7 @@ impl Inquiry<'_> {
         let tips: Vec<&str> = texts.filter_map(|text| ids_in(text).next()).collect();
         let mut questions = Vec::new();
         for Observed { change, after, .. } in files.iter().map(|(seen, _)| seen) {
-            let id = match &change.old {
-                Some(Entry::Symlink { target }) => Id::of(target).ok(),
-                old => old.as_ref().and_then(Entry::content),
-            };
-            let Some(id) = id else { continue };
+            let Some(id) = change.old.as_ref().and_then(Entry::blob) else { continue };
             if self
                 .trees
                 .staged(*after, root, &change.path)

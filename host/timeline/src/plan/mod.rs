@@ -182,7 +182,7 @@ impl Planner<'_> {
                 why.in_words()
             ))),
             (Some(Entry::Reference { is_elsewhere: true, .. }), ..)
-                if self.has_worktree(root, &change)
+                if self.has_worktree(&change)
                     && !self.new_repositories().any(|new| new == root) =>
             {
                 Err(Obstacle::Final("another worktree has it checked out".into()))

@@ -118,12 +118,7 @@ impl Planner<'_> {
 
     /// Whether someone has switched to a branch that the steps made and did not switch to.
     pub(super) fn is_checked_out_since(&self, root: &Path, branch: &Change) -> bool {
-        let head_at = |moment| self.trees.reference(moment, root, "HEAD");
-        let is_on_it = |moment| {
-            head_at(moment).is_some_and(|head| {
-                part::reference_path(root, head.trim_start_matches(SYMBOLIC)) == branch.path
-            })
-        };
+        let is_on_it = |moment| self.trees.is_on_branch(moment, root, &branch.path);
         let last = self.choice.changes.iter().rfind(|seen| part_of(&seen.change.path).1 == root);
         self.choice.back_to.is_none()
             && is_on_it(self.now)
@@ -131,13 +126,8 @@ impl Planner<'_> {
     }
 
     /// Whether the worktree that has a branch checked out is there to stay.
-    pub(super) fn has_worktree(&self, root: &Path, change: &Change) -> bool {
-        let has_it = |worktree: &Path| {
-            let head = self.trees.reference(self.now, worktree, "HEAD");
-            head.is_some_and(|head| {
-                part::reference_path(root, head.trim_start_matches(SYMBOLIC)) == change.path
-            })
-        };
+    pub(super) fn has_worktree(&self, change: &Change) -> bool {
+        let has_it = |worktree| self.trees.is_on_branch(self.now, worktree, &change.path);
         !self.new_repositories().any(|worktree| has_it(worktree) && !self.is_used_since(worktree))
     }
 

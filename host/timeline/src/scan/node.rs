@@ -13,6 +13,7 @@ use hookhost_repo::GitFolders;
 use hookhost_repo::index::Index;
 
 use crate::id::Id;
+use crate::store::MayKeep;
 use crate::tree::{Entry, Stamp};
 use crate::trees::Trees;
 
@@ -21,7 +22,7 @@ pub static NO_FILES: BTreeSet<PathBuf> = BTreeSet::new();
 /// What a scan may copy, and how hard it tries.
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {
-    pub may_keep: &'a (dyn Fn(&Path) -> bool + Sync),
+    pub may_keep: MayKeep<'a>,
     /// The files that are read first, and whatever the time.
     pub urgent: &'a BTreeSet<PathBuf>,
     /// The time for finding files, and again for reading them.
