@@ -58,6 +58,11 @@ rm -rf "$UNKNOWN/build"
     for command in ["./dev test now", "./dev"] {
         assert_eq!(project.bash(command), json!(null), "{command}");
     }
+    // A branch that may be taken is no reason to ask, and is saved all the same.
+    project.write(".env", "since the prompt");
+    project.call("./dev", || project.remove(".env"));
+    project.ok("undo --yes");
+    assert_eq!(project.read(".env"), "since the prompt");
 }
 
 #[test]

@@ -39,6 +39,7 @@ fn a_file_tool_may_rewrite_a_file_but_not_a_database() {
         project.tool("Write", json!({"file_path": project.path(path), "content": "x"}))
     };
     assert_eq!(write("notes.md"), json!(null));
+    assert_eq!(project.bash("sed -i s/a/b/ src/edited.py"), json!(null));
     holds(reason(&write("data/app.db")), "fs.lose-work");
 }
 
@@ -73,6 +74,9 @@ fn what_the_session_made_may_go_but_not_what_it_moved_there() {
     project.prompt();
     holds(reason(&project.bash("rm -rf probe")), "6 untracked files: probe/drafts/0.md");
     project.assert_verdicts("ask", &["rm .env"]);
+    holds(message(&project.call("rm -rf dist", || project.remove("dist"))), "(dist/copy)");
+    project.ok("undo --yes");
+    assert_eq!(project.read("dist/copy"), "unsaved notes.md\n");
 }
 
 #[test]

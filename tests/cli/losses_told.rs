@@ -62,6 +62,27 @@ fn what_loses_nothing_gets_no_line() {
 }
 
 #[test]
+fn work_that_was_moved_among_build_output_is_still_work() {
+    for script in ["rm -r dist", "rm -rf dist .git"] {
+        let project = Project::with_unsaved_work();
+        project.unseen("mv notes.md dist/");
+        project.unseen("mv dist/notes.md dist/a.md");
+        project.unseen(script);
+        let lost = project.timeline()[0]["lost"].to_string();
+        holds(&lost, "dist/a.md");
+    }
+}
+
+#[test]
+fn output_that_a_build_has_renamed_is_still_output() {
+    let project = Project::with_unsaved_files();
+    project.write("dist/app.1.js", "built");
+    project.prompt();
+    project.unseen("mv dist/app.1.js dist/app.2.js");
+    assert_eq!(project.unseen("rm -r dist"), json!(null));
+}
+
+#[test]
 fn a_file_tool_is_told_of_when_it_empties_a_file_or_replaces_pages() {
     let project = Project::committed();
     let pages = PROSE.repeat(10);

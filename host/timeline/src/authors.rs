@@ -1,6 +1,6 @@
 //! Tells the files that a session made from the user's own, by what its calls were seen to do.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::Observed;
 use crate::id::Id;
 use crate::on_disk::is_on_disk;
-use crate::part::{Part, part_of};
+use crate::part::{self, Part, part_of};
 use crate::store::Timeline;
 use crate::tree::{Entry, is_same, name_of};
 use crate::trees::Trees;
@@ -86,10 +86,17 @@ impl Authors {
                 .iter()
                 .filter(|it| matches!(part_of(&it.change.path).0, Part::File | Part::Repository))
         };
-        let removed: HashSet<Id> = (files().filter(is_users))
-            .filter_map(|seen| seen.change.old.as_ref()?.content())
-            .filter(|id| Id::of(b"").is_ok_and(|empty| empty != *id))
-            .collect();
+        let is_output = |seen: &Observed| {
+            part::is_named_as_by_product(&seen.change.path, trees.root)
+                && self.of_old(seen) != Authorship::Moved
+        };
+        // The content that left a place of the user's, and whether any such place held work.
+        let mut removed = HashMap::<Id, bool>::new();
+        for seen in files().filter(is_users) {
+            if let Some(Entry::File { id, size: 1.., .. }) = seen.change.old {
+                *removed.entry(id).or_default() |= !is_output(seen);
+            }
+        }
         // What comes out of a stash may be anyone's.
         let pops_a_stash = changes.iter().any(|seen| {
             let count = |side: &Option<Entry>| {
@@ -116,9 +123,12 @@ impl Authors {
                 );
                 continue;
             };
+            let was_work = new.content().and_then(|id| removed.get(&id));
             let author = match (&change.old, self.of_old(seen)) {
                 _ if is_back => continue,
-                _ if new.content().is_some_and(|id| removed.contains(&id)) => Authorship::Moved,
+                // A build has renamed its own output.
+                _ if was_work == Some(&false) && is_output(seen) => Authorship::Other,
+                _ if was_work.is_some() => Authorship::Moved,
                 (None, _) => Authorship::Made,
                 (_, Authorship::Made) if !is_clean(seen) => Authorship::Made,
                 (_, Authorship::Changed) => Authorship::Changed,

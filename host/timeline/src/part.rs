@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hookhost_base::text::one_line;
+use hookhost_common::disposable;
 use hookhost_repo::identity::MARK_FILE;
 use hookhost_repo::references::STASH;
 
@@ -64,6 +65,12 @@ pub fn part_of(path: &Path) -> (Part<'_>, &Path) {
 
 pub fn is_file(path: &Path) -> bool {
     part_of(path).0 == Part::File
+}
+
+/// Of a path outside `root`, only the last name counts.
+pub fn is_named_as_by_product(path: &Path, root: &Path) -> bool {
+    let within = path.strip_prefix(root).unwrap_or(Path::new(path.file_name().unwrap_or_default()));
+    disposable::is_by_product(&within.to_string_lossy())
 }
 
 /// `name` is `HEAD`, `stash@{N}` or a full name.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use hookhost_base::limits::MIB;
 use hookhost_base::platform::path_from_bytes;
-use hookhost_common::disposable;
 use hookhost_repo::references::ids_in;
 use hookhost_repo::{ask_in, objects, status};
 
@@ -85,8 +84,8 @@ impl Inquiry<'_> {
         has_moved_head: bool,
     ) -> (HashSet<PathBuf>, HashSet<PathBuf>) {
         let paths: Vec<&Path> = files.iter().map(|(seen, _)| &*seen.change.path).collect();
-        let named: Vec<&Path> =
-            paths.iter().copied().filter(|path| self.is_named_as_by_product(path, group)).collect();
+        let named = files.iter().filter(|(seen, _)| self.may_be_a_by_product(seen, group));
+        let named: Vec<&Path> = named.map(|(seen, _)| &*seen.change.path).collect();
         let Some(root) = group.root.filter(|_| !paths.is_empty()) else {
             return (HashSet::new(), named.into_iter().map(Into::into).collect());
         };
@@ -154,11 +153,10 @@ impl Inquiry<'_> {
         })
     }
 
-    pub(super) fn is_named_as_by_product(&self, path: &Path, group: &Group) -> bool {
-        let within = path.strip_prefix(group.root.unwrap_or(self.trees.root));
-        disposable::is_by_product(
-            &within.unwrap_or(Path::new(path.file_name().unwrap_or_default())).to_string_lossy(),
-        )
+    /// The user's work stays work, wherever a call has moved it.
+    pub(super) fn may_be_a_by_product(&self, seen: &Observed, group: &Group) -> bool {
+        part::is_named_as_by_product(&seen.change.path, group.root.unwrap_or(self.trees.root))
+            && self.authors.of_old(seen) != Authorship::Moved
     }
 
     /// Whether enough of the old words are left for the change to be an edit.

@@ -82,7 +82,7 @@ impl Inquiry<'_> {
                 Part::File => {
                     !old.is_folder()
                         && !self.trees.is_clean(seen.before, path, old)
-                        && !self.is_named_as_by_product(path, group)
+                        && !self.may_be_a_by_product(seen, group)
                 }
                 _ => false,
             };
