@@ -81,23 +81,31 @@ impl Scan<'_> {
     ) -> io::Result<Entry> {
         let Unread { path, stat, earlier, .. } = file;
         let (size, mode, stamp) = (stat.size, stat.mode, self.stamp(stat));
+        let last_seen = earlier
+            .as_ref()
+            .filter(|it| matches!(it, Entry::File { stamp: then, .. } if then.matches(stamp)));
         let unsaved = |why| Ok(Entry::Unsaved { why, stamp });
+        // A second look that is cut short must not cost the first one's copy.
+        let unread = |why| match last_seen.filter(|_| rank != Rank::Urgent) {
+            Some(entry) => Ok(entry.clone()),
+            None => unsaved(why),
+        };
         if !(self.limits.may_keep)(path) {
             return unsaved(Why::NotGranted);
         } else if size > CHECKPOINT_FILE_BYTES {
             return unsaved(Why::TooLarge);
         } else if deadline.has_passed() && rank != Rank::Urgent {
-            return unsaved(Why::NoTime);
+            return unread(Why::NoTime);
         }
-        let Ok((mut content, _)) = disk::open_regular(path) else {
-            return unsaved(Why::Unreadable);
+        let mut content = match disk::open_regular(path) {
+            Ok((content, _)) => content,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return unread(Why::Changing),
+            Err(_) => return unread(Why::Unreadable),
         };
 
         // Hashing is enough for a file that git has, or that was only too recent to trust.
-        let probable = match earlier {
-            Some(Entry::File { id, stamp: then, is_copied, .. }) if then.matches(stamp) => {
-                Some((*id, *is_copied))
-            }
+        let probable = match last_seen {
+            Some(Entry::File { id, is_copied, .. }) => Some((*id, *is_copied)),
             _ => blob.map(|blob| (blob, false)),
         };
         let is_right =
@@ -110,7 +118,7 @@ impl Scan<'_> {
                 {
                     Ok(id) => (id, true),
                     Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                        return unsaved(Why::Changing);
+                        return unread(Why::Changing);
                     }
                     Err(error) => return Err(error),
                 }
@@ -119,7 +127,7 @@ impl Scan<'_> {
         self.copied.fetch_add(if is_copied { size } else { 0 }, Ordering::Relaxed);
         match Stat::of(path).is_ok_and(|now| now == *stat) {
             true => Ok(Entry::File { id, size, mode, stamp, is_copied }),
-            false => unsaved(Why::Changing),
+            false => unread(Why::Changing),
         }
     }
 
@@ -175,6 +183,58 @@ fn collect_unread<'a>(node: &'a mut Node, files: &mut Vec<&'a mut Node>) {
         Node::Unread(_) => files.push(node),
         Node::Folder { children, .. } => {
             children.iter_mut().for_each(|(_, child)| collect_unread(child, files))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::objects::Objects;
+    use crate::scan::{Limits, NO_FILES};
+    use crate::tree::Stamp;
+    use crate::trees::Trees;
+
+    #[test]
+    fn a_file_that_goes_while_it_is_read_again_keeps_its_copy() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (objects, path) = (Objects::new(scratch.path().into()), scratch.path().join("notes"));
+        let trees = Trees::new(&objects, scratch.path());
+        let limits = Limits {
+            may_keep: &|_| true,
+            urgent: &NO_FILES,
+            time: Duration::from_secs(60),
+            catches_up: false,
+        };
+        let scan = Scan::new(&trees, &[], limits, false);
+        let read = |stat, earlier: &Option<Entry>, rank| {
+            let file =
+                Unread { path: path.clone(), stat, earlier: earlier.clone(), checkout: None };
+            scan.read_file(&file, rank, None, &Deadline::default()).unwrap()
+        };
+        let harms: [fn(&Path) -> io::Result<()>; 2] =
+            [|it| fs::remove_file(it), |it| fs::write(it, "")];
+        for harm in harms {
+            fs::write(&path, "mine").unwrap();
+            let stat = Stat::of(&path).unwrap();
+            let saved = Some(read(stat, &None, Rank::Untracked));
+            harm(&path).unwrap();
+
+            assert_eq!(read(stat, &saved, Rank::Untracked).content(), Id::of(b"mine").ok());
+            // A verdict must not rely on that copy, nor may an older version pass for this one.
+            let older = Some(Entry::File {
+                id: Id::of(b"old").unwrap(),
+                size: 3,
+                mode: 0,
+                stamp: Stamp::NONE,
+                is_copied: true,
+            });
+            for (earlier, rank) in [(&saved, Rank::Urgent), (&older, Rank::Untracked)] {
+                assert_eq!(read(stat, earlier, rank).why_missing(), Some(Why::Changing));
+            }
         }
     }
 }
