@@ -146,9 +146,8 @@ fn after_a_restart_a_damaged_copy_is_made_again_before_any_call_needs_it() {
     assert_eq!(project.read("notes.md"), "unsaved notes.md\n");
 }
 
-#[test]
-fn a_slow_checkout_is_scanned_only_at_the_ends_of_a_turn() {
-    let project = Project::with_unsaved_work();
+/// Rewrites the log as if its scans had been slow.
+fn make_slow(project: &Project) {
     let log =
         project.snapshot_files().into_iter().find(|file| file.ends_with("log.jsonl")).unwrap();
     fs::write(
@@ -156,6 +155,35 @@ fn a_slow_checkout_is_scanned_only_at_the_ends_of_a_turn() {
         fs::read_to_string(&log).unwrap().replace(r#""window""#, r#""slow_scans":2,"window""#),
     )
     .unwrap();
+}
+
+#[test]
+fn a_call_keeps_its_changes_in_a_checkout_that_is_or_becomes_slow() {
+    for (is_slow_before, ends) in [(false, true), (false, false), (true, false)] {
+        let project = Project::with_unsaved_work();
+        let before = project.everything();
+        if is_slow_before {
+            make_slow(&project);
+        }
+        let call = project.begin("s1", "Bash", json!({"command": "./tool"}));
+        if !is_slow_before {
+            make_slow(&project);
+        }
+        project.write("made", "x");
+        if ends {
+            project.event("PostToolUse", call);
+        }
+        project.begin("s1", "Write", json!({"file_path": project.path("next")}));
+        project.event("Stop", json!({}));
+        project.ok("undo --turn --yes");
+        assert_eq!(project.everything(), before, "slow before: {is_slow_before}, ends: {ends}");
+    }
+}
+
+#[test]
+fn a_slow_checkout_is_scanned_only_at_the_ends_of_a_turn() {
+    let project = Project::with_unsaved_work();
+    make_slow(&project);
     project.run("doctor").says("too slow to scan on each call");
     assert_eq!(project.unseen("rm notes.md; echo new >made"), json!(null));
     assert!(project.copies_of("new\n").is_empty());

@@ -159,6 +159,27 @@ fn a_call_runs_as_long_as_it_may_have() {
 }
 
 #[test]
+fn a_call_with_no_reported_end_keeps_its_changes_whatever_call_comes_next() {
+    let project = Project::committed();
+    let before = project.everything();
+    let begin = |tool, path: &str| match tool {
+        "Bash" => project.begin("s1", tool, json!({"command": "./tool"})),
+        _ => project.begin("s1", tool, json!({"file_path": project.path(path)})),
+    };
+    for (first, next) in [("Write", "Write"), ("Write", "Bash"), ("Bash", "Write")] {
+        project.prompt();
+        begin(first, "README.md");
+        project.write("README.md", "by the first");
+        let call = begin(next, "second");
+        project.write("second", "by the next");
+        project.event("PostToolUse", call);
+        project.event("Stop", json!({}));
+        project.ok("undo --turn --yes");
+        assert_eq!(project.everything(), before, "{first}, then {next}");
+    }
+}
+
+#[test]
 fn what_the_user_saves_while_a_call_waits_for_approval_stays_theirs() {
     let project = Project::committed();
     let mut call = project.begin("s1", "Bash", json!({"command": "./tool"}));

@@ -99,12 +99,17 @@ impl<'a> Observer<'a> {
         let relied_on = || request.relied_on.iter().map(PathBuf::as_path);
         let wanted = || named.iter().map(|(path, _)| *path).chain(relied_on());
 
-        let ends_a_whole_call =
-            self.open_calls(&recorder.history).any(|call| call.is_whole && !call.is_stopped);
+        // This checkpoint may be the last of a call whose end was never reported.
+        let open = || self.open_calls(&recorder.history);
+        let ends_a_whole_call = open().any(|call| recorder.needs_a_scan(call) && !call.is_stopped);
+        let named_earlier: Vec<PathBuf> =
+            open().flat_map(|call| named_by(call, worktree)).collect();
         let is_deferred = is_whole && recorder.is_slow();
-        match (is_whole || (ends_a_whole_call && earlier.is_some())) && !recorder.is_slow() {
+        match (is_whole && !is_deferred) || (ends_a_whole_call && earlier.is_some()) {
             true => recorder.look_at_all()?,
-            false => recorder.look_at(wanted())?,
+            false => {
+                recorder.look_at(wanted().chain(named_earlier.iter().map(PathBuf::as_path)))?
+            }
         }
         // A denied call must not have a key, or all of `/usr`, copied into the store.
         let is_kept =
@@ -164,8 +169,8 @@ impl<'a> Observer<'a> {
         let (start, call) = recorder.history.start_of(span);
         let (id, began, earlier) =
             (start.id.clone(), began.filter(|began| *began > start.time), recorder.tree);
-        let named: Vec<PathBuf> = call.named.iter().map(|it| worktree.absolute(&it.path)).collect();
-        match call.is_whole && !recorder.is_slow() {
+        let named: Vec<PathBuf> = named_by(call, &worktree).collect();
+        match recorder.needs_a_scan(call) {
             true => recorder.look_at_all()?,
             false => recorder.look_at(named.iter().map(PathBuf::as_path))?,
         }
@@ -250,6 +255,10 @@ impl<'a> Observer<'a> {
             ..Checkpoint::new(event)
         }
     }
+}
+
+fn named_by(call: &Call, worktree: &Worktree) -> impl Iterator<Item = PathBuf> {
+    call.named.iter().map(|it| worktree.absolute(&it.path))
 }
 
 /// The files that the user saved while a call waited for approval.

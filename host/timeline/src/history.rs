@@ -287,12 +287,13 @@ impl Span {
     fn is_ended_by(&self, checkpoint: &Checkpoint, at: usize, all: &[Checkpoint]) -> bool {
         let start = &all[self.start];
         let is_own = checkpoint.session == start.session && checkpoint.session.is_some();
-        let is_background = start.call().is_some_and(|call| call.is_background);
+        let has_run = |call: &Call| !call.is_stopped || self.reported_end.is_some();
+        let is_background = start.call().is_some_and(|call| call.is_background && has_run(call));
         match self.reported_end {
             _ if checkpoint.time - start.time > LONGEST_CALL => true,
             // The user has taken over, and what they change from here on is theirs.
             _ if is_own && matches!(checkpoint.event, Event::Undo(_)) => true,
-            Some(_) if is_background => is_own && checkpoint.ends_a_turn(),
+            _ if is_background => is_own && checkpoint.ends_a_turn(),
             Some(end) => end == at,
             None => {
                 let is_next =

@@ -9,7 +9,7 @@ use hookhost_base::{Deadline, disk, path_text, platform};
 use hookhost_repo::{ask_in, references};
 
 use crate::authors::Authors;
-use crate::checkpoint::{Checkpoint, Event, Outcome, Taken};
+use crate::checkpoint::{Call, Checkpoint, Event, Outcome, Taken};
 use crate::history::{History, Observed};
 use crate::id::Id;
 use crate::ledger;
@@ -56,6 +56,12 @@ impl<'a> Recorder<'a> {
 
     pub fn is_slow(&self) -> bool {
         self.history.checkpoints.last().is_some_and(Checkpoint::is_slow)
+    }
+
+    /// Whether the whole checkout must be looked at when this call ends. In a slow checkout, a call
+    /// that lasts until its turn ends can wait for the scan that is made then.
+    pub fn needs_a_scan(&self, call: &Call) -> bool {
+        call.is_whole && !(call.is_background && self.is_slow())
     }
 
     pub fn look_at_all(&mut self) -> io::Result<()> {
