@@ -62,6 +62,16 @@ fn what_loses_nothing_gets_no_line() {
 }
 
 #[test]
+fn a_stashed_symlink_is_lost_only_if_the_checkout_lacks_it() {
+    for (target, is_lost) in [("README.md", false), ("docs", true)] {
+        let project = Project::committed();
+        project.script(&format!("ln -s README.md link; git stash -qu; ln -s {target} link"));
+        project.prompt();
+        assert_eq!(!project.unseen("git stash drop -q").is_null(), is_lost, "{target}");
+    }
+}
+
+#[test]
 fn work_that_was_moved_among_build_output_is_still_work() {
     for script in ["rm -r dist", "rm -rf dist .git"] {
         let project = Project::with_unsaved_work();

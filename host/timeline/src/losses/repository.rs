@@ -104,9 +104,8 @@ fn drops_a_stash(trees: &Trees, root: &Path, old: &str, new: &str, group: &Group
     let is_applied = |(file, blob): &(PathBuf, String)| {
         let now = trees.get(group.after, file);
         written.contains(&**file)
-            || now.map_or(blob.bytes().all(|digit| digit == b'0'), |it| {
-                it.content() == Id::parse(blob)
-            })
+            || now
+                .map_or(blob.bytes().all(|digit| digit == b'0'), |it| it.blob() == Id::parse(blob))
     };
     let is_lost = |stash| {
         !ask_in(root, |git| references::stashed_files(git, stash))
