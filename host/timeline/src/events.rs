@@ -11,7 +11,7 @@ use hookhost_base::platform::Stat;
 use hookhost_base::{disk, path_text};
 
 use crate::checkpoint::{Call, Checkpoint, Event, Named, Occasion, Snapshot};
-use crate::history::History;
+use crate::history::{History, Span};
 use crate::id::Id;
 use crate::losses::Loss;
 use crate::part;
@@ -101,9 +101,11 @@ impl<'a> Observer<'a> {
 
         // This checkpoint may be the last of a call whose end was never reported.
         let open = || self.open_calls(&recorder.history);
-        let ends_a_whole_call = open().any(|call| recorder.needs_a_scan(call) && !call.is_stopped);
+        let ends_a_whole_call =
+            open().any(|(_, call)| recorder.needs_a_scan(call) && !call.is_stopped);
+        let unended = open().filter(|(span, _)| span.reported_end.is_none());
         let named_earlier: Vec<PathBuf> =
-            open().flat_map(|call| named_by(call, worktree)).collect();
+            unended.flat_map(|(span, _)| span.named_paths()).collect();
         let is_deferred = is_whole && recorder.is_slow();
         match (is_whole && !is_deferred) || (ends_a_whole_call && earlier.is_some()) {
             true => recorder.look_at_all()?,
@@ -169,7 +171,7 @@ impl<'a> Observer<'a> {
         let (start, call) = recorder.history.start_of(span);
         let (id, began, earlier) =
             (start.id.clone(), began.filter(|began| *began > start.time), recorder.tree);
-        let named: Vec<PathBuf> = named_by(call, &worktree).collect();
+        let named: Vec<PathBuf> = recorder.history.spans[span].named_paths().collect();
         match recorder.needs_a_scan(call) {
             true => recorder.look_at_all()?,
             false => recorder.look_at(named.iter().map(PathBuf::as_path))?,
@@ -222,10 +224,11 @@ impl<'a> Observer<'a> {
         Ok(worktrees)
     }
 
-    fn open_calls<'h>(&self, history: &'h History) -> impl Iterator<Item = &'h Call> {
-        let open = (0..history.spans.len()).filter(|&span| history.spans[span].is_open);
-        let calls = open.map(|span| history.start_of(span));
-        calls.filter(|(start, _)| start.session == self.session).map(|(_, call)| call)
+    fn open_calls<'h>(&self, history: &'h History) -> impl Iterator<Item = (&'h Span, &'h Call)> {
+        history.spans.iter().enumerate().filter_map(|(index, span)| {
+            let (start, call) = history.start_of(index);
+            (span.is_open && start.session == self.session).then_some((span, call))
+        })
     }
 
     fn has_open_calls(&self, history: &History) -> bool {
@@ -255,10 +258,6 @@ impl<'a> Observer<'a> {
             ..Checkpoint::new(event)
         }
     }
-}
-
-fn named_by(call: &Call, worktree: &Worktree) -> impl Iterator<Item = PathBuf> {
-    call.named.iter().map(|it| worktree.absolute(&it.path))
 }
 
 /// The files that the user saved while a call waited for approval.

@@ -211,6 +211,9 @@ impl<'a> History<'a> {
     /// All worktrees share one list of stashes, and git names the branch in each.
     fn is_stash_from_elsewhere(&self, moment: Moment, change: &Change) -> bool {
         let (part, root) = part_of(&change.path);
+        if !matches!(part, Part::Reference(name) if name == STASH) {
+            return false;
+        }
         let [old, new] = [&change.old, &change.new].map(|side| {
             side.iter()
                 .filter_map(|entry| entry.text())
@@ -221,7 +224,7 @@ impl<'a> History<'a> {
             let branch = line.split_once(':').and_then(|(start, _)| start.rsplit(' ').next());
             branch.is_some_and(|branch| self.trees.is_elsewhere(moment, root, branch))
         };
-        part == Part::Reference(STASH.into()) && old.symmetric_difference(&new).all(is_elsewhere)
+        old.symmetric_difference(&new).all(is_elsewhere)
     }
 
     /// Whether a call that has reported no end was probably no longer running at a checkpoint.
@@ -308,6 +311,10 @@ impl Span {
         let is_folder = || change.entries().all(|entry| entry.is_folder());
         self.naming(&change.path).is_some()
             || (is_folder() && self.named.keys().any(|path| path.starts_with(&change.path)))
+    }
+
+    pub fn named_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.named.keys().cloned()
     }
 
     /// Whether the call names the path quietly, if it names the path or a folder around it.
