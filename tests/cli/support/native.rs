@@ -57,7 +57,7 @@ fn filter(lines: &[u8]) -> Filtered {
     let own = with_host(|host| {
         std::mem::replace(&mut host.config, FILTER_CONFIG.with_borrow(Clone::clone))
     });
-    let filtered = sanitizer::Sanitizer::from_config().unwrap().filter(lines);
+    let filtered = sanitizer::filter(&mut hookhost_secrets::Scanner::from_config().unwrap(), lines);
     with_host(|host| host.config = own);
     filtered
 }

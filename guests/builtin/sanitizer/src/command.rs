@@ -4,8 +4,8 @@ use clap::Parser;
 use hookhost_sdk::{Found, Result, cli, files, terminal};
 use serde_json::json;
 
-use crate::Sanitizer;
 use crate::parallel::{PART_BYTES, Pipeline};
+use hookhost_secrets::Scanner;
 
 const LONGEST_LINE: usize = 64 << 20;
 
@@ -25,7 +25,7 @@ struct Args {
 
 pub fn run(arguments: &[String]) -> Result<u8> {
     cli::run("hookhost sanitize", arguments, |args: Args| {
-        let mut sanitizer = Sanitizer::from_config()?;
+        let mut sanitizer = Scanner::from_config()?;
         let mut findings = Vec::new();
         for file in &args.files {
             sanitizer.restart();

@@ -6,7 +6,9 @@ use hookhost_sdk::{Effect, EffectKind, Event, Result, host, log};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{Sanitizer, leaks, write_back};
+use hookhost_secrets::Scanner;
+
+use crate::{leaks, write_back};
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -29,7 +31,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         return Ok(Vec::new());
     };
 
-    let mut sanitizer = Sanitizer::for_the_model()?;
+    let mut sanitizer = Scanner::from_config()?.for_the_model();
     let mut counts = BTreeMap::<&str, usize>::new();
     // Wrapping the value in an object makes it a JSON line, whatever its type.
     const OPEN: &str = "{\"text\":";

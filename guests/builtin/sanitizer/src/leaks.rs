@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use hookhost_guard_core::secret_names;
 use hookhost_sdk::approvals::{self, LiftedBy, Subject};
 use hookhost_sdk::call::{self, FileAction, McpTool, ToolCall};
 use hookhost_sdk::shell::{self, Command, Doubt, Line, Origin, Parsed, PathAction, Piece, Word};
 use hookhost_sdk::{Effect, EffectKind, Event, Result, files, place, repo};
+use hookhost_secrets::file_names;
 use serde_json::Value;
 
-use crate::{Kind, Sanitizer};
+use hookhost_secrets::{Kind, Scanner};
 
 const IN_A_FILE: &str = "secrets.write";
 const IN_A_MESSAGE: &str = "secrets.publish";
@@ -51,7 +51,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
             None => Vec::new(),
         },
     };
-    let mut sanitizer = Sanitizer::for_the_model()?;
+    let mut sanitizer = Scanner::from_config()?.for_the_model();
     let mut effects: Vec<Effect> =
         sinks.iter().filter_map(|sink| objection(sink, &mut sanitizer)).collect();
     effects.dedup();
@@ -161,9 +161,9 @@ fn content_of(path: &str) -> String {
     is_small.then(|| files::read_text(path).ok()).flatten().unwrap_or_default()
 }
 
-fn objection(sink: &Sink, sanitizer: &mut Sanitizer) -> Option<Effect> {
+fn objection(sink: &Sink, sanitizer: &mut Scanner) -> Option<Effect> {
     let (Sink::File { text, .. } | Sink::Message { text, .. }) = sink;
-    let mut found = sanitizer.secrets_in(text);
+    let mut found = secrets_in(sanitizer, text);
     let (rule, place, advice) = match sink {
         _ if found.is_empty() => return None,
         Sink::File { path, replaced, .. } => {
@@ -202,21 +202,20 @@ fn stays_private(path: &str) -> bool {
     };
     match repo::checkout_of(path) {
         Ok(None) if !is_in_project() => true,
-        _ => repo::is_ignored(path)
-            .unwrap_or_else(|_| secret_names::classify(name, folder).is_some()),
+        _ => {
+            repo::is_ignored(path).unwrap_or_else(|_| file_names::classify(name, folder).is_some())
+        }
     }
 }
 
-impl Sanitizer {
-    /// Each secret in a text, with its kind.
-    fn secrets_in(&mut self, text: &str) -> Vec<(Kind, String)> {
-        self.restart();
-        let mut secrets = Vec::new();
-        for line in text.lines() {
-            self.line(line.as_bytes(), |find| {
-                secrets.push((find.kind, line.get(find.range.clone()).unwrap_or(line).to_owned()));
-            });
-        }
-        secrets
+/// Each secret in a text, with its kind.
+fn secrets_in(scanner: &mut Scanner, text: &str) -> Vec<(Kind, String)> {
+    scanner.restart();
+    let mut secrets = Vec::new();
+    for line in text.lines() {
+        scanner.line(line.as_bytes(), |find| {
+            secrets.push((find.kind, line.get(find.range.clone()).unwrap_or(line).to_owned()));
+        });
     }
+    secrets
 }

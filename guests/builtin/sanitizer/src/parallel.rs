@@ -2,7 +2,7 @@
 
 use hookhost_sdk::{Result, terminal, workers};
 
-use crate::{Sanitizer, json};
+use hookhost_secrets::Scanner;
 
 /// The number of bytes that one worker gets at a time.
 pub const PART_BYTES: u32 = 256 << 10;
@@ -16,7 +16,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// Takes the next whole lines. The result may wait for a later call, or for [`Self::flush`].
-    pub fn redact(&mut self, sanitizer: &mut Sanitizer, lines: &[u8]) -> Result<()> {
+    pub fn redact(&mut self, sanitizer: &mut Scanner, lines: &[u8]) -> Result<()> {
         if !suits_a_worker(sanitizer, lines) {
             self.flush()?;
             return Ok(terminal::write_stdout(&sanitizer.lines(lines, |_, _| {}))?);
@@ -46,12 +46,12 @@ impl Pipeline {
 
 /// A worker gets no carry from earlier lines, and returns none for later lines. A JSON line clears
 /// the carry, so a part must end with one.
-fn suits_a_worker(sanitizer: &Sanitizer, lines: &[u8]) -> bool {
+fn suits_a_worker(sanitizer: &Scanner, lines: &[u8]) -> bool {
     let last_line =
         || memchr::memrchr(b'\n', &lines[..lines.len() - 1]).map(|end| &lines[end + 1..]);
     // One line alone would be searched twice, once here and once by the worker.
     lines.len() >= LEAST_BYTES
         && workers::capacity() > 0
         && sanitizer.has_nothing_open()
-        && last_line().is_some_and(json::stands_alone)
+        && last_line().is_some_and(Scanner::stands_alone)
 }

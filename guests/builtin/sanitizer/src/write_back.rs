@@ -6,7 +6,7 @@ use hookhost_sdk::shell::{self, Doubt, Line, Word};
 use hookhost_sdk::{Effect, Event, Result, files};
 use serde::Deserialize;
 
-use crate::{Kind, Sanitizer};
+use hookhost_secrets::{Kind, Scanner};
 
 /// At most this many of the files that a call overwrites are checked.
 const MOST_FILES: usize = 256;
@@ -38,7 +38,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         return Ok(Vec::new());
     }
     let input = event.parse::<Call>()?.tool_input;
-    let mut sanitizer = Sanitizer::for_the_model()?;
+    let mut sanitizer = Scanner::from_config()?.for_the_model();
     for (path, content) in overwritten_files()?.into_iter().take(MOST_FILES) {
         let Ok(old) = files::read_text(&path) else { continue };
         let new = content.unwrap_or_else(|| input.content_after(&old));
@@ -69,7 +69,7 @@ fn markers_in(text: &str) -> usize {
 }
 
 /// Whether a line that has a secret in `old` is missing from `new`.
-fn loses_a_secret(sanitizer: &mut Sanitizer, old: &str, new: &str) -> bool {
+fn loses_a_secret(sanitizer: &mut Scanner, old: &str, new: &str) -> bool {
     let lines: Vec<&str> = old.lines().collect();
     let kept: std::collections::HashSet<&str> = new.lines().map(str::trim).collect();
     let mut is_lost = false;

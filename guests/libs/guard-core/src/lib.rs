@@ -6,12 +6,12 @@ pub mod disk;
 mod mcp;
 mod overrides;
 mod rule;
-pub mod secret_names;
 mod workspace;
 
 pub use approval::{Approval, ApprovalScope};
 pub use call::{AnalysisMode, analyze_call};
 pub use hookhost_common::disposable;
+pub use hookhost_secrets::file_names;
 pub use mcp::McpCall;
 pub use overrides::{Override, Overrides, glob_faults};
 pub use rule::{Evidence, Finding, Rule, Verdict, ask, deny};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hookhost_guard_core::{disposable, secret_names};
+use hookhost_guard_core::{disposable, file_names};
 use hookhost_sdk::files;
 use hookhost_shell::Path;
 
@@ -57,7 +57,7 @@ impl UnsavedFile {
 /// Whether the name is that of a secret file or a database.
 pub fn has_precious_name(path: &Path) -> bool {
     let name = path.name().to_lowercase();
-    disposable::is_database(&name) || secret_names::classify(&name, &path.parent()).is_some()
+    disposable::is_database(&name) || file_names::classify(&name, &path.parent()).is_some()
 }
 
 /// Refs that would be deleted, or moved away from their commits.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use hookhost_guard_core::secret_names::{self, Secret};
+use hookhost_guard_core::file_names::{self, Secret};
 use hookhost_guard_core::{Rule, Target, Workspace};
 use hookhost_shell::{Access, Action, Exposure, Machine, Path, globs, is_one_of};
 
@@ -135,7 +135,7 @@ fn classify(path: &Path, workspace: &Workspace) -> Option<&'static Rule> {
 }
 
 fn classify_name(name: &str, folder: &str) -> Option<&'static Rule> {
-    secret_names::classify(name, folder).map(|secret| match secret {
+    file_names::classify(name, folder).map(|secret| match secret {
         Secret::Key => &READ_KEY,
         Secret::Other => &READ_SECRET,
     })

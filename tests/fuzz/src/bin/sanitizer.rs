@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 fn sanitize(text: &[u8]) -> Vec<u8> {
-    sanitizer::Sanitizer::default().filter(text).lines
+    hookhost_secrets::Scanner::default().lines(text, |_, _| ())
 }
 
 fn check(text: &[u8]) {

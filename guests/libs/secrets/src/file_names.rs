@@ -1,7 +1,5 @@
 //! Which files hold secrets, by their names.
 
-use hookhost_shell::is_one_of;
-
 /// Words that mark a file as a template, a public key or encrypted.
 #[rustfmt::skip]
 const NOT_SECRET_WORDS: &[&str] = &[
@@ -36,7 +34,7 @@ pub fn classify(name: &str, folder: &str) -> Option<Secret> {
     let is_surely_a_key =
         file.is_ssh_key() && !file.has_word(&["pub", "public", "example", "sample"]);
     if (file.has_word(NOT_SECRET_WORDS) && !is_surely_a_key)
-        || is_one_of(file.extension, SOURCE_EXTENSIONS)
+        || SOURCE_EXTENSIONS.contains(&file.extension)
     {
         None
     } else if file.is_ssh_key() || file.is_key_file() {
@@ -65,7 +63,7 @@ impl<'a> FileName<'a> {
     }
 
     fn has_word(&self, list: &[&str]) -> bool {
-        self.words.iter().any(|word| is_one_of(word, list))
+        self.words.iter().any(|word| list.contains(word))
     }
 
     fn is_ssh_key(&self) -> bool {
@@ -80,7 +78,7 @@ impl<'a> FileName<'a> {
     fn is_key_file(&self) -> bool {
         let is_certificate =
             self.has_word(CERTIFICATE_WORDS) && !self.has_word(&["key", "privkey", "private"]);
-        is_one_of(self.extension, KEY_EXTENSIONS) || (self.extension == "pem" && !is_certificate)
+        KEY_EXTENSIONS.contains(&self.extension) || (self.extension == "pem" && !is_certificate)
     }
 
     fn holds_environment(&self) -> bool {
@@ -92,7 +90,7 @@ impl<'a> FileName<'a> {
     }
 
     fn is_named_as_secret(&self) -> bool {
-        let is_data = is_one_of(self.extension, DATA_EXTENSIONS)
+        let is_data = DATA_EXTENSIONS.contains(&self.extension)
             || (self.words.len() == 1 && self.name.starts_with('.'));
         let says_secret = matches!(
             self.words[..],

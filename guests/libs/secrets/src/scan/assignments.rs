@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use crate::bytes::{
+use super::bytes::{
     Class, after_escape, at, before, contains, is_quote, line_before, line_end, skip, skip_back,
     skip_blanks, within,
 };
-use crate::finding::{Finding, Kind};
-use crate::later_lines::{Awaiting, Layout, REACH, column_of, look_for};
-use crate::literals::{JUDGED, SCHEMES, quoted_at, value_at};
-use crate::names::NameHint;
-use crate::shape::words;
-use crate::values::{ValueContext, is_secret};
-use crate::vocabulary::any_of;
+use super::finding::{Finding, Kind};
+use super::later_lines::{Awaiting, Layout, REACH, column_of, look_for};
+use super::literals::{JUDGED, SCHEMES, quoted_at, value_at};
+use super::names::NameHint;
+use super::shape::words;
+use super::values::{ValueContext, is_secret};
+use super::vocabulary::any_of;
 
 /// Finds the value of the name at `name`. Returns the pending search if the text ends too soon.
 pub fn at_name(

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::bytes::{
+use super::bytes::{
     Class, after_escape, at, before, contains, is_quote, line_before, skip, skip_back, within,
 };
-use crate::finding::{Finding, Kind};
-use crate::shape::{has_word, is_placeholder, is_random, is_reference};
-use crate::vocabulary::{Vocabulary, any_of};
+use super::finding::{Finding, Kind};
+use super::shape::{has_word, is_placeholder, is_random, is_reference};
+use super::vocabulary::{Vocabulary, any_of};
 
 const LONGEST_USER_INFO: usize = 512;
 

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use crate::bytes::{at, before, is_quote, line_before, skip, within};
-use crate::cues::next_cue;
-use crate::finding::{Finding, Kind};
-use crate::key_blocks::{self, OpenBlock};
-use crate::later_lines::{self, Awaiting};
-use crate::names::{self, NameHint};
-use crate::shape::{has_word, words};
-use crate::values::ValueContext;
-use crate::vocabulary::any_of;
-use crate::{addresses, formats, positions, programs};
-use crate::{assignments, cookies, literals};
+use super::bytes::{at, before, is_quote, line_before, skip, within};
+use super::cues::next_cue;
+use super::finding::{Finding, Kind};
+use super::key_blocks::{self, OpenBlock};
+use super::later_lines::{self, Awaiting};
+use super::names::{self, NameHint};
+use super::shape::{has_word, words};
+use super::values::ValueContext;
+use super::vocabulary::any_of;
+use super::{addresses, formats, positions, programs};
+use super::{assignments, cookies, literals};
 
 const LONGEST_NAME: usize = 100;
 

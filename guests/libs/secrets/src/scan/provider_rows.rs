@@ -1,6 +1,6 @@
 //! The kinds of row in the table of providers.
 
-use crate::bytes::{BASE64, Class, URL_SAFE};
+use super::bytes::{BASE64, Class, URL_SAFE};
 
 static DOTTED: Class = Class::alphanumeric_and("-_.+/=:~|");
 

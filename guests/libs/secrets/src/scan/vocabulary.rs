@@ -14,7 +14,7 @@ pub struct Vocabulary {
 /// Builds a [`Vocabulary`] inline, at compile time.
 macro_rules! any_of {
     ($list:literal) => {
-        &const { $crate::vocabulary::Vocabulary::new($list) }
+        &const { $crate::scan::vocabulary::Vocabulary::new($list) }
     };
 }
 pub(crate) use any_of;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::bytes::{at, before, contains, is_quote, line_end, skip, skip_blanks, within};
-use crate::finding::{Finding, Kind};
-use crate::literals::value_at;
-use crate::names::NameHint;
-use crate::values::ValueContext;
-use crate::vocabulary::{Vocabulary, any_of};
+use super::bytes::{at, before, contains, is_quote, line_end, skip, skip_blanks, within};
+use super::finding::{Finding, Kind};
+use super::literals::value_at;
+use super::names::NameHint;
+use super::values::ValueContext;
+use super::vocabulary::{Vocabulary, any_of};
 
 #[derive(Clone, Copy)]
 enum Form {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use crate::bytes::{
+use super::bytes::{
     BASE64, after_escape, at, before, contains, is_quote, line_before, line_end, skip, skip_back,
     within,
 };
-use crate::finding::{Finding, Kind};
-use crate::shape::{has_word, is_random};
-use crate::vocabulary::any_of;
+use super::finding::{Finding, Kind};
+use super::shape::{has_word, is_random};
+use super::vocabulary::any_of;
 
 /// The most consecutive lines without key data in a block: headers, and the blank line after them.
 const MOST_IDLE_LINES: u8 = 6;

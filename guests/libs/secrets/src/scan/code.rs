@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::bytes::{at, before, contains, line_before, line_end, skip, skip_blanks, within};
-use crate::shape::{has_word, words};
-use crate::vocabulary::any_of;
+use super::bytes::{at, before, contains, line_before, line_end, skip, skip_blanks, within};
+use super::shape::{has_word, words};
+use super::vocabulary::any_of;
 
 /// How far the brackets of a call are followed.
 const LONGEST_CALL: usize = 200;

@@ -1,13 +1,13 @@
 //! Decides whether the value assigned to a secret-like name is really a secret.
 
-use crate::bytes::{at, contains, skip};
-use crate::code::{is_camel_case, is_login, is_notation, names_an_algorithm};
-use crate::names::NameHint;
-use crate::shape::{
+use super::bytes::{at, contains, skip};
+use super::code::{is_camel_case, is_login, is_notation, names_an_algorithm};
+use super::names::NameHint;
+use super::shape::{
     could_be_random, has_digit, has_random_case, has_word, is_hash, is_hex, is_placeholder,
     is_random, is_reference, is_uuid, words,
 };
-use crate::vocabulary::{Vocabulary, any_of};
+use super::vocabulary::{Vocabulary, any_of};
 
 /// The syntax around a value, which shows how surely it is a literal assigned to the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The fast prefilter: finds the keywords that may be near a secret, and skips all other text.
 
-use crate::trigrams::Trigrams;
+use super::trigrams::Trigrams;
 
 /// Every secret-like name, and every program that takes a password, holds one of these keywords.
 #[rustfmt::skip]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::bytes::{Class, at, contains, skip, starts_with_any};
-use crate::vocabulary::{Vocabulary, any_of};
+use super::bytes::{Class, at, contains, skip, starts_with_any};
+use super::vocabulary::{Vocabulary, any_of};
 
 /// A longer value is judged by its start.
 const SAMPLE: usize = 128;

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use wide::u8x16;
 
-use crate::Rules;
-use crate::bytes::{BASE64, BLOCK, at, skip};
-use crate::cookies::cookies;
-use crate::finding::{Finding, Kind};
-use crate::literals::after_scheme;
-use crate::names::NameHint;
-use crate::positions::WEB_KEY_PARTS;
-use crate::text::{self, LineState};
-use crate::values::{ValueContext, is_secret};
-use crate::vocabulary::any_of;
+use super::bytes::{BASE64, BLOCK, at, skip};
+use super::cookies::cookies;
+use super::finding::{Finding, Kind};
+use super::literals::after_scheme;
+use super::names::NameHint;
+use super::positions::WEB_KEY_PARTS;
+use super::rules::Rules;
+use super::text::{self, LineState};
+use super::values::{ValueContext, is_secret};
+use super::vocabulary::any_of;
 
 /// The most levels of JSON nested within strings. Deeper JSON is searched as plain text.
 const MOST_LEVELS: usize = 8;
@@ -41,11 +41,6 @@ impl Place<'_> {
             matches!(self.field, b"data" | b"base64") && (self.is_media || length > LONGEST_KEY);
         is_file || self.field == b"signature"
     }
-}
-
-/// Whether a line is searched as JSON, in which case earlier lines do not affect the result.
-pub fn stands_alone(line: &[u8]) -> bool {
-    line.starts_with(b"{\"") && scan(line, 0, &Rules::default(), &mut Vec::new())
 }
 
 /// Searches `json`, which may be truncated. Returns false, and adds nothing, if it is not JSON.

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::bytes::{Class, at, before, is_quote, skip, skip_back, skip_blanks, within};
-use crate::code::is_expression;
-use crate::names::NameHint;
-use crate::shape::could_be_random;
-use crate::values::{ValueContext, is_secret};
-use crate::vocabulary::{Vocabulary, any_of};
+use super::bytes::{Class, at, before, is_quote, skip, skip_back, skip_blanks, within};
+use super::code::is_expression;
+use super::names::NameHint;
+use super::shape::could_be_random;
+use super::values::{ValueContext, is_secret};
+use super::vocabulary::{Vocabulary, any_of};
 
 /// An unquoted value is judged by this many bytes, and read to its end only if they look like a
 /// secret. Otherwise, in minified code, each name's value would be the rest of the line.

@@ -1,10 +1,10 @@
 //! The values in a `Cookie` or `Set-Cookie` header.
 
-use crate::bytes::{at, before, is_quote, skip, within};
-use crate::finding::{Finding, Kind};
-use crate::literals::JUDGED;
-use crate::shape::{could_be_random, is_placeholder, is_reference};
-use crate::vocabulary::any_of;
+use super::bytes::{at, before, is_quote, skip, within};
+use super::finding::{Finding, Kind};
+use super::literals::JUDGED;
+use super::shape::{could_be_random, is_placeholder, is_reference};
+use super::vocabulary::any_of;
 
 /// Each generated value in `name=value; name=value`, from `start` to the end of the header.
 pub fn cookies(text: &[u8], start: usize, findings: &mut Vec<Finding>) -> usize {

@@ -1,8 +1,8 @@
 //! Classifies a name by the kind of secret that its value may be.
 
-use crate::finding::Kind;
-use crate::shape::words;
-use crate::vocabulary::{Vocabulary, any_of};
+use super::finding::Kind;
+use super::shape::words;
+use super::vocabulary::{Vocabulary, any_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameHint {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use crate::bytes::{at, before, is_quote, line_before, line_end, skip, skip_blanks, within};
-use crate::finding::Finding;
-use crate::literals::value_at;
-use crate::names::NameHint;
-use crate::shape::{has_word, is_hex};
-use crate::values::{ValueContext, is_secret};
-use crate::vocabulary::any_of;
+use super::bytes::{at, before, is_quote, line_before, line_end, skip, skip_blanks, within};
+use super::finding::Finding;
+use super::literals::value_at;
+use super::names::NameHint;
+use super::shape::{has_word, is_hex};
+use super::values::{ValueContext, is_secret};
+use super::vocabulary::any_of;
 
 /// A value is looked for this far from its name, and may be this long.
 pub const REACH: usize = 1 << 14;

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use crate::bytes::{
+use super::bytes::{
     BASE64, BLOCK, Class, URL_SAFE, after_escape, at, before, contains, is_quote, skip, skip_back,
     within,
 };
-use crate::finding::{Finding, Kind};
-use crate::provider_rows::{Marked, Webhook};
-use crate::providers::{MARKED, PREFIXED, WEBHOOKS};
-use crate::shape::{
+use super::finding::{Finding, Kind};
+use super::provider_rows::{Marked, Webhook};
+use super::providers::{MARKED, PREFIXED, WEBHOOKS};
+use super::shape::{
     could_be_random, has_digit, has_word, is_hex, is_placeholder, is_random, is_uuid,
 };
-use crate::trigrams::Trigrams;
-use crate::vocabulary::{Vocabulary, any_of};
+use super::trigrams::Trigrams;
+use super::vocabulary::{Vocabulary, any_of};
 
 /// No token is shorter, so shorter words are never looked at.
 const SHORTEST: usize = BLOCK;
@@ -291,7 +291,7 @@ fn unlisted(text: &[u8]) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::provider_rows::Alphabet;
+    use crate::scan::provider_rows::Alphabet;
 
     #[test]
     fn every_listed_prefix_is_found_whole_and_its_placeholder_is_not() {

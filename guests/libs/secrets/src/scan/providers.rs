@@ -1,8 +1,8 @@
 //! Rows marked `// documented` were checked against the provider's own documentation or code.
 //! The other rows were not.
 
-use crate::provider_rows::Alphabet::{Alphanumeric, Base64, Dotted, Hex, UrlSafe};
-use crate::provider_rows::{Marked, Prefixed, Webhook, marked, prefixed, webhook};
+use super::provider_rows::Alphabet::{Alphanumeric, Base64, Dotted, Hex, UrlSafe};
+use super::provider_rows::{Marked, Prefixed, Webhook, marked, prefixed, webhook};
 
 /// Tokens known by how they start.
 #[rustfmt::skip]

@@ -3,25 +3,25 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use hookhost_sdk::{Fault, config};
+use hookhost_sdk::Fault;
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use crate::bytes::{at, skip, within};
-use crate::finding::{self, Finding, Kind};
-use crate::repeats::Repeats;
-use crate::text::{self, LineState};
+use super::bytes::{at, skip, within};
+use super::finding::{self, Finding, Kind};
+use super::repeats::Repeats;
+use super::text::{self, LineState};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Config {
-    disable: Vec<Kind>,
+pub struct Config {
+    pub disable: Vec<Kind>,
     /// Extra regexes for secrets. If a regex has groups, only the first group is redacted.
-    patterns: Vec<String>,
+    pub patterns: Vec<String>,
     /// Text that matches one of these regexes is not redacted.
-    exceptions: Vec<String>,
+    pub exceptions: Vec<String>,
     /// Patterns that other policies gave the store. This policy's exceptions do not apply to them.
-    remembered_patterns: Vec<String>,
+    pub remembered_patterns: Vec<String>,
 }
 
 #[derive(Default)]
@@ -34,8 +34,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn from_config() -> Result<Self, Fault> {
-        let config: Config = config::parse()?;
+    pub fn new(config: &Config) -> Result<Self, Fault> {
         let compile = |key: &str, patterns: &[String]| {
             let compile_one = |(index, pattern): (usize, &String)| {
                 let fault = |message: String| {
@@ -58,7 +57,7 @@ impl Rules {
                 .iter()
                 .flat_map(|text| Regex::new(text))
                 .collect(),
-            disabled: config.disable,
+            disabled: config.disable.clone(),
             repeats: RefCell::default(),
         })
     }

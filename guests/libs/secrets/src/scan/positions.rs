@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use crate::bytes::{
+use super::bytes::{
     at, before, contains, is_quote, line_before, line_end, skip, skip_back, skip_blanks,
     starts_with_any, within,
 };
-use crate::finding::{Finding, Kind};
-use crate::literals::{quoted_at, value_at};
-use crate::names::{ABOUT, NameHint, classify};
-use crate::shape::{has_digit, has_random_case, has_word, is_hex, is_uuid, words};
-use crate::values::{ValueContext, is_secret};
-use crate::vocabulary::{Vocabulary, any_of};
+use super::finding::{Finding, Kind};
+use super::literals::{quoted_at, value_at};
+use super::names::{ABOUT, NameHint, classify};
+use super::shape::{has_digit, has_random_case, has_word, is_hex, is_uuid, words};
+use super::values::{ValueContext, is_secret};
+use super::vocabulary::{Vocabulary, any_of};
 
 /// The greatest distance at which a value is still linked to a secret-like word before it.
 const NEARBY: usize = 60;
