@@ -144,7 +144,17 @@ impl<'a> Name<'a> {
                 let is_shouted = !self.spelling().iter().any(u8::is_ascii_lowercase);
                 let is_in_list = b"?&;".contains(&self.byte_before());
                 let is_plain = self.is_flag() || is_shouted || is_in_list;
-                (operator + 1, if is_plain { ValueContext::Plain } else { ValueContext::Bare })
+                let setting = match self.byte_before() {
+                    _ if is_plain => ValueContext::Plain,
+                    // In an ini file, a setting starts in the first column.
+                    0 | b'\n' => ValueContext::Yaml,
+                    _ => ValueContext::Bare,
+                };
+                (operator + 1, setting)
+            }
+            // A query inside another URL's query.
+            [b'%', b'3', b'D' | b'd', ..] if operator == self.range.end => {
+                (operator + 3, ValueContext::Bare)
             }
             [b'=', ..] => (operator + 1, ValueContext::Bare),
             [b':', ..] => {

@@ -151,11 +151,12 @@ pub fn names_an_algorithm(value: &[u8]) -> bool {
         && ALGORITHMS.iter().any(|algorithm| contains(value, algorithm))
 }
 
-/// `admin@198.51.100.7`, `deploy@web-1.internal`
+/// `admin@198.51.100.7`, `deploy@web-1.internal:/srv`
 pub fn is_login(value: &[u8]) -> bool {
     let is_plain =
         |&byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"._-".contains(&byte);
-    let mut parts = value.splitn(2, |&byte| byte == b'@');
+    let login = value.split(|&byte| byte == b':').next().unwrap_or(value);
+    let mut parts = login.splitn(2, |&byte| byte == b'@');
     let (user, host) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     user.iter().chain(host).all(is_plain) && host.contains(&b'.')
 }

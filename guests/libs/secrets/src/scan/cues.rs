@@ -11,6 +11,7 @@ const CUES: &[&str] = &[
     "bcp", "zip", "mosq", "ipmi", "redis", "valkey", "ldap", "curl", "smb", "identified",
     "securestring", "openssl", "sudo -",
     "connect", "pdo(", "-api", "sid=", "kty", ":5432:", ":6432:", ":*:",
+    "_api", "pswd", "pw:", "pw=", "otp_", "mfa_", "bundle_", "unseal",
 ];
 
 static STARTS: Trigrams = {

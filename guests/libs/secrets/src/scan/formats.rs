@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::addresses;
 use super::bytes::{
     BASE64, BLOCK, Class, URL_SAFE, after_escape, at, before, contains, is_quote, skip, skip_back,
-    within,
+    starts_with_any, within,
 };
 use super::finding::{Finding, Kind};
 use super::provider_rows::{Marked, Webhook};
 use super::providers::{MARKED, PREFIXED, WEBHOOKS};
 use super::shape::{
-    could_be_random, has_digit, has_word, is_hex, is_placeholder, is_random, is_uuid,
+    could_be_random, has_digit, has_random_case, has_word, is_hex, is_placeholder, is_random,
+    is_uuid,
 };
 use super::trigrams::Trigrams;
 use super::vocabulary::{Vocabulary, any_of};
@@ -22,7 +27,10 @@ const LONGEST_BASE64_KEY: usize = 200;
 /// How much of a candidate is read before it is judged.
 const LOOKAHEAD: usize = 256;
 
-static IN_TOKEN: Class = Class::alphanumeric_and("-_.+/=:~|%");
+/// How the URLs of PostgreSQL, MySQL, MongoDB, Redis, AMQP and HTTPS start in base64.
+const ENCODED_SCHEMES: &[&str] = &["cG9zdGdy", "bXlzcW", "bW9uZ29k", "cmVkaX", "YW1xc", "aHR0cHM6"];
+
+static IN_TOKEN: Class = Class::alphanumeric_and("-_.+/=:~|%!$");
 static ALPHANUMERIC: Class = Class::alphanumeric_and("");
 static IN_JWT: Class = Class::alphanumeric_and("-_.");
 
@@ -250,6 +258,64 @@ fn structured(text: &[u8]) -> Option<(Option<&'static str>, Kind, usize)> {
         [b'S', b'K', id @ ..] if id.len() == 32 && is_hex(id) => {
             Some((Some("Twilio"), Kind::ApiKey, first.len()))
         }
+        [b'S', b'U' | b'A' | b'O' | b'N' | b'C' | b'X', b'A'..=b'D', ..]
+            if first.len() == 58
+                && first.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'2'..=b'7')) =>
+        {
+            (!is_placeholder(first)).then_some((Some("NATS"), Kind::ApiKey, first.len()))
+        }
+        b"A3" => {
+            let key = &text[..url_safe_end(0)];
+            let is_shouted = !key.iter().any(|byte| byte.is_ascii_lowercase() || *byte == b'_');
+            let fits =
+                has_groups(key, &[2, 6, 6, 5, 5, 5, 5]) || has_groups(key, &[2, 6, 11, 5, 5, 5]);
+            (fits && is_shouted && !is_placeholder(key)).then_some((
+                Some("1Password"),
+                Kind::ApiKey,
+                key.len(),
+            ))
+        }
+        _ if first.len() == 32 && next == b'-' && is_hex(first) => {
+            let key = &text[..url_safe_end(0)];
+            (has_groups(key, &[32, 8, 8]) && is_hex(&key[33..41]) && is_hex(&key[42..]))
+                .then_some((Some("Mailgun"), Kind::ApiKey, key.len()))
+        }
+        // An account's or an app's id, and then its secret.
+        [b'1'..=b'9', ..] if first.len() >= 7 && first.iter().all(u8::is_ascii_digit) => {
+            let (provider, end) = match next {
+                b'-' => ("X", alphanumeric_end(after)),
+                b'|' if first.len() >= 15 => ("Meta", url_safe_end(after)),
+                _ => return None,
+            };
+            let secret = &text[after..end];
+            let fits = match provider {
+                "X" => (39..=41).contains(&secret.len()) && has_random_case(secret),
+                _ => {
+                    (secret.len() == 32 && is_hex(secret))
+                        || (secret.len() == 27 && is_random(secret))
+                }
+            };
+            fits.then_some((Some(provider), Kind::Token, end))
+        }
+        // Base64 of zeros starts the same way, so the length and the alphabet must fit too.
+        _ if first.starts_with(&[b'A'; 19]) => {
+            let token = &text[..skip(within(text, 0, LOOKAHEAD), 0, |byte| {
+                ALPHANUMERIC.has(byte) || byte == b'%'
+            })];
+            let is_whole = !BASE64.has(at(text, token.len()));
+            ((100..=130).contains(&token.len())
+                && is_whole
+                && !contains(&token[40..], "AAAAAA")
+                && is_random(&token[40..]))
+            .then_some((Some("X"), Kind::Token, token.len()))
+        }
+        _ if starts_with_any(first, ENCODED_SCHEMES) => {
+            let encoded = &text[..BASE64.skip(within(text, 0, 4 * LOOKAHEAD), 0)];
+            let mut findings = Vec::new();
+            addresses::scan(&STANDARD.decode(encoded).ok()?, &mut findings);
+            let has_login = findings.iter().any(|find| find.kind != Kind::Email);
+            has_login.then_some((Some("URL"), Kind::Password, encoded.len()))
+        }
         [b'a'..=b'z' | b'A'..=b'Z', ..]
             if (2..=12).contains(&first.len()) && (next == b'_' || next == b'-') =>
         {
@@ -257,6 +323,11 @@ fn structured(text: &[u8]) -> Option<(Option<&'static str>, Kind, usize)> {
         }
         _ => None,
     }
+}
+
+/// Whether dashes part a key into groups of these lengths.
+fn has_groups(key: &[u8], lengths: &[usize]) -> bool {
+    key.split(|&byte| byte == b'-').map(<[u8]>::len).eq(lengths.iter().copied())
 }
 
 /// The usual form of a token from a provider that is not listed: `name_live_` and random text.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wide::u8x16;
 
-use super::bytes::{BASE64, BLOCK, at, skip};
+use super::bytes::{BLOCK, Class, at, skip};
 use super::cookies::cookies;
 use super::finding::{Finding, Kind};
 use super::literals::after_scheme;
@@ -13,12 +13,20 @@ use super::positions::WEB_KEY_PARTS;
 use super::rules::Rules;
 use super::text::{self, LineState};
 use super::values::{ValueContext, is_secret};
-use super::vocabulary::any_of;
+use super::vocabulary::{Vocabulary, any_of};
 
 /// The most levels of JSON nested within strings. Deeper JSON is searched as plain text.
 const MOST_LEVELS: usize = 8;
 /// Base64 up to this length may be a key. Longer base64 is an image or a document.
 const LONGEST_KEY: usize = 256;
+const SHORTEST_OPAQUE: usize = 16;
+
+/// The fields in which model APIs return data that a resumed session must send back unchanged.
+static OPAQUE_FIELDS: &Vocabulary = any_of!(
+    "signature encrypted_content encrypted_index encryptedContent reasoningEncryptedContent \
+    reasoningOpaque reasoning_opaque thoughtSignature thought_signature"
+);
+static IN_OPAQUE: Class = Class::alphanumeric_and("+/=-_");
 
 /// The context of a string within the JSON.
 #[derive(Clone, Copy, Default)]
@@ -35,11 +43,11 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    /// Whether base64 of this length is a signature or a file here.
+    /// Whether base64 of this length is a signature, encrypted reasoning or a file here.
     fn may_be_opaque(&self, length: usize) -> bool {
         let is_file =
             matches!(self.field, b"data" | b"base64") && (self.is_media || length > LONGEST_KEY);
-        is_file || self.field == b"signature"
+        is_file || (length >= SHORTEST_OPAQUE && OPAQUE_FIELDS.has(self.field))
     }
 }
 
@@ -123,6 +131,7 @@ pub fn scan(json: &[u8], level: usize, rules: &Rules, findings: &mut Vec<Finding
                 rules.repeats.borrow_mut().note_clean(raw);
             }
         }
+        place.is_media |= raw == b"redacted_thinking";
         if !is_name && raw.starts_with(b"--") {
             place.holds = text::holds(raw);
         } else if !is_name
@@ -148,7 +157,7 @@ fn scan_string(
     state: &mut LineState,
     findings: &mut Vec<Finding>,
 ) {
-    if (place.may_be_opaque(string.len()) && BASE64.skip(string, 0) == string.len())
+    if (place.may_be_opaque(string.len()) && IN_OPAQUE.skip(string, 0) == string.len())
         || scan(string, level + 1, rules, findings)
     {
         return;

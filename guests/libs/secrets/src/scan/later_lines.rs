@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
-use super::bytes::{at, before, is_quote, line_before, line_end, skip, skip_blanks, within};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::bytes::{
+    BASE64, at, before, is_quote, line_before, line_end, skip, skip_blanks, within,
+};
 use super::finding::Finding;
 use super::literals::value_at;
 use super::names::NameHint;
@@ -12,6 +17,7 @@ use super::vocabulary::any_of;
 
 /// A value is looked for this far from its name, and may be this long.
 pub const REACH: usize = 1 << 14;
+const MANIFEST_LINES: u8 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -19,6 +25,8 @@ pub enum Layout {
     Labelled,
     /// The value is alone on its line.
     Alone,
+    /// The values of a Kubernetes Secret, each of which is text in base64.
+    Encoded,
     Column {
         separator: u8,
         index: usize,
@@ -30,7 +38,7 @@ pub enum Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Awaiting {
     holds: NameHint,
-    layout: Layout,
+    pub layout: Layout,
     lines_left: u8,
 }
 
@@ -42,7 +50,11 @@ pub fn look_for(
     layout: Layout,
     findings: &mut Vec<Finding>,
 ) -> Option<Awaiting> {
-    let lines_left = if matches!(layout, Layout::Labelled) { 3 } else { 2 };
+    let lines_left = match layout {
+        Layout::Encoded => MANIFEST_LINES,
+        Layout::Labelled => 3,
+        _ => 2,
+    };
     resume(text, start, Awaiting { holds, layout, lines_left }, findings)
 }
 
@@ -65,6 +77,12 @@ pub fn resume(
                     return None;
                 }
             }
+            Layout::Encoded if awaiting.lines_left == MANIFEST_LINES => {}
+            // A blank line or `---` ends the manifest.
+            Layout::Encoded if !line[content..].iter().any(u8::is_ascii_alphanumeric) => {
+                return None;
+            }
+            Layout::Encoded => found(encoded(line, content)),
             _ if !line[content..].iter().any(u8::is_ascii_alphanumeric) => {}
             Layout::Alone => {
                 let (value, goes_on) = alone(line, start, content, holds)?;
@@ -113,6 +131,16 @@ fn labelled(line: &[u8], start: usize, holds: NameHint) -> Option<Option<Range<u
     };
     let value = value_at(line, skip_blanks(line, operator + 1), holds, setting);
     Some(value.filter(|_| !has_word(&line[label], any_of!("name key"))))
+}
+
+/// The value in `name: value`, if it is text in base64.
+fn encoded(line: &[u8], content: usize) -> Option<Range<usize>> {
+    let colon = content + memchr::memmem::find(&line[content..], b": ")?;
+    let start = skip(line, colon + 1, |byte| byte == b' ' || is_quote(byte));
+    let end = BASE64.skip(line, start);
+    let text = STANDARD.decode(&line[start..end]).ok()?;
+    let is_text = text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    (is_text && text.len() >= 6).then_some(start..end)
 }
 
 /// Finds a value that is alone on its line, and says whether more values may follow.

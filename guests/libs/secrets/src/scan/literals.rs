@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::bytes::{Class, at, before, is_quote, skip, skip_back, skip_blanks, within};
-use super::code::is_expression;
+use super::bytes::{
+    Class, at, before, contains, is_quote, skip, skip_back, skip_blanks, starts_with_any, within,
+};
+use super::code::{is_expression, is_notation};
 use super::names::NameHint;
-use super::shape::could_be_random;
+use super::shape::{could_be_random, is_drawn_with_symbols, is_hash};
 use super::values::{ValueContext, is_secret};
 use super::vocabulary::{Vocabulary, any_of};
 
@@ -49,6 +51,8 @@ fn unquoted_end(text: &[u8], start: usize) -> usize {
     let ends_at = |index: usize| match text[index] {
         b'&' | b';' | b',' => starts_next_field(index),
         b'<' => at(text, index + 1) == b'/',
+        // The end of a signature, as in `def load(password: bytes):`.
+        b')' => at(text, index + 1) == b':' && at(text, index + 2) <= b' ',
         byte => byte <= b' ' || byte == b'\\' || is_quote(byte) || byte >= 0xe2,
     };
     let mut end = NEVER_ENDS.skip(text, start.min(text.len()));
@@ -81,6 +85,9 @@ pub fn value_at(
         })
     };
     let quoted = quoted_at(text, start + prefix).or_else(bracketed);
+    if let Some(drawn) = drawn_with_symbols(text, start, quoted.clone(), holds, setting) {
+        return Some(drawn);
+    }
     let (range, setting) = match quoted.clone() {
         Some(inside) => (
             inside,
@@ -141,6 +148,33 @@ pub fn value_at(
     let first_item = memchr::memchr3(b',', b';', b'|', value).filter(|_| quoted.is_none())?;
     is_secret(&value[..first_item], NameHint::Maybe, ValueContext::Nearby)
         .then(|| start..start + first_item)
+}
+
+/// A generated value with symbols in it: a whole string, or the rest of a setting's line.
+fn drawn_with_symbols(
+    text: &[u8],
+    start: usize,
+    quoted: Option<Range<usize>>,
+    holds: NameHint,
+    setting: ValueContext,
+) -> Option<Range<usize>> {
+    let rest_of_line = || {
+        let is_in_value = |byte: u8| byte.is_ascii_graphic() && !is_quote(byte) && byte != b'\\';
+        let end = skip(within(text, start, JUDGED), start.min(text.len()), is_in_value);
+        let is_setting = setting == ValueContext::Yaml
+            || (setting == ValueContext::Plain && holds == NameHint::Password);
+        let is_alone = !b",;".contains(&before(text, end)) && !is_expression(text, start..end);
+        (is_setting && matches!(at(text, end), 0 | b'\r' | b'\n') && is_alone).then_some(start..end)
+    };
+    let shortest =
+        if holds == NameHint::Maybe || setting == ValueContext::Nearby { 40 } else { 16 };
+    quoted.or_else(rest_of_line).filter(|range| {
+        let value = &text[range.clone()];
+        (shortest..=JUDGED).contains(&value.len())
+            && is_drawn_with_symbols(value)
+            && !(is_notation(value) || is_hash(value) || contains(value, "://"))
+            && !starts_with_any(value, &["ENC[", "ENC("])
+    })
 }
 
 /// Where the credential in `Bearer CREDENTIAL` starts.

@@ -51,6 +51,11 @@ static HARMLESS_TOKENS: &Vocabulary = any_of!(
     pad unk sep cls mask stop start end design lock change delta"
 );
 
+/// What can stand before `PASS` in a name that holds no password.
+static NO_PASSWORDS: &Vocabulary = any_of!(
+    "by com encom sur over under tres low high band all sub render multi one two ask get no first last"
+);
+
 pub fn classify(name: &[u8]) -> Option<NameHint> {
     let mut words: Vec<&[u8]> = words(name).collect();
     while words.len() > 1 && words.last().is_some_and(|last| QUALIFIERS.has(last)) {
@@ -62,15 +67,28 @@ pub fn classify(name: &[u8]) -> Option<NameHint> {
         any_of!("pass").has(last) && any_of!("one two three multi single render").has(previous);
     let is_preceded_by = |list: &Vocabulary| earlier.iter().any(|word| list.has(word));
 
+    // `SMTPPASS`. In lower case, such a word is more often `bypass` or `subpass`.
+    let is_joined_pass = last.len() >= 6
+        && last.ends_with(b"PASS")
+        && !NO_PASSWORDS.has(&last[..last.len() - "PASS".len()]);
+    let is_bundler_login = name.starts_with(b"BUNDLE_")
+        && name[..name.len() - last.len().min(name.len())].ends_with(b"__")
+        && any_of!("com org net io dev co app ai cloud tech internal").has(last);
+
     if is_preceded_by(any_of!("hashed public publishable")) || is_a_stage {
         None
-    } else if any_of!("password passwd passphrase passcode pwd storepass keypass requirepass sshpass dbpass rootpw bindpw masterauth psk mnemonic").has_end_of(last) || (any_of!("pass pw").has(last)
+    } else if any_of!("password passwd passphrase passcode pwd pswd storepass keypass requirepass sshpass dbpass rootpw bindpw masterauth psk mnemonic").has_end_of(last) || (any_of!("pass pw").has(last)
         && !earlier.is_empty()
         && !any_of!("first second third one two render multi single tests test must should").has(previous))
         || (any_of!("phrase").has(last) && any_of!("seed recovery pass secret").has(previous))
+        || is_joined_pass
+        || name.eq_ignore_ascii_case(b"pw")
     {
         Some(NameHint::Password)
     } else if any_of!("secret").has_end_of(last)
+        || is_bundler_login
+        || name.ends_with(b"sonar.login")
+        || (any_of!("seed").has(last) && any_of!("otp totp hotp mfa").has(previous))
         || any_of!("credential credentials creds pass pw pat authorization bearer").has(last)
         || (last.eq_ignore_ascii_case(b"id")
             && any_of!("secret").has(previous)
@@ -86,7 +104,7 @@ pub fn classify(name: &[u8]) -> Option<NameHint> {
         // `primary_key` may be a cloud secret or a table's key. Only the secret looks random.
         (!HARMLESS_KEYS.has(previous)).then_some(NameHint::Maybe)
     } else if any_of!("auth salt pepper cookie jwt hmac secrets passwords tokens").has(last)
-        || (any_of!("api").has(last) && is_preceded_by(any_of!("x")))
+        || (any_of!("api").has(last) && (is_preceded_by(any_of!("x")) || name.ends_with(b"_API")))
     {
         Some(NameHint::Maybe)
     } else {

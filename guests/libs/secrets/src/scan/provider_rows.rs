@@ -2,7 +2,7 @@
 
 use super::bytes::{BASE64, Class, URL_SAFE};
 
-static DOTTED: Class = Class::alphanumeric_and("-_.+/=:~|");
+static DOTTED: Class = Class::alphanumeric_and("-_.+/=:~|$");
 
 #[derive(Clone, Copy)]
 pub enum Alphabet {
@@ -12,7 +12,7 @@ pub enum Alphabet {
     UrlSafe,
     /// Also `+`, `/` and `=`.
     Base64,
-    /// Also `.`, `:`, `~` and `|`.
+    /// Also `.`, `:`, `~`, `|` and `$`.
     Dotted,
 }
 

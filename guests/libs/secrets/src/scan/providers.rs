@@ -132,6 +132,8 @@ pub const PREFIXED: &[Prefixed] = &[
     prefixed("Doppler", &["dp.ct.", "dp.pt.", "dp.st.", "dp.sa.", "dp.said.", "dp.scim.", "dp.audit."], Dotted, 36), // documented
     prefixed("1Password", &["ops_eyJ"], Base64, 100),
     prefixed("age", &["AGE-SECRET-KEY-1", "AGE-SECRET-KEY-PQ-1"], Alphanumeric, 50), // documented
+    prefixed("Docker Swarm", &["SWMTKN-1-", "SWMTKN-2-"], UrlSafe, 70), // documented
+    prefixed("Docker Swarm", &["SWMKEY-1-"], Base64, 40), // documented
     prefixed("Ory", &["ory_pat_", "ory_apikey_", "ory_wak_", "ory_at_", "ory_rt_", "ory_ac_", "ory_st_", "ory_lo_"], Dotted, 28), // documented
     prefixed("Stytch", &["secret-live-"], Base64, 30), // documented
     prefixed("Stytch", &["secret-test-"], Base64, 30),
@@ -188,6 +190,7 @@ pub const PREFIXED: &[Prefixed] = &[
     prefixed("Stripe", &["whsec_"], Base64, 24),
     prefixed("Square", &["sq0atp-", "sq0csp-", "sq0csb-"], UrlSafe, 20),
     prefixed("Square", &["EAAA"], UrlSafe, 56),
+    prefixed("Braintree", &["access_token$production$", "access_token$sandbox$", "client_secret$production$", "client_secret$sandbox$"], Dotted, 30), // documented
     prefixed("PayPal", &["A21AA"], UrlSafe, 70),
     prefixed("Paddle", &["pdl_live_apikey_", "pdl_sdbx_apikey_", "pdl_ntfset_"], Base64, 44), // documented
     prefixed("Polar", &["polar_oat_", "polar_pat_", "polar_at_", "polar_rt_", "polar_cs_", "polar_whs_"], UrlSafe, 32), // documented

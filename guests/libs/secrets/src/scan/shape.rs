@@ -79,6 +79,40 @@ pub fn has_random_case(value: &[u8]) -> bool {
             >= if has_digit(sample) { 1 } else { 2 }
 }
 
+/// Whether a value was drawn from letters, digits and symbols alike. By chance, such a value can
+/// hold the brackets of code or the sigils of a template.
+pub fn is_drawn_with_symbols(value: &[u8]) -> bool {
+    let sample = &value[..value.len().min(64)];
+    let class =
+        |byte: &u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase(), byte.is_ascii_digit());
+    let changes = || sample.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
+    let letters = || sample.iter().filter(|byte| byte.is_ascii_alphanumeric());
+    let distinct = || letters().fold(0_u128, |seen, byte| seen | 1 << byte).count_ones() as usize;
+    // Code and templates have a name of some length. Chance seldom spells one.
+    let has_a_name =
+        || words(sample).filter(|word| is_pronounceable(word)).any(|word| word.len() >= 8);
+    sample.len() >= 16
+        && sample.iter().any(|byte| b"!@#$%^&*()[]{}<>?".contains(byte))
+        && sample.iter().all(|byte| (b' '..=b'~').contains(byte))
+        && 5 * changes() >= 2 * sample.len()
+        && 2 * letters().count() >= sample.len()
+        && 5 * distinct() >= 2 * sample.len().min(40)
+        && sample.iter().filter(|byte| **byte == b' ').count() <= sample.len() / 16
+        && (sample.len() >= 40 && wordiness(sample) < 50 || wordiness(sample) < 68 && !has_a_name())
+        && !contains(sample, "REDACTED")
+        && !is_format_string(sample)
+}
+
+/// Whether a value has two fields or more, as `{user}:{password}` does.
+fn is_format_string(value: &[u8]) -> bool {
+    let opens_a_field = |&brace: &usize| {
+        let end =
+            skip(value, brace + 1, |byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+        at(value, brace + 1).is_ascii_alphabetic() && at(value, end) == b'}'
+    };
+    memchr::memchr_iter(b'{', value).filter(opens_a_field).nth(1).is_some()
+}
+
 pub fn is_hex(value: &[u8]) -> bool {
     value.iter().all(u8::is_ascii_hexdigit)
 }
@@ -150,6 +184,7 @@ pub fn is_reference(value: &[u8]) -> bool {
         _ => {
             is_path
                 || starts_with_any(value, TEMPLATES)
+                || is_format_string(value)
                 || has_pair("${", "}")
                 || has_pair("{{", "}}")
                 || contains(value, "://")

@@ -6,7 +6,7 @@ use super::bytes::{at, before, is_quote, line_before, skip, within};
 use super::cues::next_cue;
 use super::finding::{Finding, Kind};
 use super::key_blocks::{self, OpenBlock};
-use super::later_lines::{self, Awaiting};
+use super::later_lines::{self, Awaiting, Layout};
 use super::names::{self, NameHint};
 use super::shape::{has_word, words};
 use super::values::ValueContext;
@@ -23,6 +23,7 @@ pub enum LineState {
     Nothing,
     KeyBlock(OpenBlock),
     Value(Awaiting),
+    Command(programs::Program),
 }
 
 pub fn scan(text: &[u8], state: &mut LineState, findings: &mut Vec<Finding>) {
@@ -38,6 +39,8 @@ pub fn scan(text: &[u8], state: &mut LineState, findings: &mut Vec<Finding>) {
         }
         LineState::Value(awaiting) => later_lines::resume(text, 0, awaiting, findings)
             .map_or(LineState::Nothing, LineState::Value),
+        LineState::Command(program) => programs::in_command(text, 0, program, findings)
+            .map_or(LineState::Nothing, LineState::Command),
     };
     while let Some(cue) = next_cue(text, position) {
         if text[cue] == b':' {
@@ -89,7 +92,15 @@ fn at_name(
     if spelling == b"kty" {
         positions::in_web_key(text, name.end, findings);
     }
-    programs::at_word(text, name.clone(), findings);
+    if let Some(program) = programs::at_word(text, name.clone(), findings) {
+        *state = LineState::Command(program);
+    }
+    if spelling == b"Secret" && text[..name.start].ends_with(b"kind: ") {
+        let awaiting =
+            later_lines::look_for(text, name.end, NameHint::Maybe, Layout::Encoded, findings);
+        *state = awaiting.map_or(*state, LineState::Value);
+        return name.end;
+    }
     findings.extend(
         positions::after_user(text, name.clone())
             .or_else(|| positions::piped_in(text, name.clone()))
@@ -134,7 +145,9 @@ fn at_name(
     };
     let found_before = findings.len();
     if let Some(awaiting) = assignments::at_name(text, name.clone(), holds, findings) {
-        *state = LineState::Value(awaiting);
+        let is_in_a_manifest =
+            matches!(state, LineState::Value(open) if open.layout == Layout::Encoded);
+        *state = if is_in_a_manifest { *state } else { LineState::Value(awaiting) };
     } else if findings.len() == found_before && holds != NameHint::Maybe {
         findings.extend(positions::nearby(text, name.clone(), holds));
     }

@@ -65,7 +65,7 @@ fn fits(value: &[u8], holds: NameHint, setting: ValueContext) -> bool {
             is_generated()
                 && !is_joined_words(value)
                 && !is_camel_case(value)
-                && !is_uuid(value)
+                && (setting == ValueContext::Plain || !is_uuid(value))
                 && !is_commit
                 && !is_labelled_id(value)
         }
@@ -78,6 +78,7 @@ fn fits(value: &[u8], holds: NameHint, setting: ValueContext) -> bool {
         (NameHint::Credential(_), _) if has_spaces => false,
         (NameHint::Credential(_), ValueContext::Plain) => {
             !is_constant(value)
+                && !is_name_of_a_secret(value)
                 && !is_named_thing(value)
                 && (value.len() >= 16 || value.iter().any(u8::is_ascii_alphabetic))
         }
@@ -125,6 +126,14 @@ fn is_chosen_password(value: &[u8], setting: ValueContext) -> bool {
                 && !has_word(value, any_of!("string array buffer"))
         }
     }
+}
+
+/// Whether a value is what a secret store calls a secret, such as `stripe-api-key`.
+fn is_name_of_a_secret(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"-_/".contains(byte));
+    parts().all(|part| part.len() <= 12 && part.iter().all(u8::is_ascii_lowercase))
+        && parts().count() > 1
+        && parts().next_back().is_some_and(|last| SECRET_WORDS.has(last))
 }
 
 /// Whether a value is random letters, and not a variable such as `myDbPasswordURL`.
