@@ -133,7 +133,16 @@ fn answer(
     }
     let payload = match payload {
         Ok(payload) => client.history.complete(payload, &places),
-        Err(unreadable) => return dispatch::refuse(&unreadable, client, &logs),
+        Err(unreadable) => {
+            let is_masked = || {
+                Policies::load(&places, args.policy.as_deref())
+                    .hooks()
+                    .any(|hook| hook.masks_output())
+            };
+            // Loading the policies may be what has panicked.
+            let is_masked = || catch_unwind(AssertUnwindSafe(is_masked)).unwrap_or(true);
+            return dispatch::refuse(&unreadable, client, &logs, is_masked);
+        }
     };
 
     let mut policies = Policies::load(&places, args.policy.as_deref());

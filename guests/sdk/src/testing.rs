@@ -125,6 +125,10 @@ pub mod host {
         with_host(|host| host.env.get(name).cloned())
     }
 
+    pub fn environment() -> Vec<(String, String)> {
+        with_host(|host| host.env.clone().into_iter().collect())
+    }
+
     pub fn now_ms() -> u64 {
         with_host(|host| host.now_ms)
     }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::{Diagnostic, Source};
+use hookhost_event::catalog::{POST_TOOL_USE, PRE_TOOL_USE};
 use hookhost_event::{Kind, Payload};
 use hookhost_repo::Places;
 
+use crate::call::runs_in_background;
 use crate::claude::settings;
 use crate::history::History;
-use crate::protocol::Protocol;
+use crate::protocol::{Protocol, Replacing};
 use crate::registration::{HookFormat, Registration, Standby, longest_timeouts};
 use crate::vocabulary::Vocabulary;
 
@@ -52,6 +54,19 @@ impl Client {
     /// Whether the client takes an effect that Claude Code takes on this event.
     pub fn carries(&self, event: &str, kind: Kind, payload: Option<&Payload>) -> bool {
         self.vocabulary.is_none_or(|own| own.carries(event, kind, payload))
+    }
+
+    /// When a hook can replace the output of the call that an event is about.
+    pub fn replaces_output(&self, payload: &Payload) -> Replacing {
+        let is_carried = self.carries(POST_TOOL_USE, Kind::Replace, Some(payload));
+        match (payload.event.as_str(), payload.tool_name()) {
+            _ if !is_carried => Replacing::Never,
+            (POST_TOOL_USE, _) => Replacing::Always,
+            (PRE_TOOL_USE, _) if runs_in_background(payload) => Replacing::Never,
+            (PRE_TOOL_USE, Some("Bash" | "PowerShell")) => self.protocol.replaces_shell_output(),
+            (PRE_TOOL_USE, _) => Replacing::Always,
+            _ => Replacing::Never,
+        }
     }
 
     pub fn has_started_this_process(&self) -> bool {

@@ -21,6 +21,7 @@ mod vocabulary;
 
 pub use client::Client;
 pub use history::transcript_folders;
+pub use protocol::Replacing;
 pub use registration::{EntryOptions, Need, Needs, STANDBY_FLAG};
 pub use roster::*;
 pub use settings::Settings;

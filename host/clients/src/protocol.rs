@@ -31,7 +31,21 @@ pub trait Protocol: Sync {
         !payload.is_gate()
     }
 
+    /// When the output of a shell command can be replaced, if the client replaces any.
+    fn replaces_shell_output(&self) -> Replacing {
+        Replacing::Always
+    }
+
     fn encode(&self, answer: &Answer, payload: &Payload) -> Reply;
+}
+
+/// The enum `masking` in `wit/guest.wit` documents each case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replacing {
+    Never,
+    UnlessItFails,
+    UnlessItLasts,
+    Always,
 }
 
 /// What the process gives back to the client.

@@ -37,7 +37,7 @@ pub fn named(name: &str) -> Option<&'static Client> {
 /// Input that is not a valid payload.
 #[derive(Debug)]
 pub struct Unreadable {
-    /// Holds only the event and the permission mode that the input seems to name.
+    /// Holds only the event, the tool and the permission mode that the input seems to name.
     pub guess: Payload,
     pub cause: String,
 }
@@ -77,7 +77,7 @@ fn guess(text: &str, client: &Client, given_event: Option<&str>) -> Payload {
             .map(|name| own.common_name(name)),
     };
     let mut guess = Payload::of(
-        &json!({"hook_event_name": event, "permission_mode": field("permission_mode")}),
+        &json!({"hook_event_name": event, "permission_mode": field("permission_mode"), "tool_name": field("tool_name")}),
     );
     guess.is_older_shape = given_event.is_some();
     guess

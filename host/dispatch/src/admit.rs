@@ -3,7 +3,8 @@
 use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS};
 use hookhost_base::text;
 use hookhost_clients::Client;
-use hookhost_event::{Effect, Kind, Payload, answer};
+use hookhost_event::catalog::POST_TOOL_USE;
+use hookhost_event::{Effect, Kind, Payload, answer, withheld};
 
 use crate::report::{Dropped, Report};
 
@@ -14,6 +15,7 @@ const ADVICE_CHARS: usize = 120;
 pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     let hook = &report.hook;
     let mut effects = std::mem::take(&mut report.handled.effects);
+    effects.extend(withholding(report, payload));
     let rewrites = count(&effects, Kind::Rewrite);
     if effects.len() > EFFECTS_PER_HOOK {
         // The strictest first, so that a flood of messages cannot push out a deny.
@@ -59,6 +61,19 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     } else if count(&report.handled.effects, Kind::Allow) == 0 {
         withdraw_approval(report, "`updatedPermissions` needs the same hook's `allow`");
     }
+}
+
+/// With `on_error = "replace"`, the output that a hook failed to check does not pass.
+fn withholding(report: &Report, payload: &Payload) -> Option<Effect> {
+    let (hook, failure) = (&report.hook, report.handled.failure.as_ref()?);
+    let applies = hook.on_error == Some(Kind::Replace) && payload.event == POST_TOOL_USE;
+    let output = applies.then(|| payload.field("tool_response"))??;
+    let reason = format!(
+        "[hookhost] The call ran, but its output is withheld: the hook `{}`, which checks it, failed ({}). Try a call that prints less, or ask the user to run `hookhost doctor`.",
+        hook.name,
+        failure.kind.name()
+    );
+    Some(Effect::new(Kind::Replace, withheld(output, &reason).to_string()))
 }
 
 fn count(effects: &[Effect], kind: Kind) -> usize {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use hookhost_clients::{Client, Unreadable};
-use hookhost_event::{Answer, Kind};
+use hookhost_event::catalog::POST_TOOL_USE;
+use hookhost_event::{Answer, Kind, withheld};
 use hookhost_policy::Hook;
 use hookhost_sandbox::Facts;
 use hookhost_store::logs::Logs;
+use serde_json::json;
 
 use crate::merge::{Verdict, unchecked};
 use crate::objection::Objection;
@@ -37,13 +39,27 @@ pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     answer
 }
 
-/// The answer to input that is not a valid payload. Before a tool call, the user is asked.
-pub fn refuse(Unreadable { guess, cause }: &Unreadable, client: &Client, logs: &Logs) -> Answer {
+/// The answer to input that is not a valid payload. Before a tool call, the user is asked. After
+/// one, its output is withheld if `is_masked` says that a hook should have masked it.
+pub fn refuse(
+    Unreadable { guess, cause }: &Unreadable,
+    client: &Client,
+    logs: &Logs,
+    is_masked: impl FnOnce() -> bool,
+) -> Answer {
     let event = if guess.event.is_empty() { "unknown event" } else { &guess.event };
     logs.failure(format!("{event}: {cause}"));
     let mut answer = Answer::default();
     if guess.is_gate() {
         answer.add(&unchecked(cause));
+    }
+    if guess.event == POST_TOOL_USE && is_masked() {
+        let shape = guess.field("tool_response").unwrap_or_else(|| match guess.tool_name() {
+            Some("Bash") => json!({"stdout": "", "stderr": "", "interrupted": false}),
+            _ => "".into(),
+        });
+        let reason = format!("[hookhost] The call ran, but its output is withheld: {cause}.");
+        answer.output = Some(withheld(shape, &reason));
     }
     if !client.protocol.can_prompt(guess) {
         answer.deny_in_place_of_asking();

@@ -95,7 +95,8 @@ fn when_untrusted(report: &Report, payload: &Payload) -> Option<Effect> {
 
 /// The effect that a failed hook's `on_error` asks for.
 fn on_error(report: &Report, payload: &Payload) -> Option<Effect> {
-    let (failure, kind) = (report.handled.failure.as_ref()?, report.hook.on_error?);
+    let (failure, kind) =
+        (report.handled.failure.as_ref()?, report.hook.on_error.filter(|kind| kind.objects())?);
     let is_observe_only = report.hook.may.is_empty();
     // A broken Stop hook would otherwise keep the model working for ever.
     if is_observe_only || !Event::named(&payload.event).carries(kind) || payload.is_repeated_stop()

@@ -10,6 +10,7 @@ mod effect;
 mod matcher;
 pub mod payload;
 mod subject;
+mod withheld;
 
 pub use answer::Answer;
 pub use call::{FileAccess, FileAction, McpTool, ShellLine, ToolCall};
@@ -18,3 +19,4 @@ pub use effect::{Effect, Kind};
 pub use matcher::Matcher;
 pub use payload::{Payload, SkillEvent};
 pub use subject::{LiftedBy, Subject};
+pub use withheld::withheld;

@@ -195,8 +195,10 @@ impl Payload {
         Self { parts: Vec::new(), ..self.with_field("tool_input", input) }
     }
 
+    /// Replaces the output, and empties `original`, where another client's payload repeats it.
     pub fn with_tool_output(&self, output: &Value) -> Self {
-        self.with_field("tool_response", output)
+        let replaced = self.with_field("tool_response", output);
+        if self.has("original") { replaced.with_field("original", &Value::Null) } else { replaced }
     }
 
     pub fn is_selected_by(&self, matcher: &Matcher) -> bool {

@@ -107,7 +107,7 @@ pub static GUESTS: [Builtin; 9] = [
         ..guest("archiver", "archiver")
     },
     analyser("approve-reads"),
-    guest("secrets", "sanitizer"),
+    Builtin { sees_whole_calls: false, ..analyser("secrets") },
 ];
 
 pub const DEFAULT_PRESET: &str = "default";

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
 use hookhost_base::{Source, Span};
+use hookhost_event::catalog::POST_TOOL_USE;
 use hookhost_event::{Kind, LiftedBy, Matcher, Subject};
 
 use crate::grants::{Grant, Pattern};
@@ -24,7 +25,7 @@ pub struct Hook {
     pub program: Program,
     pub rights: Rights,
     pub may: Vec<Kind>,
-    /// The answer if the hook fails: `ask`, `deny`, or none.
+    /// The answer if the hook fails: `ask`, `deny`, `replace`, or none.
     pub on_error: Option<Kind>,
     /// A command has no timeout.
     pub timeout: Option<Duration>,
@@ -130,6 +131,11 @@ impl Rights {
         self.files.extend(new.into_iter().map(|pattern| (grant, pattern)));
     }
 
+    /// In `env`, `*` stands for every variable.
+    pub fn sees_variable(&self, name: &str) -> bool {
+        self.env.iter().any(|granted| granted == name || granted == "*")
+    }
+
     pub fn takes_snapshots(&self) -> bool {
         !self.keep.is_empty()
     }
@@ -233,6 +239,18 @@ impl Hook {
     /// messages. Relaying another hook's messages would give that hook the `context` effect.
     pub fn is_relayed(&self, kind: Kind) -> bool {
         self.is_from_preset && kind == Kind::Message
+    }
+
+    /// Whether the hook takes the value of every secret out of the output of the tools it matches.
+    pub fn masks_output(&self) -> bool {
+        let reads_everything =
+            |(grant, pattern): &(Grant, Pattern)| *grant == Grant::Read && pattern.text == "/**";
+        self.guest().and_then(|guest| guest.builtin()).is_some_and(|builtin| builtin.is_filter)
+            && self.runs_on(POST_TOOL_USE)
+            && self.may.contains(&Kind::Replace)
+            && (self.when.is_none() && !self.once)
+            && (self.rights.files.iter().any(reads_everything) && self.rights.except.is_empty())
+            && self.rights.sees_variable("*")
     }
 
     pub fn is_script(&self) -> bool {

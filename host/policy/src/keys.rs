@@ -246,7 +246,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
             .help("Paths taken out of all its grants.")
             .read_by(|values, item, hook| hook.rights.except = values.patterns(item)),
         key("env", Group::Access, Setting::Names(env), NeededIf(!env.is_empty()))
-            .help("Environment variables that it may see.")
+            .help("Environment variables that it may see. `*` is all of them, API keys included.")
             .unlocking(&[READ_ENV])
             .read_by(|values, item, hook| hook.rights.env = values.names(Some(item))),
         key("repo", Group::Access, Setting::Flag(*repo), NeededIf(*repo))
@@ -339,7 +339,7 @@ const READ_ENV: Ability = Ability {
     comes_with: |interface, function| {
         matches!(
             (interface, function),
-            ("host", "env") | ("wasi:cli/environment", _) | (_, "environ_get")
+            ("host", "env" | "environment") | ("wasi:cli/environment", _) | (_, "environ_get")
         )
     },
 };

@@ -10,7 +10,7 @@ use crate::guest::Guest;
 use crate::hook::{Condition, Script};
 use crate::reader::{Item, Reader};
 
-pub const ON_ERROR_CHOICES: [&str; 3] = ["ignore", "ask", "deny"];
+pub const ON_ERROR_CHOICES: [&str; 4] = ["ignore", "ask", "deny", "replace"];
 pub const SCOPE_CHOICES: [&str; 2] = ["prompt", "session"];
 pub const CONDITION_KEYS: [&str; 3] = ["skill", "agent", "scope"];
 

@@ -17,6 +17,13 @@ pub fn text_in(git: Git, commit: &str, file: &Path) -> Result<Option<String>, Fa
     Ok(Some(String::from_utf8_lossy(&git.ask(&["cat-file", "blob", &blob])?.stdout).into_owned()))
 }
 
+/// [`text_in`], for any revision. None if the revision names no commit.
+pub fn text_at(git: Git, revision: &str, file: &Path) -> Result<Option<String>, Failure> {
+    let commit =
+        if revision.is_empty() { Some(String::new()) } else { references::resolve(git, revision)? };
+    commit.map_or(Ok(None), |commit| text_in(git, &commit, file))
+}
+
 /// Whether a stash holds `file` as an untracked file. git refuses to apply such a stash while the
 /// file exists.
 pub fn is_stashed(git: Git, file: &Path) -> Result<bool, Failure> {

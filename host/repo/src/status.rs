@@ -112,6 +112,20 @@ pub fn files_in(git: Git, commit: &str) -> Result<Vec<PathBuf>, Failure> {
     Ok(records(&listing).map(|path| git.root.join(path_from_bytes(path))).collect())
 }
 
+/// The files that the index adds to HEAD, or changes.
+pub fn staged(git: Git) -> Result<Vec<PathBuf>, Failure> {
+    let options = [
+        "--cached",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=AMT",
+        "--ignore-submodules=all",
+    ];
+    let listing = Git { folder: git.root, ..git }.ask(&[&["diff"], &options[..]].concat())?;
+    Ok(records(&listing).map(|path| git.root.join(path_from_bytes(path))).collect())
+}
+
 fn differing(
     git: Git,
     pathspecs: &[OsString],

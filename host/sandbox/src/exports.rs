@@ -37,7 +37,8 @@ impl Sandbox {
         deadline.start(hook.timeout);
         let mut state = State::new(hook, guest, self, run, variables, deadline);
         if let Some((filter, compiled)) = filter {
-            let instance = Instance::start(&compiled, state.helper(filter, |_| ()))?;
+            let own = state.helper(filter, |rights| self.grant_to_filter(filter, rights));
+            let instance = Instance::start(&compiled, own)?;
             state.filter = Some(Box::new(FilterGuest::new(instance, &hook.name)));
         }
         Ok((compiled, state))
@@ -82,7 +83,8 @@ impl Sandbox {
         let arguments = (text.as_bytes().to_vec(), false);
         // A whole log can take longer than a hook's usual time.
         let timeout = DEFAULT_TIMEOUT * (1 + (text.len() >> 20) as u32);
-        let hook = Hook { timeout: Some(timeout), ..self.bare_hook(filter) };
+        let mut hook = Hook { timeout: Some(timeout), ..self.bare_hook(filter) };
+        self.grant_to_filter(filter, &mut hook.rights);
         let filtered: Result<types::Filtered, String> =
             self.ask(hook, ("filter", "apply"), arguments)?;
         let filtered = filtered.map_err(|message| Failure::new(FailureKind::Error, message))?;

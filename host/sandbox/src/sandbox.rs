@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use hookhost_policy::grants::Grant;
 use hookhost_policy::trust::Trust;
-use hookhost_policy::{Guest, Hook, Policies};
+use hookhost_policy::{Guest, Hook, Policies, Rights};
 use hookhost_repo::Places;
 use hookhost_store::logs::Logs;
 use hookhost_store::safeguards::Safeguards;
@@ -36,11 +37,28 @@ impl Sandbox {
 
     /// The approved hooks that may have files saved. With none, no checkpoint is taken.
     pub fn keeping_hooks(&self) -> Vec<Arc<Hook>> {
-        let trust = Trust::of(&self.places);
-        let keeps = |hook: &&Arc<Hook>| {
-            hook.rights.takes_snapshots() && (trust.permits(hook) || hook.runs_before_approval())
-        };
-        self.policies.hooks().filter(keeps).cloned().collect()
+        self.hooks_that_run(|hook| hook.rights.takes_snapshots())
+    }
+
+    pub(crate) fn masking_hooks(&self) -> Vec<Arc<Hook>> {
+        self.hooks_that_run(Hook::masks_output)
+    }
+
+    fn hooks_that_run(&self, is_wanted: fn(&Hook) -> bool) -> Vec<Arc<Hook>> {
+        let (trust, hooks) = (Trust::of(&self.places), self.policies.hooks());
+        let runs = |hook: &&Arc<Hook>| hook.runs_before_approval() || trust.permits(hook);
+        hooks.filter(|hook| is_wanted(hook)).filter(runs).cloned().collect()
+    }
+
+    /// A filter has no rights. The built-in one may learn the values that it masks elsewhere, so
+    /// that no log or archive gets them either.
+    pub(crate) fn grant_to_filter(&self, filter: &Guest, rights: &mut Rights) {
+        let is_its_own = |hook: &Arc<Hook>| hook.runs_guest(&filter.name);
+        if let Some(hook) = self.masking_hooks().into_iter().find(is_its_own) {
+            let readable = hook.rights.files.iter().filter(|(grant, _)| *grant == Grant::Read);
+            rights.files = readable.cloned().collect();
+            (rights.env, rights.repo) = (hook.rights.env.clone(), hook.rights.repo);
+        }
     }
 
     /// Lazy, since finding a script's files takes many look-ups and only writing calls need them.

@@ -3,10 +3,12 @@
 
 use std::cell::RefCell;
 
+use hookhost_clients::Replacing;
 use hookhost_event::{Answer, Kind, Payload};
 use hookhost_policy::grants::{VARIABLES, Variables};
 use hookhost_policy::{Hook, Policies, protected};
 use hookhost_repo::Places;
+use hookhost_sdk::call::Masking;
 use hookhost_sdk::testing::{self, Host, with_host};
 use hookhost_sdk::{Effect, Event, Filtered, Result};
 use serde_json::Value;
@@ -57,7 +59,7 @@ fn filter(lines: &[u8]) -> Filtered {
     let own = with_host(|host| {
         std::mem::replace(&mut host.config, FILTER_CONFIG.with_borrow(Clone::clone))
     });
-    let filtered = sanitizer::filter(&mut hookhost_secrets::Scanner::from_config().unwrap(), lines);
+    let filtered = sanitizer::Filter::from_config().unwrap().apply(lines);
     with_host(|host| host.config = own);
     filtered
 }
@@ -75,12 +77,20 @@ pub fn effects(
     with_host(|host| {
         host.kept = hooks.iter().any(|hook| hook.rights.takes_snapshots()).then(Vec::new)
     });
+    let masks = policies.hooks().any(|hook| hook.masks_output());
+    let masking = match hookhost_clients::DEFAULT.replaces_output(payload) {
+        Replacing::UnlessItFails if masks => Masking::UnlessItFails,
+        Replacing::Always if masks => Masking::Always,
+        _ => Masking::Never,
+    };
     let mut effects = Vec::new();
     for hook in hooks {
         let handle: fn(&Event) -> Result<Vec<Effect>> = match hook.name.as_str() {
             "command-guard" => command_guard::handle,
             "path-guard" => path_guard::handle,
             "undo" => undo::handle,
+            "secrets" => secret_guard::handle,
+            "sanitizer" => sanitizer::handle,
             "approve-reads" => approve_reads::handle,
             "skill-tracker" => skill_tracker::handle,
             "archiver" => archiver::handle,
@@ -88,6 +98,11 @@ pub fn effects(
         };
         let transcripts = hookhost_clients::transcript_folders(payload);
         enter(hook, &Variables::new(places, &hook.folder, Some(transcripts)), places);
+        with_host(|host| {
+            host.masking = Some(masking);
+            host.env
+                .extend(hook.rights.sees_variable("PATH").then(|| ("PATH".into(), "/bin".into())));
+        });
         let mut event = testing::event(payload.json());
         if hook.rights.through.is_some() {
             event.payload = String::from_utf8(filter(event.payload.as_bytes()).lines)?;

@@ -16,6 +16,7 @@ macro_rules! of_named_guest {
             "undo" => undo::$($call)*,
             "approve-reads" => approve_reads::$($call)*,
             "rules" => rules::$($call)*,
+            "secrets" => secret_guard::$($call)*,
             _ => command_guard::$($call)*,
         }
     };

@@ -1,64 +1,43 @@
-//! The `strict` preset: masks a tool's output, and stops a prompt that holds a credential.
+//! What the sanitizer does on each event.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use hookhost_sdk::{Effect, EffectKind, Event, Result, host, log};
+use hookhost_sdk::{Effect, Event, Result};
+use hookhost_secrets::{Known, Scanner, sources};
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use hookhost_secrets::Scanner;
-
-use crate::{leaks, write_back};
+use crate::{exposed, output};
 
 #[derive(Deserialize)]
-struct Payload<'a> {
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
-    #[serde(borrow)]
-    prompt: Option<&'a RawValue>,
+struct Prompt {
+    #[serde(default)]
+    prompt: String,
 }
 
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
-    if host::name() == "secrets" {
-        return leaks::handle(event);
+    let scanner = Scanner::from_config()?.for_the_model();
+    match event.name.as_str() {
+        "SessionStart" | "UserPromptSubmit" if sources::may_be_read() => {
+            Known::renew_index(event.name == "SessionStart", &scanner)?;
+            Ok(Vec::from_iter(exposed::by_attachments(
+                &event.parse::<Prompt>()?.prompt,
+                event,
+                &scanner,
+            )))
+        }
+        "UserPromptSubmit" => Ok(Vec::from_iter(stop(&event.parse::<Prompt>()?.prompt, &scanner))),
+        _ => output::mask(event, scanner),
     }
-    if event.name == "PreToolUse" {
-        return write_back::handle(event);
-    }
-    let payload: Payload = event.parse()?;
-    let is_prompt = event.name == "UserPromptSubmit";
-    let Some(value) = (if is_prompt { payload.prompt } else { payload.tool_response }) else {
-        return Ok(Vec::new());
-    };
+}
 
-    let mut sanitizer = Scanner::from_config()?.for_the_model();
-    let mut counts = BTreeMap::<&str, usize>::new();
-    // Wrapping the value in an object makes it a JSON line, whatever its type.
-    const OPEN: &str = "{\"text\":";
-    let line = sanitizer.lines(format!("{OPEN}{}}}", value.get()).as_bytes(), |_, find| {
-        *counts.entry(find.kind.name()).or_default() += 1
-    });
-    if counts.is_empty() {
-        return Ok(Vec::new());
-    }
-    let found =
-        counts.iter().map(|(kind, count)| format!("{kind}={count}")).collect::<Vec<_>>().join(", ");
-    if is_prompt {
-        // A background agent's result arrives as a prompt. It passes, since nobody could resend it.
-        let is_typed = !serde_json::from_str::<String>(value.get())?
-            .trim_start()
-            .starts_with("<task-notification>");
-        let reason = format!(
-            "This prompt holds a credential ({found}), so it was not sent. Put the value in a file or an environment variable, and name that instead."
-        );
-        return Ok(Vec::from_iter(
-            is_typed.then(|| Effect::deny(reason).by_rule("sanitizer.prompt")),
-        ));
-    }
-    log::audit(&format!(
-        "redacted in the output of {}: {found}",
-        event.tool_name.as_deref().unwrap_or("a tool")
-    ));
-    let masked = String::from_utf8_lossy(&line[OPEN.len()..line.len() - 1]);
-    Ok(vec![Effect::new(EffectKind::Replace, masked).by_rule("sanitizer.output")])
+/// Stops a prompt that holds a credential.
+fn stop(prompt: &str, scanner: &Scanner) -> Option<Effect> {
+    // A background agent's result arrives as a prompt. It passes, since nobody could resend it.
+    let is_typed = !prompt.trim_start().starts_with("<task-notification>");
+    let found = BTreeSet::from_iter(scanner.find(prompt).iter().map(|find| find.label()));
+    let reason = format!(
+        "This prompt holds a credential ({}), so it was not sent. Put the value in a file or an environment variable, and name that instead.",
+        Vec::from_iter(found.iter().map(String::as_str)).join(", ")
+    );
+    (is_typed && !found.is_empty()).then(|| Effect::deny(reason).by_rule("sanitizer.prompt"))
 }

@@ -31,7 +31,8 @@ pub fn assert_fires(example: &str, rule: &Rule) {
         host.variables.insert("project".into(), vec![PROJECT.into()]);
     });
     let workspace = Workspace::of(&testing::event("{}"));
-    let findings = findings_in(&analysis(example), &Config::default(), &workspace);
+    let findings =
+        findings_in(&testing::event("{}"), &analysis(example), &Config::default(), &workspace);
     let fired: Vec<&str> = findings.iter().map(|finding| finding.rule.id).collect();
     assert_eq!(fired, [rule.id], "the example `{example}`");
 }

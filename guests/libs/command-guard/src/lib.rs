@@ -2,6 +2,7 @@
 //! and shortcuts, and does not contain an attacker.
 
 mod approvals;
+mod credentials;
 #[cfg(test)]
 mod examples;
 mod filesystem;
@@ -26,11 +27,6 @@ static RUN_DOWNLOAD: Rule = ask(
     "remote-code.run-download",
     "run code straight from the network, unread",
     "Download it to a file, read it, and run it in a separate step; or use a package manager.",
-);
-static PRINT_SECRET: Rule = ask(
-    "credentials.print",
-    "print a credential into the conversation",
-    "Hand it straight to the program that needs it, as with `$(...)` or a pipe, or test only that it is set.",
 );
 static TOO_COMPLEX: Rule = ask(
     "shell.too-complex",
@@ -72,7 +68,7 @@ pub fn packs() -> [(&'static str, Vec<&'static Rule>); 7] {
         ("filesystem", filesystem::RULES.to_vec()),
         ("remote-code", vec![&RUN_DOWNLOAD]),
         ("infrastructure", infrastructure::rules()),
-        ("credentials", vec![&PRINT_SECRET]),
+        ("credentials", vec![&credentials::PRINT_SECRET]),
         ("processes", vec![&processes::KILL_BROADLY]),
         ("always on", vec![&TOO_COMPLEX]),
     ]
@@ -83,7 +79,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let workspace = Workspace::of(event);
     let analysis = analyze_call(&workspace, AnalysisMode::Scripts)?;
     let find = |part: &Analysis| {
-        let mut findings = findings_in(part, &config, &workspace);
+        let mut findings = findings_in(event, part, &config, &workspace);
         if std::ptr::eq(part, &*analysis) && is_on(config.packs.infrastructure) {
             findings.extend(mcp_finding(event, &workspace));
         }
@@ -107,7 +103,12 @@ fn mcp_finding(event: &Event, workspace: &Workspace) -> Option<Finding> {
     Some(Finding { command: Some(Value::literal(name)), ..finding })
 }
 
-fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> Vec<Finding> {
+fn findings_in(
+    event: &Event,
+    analysis: &Analysis,
+    config: &Config,
+    workspace: &Workspace,
+) -> Vec<Finding> {
     let cwd = workspace.cwd.clone();
     let judges_loss = is_on(config.packs.git) || is_on(config.packs.filesystem);
     let losses = if judges_loss { Losses::of(analysis, workspace) } else { Losses::default() };
@@ -153,18 +154,8 @@ fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> V
         let finding = filesystem::check_access(access, loss, &loss_policy, workspace);
         findings.extend(finding.map(|finding| approvals::for_loss(finding, loss)));
     }
-    for disclosure in analysis.disclosures.iter().filter(|_| is_on(config.packs.credentials)) {
-        let scope = if disclosure.is_one_secret {
-            ApprovalScope::Named(disclosure.what.clone())
-        } else {
-            ApprovalScope::Call
-        };
-        let finding = Finding::new(&PRINT_SECRET, disclosure.what.clone(), cwd.clone());
-        findings.push(Finding {
-            command: Some(disclosure.what.clone()),
-            approval: Approval::of(scope),
-            ..finding
-        });
+    if is_on(config.packs.credentials) {
+        findings.extend(credentials::findings(event, analysis, workspace));
     }
     if is_on(config.packs.remote_code) {
         let finding = |program: &Value| {

@@ -102,7 +102,7 @@ fn as_access(file: FileAccess) -> Access {
     };
     Access {
         old_content,
-        exposure: Exposure::Shown,
+        exposure: Exposure::shown(),
         ..Access::new(action, Path::literal(file.path), file.recursive)
     }
 }

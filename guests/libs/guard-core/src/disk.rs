@@ -1,8 +1,11 @@
 //! Paths from the host, and queries on the real file system.
 
-use hookhost_sdk::files::{self, FileKind};
+use hookhost_sdk::files::{self, Entry, FileKind};
 use hookhost_sdk::host;
-use hookhost_shell::{Path, Piece, Value};
+use hookhost_shell::{Path, Piece, Value, globs};
+
+/// A glob that matches more than this is left unexpanded.
+const MOST_MATCHES: usize = 10_000;
 
 /// The paths that a policy variable, such as `worktrees`, stands for.
 pub fn places(variable: &str) -> Vec<Path> {
@@ -28,4 +31,34 @@ pub fn is_folder(path: &Path) -> bool {
 
 pub fn exists(path: &Path) -> bool {
     files::stat(path).is_ok()
+}
+
+pub fn has_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+/// Expands `glob` in `folder` as the shell would. `None` if there are too many matches.
+pub fn expand(folder: &Path, glob: &str) -> Option<Vec<Path>> {
+    let mut found = vec![folder.to_owned()];
+    for step in glob.split('/').filter(|step| !step.is_empty() && *step != ".") {
+        let mut next = Vec::new();
+        for folder in found.iter().filter_map(resolve) {
+            let names = match has_glob(step) && !exists(&folder.child(step)) {
+                true => matching(&folder, step),
+                false => vec![step.to_owned()],
+            };
+            next.extend(names.iter().map(|name| folder.child(name)));
+            if next.len() > MOST_MATCHES {
+                return None;
+            }
+        }
+        found = next;
+    }
+    Some(found)
+}
+
+fn matching(folder: &Path, glob: &str) -> Vec<String> {
+    let names =
+        files::list_folder(folder).unwrap_or_default().into_iter().map(|Entry { name, .. }| name);
+    names.filter(|name| globs::expands_to(glob, name)).collect()
 }

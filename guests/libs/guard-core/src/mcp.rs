@@ -240,7 +240,7 @@ impl McpCall {
             let action = if is_a_change { Action::Write } else { Action::Read };
             each(action, false)
                 .filter(|_| !is_metadata)
-                .map(|access| Access { exposure: Exposure::Shown, ..access })
+                .map(|access| Access { exposure: Exposure::shown(), ..access })
                 .collect()
         } else if self.has_word(&["upload", "attach", "send"]) {
             each(Action::Read, false).collect()

@@ -46,6 +46,8 @@ pub struct Finding {
     pub is_about_the_line: bool,
     /// Whether the access only shows the file's content.
     pub only_shows: bool,
+    /// Takes the place of the rule's usual advice.
+    pub instead: Option<&'static str>,
     pub approval: Approval,
 }
 
@@ -76,6 +78,7 @@ impl Finding {
             command: None,
             is_about_the_line: false,
             only_shows: false,
+            instead: None,
             approval: Approval::of(ApprovalScope::Call),
         }
     }
@@ -103,7 +106,7 @@ impl Finding {
         if self.step.follows_failed_cd {
             reason += " It runs there if the `cd` before it fails; join the two with `&&`.";
         }
-        reason += &format!(" {instead}");
+        reason += &format!(" {}", self.instead.unwrap_or(instead));
         if let (Verdict::Ask, ApprovalScope::Repository(root)) = (verdict, &self.approval.scope) {
             reason += &format!(
                 " Approving this covers the repository {} for the session.",

@@ -1,13 +1,11 @@
 //! Queries on the real file system.
 
-use hookhost_sdk::files::{self, Entry, FileKind};
+use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::repo;
-use hookhost_shell::{Path, globs};
+use hookhost_shell::Path;
 
-pub use hookhost_guard_core::disk::{exists, is_folder, resolve};
+pub use hookhost_guard_core::disk::{exists, expand, has_glob, is_folder, resolve};
 
-/// A glob that matches more than this is left unexpanded.
-const MOST_MATCHES: usize = 10_000;
 /// Larger files are assumed to differ.
 const LARGEST_COMPARED: u64 = 1 << 20;
 
@@ -33,34 +31,4 @@ pub fn have_same_content(first: &Path, second: &Path) -> bool {
 pub fn is_settled(folder: &Path) -> bool {
     repo::checkout_of(folder).is_ok_and(|found| found.is_some_and(|checkout| !checkout.is_busy))
         && repo::resolve(folder, "HEAD").is_ok_and(|commit| commit.is_some())
-}
-
-pub fn has_glob(text: &str) -> bool {
-    text.contains(['*', '?', '['])
-}
-
-/// Expands `glob` in `folder` as the shell would. `None` if there are too many matches.
-pub fn expand(folder: &Path, glob: &str) -> Option<Vec<Path>> {
-    let mut found = vec![folder.to_owned()];
-    for step in glob.split('/').filter(|step| !step.is_empty() && *step != ".") {
-        let mut next = Vec::new();
-        for folder in found.iter().filter_map(resolve) {
-            let names = match has_glob(step) && !exists(&folder.child(step)) {
-                true => matching(&folder, step),
-                false => vec![step.to_owned()],
-            };
-            next.extend(names.iter().map(|name| folder.child(name)));
-            if next.len() > MOST_MATCHES {
-                return None;
-            }
-        }
-        found = next;
-    }
-    Some(found)
-}
-
-fn matching(folder: &Path, glob: &str) -> Vec<String> {
-    let names =
-        files::list_folder(folder).unwrap_or_default().into_iter().map(|Entry { name, .. }| name);
-    names.filter(|name| globs::expands_to(glob, name)).collect()
 }

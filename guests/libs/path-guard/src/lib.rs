@@ -1,6 +1,7 @@
 //! Keeps file tools and shell commands inside the repository, away from secret files, and off the
 //! guards themselves. It guards against accidents and shortcuts, and does not contain an attacker.
 
+mod contents;
 mod controls;
 mod rules;
 mod secrets;
@@ -8,14 +9,14 @@ mod snapshots;
 
 pub use self::rules::RULES;
 use hookhost_guard_core::{
-    AnalysisMode, Approval, ApprovalScope, Finding, Override, Overrides, Rule, Target, Workspace,
-    Zone, analyze_call, disk,
+    AnalysisMode, Approval, ApprovalScope, Evidence, Finding, Leaks, Override, Overrides, Rule,
+    Target, Workspace, Zone, analyze_call, disk,
 };
 use hookhost_sdk::approvals::LiftedBy;
 use hookhost_sdk::call::ClientProfile;
 use hookhost_sdk::session::{self, Authorship};
 use hookhost_sdk::{Checker, Effect, Event, Fault, Result, config, files, host};
-use hookhost_shell::{Access, Action, Analysis, Exposure, Machine, Path, is_one_of};
+use hookhost_shell::{Access, Action, Analysis, Machine, Path, is_one_of};
 use serde::Deserialize;
 
 use crate::rules::*;
@@ -54,20 +55,38 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     workspace.add_new_worktrees(&analysis);
     Ok(config
         .overrides()
-        .decide(&analysis, &workspace, |part| findings_in(part, &config, &workspace)))
+        .decide(&analysis, &workspace, |part| findings_in(event, part, &config, &workspace)))
 }
 
-fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> Vec<Finding> {
+fn findings_in(
+    event: &Event,
+    analysis: &Analysis,
+    config: &Config,
+    workspace: &Workspace,
+) -> Vec<Finding> {
+    let scanner = Default::default();
+    let leaks = Leaks::new(event, analysis, workspace, &scanner);
     let mut findings = Vec::new();
     for access in analysis.accesses.iter().filter(|access| access.machine != Machine::Throwaway) {
         let target = workspace.locate(access);
+        let is_listed = || config.secrets.iter().any(|glob| workspace.covers(glob, &target.path()));
+        let (mut evidence, mut instead) = (Evidence::TextOnly, None);
         let rule = match access.action {
             _ if snapshots::are_reached_by(access, &target) => Some(&REACH),
             _ if controls::forges_approvals(access, &target) => Some(&DISABLE_GUARDS),
             Action::Read if snapshots::are_searched_by(access, &target, workspace) => {
                 Some(&READ_SECRET)
             }
-            Action::Read => secrets::rule_for(access, &target, &config.secrets, workspace),
+            Action::Read if !access.exposure.is_unseen() && is_listed() => Some(&READ_SECRET),
+            Action::Read => secrets::rule_for(access, &target, workspace).inspect(|rule| {
+                match contents::open_outlet(access, &target, &leaks) {
+                    None => evidence = Evidence::Cleared,
+                    Some(outlet) if rule.id == READ_SECRET.id => {
+                        instead = leaks.advice_for(&outlet)
+                    }
+                    Some(_) => {}
+                }
+            }),
             _ if access.machine == Machine::Remote => None,
             _ => rule_for_change(access, &target, config, workspace),
         };
@@ -79,7 +98,9 @@ fn findings_in(analysis: &Analysis, config: &Config, workspace: &Workspace) -> V
             };
             Finding {
                 step: access.step,
-                only_shows: access.action == Action::Read && access.exposure == Exposure::Shown,
+                only_shows: access.action == Action::Read && access.exposure.is_only_shown(),
+                evidence,
+                instead,
                 approval: approval_of(rule, scope),
                 ..finding
             }
@@ -116,7 +137,7 @@ fn approval_of(rule: &Rule, scope: ApprovalScope) -> Approval {
 fn scope_of(rule: &Rule, access: &Access, target: &Target, workspace: &Workspace) -> ApprovalScope {
     // Approval to show a secret does not cover sending it somewhere.
     if access.machine != Machine::Local
-        || (access.action == Action::Read && access.exposure != Exposure::Shown)
+        || (access.action == Action::Read && !access.exposure.is_only_shown())
     {
         return ApprovalScope::Call;
     }

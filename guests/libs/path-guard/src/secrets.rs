@@ -1,55 +1,12 @@
-//! Which reads would show a secret.
-
-use std::sync::LazyLock;
+//! Which files are secret by their names.
 
 use hookhost_guard_core::file_names::{self, Secret};
-use hookhost_guard_core::{Rule, Target, Workspace};
-use hookhost_shell::{Access, Action, Exposure, Machine, Path, globs, is_one_of};
+use hookhost_guard_core::{Rule, Target, Workspace, disk, outlets_of};
+use hookhost_secrets::stores;
+use hookhost_shell::{Access, Machine, Path, Sink, globs};
 
 use crate::rules::{READ_KEY, READ_SECRET};
 
-/// Path suffixes at which tools store credentials.
-#[rustfmt::skip]
-const STORES: &[&str] = &[
-    ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", ".netrc", "_netrc", ".git-credentials",
-    ".config/git/credentials", ".pgpass", ".my.cnf", ".mylogin.cnf", ".pypirc", ".vault-token",
-    ".kube/config", ".docker/config.json", ".config/containers/auth.json", ".config/gh/hosts.yml",
-    ".config/glab-cli/config.yml", ".config/hub",
-    ".config/gcloud/application_default_credentials.json", ".config/gcloud/credentials.db",
-    ".config/gcloud/access_tokens.db", ".config/gcloud/legacy_credentials",
-    ".azure/accessTokens.json", ".azure/msal_token_cache.json",
-    ".azure/service_principal_entries.json", ".cargo/credentials", ".cargo/credentials.toml",
-    ".gem/credentials", ".terraform.d/credentials.tfrc.json", ".terraformrc",
-    ".config/rclone/rclone.conf", ".s3cfg", ".boto", ".oci/config", ".config/doctl/config.yaml",
-    ".fly/config.yml", ".pulumi/credentials.json", ".composer/auth.json",
-    ".config/composer/auth.json", ".cache/huggingface/token", ".huggingface/token",
-    ".kaggle/kaggle.json", ".databrickscfg", ".claude/.credentials.json", ".codex/auth.json",
-    ".gnupg/private-keys-v1.d", ".gnupg/secring.gpg", ".password-store",
-    ".config/sops/age/keys.txt", "Library/Keychains", ".local/share/keyrings", "etc/shadow",
-    "etc/gshadow", "etc/ssl/private",
-    ".gemini/oauth_creds.json", ".gemini/mcp-oauth-tokens.json", ".qwen/oauth_creds.json",
-    ".codex/.credentials.json", ".local/share/opencode/auth.json",
-    ".local/share/opencode/mcp-auth.json", ".config/github-copilot/hosts.json",
-    ".config/github-copilot/apps.json", ".config/cursor/auth.json", ".cursor/auth.json",
-    ".local/share/amp/secrets.json", ".config/goose/secrets.yaml", ".factory/auth.json",
-    ".pi/agent/auth.json", ".mcp-auth", ".config/op/config", ".config/age/keys.txt", ".age/key.txt",
-    ".config/stripe/config.toml", ".config/netlify/config.json", "com.vercel.cli/auth.json",
-    ".wrangler/config/default.toml", ".config/configstore/firebase-tools.json",
-    ".supabase/access-token", ".railway/config.json", ".doppler/.doppler.yaml", ".sentryclirc",
-    ".config/pypoetry/auth.toml", ".cache/huggingface/stored_tokens", ".config/hcloud/cli.toml",
-    ".config/linode-cli", ".config/scw/config.yaml", ".config/openstack/clouds.yaml",
-    ".config/argocd/config", ".config/helm/registry/config.json", ".config/ngrok/ngrok.yml",
-    ".cloudflared/cert.pem", ".mc/config.json", ".snowflake/connections.toml", ".snowsql/config",
-    ".pg_service.conf", ".authinfo", ".circleci/cli.yml", ".config/tea/config.yml",
-    "kubernetes.io/serviceaccount/token", "eks.amazonaws.com/serviceaccount/token",
-];
-/// These hold credentials in the home folder, but only settings in a project.
-#[rustfmt::skip]
-const STORES_AT_HOME: &[&str] = &[
-    ".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties", ".bundle/config",
-    ".claude.json", ".copilot/config.json", ".cursor/mcp.json", ".aider.conf.yml", ".dbt/profiles.yml",
-    ".continue/config.json", ".continue/config.yaml", ".nuget/nuget/nuget.config",
-];
 /// A recursive search or copy of one of these folders reaches a credential store.
 const STORE_FOLDERS: &[&str] =
     &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker", ".config/gcloud", ".config/gh"];
@@ -60,34 +17,23 @@ const TYPICAL_NAMES: [&str; 8] = [
     "server.key",
 ];
 
-pub fn rule_for(
-    access: &Access,
-    target: &Target,
-    configured: &[String],
-    workspace: &Workspace,
-) -> Option<&'static Rule> {
-    if access.exposure == Exposure::Unseen {
+pub fn rule_for(access: &Access, target: &Target, workspace: &Workspace) -> Option<&'static Rule> {
+    if access.exposure.is_unseen() {
         return None;
     }
     let (real, given) = (target.path(), access.path.normalized());
-    if configured.iter().any(|glob| workspace.covers(glob, &real)) {
-        return Some(&READ_SECRET);
-    }
     // A symlink can hide a secret name or supply one, so both paths are checked.
     let rule = classify(&real, workspace).or_else(|| classify(&given, workspace))?;
     // `cp .env .env.bak` shows nothing, and the copy is guarded as well.
-    let stays_guarded = access.counterpart.as_ref().is_some_and(|copy| {
-        let write = Access {
-            counterpart: Some(real.clone()),
-            ..Access::new(Action::Write, copy.clone(), false)
-        };
-        let copy = workspace.locate(&write);
-        let is_from_here = target.root.is_some()
-            || (access.machine == Machine::Remote && rule.id == READ_SECRET.id);
-        is_from_here
-            && copy.root.is_some()
-            && !copy.path().contains(':')
-            && classify(&copy.path(), workspace).is_some()
+    let is_from_here =
+        target.root.is_some() || (access.machine == Machine::Remote && rule.id == READ_SECRET.id);
+    let stays_guarded = outlets_of(access, workspace).iter().all(|outlet| match &outlet.sink {
+        Sink::File(copy) => {
+            is_from_here
+                && workspace.root_of(&disk::real(copy)).is_some()
+                && is_secret(copy, workspace)
+        }
+        _ => false,
     });
     (!stays_guarded).then_some(rule)
 }
@@ -97,27 +43,16 @@ pub fn is_secret(path: &Path, workspace: &Workspace) -> bool {
     classify(path, workspace).is_some()
 }
 
-/// Each of [`STORES`] in lower case and between slashes. One line can ask about thousands of paths.
-static STORE_STEPS: LazyLock<Vec<String>> =
-    LazyLock::new(|| STORES.iter().map(|store| format!("/{}/", store.to_lowercase())).collect());
-
 fn classify(path: &Path, workspace: &Workspace) -> Option<&'static Rule> {
     let is_outside = workspace.root_of(path).is_none();
-    let in_home = path.beneath(&workspace.home).map(str::to_lowercase);
+    let is_a_store = stores::is_store(path, &workspace.home);
     // On a volume that ignores case, `~/.AWS` is the real thing.
     let path = &Path::literal(path.to_lowercase());
     let (folder, name) = (&path.parent(), &path.name());
-    let is_in_a_store = || {
-        let path = format!("{path}/");
-        STORE_STEPS.iter().any(|steps| path.contains(steps))
-    };
     let is_store_folder = |path: &str| {
         is_outside && STORE_FOLDERS.iter().any(|store| path.ends_with(&format!("/{store}")))
     };
-    if is_in_a_store()
-        || is_store_folder(path)
-        || in_home.is_some_and(|rest| is_one_of(&rest, STORES_AT_HOME))
-    {
+    if is_a_store || is_store_folder(path) {
         return Some(&READ_KEY);
     }
     if globs::is_glob(name) {
@@ -156,7 +91,7 @@ mod tests {
 
     #[test]
     fn each_store_is_guarded() {
-        for store in [STORES, STORES_AT_HOME, STORE_FOLDERS].concat() {
+        for store in [stores::STORES, stores::STORES_AT_HOME, STORE_FOLDERS].concat() {
             assert_eq!(rule_at(store), Some(READ_KEY.id), "{store}");
         }
     }

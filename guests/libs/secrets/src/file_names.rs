@@ -14,6 +14,18 @@ const SOURCE_EXTENSIONS: &[&str] = &[
 const KEY_EXTENSIONS: &[&str] = &["key", "p12", "pfx", "p8", "ppk", "jks", "keystore", "kdbx"];
 const DATA_EXTENSIONS: &[&str] =
     &["json", "yml", "yaml", "toml", "ini", "txt", "xml", "properties", "tfvars", "csv"];
+#[rustfmt::skip]
+const CONFIG_EXTENSIONS: &[&str] = &[
+    "json", "jsonc", "yml", "yaml", "toml", "ini", "cfg", "conf", "config", "cnf", "properties",
+    "tfvars", "hcl", "xcconfig",
+];
+const OPAQUE_WORDS: &[&str] = &["tfstate", "kubeconfig", "htpasswd"];
+#[rustfmt::skip]
+const SAMPLE_WORDS: &[&str] = &[
+    "test", "tests", "testdata", "testing", "spec", "specs", "fixture", "fixtures", "example",
+    "examples", "sample", "samples", "mock", "mocks", "doc", "docs", "locale", "locales", "i18n",
+    "snapshots", "cassettes",
+];
 /// Words that make a `.pem` file a certificate, which is public.
 #[rustfmt::skip]
 const CERTIFICATE_WORDS: &[&str] = &[
@@ -44,6 +56,43 @@ pub fn classify(name: &str, folder: &str) -> Option<Secret> {
     } else {
         None
     }
+}
+
+/// How the values in a file are told from its plain settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileClass {
+    /// A value is secret if its name says so, or if it looks generated.
+    Dotenv,
+    /// Every value is secret, unless its name says otherwise.
+    Secrets,
+    /// Only what the scanner finds is secret.
+    Config,
+    /// The same, but the file's name says that it holds more than the scanner can find.
+    Opaque,
+}
+
+/// None for a file that is no place for secrets, such as source code or a private key, which is
+/// known by its form.
+pub fn class_of(path: &str) -> Option<FileClass> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let name = name.to_lowercase();
+    let file = FileName::new(&name, folder);
+    match classify(&name, folder) {
+        Some(Secret::Key) => None,
+        Some(Secret::Other) if file.has_word(OPAQUE_WORDS) || name == "environ" => {
+            Some(FileClass::Opaque)
+        }
+        Some(Secret::Other) if file.holds_environment() => Some(FileClass::Dotenv),
+        Some(Secret::Other) => Some(FileClass::Secrets),
+        None => file.is_config().then_some(FileClass::Config),
+    }
+}
+
+/// Whether a path within a project is that of a test, a sample or a manual, whose passwords are
+/// made up.
+pub fn is_sample(within_project: &str) -> bool {
+    let mut words = within_project.split(['/', '.', '-', '_']);
+    words.any(|word| SAMPLE_WORDS.iter().any(|sample| sample.eq_ignore_ascii_case(word)))
 }
 
 /// A file's name in lower case, taken apart.
@@ -89,6 +138,17 @@ impl<'a> FileName<'a> {
             || (self.name == "environ" && self.folder.starts_with("/proc/"))
     }
 
+    fn is_config(&self) -> bool {
+        let is_for_a_tool = self.name.starts_with('.') && self.name.ends_with("rc");
+        // `settings_local.py`, `wp-config.php`
+        let is_code_of_settings = SOURCE_EXTENSIONS.contains(&self.extension)
+            && self.has_word(&["local", "secret", "secrets", "credentials", "wp"])
+            && self.has_word(&["settings", "config", "secrets", "credentials"]);
+        (CONFIG_EXTENSIONS.contains(&self.extension) || is_for_a_tool || is_code_of_settings)
+            && !self.has_word(NOT_SECRET_WORDS)
+            && !self.has_word(&["lock", "shrinkwrap", "md", "rst"])
+    }
+
     fn is_named_as_secret(&self) -> bool {
         let is_data = DATA_EXTENSIONS.contains(&self.extension)
             || (self.words.len() == 1 && self.name.starts_with('.'));
@@ -99,7 +159,7 @@ impl<'a> FileName<'a> {
                 | ["service", "account", ..]
                 | ["oauth", "creds" | "credentials", ..]
         ) || self.has_word(&["serviceaccountkey", "adminsdk"]);
-        (is_data && says_secret) || self.has_word(&["tfstate", "kubeconfig", "htpasswd"])
+        (is_data && says_secret) || self.has_word(OPAQUE_WORDS)
     }
 }
 

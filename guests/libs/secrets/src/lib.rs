@@ -1,6 +1,16 @@
-//! Finds secrets in text, by their form and by their place.
+//! Finds secrets in text. A [`Scanner`] goes by their form and their place. [`Known`] goes by their
+//! values, which it learns from the files and variables that hold them.
 
+mod escapes;
 pub mod file_names;
+mod known;
+mod learn;
+mod needles;
 mod scan;
+mod settings;
+pub mod sources;
+pub mod stores;
 
-pub use self::scan::{Config, Finding, Kind, Scanner};
+pub use self::known::{Known, Unread, text_at};
+pub use self::learn::{Content, Secret, is_distinctive};
+pub use self::scan::{Config, Finding, Kind, Markers, Scanner, has_sure_form, markers_in, redact};

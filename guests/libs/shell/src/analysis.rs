@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::outlet::{Disclosure, Exposure, Input};
 use crate::path::Path;
 use crate::value::Value;
 
@@ -99,27 +100,6 @@ pub enum OldContent {
     AtRisk,
 }
 
-/// The destination of the content that is read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Exposure {
-    /// The content may be copied or sent anywhere.
-    #[default]
-    Untraced,
-    /// The content enters the conversation, and goes nowhere else.
-    Shown,
-    /// The content is only used, counted, or reduced to names and non-secret settings.
-    Unseen,
-}
-
-/// A credential, from a variable or a program, that the line would print.
-#[derive(Clone, Debug)]
-pub struct Disclosure {
-    /// `$API_KEY`, `gh auth token` or `the environment`.
-    pub what: Value,
-    /// Whether `what` identifies exactly one secret on the local machine.
-    pub is_one_secret: bool,
-}
-
 /// An operation that would be performed on a path.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Access {
@@ -152,6 +132,7 @@ pub struct Analysis {
     /// The programs that would run code straight from the network.
     pub download_runners: Vec<Value>,
     pub disclosures: Vec<Disclosure>,
+    pub deciding_inputs: Vec<Input>,
     /// For each `git worktree add`: the folder that git runs in, and the new worktree's folder.
     pub new_worktrees: Vec<(Path, Path)>,
     /// The content that the line leaves in files, by their normalised paths.

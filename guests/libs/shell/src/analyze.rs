@@ -65,8 +65,9 @@ fn compute(line: &str, environment: &Environment, disk: Disk) -> Finished {
         false => shell.script(&code, &EMPTY),
     };
     shell.run_traps();
-    let Shell { environment, disk, flow, budget, written, secrets, mut analysis, .. } = shell;
-    secrets.settle(&printed, &mut analysis);
+    let Shell { environment, disk, mut flow, budget, written, secrets, mut analysis, .. } = shell;
+    flow.enders.append(&mut flow.deciders);
+    secrets.settle(&printed, flow.enders, &mut analysis);
     (analysis.written, analysis.is_incomplete) = (written.files, budget.is_exceeded);
     let scripts_affect_line = flow.scripts_affect_line.get();
     Finished {

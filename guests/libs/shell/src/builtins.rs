@@ -63,6 +63,8 @@ fn set_flags(shell: &mut Shell, flags: &Flags) {
     let is_in_doubt = !flags.has_dashes && !flags.operand(0).is_known();
     shell.scope.exits_on_error =
         !is_in_doubt && flags.switch('e').unwrap_or(shell.scope.exits_on_error);
+    shell.scope.traces_commands = flags.switch('x').unwrap_or(shell.scope.traces_commands);
+    shell.scope.has_pipefail |= flags.is_on('o');
     if flags.has_dashes || !flags.operands.is_empty() {
         shell.scope.positional = flags.rest(0);
     }

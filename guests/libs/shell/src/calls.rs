@@ -1,6 +1,7 @@
 //! Runs one simple command: a function, a builtin, code, a wrapper or a plain program.
 
 use crate::budget::ENTRY_COST;
+use crate::deciders::Decider;
 use crate::disk_scripts::{executable, make, package_script};
 use crate::scope::Status;
 use crate::shell::Shell;
@@ -39,6 +40,12 @@ pub fn call(shell: &mut Shell, mut words: Vec<Value>, stdin: &Value) -> Value {
     };
     shell.analysis.invocations.push(call.clone());
     shell.secrets.note_arguments(&call);
+    // A trace prints each command with its arguments.
+    if shell.scope.traces_commands {
+        call.arguments
+            .iter()
+            .for_each(|word| shell.secrets.note_write(&Path::new("/dev/stderr"), &word.taints()));
+    }
     let outer = shell.flow.running.replace(call.step.order);
     let printed = shell.nested(|shell| follow(shell, &command, &call));
     shell.flow.running = outer;
@@ -53,7 +60,7 @@ fn follow(shell: &mut Shell, command: &Value, call: &Invocation) -> Value {
         _ if command.contains('/') => executable(shell, command, call),
         _ => {}
     }
-    shell.flow.status = Status::Unknown;
+    (shell.flow.status, shell.flow.deciders) = (Status::Unknown, vec![Decider::of(call)]);
     let followed = (builtins::run_builtin(shell, call))
         .or_else(|| scripts::run_code(shell, command, call))
         .or_else(|| runners::run_wrapped(shell, call));

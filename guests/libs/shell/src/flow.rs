@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use shuck_ast::{CaseCommand, Command, CompoundCommand, IfCommand, Stmt, StmtSeq, Word};
 
-use crate::budget::MOST_ROUNDS;
+use crate::budget::{ENTRY_COST, MOST_ROUNDS};
 use crate::conditions::conditional;
+use crate::deciders::Decider;
 use crate::scope::{Status, Variables};
 use crate::shell::Shell;
 use crate::value::EMPTY;
@@ -30,6 +31,12 @@ pub fn list(shell: &mut Shell, statements: &[Stmt], source: &Source, stdin: &Val
         let is_list = matches!(statement.command, Command::Binary(_));
         let before = (shell.environment.is_exact && is_list).then(|| variables_now(shell));
         printed += shell.statement(statement, source, stdin);
+        if shell.scope.exits_on_error
+            && !shell.is_in_script()
+            && shell.budget.charge(ENTRY_COST * shell.flow.deciders.len())
+        {
+            shell.flow.enders.extend_from_slice(&shell.flow.deciders);
+        }
         // In `a && X=1`, the old value stays if `a` fails.
         if let Some(before) = before {
             forget_variables(shell, |name, now| before.get(name).is_some_and(|old| old != now));
@@ -97,12 +104,15 @@ pub fn and(shell: &mut Shell, left: &Stmt, right: &Stmt, source: &Source, stdin:
         return printed;
     }
     shell.flow.needs_success_from = outer.or(Some(start));
+    let mut deciders = std::mem::take(&mut shell.flow.deciders);
     let run = |shell: &mut Shell, right| shell.statement(right, source, stdin);
     printed += match left_status {
         Status::Undecided if shell.is_in_script() => maybe_run(shell, [right], run),
         _ => ruled_out_if(shell, left_status == Status::Failure, |shell| run(shell, right)),
     };
     shell.flow.needs_success_from = outer;
+    deciders.append(&mut shell.flow.deciders);
+    shell.flow.deciders = deciders;
     if left_status != Status::Success {
         shell.flow.status = left_status;
         shell.scope.exits_on_error &= exited_on_error;
@@ -131,6 +141,7 @@ fn ruled_out_if(
 pub fn or(shell: &mut Shell, left: &Stmt, right: &Stmt, source: &Source, stdin: &Value) -> Value {
     let printed = tested(shell, |shell| shell.statement(left, source, stdin));
     let (left_status, exits) = (shell.flow.status, shell.flow.exits);
+    let (of_left, enders) = (std::mem::take(&mut shell.flow.deciders), shell.flow.enders.len());
     let stranded = shell.scope.folder_if_cd_failed.take();
     let run_right = |shell: &mut Shell| match left_status {
         Status::Success if shell.is_in_script() => Value::default(),
@@ -152,6 +163,10 @@ pub fn or(shell: &mut Shell, left: &Stmt, right: &Stmt, source: &Source, stdin: 
     };
     if left_status != Status::Failure {
         shell.flow.status = left_status;
+    }
+    // In `a || exit 1`, it is `a` that ends the line.
+    if shell.flow.enders.len() > enders && fallback.taints().is_empty() {
+        shell.flow.enders.splice(enders.., of_left);
     }
     // A fallback's output is usually a placeholder, as in `$(cmd || echo none)`.
     match fallback.taints() {
@@ -257,10 +272,12 @@ pub fn maybe_run<Branch>(
     }
     let (start, mut may_have_moved) = (shell.scope.cwd.clone(), false);
     let stranded = shell.scope.folder_if_cd_failed.take();
-    let mut printed = Value::default();
+    let (mut printed, mut deciders) = (Value::default(), Vec::new());
     for branch in branches {
         let exited_on_error = shell.scope.exits_on_error;
+        shell.flow.deciders.clear();
         printed += run(shell, branch);
+        deciders.append(&mut shell.flow.deciders);
         shell.scope.exits_on_error &= exited_on_error;
         may_have_moved |= shell.scope.cwd != start;
         shell.scope.cwd.clone_from(&start);
@@ -273,6 +290,7 @@ pub fn maybe_run<Branch>(
         shell.scope.cwd = Path::new(Value::unknown());
     }
     (shell.flow.is_conditional, shell.flow.origin) = outer;
+    shell.flow.deciders = deciders;
     (shell.scope.folder_if_cd_failed, shell.flow.status) = (stranded, Status::Unknown);
     printed
 }
@@ -319,6 +337,7 @@ pub fn compound(
         CompoundCommand::Coproc(coprocess) => shell.statement(&coprocess.body, source, &EMPTY),
         CompoundCommand::Conditional(test) => {
             shell.flow.status = Status::of_test(conditional(shell, &test.expression, source));
+            shell.flow.deciders = vec![Decider::doubtful(shell.step().order)];
             Value::default()
         }
         CompoundCommand::Arithmetic(sum) => {

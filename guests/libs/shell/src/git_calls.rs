@@ -4,7 +4,9 @@ use crate::files::{Files, QUIET_SEARCH};
 use crate::git::{Git, PATCHES, SUMMARIES, is_dry, is_forced};
 use crate::new_shell::in_new_shell;
 use crate::options::Options;
+use crate::outlet::Sink;
 use crate::secrets::output::{trace_files, trace_output};
+use crate::secrets::sinks::post_of;
 use crate::shell::Shell;
 use crate::value::EMPTY;
 use crate::{Action, Entry, Invocation, Machine, OldContent, Value};
@@ -92,6 +94,16 @@ fn git_subcommand(shell: &mut Shell, call: &Invocation, git: &Git) -> Value {
                 Value::unknown() + "\n",
             );
         }
+        ("remote" | "config", _) if shows_remotes(git, &options) => {
+            let first_access = shell.analysis.accesses.len();
+            shell.access(
+                Action::Read,
+                &(Value::from(&shell.environment.project) + "/.git/config"),
+                false,
+                None,
+            );
+            return Value::tainted(trace_files(shell, first_access)) + "\n";
+        }
         ("add" | "stage", _) if is_forced(&options) && !is_dry(&options) => {
             note_forced_adds(shell, &options)
         }
@@ -103,10 +115,27 @@ fn git_subcommand(shell: &mut Shell, call: &Invocation, git: &Git) -> Value {
                 &Vec::from_iter(&files_shown(subcommand, &options)),
                 false,
             );
-            return Value::tainted(trace_files(shell, first_access)) + "\n";
+            let taints = trace_files(shell, first_access);
+            if !options.has(&["--no-index"]) {
+                shell.secrets.date_back(&taints);
+            }
+            post_of(call).inspect(|words| {
+                shell.secrets.send(&call.stdin.taints(), &Sink::Post(words.clone()))
+            });
+            return Value::tainted(taints) + "\n";
         }
     }
     Value::unknown() + "\n"
+}
+
+/// A remote's URL can hold a login.
+fn shows_remotes(git: &Git, options: &Options) -> bool {
+    match (git.subcommand.as_str(), &options.texts()[..]) {
+        ("remote", []) => options.has(&["-v", "--verbose"]),
+        ("remote", [verb, ..]) => matches!(*verb, "get-url" | "show"),
+        (_, [key] | ["get", key]) if key.contains("remote") || key.contains("url") => true,
+        (_, words) => options.has(&["-l", "--list"]) || words == ["list"],
+    }
 }
 
 /// A forced add puts ignored files into the history, so it counts as reading them.

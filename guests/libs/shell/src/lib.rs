@@ -12,6 +12,7 @@ mod builtins;
 mod calls;
 pub mod command;
 mod conditions;
+mod deciders;
 mod disk_scripts;
 mod environment;
 #[cfg(test)]
@@ -28,6 +29,7 @@ mod guess;
 mod new_shell;
 mod one_liners;
 pub mod options;
+mod outlet;
 mod outputs;
 pub mod parse;
 mod path;
@@ -46,13 +48,16 @@ mod words;
 mod written;
 mod xargs;
 
-pub use self::analysis::{
-    Access, Action, Analysis, Disclosure, Exposure, Invocation, Machine, OldContent, Origin, Step,
-};
+pub use self::analysis::{Access, Action, Analysis, Invocation, Machine, OldContent, Origin, Step};
 pub use self::analyze::{analyses, analyze};
 pub use self::environment::{Disk, Entry, Environment};
 pub use self::options::is_one_of;
+pub use self::outlet::{
+    Disclosed, Disclosure, Ending, Exposure, Form, Input, Outlet, Search, Sink, Syntax,
+};
 pub use self::parse::quoted;
 pub use self::path::{Path, Volume};
+pub use self::secrets::names::{hints_at_a_secret, is_secret_variable, search_terms};
+pub use self::secrets::sinks::post_of;
 pub use self::source::Source;
 pub use self::value::{Piece, Value};

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use crate::deciders::Decider;
 use crate::{Machine, Origin, Path, Value};
 
 /// The possible values of each variable. For an array, these are its elements.
@@ -30,6 +31,10 @@ pub struct Scope {
     /// Whether `set -e` takes effect. It does not inside a condition. Claude Code runs the whole
     /// line as a condition, so `set -e` works only in a shell that the line starts.
     pub heeds_set_e: bool,
+    /// `set -o pipefail`
+    pub has_pipefail: bool,
+    /// `set -x`
+    pub traces_commands: bool,
     /// A script has certainly reached an `exit`.
     pub has_exited: bool,
 }
@@ -38,6 +43,10 @@ pub struct Scope {
 #[derive(Default)]
 pub struct Flow {
     pub status: Status,
+    /// The commands whose failure would be that of the last statement.
+    pub deciders: Vec<Decider>,
+    /// The commands whose failure would end the line, whatever follows them.
+    pub enders: Vec<Decider>,
     pub origin: Origin,
     /// Whether the command might not run, so that an assignment only adds a possibility.
     pub is_conditional: bool,

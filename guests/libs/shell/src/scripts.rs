@@ -1,17 +1,29 @@
 //! Programs that run text as code: shells, `eval`, `source` and interpreters.
 
 use crate::budget::PARSING_COST;
+use crate::deciders::{Decider, Failure};
 use crate::disk_scripts::{run_from_disk, source_from_disk};
 use crate::files::{AWK, Files};
 use crate::flags::Flags;
 use crate::new_shell::{SHELLS, note_download, shell_code, start_shell, starts_with_set_e};
 use crate::one_liners::{Language, one_liner};
 use crate::options::Grammar;
+use crate::outlet::Sink;
 use crate::outputs::output;
 use crate::powershell::start_powershell;
+use crate::secrets::filters::FilterEffect;
+use crate::secrets::output::{trace_files, trace_through};
 use crate::shell::Shell;
 use crate::value::{EMPTY, Taints};
-use crate::{Action, Invocation, OldContent, Value, is_one_of};
+use crate::{Action, Invocation, OldContent, Path, Value, is_one_of};
+
+/// Words in a one-liner that say what it may do with what it reads.
+const FAILING_WORDS: &[&str] = &["exit", "raise", "assert", "throw", "die", "abort"];
+const PRINTING_WORDS: &[&str] = &["print", "console.", "stdout"];
+#[rustfmt::skip]
+const SENDING_WORDS: &[&str] = &[
+    "urlopen", "requests", "http", "fetch(", "socket", "smtp", "LWP", "subprocess", "child_process", "system",
+];
 
 /// Follows the code that `call` runs, and returns what it prints. `None` if no code can be
 /// seen. `command` is the first word of the call, as it was typed.
@@ -22,6 +34,13 @@ pub fn run_code(shell: &mut Shell, command: &Value, call: &Invocation) -> Option
         // Trimming the version leaves nothing of `.`, which is the other name of `source`.
         "source" | "" if !call.program.starts_with(|c: char| c.is_ascii_digit()) => {
             let file = call.arguments.first()?;
+            // A trace prints each assignment in the file.
+            if shell.scope.traces_commands {
+                let first_access = shell.analysis.accesses.len();
+                shell.access(Action::Read, file, false, None);
+                let taints = trace_files(shell, first_access);
+                shell.secrets.note_write(&Path::new("/dev/stderr"), &taints);
+            }
             source_from_disk(shell, file, call);
             let code = script_file(shell, file, call);
             Some(shell_code(shell, call, &code))
@@ -78,17 +97,34 @@ fn start_named_shell(shell: &mut Shell, call: &Invocation) -> Value {
         run_from_disk(shell, flags.operand(0), flags.rest(1), flags.is_on('e'), call);
         (script_file(shell, flags.operand(0), call), flags.rest(1))
     };
-    start_shell(shell, call, &code, positional, flags.is_on('e'))
+    shell.subshell(|shell| {
+        (shell.scope.traces_commands, shell.scope.has_pipefail) =
+            (flags.is_on('x'), flags.is_on('o'));
+        start_shell(shell, call, &code, positional, flags.is_on('e'))
+    })
 }
 
 fn interpret(shell: &mut Shell, call: &Invocation, language: Language, code: &Value) -> Value {
     note_download(shell, call, code);
+    let accesses = shell.analysis.accesses.iter().rev();
+    let own = accesses.take_while(|access| access.step.order > call.step.order).count();
+    let first_access = shell.analysis.accesses.len() - own;
     let taints = match shell.budget.charge(PARSING_COST * code.len()) {
         true => one_liner(shell, language, code, call),
         false => Taints::new(),
     };
     let printed = if call.stdin.is_known() { Value::unknown() } else { output(shell, call) };
-    printed.with_taints(taints)
+    let mentions = |words: &[&str]| words.iter().any(|word| code.contains(word));
+    let failure = if mentions(FAILING_WORDS) { Failure::Anytime } else { Failure::IfSilent };
+    shell.flow.deciders = vec![Decider { failure, ..Decider::of(call) }];
+    // `perl -pe` prints each line without being told to.
+    let prints = mentions(PRINTING_WORDS) || matches!(language, Language::Perl | Language::Ruby);
+    let effect = || match () {
+        () if mentions(SENDING_WORDS) || !code.is_known() || !prints => Err(Some(Sink::Program)),
+        () => Ok(FilterEffect::of_code(code)),
+    };
+    let printed = trace_through(shell, call, first_access, printed, effect);
+    printed.with_taints(shell.secrets.filter(taints, &FilterEffect::of_code(code), call.step.order))
 }
 
 fn python(shell: &mut Shell, call: &Invocation) -> Option<Value> {

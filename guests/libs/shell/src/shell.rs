@@ -168,12 +168,13 @@ impl Shell {
 
     /// Like [`Self::lookup`], for a value that could be printed: an inherited secret is tainted.
     pub fn expanded(&mut self, name: &str) -> Vec<Value> {
-        self.lookup(name).unwrap_or_else(|| vec![self.secrets.inherited(name, self.scope.machine)])
+        self.lookup(name)
+            .unwrap_or_else(|| vec![self.secrets.inherited(name, self.scope.machine, self.step())])
     }
 
     /// The output of a command that lists all variables.
     pub fn all_variables(&mut self) -> Value {
-        self.secrets.environment(&self.scope.exported, self.scope.machine)
+        self.secrets.environment(&self.scope.exported, self.scope.machine, self.step())
     }
 
     /// The absolute, normalised form of a path.

@@ -8,6 +8,7 @@ use shuck_ast::{
 };
 
 use crate::budget::PARSING_COST;
+use crate::deciders::Decider;
 use crate::files::Files;
 use crate::flow::{and, compound, list, or, tested};
 use crate::guess::guess;
@@ -53,13 +54,15 @@ fn redirected(shell: &mut Shell, statement: &Stmt, source: &Source, stdin: &Valu
     for each in &statement.redirects {
         redirect(shell, each, source, &mut input, &mut outputs);
     }
+    shell.flow.deciders.clear();
     let printed = command(shell, &statement.command, source, input.as_ref().unwrap_or(stdin));
     if statement.negated {
         shell.flow.status = shell.flow.status.negated();
+        shell.flow.deciders = vec![Decider::doubtful(shell.step().order)];
     }
     shell.budget.charge(printed.size());
     for (file, appends) in &outputs {
-        shell.secrets.note_write(file, &printed.taints(), &shell.environment.project);
+        shell.secrets.note_write(file, &printed.taints());
         shell.remember(file.clone(), &printed, *appends);
     }
     if outputs.is_empty() { printed } else { Value::default() }
@@ -113,7 +116,10 @@ fn command(shell: &mut Shell, command: &Command, source: &Source, stdin: &Value)
         Command::Decl(declaration) => declare(shell, declaration, source),
         Command::Binary(binary) if matches!(binary.op, BinaryOp::Pipe | BinaryOp::PipeAll) => {
             let piped = shell.subshell(|shell| shell.statement(&binary.left, source, stdin));
-            shell.subshell(|shell| shell.statement(&binary.right, source, &piped))
+            let of_left = std::mem::take(&mut shell.flow.deciders);
+            let printed = shell.subshell(|shell| shell.statement(&binary.right, source, &piped));
+            shell.flow.deciders.extend(of_left.into_iter().filter(|_| shell.scope.has_pipefail));
+            printed
         }
         Command::Binary(binary) if binary.op == BinaryOp::Or => {
             or(shell, &binary.left, &binary.right, source, stdin)
@@ -128,7 +134,10 @@ fn command(shell: &mut Shell, command: &Command, source: &Source, stdin: &Value)
                 BuiltinCommand::Return(exit) => &exit.code,
                 _ => &None,
             };
-            arguments(shell, code, source);
+            let is_an_error = arguments(shell, code, source).iter().any(|code| code != "0");
+            if is_an_error && !shell.flow.is_ruled_out {
+                shell.flow.enders.push(Decider::doubtful(shell.step().order));
+            }
             shell.flow.exits += 1;
             shell.scope.has_exited =
                 shell.flow.origin == Origin::Script && matches!(builtin, BuiltinCommand::Exit(_));

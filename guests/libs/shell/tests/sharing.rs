@@ -39,8 +39,11 @@ fn seen(analysis: &Analysis) -> String {
     });
     let accesses = (analysis.accesses.iter())
         .map(|it| format!("{:?} {} {:?} {:?}", it.action, it.path, it.exposure, step(it.step)));
-    let Analysis { disclosures, new_worktrees, .. } = analysis;
-    format!("{:?}", (Vec::from_iter(calls.chain(accesses)), disclosures, new_worktrees))
+    let Analysis { disclosures, deciding_inputs, new_worktrees, .. } = analysis;
+    format!(
+        "{:?}",
+        (Vec::from_iter(calls.chain(accesses)), disclosures, deciding_inputs, new_worktrees)
+    )
 }
 
 #[test]

@@ -5,7 +5,7 @@ use hookhost_event as own;
 
 use super::state::{place, with_host};
 pub use crate::bindings::hookhost::guest::call::{
-    ClientProfile, FileAccess, FileAction, McpTool, ShellLine, ToolCall,
+    ClientProfile, FileAccess, FileAction, Masking, McpTool, ShellLine, ToolCall,
 };
 
 pub fn current() -> Result<Option<ToolCall>, String> {
@@ -39,6 +39,10 @@ pub fn current() -> Result<Option<ToolCall>, String> {
 
 pub fn client() -> String {
     hookhost_clients::DEFAULT.name.into()
+}
+
+pub fn output_masking() -> Masking {
+    with_host(|host| host.masking).unwrap_or(Masking::Never)
 }
 
 pub fn known_clients() -> Vec<ClientProfile> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use hookhost_base::{Deadline, Failure, disk, path_text};
 use hookhost_repo::references;
-use hookhost_repo::{Answers, Git, Repository, status};
+use hookhost_repo::{Answers, Git, Repository, contents, status};
 
 pub use super::state::Pretended;
 use super::state::{place, with_host};
@@ -109,6 +109,16 @@ pub fn files_in(folder: &str, revision: &str) -> Result<Vec<String>, String> {
         .into_iter()
         .map(path_text::encode)
         .collect())
+}
+
+pub fn staged_files(folder: &str) -> Result<Vec<String>, String> {
+    Ok(ask(folder, status::staged)?.into_iter().map(path_text::encode).collect())
+}
+
+pub fn text_in(path: &str, revision: &str) -> Result<Option<String>, String> {
+    let root = repository(path).ok_or("the path is in no repository")?.work_tree;
+    let file = disk::real_path_or_given(&absolute(path));
+    ask(&path_text::encode(root), |git| contents::text_at(git, revision, &file))
 }
 
 pub fn references(folder: &str) -> Result<Vec<Reference>, String> {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use crate::bindings::hookhost::guest::call::Masking;
 use crate::bindings::hookhost::guest::repo::FileState;
 use crate::bindings::hookhost::guest::types::{Event, Filtered};
 
@@ -25,6 +26,8 @@ pub struct Host {
     pub filter: Option<fn(&[u8]) -> Filtered>,
     /// The event that `call` describes. [`event`] sets it.
     pub event: Option<Event>,
+    /// What `call::output_masking` says. With none, it says `Never`.
+    pub masking: Option<Masking>,
     /// A checkout for `repo` to describe. With none, `repo` asks git about the real files.
     pub checkout: Option<Pretended>,
     /// The files that have been named for a snapshot. With none, no hook has `keep`.

@@ -17,7 +17,7 @@ use hookhost_event::{Answer, Payload, catalog};
 use hookhost_repo::Places;
 
 use crate::client::Client;
-use crate::protocol::{Protocol, Reply};
+use crate::protocol::{Protocol, Replacing, Reply};
 use crate::registration::{EntryOptions, HookFormat, Needs, Registration, Standby};
 use crate::settings::Settings;
 
@@ -77,6 +77,10 @@ impl Protocol for ClaudeCode {
             }
             _ => true,
         }
+    }
+
+    fn replaces_shell_output(&self) -> Replacing {
+        Replacing::UnlessItFails
     }
 
     fn encode(&self, answer: &Answer, payload: &Payload) -> Reply {

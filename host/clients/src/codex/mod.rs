@@ -16,7 +16,7 @@ use self::registration::Files;
 use crate::client::Client;
 use crate::history::{History, files_at_depth, header_of};
 use crate::json_hooks::{Entry, JsonHooks};
-use crate::protocol::{Protocol, Reply};
+use crate::protocol::{Protocol, Replacing, Reply};
 use crate::registration::Registration;
 use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, skills};
 use crate::vocabulary::{EventRow, Vocabulary};
@@ -108,6 +108,11 @@ impl Protocol for Codex {
                 skills::beside(payload, USER_PROMPT_EXPANSION, json!({"command_name": name}))
             })
             .collect()
+    }
+
+    /// Of a command that outlasts its first wait, a hook sees only the last chunk of output.
+    fn replaces_shell_output(&self) -> Replacing {
+        Replacing::UnlessItLasts
     }
 
     /// Any key that an event does not take makes the client drop the whole answer, a deny included.

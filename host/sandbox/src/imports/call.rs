@@ -1,10 +1,12 @@
 //! The `call` import.
 
 use hookhost_clients as clients;
-use hookhost_clients::Client;
+use hookhost_clients::{Client, Replacing};
+use hookhost_event::catalog::POST_TOOL_USE;
 use hookhost_event::{FileAccess, FileAction, McpTool, ShellLine, ToolCall};
 
 use crate::bindings::call as wit;
+use crate::facts::Facts;
 use crate::state::State;
 
 impl wit::Host for State {
@@ -14,6 +16,19 @@ impl wit::Host for State {
 
     fn client(&mut self) -> String {
         self.facts().map_or(clients::DEFAULT, |facts| facts.client).name.into()
+    }
+
+    fn output_masking(&mut self) -> wit::Masking {
+        match self
+            .facts()
+            .filter(|facts| is_masked_by_a_hook(facts))
+            .map(|it| it.client.replaces_output(&it.payload))
+        {
+            None | Some(Replacing::Never) => wit::Masking::Never,
+            Some(Replacing::UnlessItFails) => wit::Masking::UnlessItFails,
+            Some(Replacing::UnlessItLasts) => wit::Masking::UnlessItLasts,
+            Some(Replacing::Always) => wit::Masking::Always,
+        }
     }
 
     fn known_clients(&mut self) -> Vec<wit::ClientProfile> {
@@ -35,6 +50,17 @@ impl wit::Host for State {
         };
         clients::ALL.map(profile).into()
     }
+}
+
+fn is_masked_by_a_hook(facts: &Facts) -> bool {
+    let hooks = facts.sandbox.masking_hooks();
+    // A plugin's or an administrator's registration is in no file that is looked at here.
+    let is_sent = || {
+        let events = facts.client.registered_events(facts.places());
+        events.is_empty() || events.contains_key(POST_TOOL_USE)
+    };
+    hooks.iter().any(|hook| facts.payload.is_selected_by(&hook.matcher))
+        && (facts.payload.is_call_end() || is_sent())
 }
 
 impl From<ToolCall> for wit::ToolCall {

@@ -1,5 +1,6 @@
 //! The `host` and `log` imports.
 
+use std::ffi::OsString;
 use std::time::SystemTime;
 
 use hookhost_base::limits::LOG_ENTRIES_PER_HOOK;
@@ -21,10 +22,14 @@ impl State {
 
     /// The environment variables that the hook is granted, and that are set.
     pub(crate) fn granted_env(&self) -> impl Iterator<Item = (String, String)> {
-        self.hook.rights.env.iter().filter_map(|name| match &self.sandbox.env {
-            Some(env) => env.iter().find(|(key, _)| key == name).cloned(),
-            None => Some((name.clone(), std::env::var(name).ok()?)),
-        })
+        let of_process = || {
+            let as_text = |text: OsString| text.into_string().ok();
+            std::env::vars_os()
+                .filter_map(|(name, value)| as_text(name).zip(as_text(value)))
+                .collect()
+        };
+        let all: Vec<(String, String)> = self.sandbox.env.clone().unwrap_or_else(of_process);
+        all.into_iter().filter(|(name, _)| self.hook.rights.sees_variable(name))
     }
 }
 
@@ -55,6 +60,10 @@ impl host::Host for State {
 
     fn env(&mut self, name: String) -> Option<String> {
         self.granted_env().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    fn environment(&mut self) -> Vec<(String, String)> {
+        self.granted_env().collect()
     }
 
     fn now_ms(&mut self) -> u64 {

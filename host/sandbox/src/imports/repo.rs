@@ -8,7 +8,7 @@ use hookhost_base::{Deadline, Failure, FailureKind, path_text};
 use hookhost_policy::grants::Grant;
 use hookhost_repo::references::{self, Reference};
 use hookhost_repo::status::{self, FileState};
-use hookhost_repo::{Answers, Git, Repository};
+use hookhost_repo::{Answers, Git, Repository, contents};
 
 use crate::bindings::repo as wit;
 use crate::state::State;
@@ -116,6 +116,21 @@ impl wit::Host for State {
             None => Err(Failure::unusable("there is no such commit")),
         })?;
         Ok(files.into_iter().filter(self.visibility()).map(path_text::encode).collect())
+    }
+
+    fn staged_files(&mut self, folder: String) -> Result<Vec<String>, String> {
+        let files = self.ask_git(&folder, status::staged)?;
+        Ok(files.into_iter().filter(self.visibility()).map(path_text::encode).collect())
+    }
+
+    fn text_in(&mut self, path: String, revision: String) -> Result<Option<String>, String> {
+        let real = self.real_entry(&path).map_err(|error| error.message)?;
+        if self.filter.is_some() || self.files.access.permit(&real, Grant::Read).is_none() {
+            return Err("the hook has no unfiltered `read` on the path".into());
+        }
+        let folder = path_text::encode(real.parent().unwrap_or(&real));
+        let root = self.repository_at(&folder)?.1.ok_or("the path is in no repository")?.work_tree;
+        self.ask_git(&path_text::encode(root), |git| contents::text_at(git, &revision, &real))
     }
 
     fn references(&mut self, folder: String) -> Result<Vec<wit::Reference>, String> {

@@ -1,6 +1,7 @@
 //! A detected secret, and the marker that replaces it.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -47,11 +48,24 @@ pub struct Finding {
     pub kind: Kind,
     /// The provider that issued the secret, if its format shows that.
     pub provider: Option<&'static str>,
+    /// The name of the setting that has this value, if the value is a known one.
+    pub name: Option<Rc<str>>,
 }
 
 impl Finding {
     pub fn new(range: Range<usize>, kind: Kind) -> Self {
-        Self { range, kind, provider: None }
+        Self { range, kind, provider: None, name: None }
+    }
+
+    /// Says which secret this is, without its value: `STRIPE_KEY`, `GitHub-api-key`.
+    pub fn label(&self) -> String {
+        let label = match (&self.name, self.provider) {
+            (Some(name), _) => name.to_string(),
+            (None, Some(provider)) => format!("{provider}-{}", self.kind.name()),
+            (None, None) => self.kind.name().into(),
+        };
+        // A marker must need no escaping, in JSON or in a shell's quotes.
+        label.replace(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c), "-")
     }
 
     /// Widens the range to UTF-8 boundaries, since a bounded search can stop inside a character.
@@ -72,17 +86,50 @@ pub fn merge(findings: &mut Vec<Finding>) {
             kept.range.end = kept.range.end.max(next.range.end);
             kept.kind = kept.kind.min(next.kind);
             kept.provider = kept.provider.or(next.provider);
+            kept.name = kept.name.take().or(next.name.take());
         }
         overlaps
     });
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Markers {
+    /// One marker for each kind.
+    #[default]
+    Plain,
+    /// `***REDACTED:STRIPE_KEY***`
+    Labelled,
+}
+
+pub const LABELLED_START: &str = "***REDACTED:";
+
+/// Where each marker that stands for a credential is.
+pub fn markers_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("***").filter_map(|(start, _)| {
+        let rest = &text[start..];
+        let plain = [Kind::PrivateKey, Kind::AwsKey, Kind::Token].map(Kind::marker);
+        let labelled = || {
+            let label = rest.strip_prefix(LABELLED_START)?;
+            let length = label.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?;
+            label[length..].starts_with("***").then_some(LABELLED_START.len() + length + 3)
+        };
+        let length =
+            plain.into_iter().find(|it| rest.starts_with(it)).map(str::len).or_else(labelled)?;
+        Some(start..start + length)
+    })
+}
+
 /// `findings` must have been merged.
-pub fn redact(text: &[u8], findings: &[Finding]) -> Vec<u8> {
+pub fn redact(text: &[u8], findings: &[Finding], markers: Markers) -> Vec<u8> {
     let (mut redacted, mut copied) = (Vec::with_capacity(text.len()), 0);
     for find in findings {
         redacted.extend_from_slice(&text[copied..find.range.start]);
-        redacted.extend_from_slice(find.kind.marker().as_bytes());
+        match markers {
+            Markers::Plain => redacted.extend_from_slice(find.kind.marker().as_bytes()),
+            Markers::Labelled => {
+                redacted.extend(format!("{LABELLED_START}{}***", find.label()).bytes())
+            }
+        }
         copied = find.range.end;
     }
     redacted.extend_from_slice(&text[copied..]);

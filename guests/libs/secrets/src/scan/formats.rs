@@ -101,7 +101,7 @@ fn scan_run(text: &[u8], run: Range<usize>, findings: &mut Vec<Finding>) {
 }
 
 fn issued(provider: &'static str, range: Range<usize>, kind: Kind) -> Finding {
-    Finding { range, kind, provider: Some(provider) }
+    Finding { provider: Some(provider), ..Finding::new(range, kind) }
 }
 
 /// Finds a token that begins at `start`. At least [`SHORTEST`] bytes must follow `start`.
@@ -110,7 +110,7 @@ fn starting_at(text: &[u8], start: usize) -> Option<Finding> {
     let known = PREFIX_STARTS.may_start(rest).then(|| prefixed_at(text, start)).flatten();
     known.or_else(|| {
         let (provider, kind, length) = structured(within(rest, 0, 1 << 16))?;
-        Some(Finding { range: start..start + length, kind, provider })
+        Some(Finding { provider, ..Finding::new(start..start + length, kind) })
     })
 }
 

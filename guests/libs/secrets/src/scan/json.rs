@@ -208,7 +208,7 @@ fn string_end(json: &[u8], mut position: usize) -> (usize, bool) {
 /// The length of the escape that `raw` starts with, and its character. Half of a surrogate pair
 /// counts as a character of its own, which is enough to search by.
 #[inline(always)]
-fn escape(raw: &[u8]) -> (usize, char) {
+pub fn escape(raw: &[u8]) -> (usize, char) {
     let unit = || u32::from_str_radix(str::from_utf8(raw.get(2..6)?).ok()?, 16).ok();
     match at(raw, 1) {
         b'n' => (2, '\n'),

@@ -28,9 +28,9 @@ pub(crate) mod vocabulary;
 
 use hookhost_sdk::{Fault, Result, config};
 
-pub use self::finding::{Finding, Kind};
-pub use self::rules::Config;
+pub use self::finding::{Finding, Kind, Markers, markers_in, redact};
 use self::rules::Rules;
+pub use self::rules::{Config, has_sure_form};
 use self::text::LineState;
 
 /// Redacting one secret can uncover another. Repeating until nothing changes makes redaction
@@ -40,6 +40,7 @@ const MOST_ROUNDS: usize = 6;
 #[derive(Default)]
 pub struct Scanner {
     rules: Rules,
+    markers: Markers,
     state: LineState,
     /// The carry from the last line after its redaction, which a second pass would see.
     redacted_carry: LineState,
@@ -57,7 +58,26 @@ impl Scanner {
     /// Keeps e-mail addresses: they are not credentials, and a model must see them to edit a file.
     pub fn for_the_model(mut self) -> Self {
         self.rules.disable(Kind::Email);
+        Self { markers: Markers::Labelled, ..self }
+    }
+
+    /// Leaves a value that only its name or its place suggests to be a secret.
+    pub fn only_sure_forms(mut self) -> Self {
+        self.rules.only_sure_forms = true;
         self
+    }
+
+    pub(crate) fn permits(&self, kind: Kind, value: &str) -> bool {
+        self.rules.permits(kind, value.as_bytes())
+    }
+
+    /// The secrets in a whole text, in order.
+    pub fn find(&self, text: &str) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if !json::scan(text.as_bytes(), 0, &self.rules, &mut findings) {
+            self.rules.scan_text(text.as_bytes(), &mut LineState::Nothing, &mut findings);
+        }
+        findings
     }
 
     /// Whether earlier lines have no effect on how this line is redacted.
@@ -92,7 +112,7 @@ impl Scanner {
     }
 
     /// Returns the redacted line, or None if the line has no secret.
-    pub fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Finding)) -> Option<Vec<u8>> {
+    fn line(&mut self, line: &[u8], mut on_find: impl FnMut(&Finding)) -> Option<Vec<u8>> {
         let (from_raw, from_redacted) = (self.state, self.redacted_carry);
         let mut redacted = None::<Vec<u8>>;
         for round in 0..MOST_ROUNDS {
@@ -115,7 +135,7 @@ impl Scanner {
             findings
                 .iter_mut()
                 .for_each(|find| find.range = find.range.start + mark..find.range.end + mark);
-            redacted = Some(finding::redact(text, &findings));
+            redacted = Some(redact(text, &findings, self.markers));
         }
         redacted
     }

@@ -7,10 +7,14 @@ use hookhost_sdk::Fault;
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use super::bytes::{at, skip, within};
+use super::bytes::{at, contains, line_before, skip, within};
 use super::finding::{self, Finding, Kind};
 use super::repeats::Repeats;
+use super::shape::is_generated;
 use super::text::{self, LineState};
+use super::vocabulary::any_of;
+
+const LONGEST_MARKER: usize = 128;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +34,7 @@ pub struct Rules {
     patterns: Vec<Regex>,
     exceptions: Vec<Regex>,
     remembered: Vec<Regex>,
+    pub(crate) only_sure_forms: bool,
     pub(crate) repeats: RefCell<Repeats>,
 }
 
@@ -58,12 +63,18 @@ impl Rules {
                 .flat_map(|text| Regex::new(text))
                 .collect(),
             disabled: config.disable.clone(),
-            repeats: RefCell::default(),
+            ..Self::default()
         })
     }
 
     pub(crate) fn disable(&mut self, kind: Kind) {
         self.disabled.push(kind);
+    }
+
+    /// Whether the config lets this value count as a secret.
+    pub(crate) fn permits(&self, kind: Kind, value: &[u8]) -> bool {
+        let is_excepted = |exception: &Regex| exception.is_match(&String::from_utf8_lossy(value));
+        !self.disabled.contains(&kind) && !self.exceptions.iter().any(is_excepted)
     }
 
     /// Adds the secrets in `text` to `findings`, and merges them. Existing finds must be in `text`.
@@ -76,12 +87,10 @@ impl Rules {
         text::scan(&without_colours(text), state, findings);
         self.patterns.iter().for_each(|pattern| scan_for(pattern, text, findings));
         if !findings.is_empty() {
-            let is_excepted = |find: &Finding| {
-                self.exceptions.iter().any(|exception| {
-                    exception.is_match(&String::from_utf8_lossy(&text[find.range.clone()]))
-                })
-            };
-            findings.retain(|find| !self.disabled.contains(&find.kind) && !is_excepted(find));
+            findings.retain(|find| {
+                self.permits(find.kind, &text[find.range.clone()])
+                    && (!self.only_sure_forms || has_sure_form(text, find))
+            });
         }
         self.remembered.iter().for_each(|pattern| scan_for(pattern, text, findings));
         if !findings.is_empty() {
@@ -124,10 +133,20 @@ fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// A user's pattern may match a marker, and a second pass must change nothing.
 fn is_in_marker(text: &str, found: std::ops::Range<usize>) -> bool {
-    [Kind::PrivateKey, Kind::AwsKey, Kind::Email, Kind::Token].map(Kind::marker).iter().any(
-        |marker| {
-            let mut starts = found.end.saturating_sub(marker.len())..=found.start;
-            starts.any(|start| text.as_bytes()[start..].starts_with(marker.as_bytes()))
-        },
-    )
+    let near = text.floor_char_boundary(found.start.saturating_sub(LONGEST_MARKER));
+    let around = &text[near..text.ceil_char_boundary(found.start + LONGEST_MARKER)];
+    let emails = around.match_indices(Kind::Email.marker()).map(|(at, it)| at..at + it.len());
+    let mut markers = finding::markers_in(around).chain(emails);
+    markers.any(|marker| near + marker.start <= found.start && found.end <= near + marker.end)
+}
+
+/// Whether a find is a credential whatever stands around it, and not just by the name before it.
+pub fn has_sure_form(text: &[u8], find: &Finding) -> bool {
+    let (value, lead) = (&text[find.range.clone()], line_before(text, find.range.start, 200));
+    let word = lead.trim_ascii_end().rsplit(|byte| !byte.is_ascii_alphabetic()).next();
+    let is_in_a_url = at(text, find.range.end) == b'@' && contains(lead, "://");
+    let is_in_a_header = any_of!("bearer basic").has(word.unwrap_or_default()) && value.len() >= 20;
+    find.provider.is_some()
+        || matches!(find.kind, Kind::PrivateKey | Kind::Custom)
+        || ((is_in_a_url || is_in_a_header) && is_generated(value))
 }

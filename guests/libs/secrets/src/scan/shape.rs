@@ -60,6 +60,25 @@ pub fn is_random(value: &[u8]) -> bool {
     is_less_wordy_than(68, value)
 }
 
+/// Whether a machine surely made a value: it is long, and is no name with a number after it.
+pub fn is_generated(value: &[u8]) -> bool {
+    let sample = &value[..value.len().min(SAMPLE)];
+    let mixes = |pair: &&[u8]| {
+        pair.iter().any(u8::is_ascii_digit) && pair.iter().any(u8::is_ascii_alphabetic)
+    };
+    let mut runs = sample.split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte));
+    is_drawn_with_symbols(sample)
+        || runs.any(|run| {
+            run.len() >= 12 && (run.windows(2).filter(mixes).count() >= 3 || is_scrambled_run(run))
+        })
+}
+
+/// Whether the case of the letters changes more often than in any name.
+fn is_scrambled_run(run: &[u8]) -> bool {
+    let short = words(run).filter(|word| word.len() <= 3).count();
+    has_random_case(run) && short >= 2 || (words(run).count() * 4 >= run.len() && short >= 4)
+}
+
 /// Whether a value could be generated. This looser test is for values with a known prefix or name.
 pub fn could_be_random(value: &[u8]) -> bool {
     is_less_wordy_than(if value.contains(&b'_') || value.contains(&b'-') { 80 } else { 92 }, value)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bytes::{at, before, is_quote, line_before, skip, within};
 use super::cues::next_cue;
-use super::finding::{Finding, Kind};
+use super::finding::{Finding, Kind, LABELLED_START};
 use super::key_blocks::{self, OpenBlock};
 use super::later_lines::{self, Awaiting, Layout};
 use super::names::{self, NameHint};
@@ -70,7 +70,8 @@ fn at_name(
     findings: &mut Vec<Finding>,
 ) -> usize {
     let spelling = &text[name.clone()];
-    if is_redacted(text, name.end) {
+    let is_a_label = text[..name.start].ends_with(LABELLED_START.as_bytes());
+    if is_a_label || is_redacted(text, name.end) {
         return name.end;
     }
     let starts_with_key = || words(spelling).next().is_some_and(|word| any_of!("key").has(word));
@@ -160,7 +161,7 @@ fn is_redacted(text: &[u8], name_end: usize) -> bool {
     let near = within(text, name_end, 32);
     let value = skip(within(text, name_end, 8), name_end, is_syntax);
     let value = literals::after_scheme(text, value..near.len()).unwrap_or(value);
-    text[value..].starts_with(Kind::Token.marker().as_bytes())
+    [Kind::Token.marker(), LABELLED_START].iter().any(|it| text[value..].starts_with(it.as_bytes()))
 }
 
 /// Whether the name at `start` is part of an id such as `arn:aws:…:secret:NAME`, `checksum/secret`.

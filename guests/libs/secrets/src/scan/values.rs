@@ -23,7 +23,7 @@ pub enum ValueContext {
     Nearby,
 }
 
-static KEYWORDS: &Vocabulary = any_of!(
+pub static KEYWORDS: &Vocabulary = any_of!(
     "true false yes no on off none null nil undefined empty unset required optional string str text number \
     boolean bool bytes object any unknown never varchar enabled disabled default auto prompt ask stdin env include omit \
     same-origin inherit invalid missing expired incorrect failed denied unchanged generated encrypted hashed value input"
@@ -142,7 +142,7 @@ fn is_scrambled(value: &[u8]) -> bool {
 }
 
 /// Whether a value looks like a human's password, such as `Summer2024` or `tr0ub4dor&3`.
-fn is_typical_password(value: &[u8]) -> bool {
+pub fn is_typical_password(value: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let has_symbol = has(|byte| b"!#%*+@$^&?".contains(byte));
     let is_capitalised = has(u8::is_ascii_uppercase)

@@ -94,9 +94,12 @@ pub fn in_script(shell: &mut Shell, work: impl FnOnce(&mut Shell)) {
         // A script that exhausts its budget does not affect the line.
         let (budget, before, had_secrets) =
             (shell.budget, lasting_state(shell), !shell.secrets.is_empty());
+        let (deciders, enders) =
+            (std::mem::take(&mut shell.flow.deciders), shell.flow.enders.len());
         shell.budget = budget.capped(STEPS, BYTES);
         work(shell);
-        shell.budget = budget;
+        (shell.budget, shell.flow.deciders) = (budget, deciders);
+        shell.flow.enders.truncate(enders);
         *shell.flow.scripts_affect_line.get_mut() |= had_secrets || lasting_state(shell) != before;
         // Drop the script's download runners: they have no origin, and installers often fetch.
         shell.analysis.download_runners.truncate(runners);

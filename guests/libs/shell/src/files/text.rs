@@ -38,6 +38,9 @@ pub fn search(files: &mut dyn Files, call: &Invocation) {
     let first_is_pattern = !options.has(&["-e", "--regexp", "-f", "--file"]);
     let inputs = options.operands_from(usize::from(first_is_pattern));
     files.access_each(Read, inputs, is_recursive);
+    if inputs.is_empty() && is_recursive && (call.stdin.is_empty() || program.ends_with("grep")) {
+        files.access(Read, &".".into(), true, None);
+    }
     for glob in
         options.values(&["--include", "-g", "--glob"]).iter().filter(|glob| !glob.starts_with('!'))
     {

@@ -34,7 +34,6 @@ const PLAIN_ENDINGS: &[&str] = &[
     "VERSION", "ENABLED", "DISABLED", "TIMEOUT", "MODEL", "PATH", "DIR", "FILE", "HOME", "SOCK", "LANG", "LOCALE",
     "TZ", "TIMEZONE", "BUCKET", "DOMAIN", "DRIVER", "PROVIDER", "ARN", "TOKENS", "TTL", "LIMIT", "SIZE", "USER",
 ];
-const PLAIN_STARTS: &[&str] = &["FEATURE", "ENABLE", "DISABLE", "LOG", "USE", "MAX"];
 
 pub fn is_dotenv(file_name: &str) -> bool {
     let name = file_name.to_lowercase();
@@ -52,58 +51,27 @@ pub fn is_secret_variable(name: &str) -> bool {
         || (is_address && has(DATABASES))
 }
 
-/// Whether variable names that contain this text are likely to be secret.
-pub fn hints_at_a_secret(text: &str) -> bool {
-    SearchTerm::all_in(text).any(|term| !term.is_empty() && term.hints_at_a_secret())
+/// Whether the variables that a search pattern finds are likely to be secret. This guess is for an
+/// environment that cannot be looked at, such as another machine's.
+pub fn hints_at_a_secret(pattern: &str) -> bool {
+    let is_whole_name =
+        pattern.trim_end_matches([')', '\\']).ends_with('=') && !pattern.contains(['.', '[']);
+    search_terms(pattern).any(|term| {
+        let has_word = |list| term.split('_').any(|word| is_one_of(word, list));
+        let is_telling = SECRET_PARTS.iter().any(|part| term.contains(part))
+            || has_word(DATABASES)
+            || (!is_whole_name && has_word(SERVICES));
+        is_telling && !term.rsplit('_').next().is_some_and(|last| is_one_of(last, PLAIN_ENDINGS))
+    })
 }
 
-/// One alternative of a search pattern, in upper case and without regex syntax.
-pub struct SearchTerm {
-    text: String,
-    /// The pattern ends in `=`, and has no wildcard.
-    is_whole_name: bool,
-}
-
-impl SearchTerm {
-    pub fn all_in(pattern: &str) -> impl Iterator<Item = Self> {
-        let is_whole_name =
-            pattern.trim_end_matches([')', '\\']).ends_with('=') && !pattern.contains(['.', '[']);
-        pattern.split('|').map(move |alternative| {
-            // Text in brackets is a character class, not part of a name.
-            let outside = alternative
-                .split('[')
-                .map(|part| part.split_once(']').map_or(part, |(_, rest)| rest));
-            let text =
-                outside.collect::<String>().replace("\\w", "").replace("\\S", "").to_uppercase();
-            let text = text.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            Self { text: text.trim_matches('_').into(), is_whole_name }
-        })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.text.is_empty()
-    }
-
-    fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.text.split('_')
-    }
-
-    fn ends_plainly(&self) -> bool {
-        self.words().next_back().is_some_and(|last| is_one_of(last, PLAIN_ENDINGS))
-    }
-
-    pub fn hints_at_a_secret(&self) -> bool {
-        let is_telling = SECRET_PARTS.iter().any(|part| self.text.contains(part))
-            || self.words().any(|word| is_one_of(word, DATABASES))
-            || (!self.is_whole_name && self.words().any(|word| is_one_of(word, SERVICES)));
-        self.text.len() < 2 || (is_telling && !self.ends_plainly())
-    }
-
-    pub fn is_a_plain_setting(&self) -> bool {
-        let starts_plainly =
-            self.words().next().is_some_and(|first| is_one_of(first, PLAIN_STARTS));
-        !self.hints_at_a_secret()
-            && !is_secret_variable(&self.text)
-            && (self.is_whole_name || starts_plainly || self.ends_plainly())
-    }
+/// Each alternative of a search pattern, in upper case and without regex syntax.
+pub fn search_terms(pattern: &str) -> impl Iterator<Item = String> {
+    pattern.split('|').map(|alternative| {
+        // Text in brackets is a character class, not part of a name.
+        let outside =
+            alternative.split('[').map(|part| part.split_once(']').map_or(part, |(_, rest)| rest));
+        let text = outside.collect::<String>().replace("\\w", "").replace("\\S", "").to_uppercase();
+        text.replace(|c: char| !c.is_ascii_alphanumeric(), "_").trim_matches('_').into()
+    })
 }

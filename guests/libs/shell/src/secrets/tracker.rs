@@ -1,157 +1,223 @@
 //! The possible secrets of one line, and what has happened to each.
 
-use std::collections::BTreeMap;
-
 use super::filters::{FilterEffect, Shape};
 use super::names::{is_dotenv, is_secret_variable};
-use super::printers;
+use super::sinks::sink_of;
+use crate::deciders::{Decider, may_last};
+use crate::outlet::{Disclosed, Disclosure, Ending, Exposure, Form, Outlet, Sink};
 use crate::value::{EMPTY, Taints};
-use crate::{Analysis, Disclosure, Exposure, Invocation, Machine, Path, Value, is_one_of};
+use crate::{Analysis, Invocation, Machine, Origin, Path, Step, Value, is_one_of};
 
-/// Programs that send their input off the machine, or into git history.
-const SENDERS: &[&str] =
-    &["curl", "wget", "http", "https", "xh", "nc", "gh", "glab", "git", "mail"];
 const SCREEN: &[&str] = &["/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"];
+/// Past this many different outlets, a file counts as untraced.
+const MOST_OUTLETS: usize = 16;
 
-enum Origin {
-    /// The index of the read in `accesses`. The guards decide whether the file is secret.
+enum Source {
+    /// The index of the read in `accesses`.
     File(usize),
-    Printed(Disclosure),
+    Other(Disclosed, Machine),
 }
 
-struct Secret {
-    origin: Origin,
+/// A source's content as one filter has left it.
+#[derive(Clone)]
+struct Content {
+    source: usize,
     shape: Shape,
-    /// The secret was captured, counted, or reduced to names. It may still be shown later.
+    form: Form,
+    /// The `order` of the last step that has handled it.
+    order: usize,
+    /// It has been captured, counted, reduced to names or used. It may still be shown later.
     is_absorbed: bool,
-    is_shown: bool,
-    is_sent: bool,
+    sinks: Vec<Sink>,
 }
 
 #[derive(Default)]
 pub struct Tracker {
+    sources: Vec<Source>,
     /// A taint is an index into this list.
-    secrets: Vec<Secret>,
-    of_variables: BTreeMap<String, Taints>,
+    contents: Vec<Content>,
 }
 
 impl Tracker {
-    fn add(&mut self, origin: Origin, shape: Shape) -> usize {
-        self.secrets.push(Secret {
-            origin,
+    fn add(&mut self, source: Source, shape: Shape, order: usize) -> usize {
+        self.sources.push(source);
+        let (form, is_absorbed, sinks) = Default::default();
+        self.contents.push(Content {
+            source: self.sources.len() - 1,
             shape,
-            is_absorbed: false,
-            is_shown: false,
-            is_sent: false,
+            form,
+            order,
+            is_absorbed,
+            sinks,
         });
-        self.secrets.len() - 1
+        self.contents.len() - 1
     }
 
-    pub fn add_file(&mut self, index: usize, path: &Path) -> usize {
-        self.add(
-            Origin::File(index),
-            if is_dotenv(&path.name()) { Shape::Dotenv } else { Shape::Opaque },
-        )
+    pub fn add_file(&mut self, index: usize, path: &Path, step: Step) -> usize {
+        let shape = if is_dotenv(&path.name()) { Shape::Settings } else { Shape::Opaque };
+        self.add(Source::File(index), shape, step.within.unwrap_or(step.order))
     }
 
-    pub fn add_printed(&mut self, what: Value, shape: Shape, machine: Machine) -> Taints {
-        let is_one_secret = shape == Shape::Opaque && machine == Machine::Local;
-        let origin = Origin::Printed(Disclosure { what, is_one_secret });
-        Vec::from_iter((machine != Machine::Throwaway).then(|| self.add(origin, shape)))
+    /// A script's output is not followed, so neither is what it could print.
+    pub fn add_other(&mut self, what: Disclosed, machine: Machine, step: Step) -> Taints {
+        let shape = if what == Disclosed::Environment { Shape::Settings } else { Shape::Opaque };
+        let counts = machine != Machine::Throwaway && step.origin == Origin::Line;
+        let order = step.within.unwrap_or(step.order);
+        Vec::from_iter(counts.then(|| self.add(Source::Other(what, machine), shape, order)))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.secrets.is_empty()
+        self.contents.is_empty()
     }
 
-    fn update(&mut self, taints: &[usize], change: impl Fn(&mut Secret)) {
-        taints.iter().for_each(|&taint| change(&mut self.secrets[taint]));
+    fn update(&mut self, taints: &[usize], change: impl Fn(&mut Content)) {
+        taints.iter().for_each(|&taint| change(&mut self.contents[taint]));
     }
 
     pub fn absorb(&mut self, taints: &[usize]) {
-        self.update(taints, |secret| secret.is_absorbed = true);
+        self.update(taints, |content| content.is_absorbed = true);
     }
 
-    pub fn send(&mut self, taints: &[usize]) {
-        self.update(taints, |secret| secret.is_sent = true);
+    pub fn send(&mut self, taints: &[usize], sink: &Sink) {
+        self.update(taints, |content| {
+            if content.sinks.len() <= MOST_OUTLETS && !content.sinks.contains(sink) {
+                content.sinks.push(sink.clone());
+            }
+        });
     }
 
-    /// The secrets that get through a filter. It absorbs the others.
-    pub fn filter(&mut self, mut taints: Taints, effect: &FilterEffect) -> Taints {
+    pub fn date_back(&mut self, taints: &[usize]) {
+        self.update(taints, |content| content.form.is_from_history = true);
+    }
+
+    /// What the filter at `order` lets through.
+    pub fn filter(&mut self, mut taints: Taints, effect: &FilterEffect, order: usize) -> Taints {
         taints.sort_unstable();
         taints.dedup();
-        let (hidden, passed): (Taints, _) =
-            taints.iter().partition(|&&taint| effect.hides(self.secrets[taint].shape));
-        self.absorb(&hidden);
+        let mut passed = Taints::new();
+        for taint in taints {
+            let content = &mut self.contents[taint];
+            let Some(form) = effect.apply(&content.form, content.shape) else {
+                content.is_absorbed = true;
+                continue;
+            };
+            let filtered =
+                Content { form, order, is_absorbed: false, sinks: Vec::new(), ..*content };
+            passed.push(self.contents.len());
+            self.contents.push(filtered);
+        }
         passed
     }
 
     /// Detaches the secrets of accesses from index `first` on, which have left the analysis.
     pub fn forget_files_from(&mut self, first: usize) {
-        for secret in &mut self.secrets {
-            if matches!(secret.origin, Origin::File(index) if index >= first) {
-                secret.origin = Origin::File(usize::MAX);
+        for source in &mut self.sources {
+            if matches!(source, Source::File(index) if *index >= first) {
+                *source = Source::File(usize::MAX);
             }
         }
     }
 
     /// The value of a variable that the line has not set.
-    pub fn inherited(&mut self, name: &str, machine: Machine) -> Value {
-        if is_secret_variable(name) && !self.of_variables.contains_key(name) {
-            let taints =
-                self.add_printed(Value::literal(format!("${name}")), Shape::Opaque, machine);
-            self.of_variables.insert(name.into(), taints);
-        }
-        Value::tainted(self.of_variables.get(name).cloned().unwrap_or_default())
+    pub fn inherited(&mut self, name: &str, machine: Machine, step: Step) -> Value {
+        let is_a_setting = name.contains('_') && !name.contains(char::is_lowercase);
+        let may_be_secret = is_a_setting || is_secret_variable(name);
+        let step = Step { within: None, ..step };
+        Value::tainted(if may_be_secret {
+            self.add_other(Disclosed::Variable(name.into()), machine, step)
+        } else {
+            Taints::new()
+        })
     }
 
     /// The output of a command that lists all variables.
-    pub fn environment(&mut self, exported: &[(String, Value)], machine: Machine) -> Value {
+    pub fn environment(
+        &mut self,
+        exported: &[(String, Value)],
+        machine: Machine,
+        step: Step,
+    ) -> Value {
         let exported: Taints = exported.iter().flat_map(|(_, value)| value.taints()).collect();
-        // Tainted values are now `NAME=value` lines. Dotenv values keep their own shape.
-        self.update(&exported, |secret| {
-            secret.shape =
-                if secret.shape == Shape::Opaque { Shape::Environment } else { secret.shape };
-        });
-        let own = self.add_printed("the environment".into(), Shape::Environment, machine);
-        Value::tainted([own, exported].concat()) + "\n"
+        self.update(&exported, |content| content.shape = Shape::Settings);
+        Value::tainted([self.add_other(Disclosed::Environment, machine, step), exported].concat())
+            + "\n"
     }
 
-    /// A secret in a header or a login is normal use. In any other argument it counts as sent.
+    /// A secret in a header or a login is normal use. In any other argument of a command that sends
+    /// or posts, it counts as sent.
     pub fn note_arguments(&mut self, call: &Invocation) {
         const LOGINS: &[&str] = &["-H", "--header", "-u", "--user", "--oauth2-bearer"];
-        if is_one_of(&call.program, SENDERS) && !printers::takes_a_secret(call) {
-            for (previous, word) in [&EMPTY].into_iter().chain(&call.arguments).zip(&call.arguments)
-            {
-                if !is_one_of(previous, LOGINS) && !word.starts_with("--header=") {
-                    self.send(&word.taints());
-                }
-            }
+        let words = [&EMPTY].into_iter().chain(&call.arguments).zip(&call.arguments);
+        let sent = words.filter(|(previous, word)| {
+            !is_one_of(previous, LOGINS) && !word.starts_with("--header=")
+        });
+        let taints: Taints = sent.flat_map(|(_, word)| word.taints()).collect();
+        if !taints.is_empty()
+            && let Some(sink @ (Sink::Post(_) | Sink::Network)) = sink_of(call)
+        {
+            self.send(&taints, &sink);
         }
     }
 
-    pub fn note_write(&mut self, file: &Path, taints: &[usize], project: &Path) {
-        let stays_guarded = is_dotenv(&file.name()) && file.is_within(project);
+    pub fn note_write(&mut self, file: &Path, taints: &[usize]) {
         match file.as_str() {
-            file if is_one_of(file, SCREEN) => self.update(taints, |it| it.is_shown = true),
-            file if file == "/dev/null" || stays_guarded => self.absorb(taints),
-            _ => self.send(taints),
+            file if is_one_of(file, SCREEN) => self.send(taints, &Sink::Screen(Ending::default())),
+            "/dev/null" => self.absorb(taints),
+            path if path.starts_with("/dev/tcp/") => self.send(taints, &Sink::Network),
+            _ => self.send(taints, &Sink::File(file.clone())),
         }
     }
 
-    /// Records in the analysis where each secret ended up, given the output of the whole line.
-    pub fn settle(mut self, printed: &Value, analysis: &mut Analysis) {
-        self.update(&printed.taints(), |secret| secret.is_shown = true);
-        for Secret { origin, is_absorbed, is_shown, is_sent, .. } in self.secrets {
-            match origin {
-                Origin::Printed(disclosure) if is_shown => analysis.disclosures.push(disclosure),
-                Origin::File(index) if !is_sent && (is_shown || is_absorbed) => {
-                    if let Some(access) = analysis.accesses.get_mut(index) {
-                        access.exposure = if is_shown { Exposure::Shown } else { Exposure::Unseen };
-                    }
+    /// Records in the analysis where each secret ended up, given the output of the whole line and
+    /// the commands that decide its exit status.
+    pub fn settle(mut self, printed: &Value, deciders: Vec<Decider>, analysis: &mut Analysis) {
+        self.send(&printed.taints(), &Sink::Screen(Ending::default()));
+        let of_line = analysis.invocations.iter().filter(|call| call.step.origin == Origin::Line);
+        let last_program = of_line.rev().find(|call| may_last(call)).map(|call| call.step.order);
+        let last_failure = deciders
+            .iter()
+            .filter(|it| it.may_fail_after(0))
+            .max_by_key(|it| (it.order, it.may_fail_after(it.order)));
+        let mut exposures = vec![Exposure::Untraced; self.sources.len()];
+        for Content { source, form, order, is_absorbed, sinks, .. } in self.contents {
+            if exposures[source] == Exposure::Untraced && (is_absorbed || !sinks.is_empty()) {
+                exposures[source] = Exposure::Traced(Vec::new());
+            }
+            let Exposure::Traced(outlets) = &mut exposures[source] else { continue };
+            for mut sink in sinks {
+                if let Sink::Screen(ending) = &mut sink {
+                    ending.may_fail = last_failure.is_some_and(|it| it.may_fail_after(order));
+                    ending.may_last = last_program > Some(order);
                 }
-                _ => {}
+                let outlet = if outlets.len() < MOST_OUTLETS {
+                    Outlet { sink, form: form.clone() }
+                } else {
+                    Outlet::default()
+                };
+                if !outlets.contains(&outlet) {
+                    outlets.push(outlet);
+                }
             }
         }
+        for (source, exposure) in self.sources.into_iter().zip(exposures) {
+            match (source, exposure) {
+                (_, Exposure::Untraced) => {}
+                (Source::File(index), exposure) => analysis
+                    .accesses
+                    .get_mut(index)
+                    .into_iter()
+                    .for_each(|access| access.exposure.add(&exposure)),
+                (Source::Other(source, machine), Exposure::Traced(outlets)) => {
+                    let disclosure = |outlet| Disclosure {
+                        source: source.clone(),
+                        is_local: machine == Machine::Local,
+                        outlet,
+                    };
+                    analysis.disclosures.extend(outlets.into_iter().map(disclosure));
+                }
+            }
+        }
+        analysis.deciding_inputs =
+            deciders.into_iter().flat_map(|decider| decider.inputs).collect();
     }
 }

@@ -1,0 +1,167 @@
+//! The values of this project's and this user's secrets. They are learned anew on each event, and
+//! are never written anywhere.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookhost_sdk::files::{self, ErrorKind};
+use hookhost_sdk::{Event, Result, host, place};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::file_names::FileClass;
+use crate::learn::{Content, Secret};
+use crate::needles::Needles;
+use crate::scan::{Finding, Scanner};
+use crate::sources::{self, Index};
+
+/// A larger file is data, and would slow every call.
+const LARGEST_FILE: u64 = 256 << 10;
+/// A file with more secrets than this is a dump, and not a place where secrets are kept.
+const MOST_PER_FILE: usize = 1_000;
+
+#[derive(Default)]
+pub struct Known {
+    needles: Needles,
+    /// Where each name was first found.
+    places: BTreeMap<String, String>,
+    files: Vec<String>,
+    computed: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Call<'a> {
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+impl Known {
+    /// For a filter, which has no event. Only whole values are found.
+    pub fn for_a_filter(scanner: &Scanner) -> Self {
+        Self::learn(Vec::new(), scanner, true)
+    }
+
+    /// Also learns from the call's folder, from the files that its input names, and from those that
+    /// start a line of its output, as in a search's results.
+    pub fn for_call(event: &Event, scanner: &Scanner) -> Self {
+        let call: Call = event.parse().unwrap_or_default();
+        let mut folders = Vec::from_iter(event.cwd.clone().into_iter().chain([place("project")]));
+        folders.dedup();
+        let input = call.tool_input.map_or("", RawValue::get);
+        let words =
+            input.split("\\n").flat_map(|line| line.split(|c| " \"'\\;|&<>()=,:".contains(c)));
+        let output = call.tool_response.or(call.error).map_or("", RawValue::get);
+        let starts =
+            output.split("\\n").filter_map(|line| line.split(':').find(|it| !it.ends_with('"')));
+        let starts = starts.map(|start| start.trim_start_matches('"'));
+        // The whole of a short string, since a path can have a space in it.
+        let mut paths = sources::named(input.split('"').chain(words).chain(starts), &folders);
+        let nearby = folders.iter().flat_map(|folder| sources::in_folder(folder));
+        paths.extend(nearby.filter(|path| sources::class_at(path) != Some(FileClass::Config)));
+        Self::learn(paths, scanner, false)
+    }
+
+    fn learn(mut paths: Vec<String>, scanner: &Scanner, whole_only: bool) -> Self {
+        let index = Index::read();
+        if !index.checkouts.contains(&place("project")) {
+            paths.extend(sources::in_project(true).into_iter().chain(sources::in_home()));
+        }
+        paths.extend(index.files.into_iter().chain(sources::of_git()));
+        let (mut known, mut secrets, mut seen) = (Self::default(), Vec::new(), BTreeSet::new());
+        for path in paths.into_iter().filter(|path| seen.insert(path.clone())) {
+            let Some(content) = content_at(&path, scanner) else { continue };
+            known.files.extend((!content.secrets.is_empty()).then(|| path.clone()));
+            known.add(content, &path, &mut secrets);
+        }
+        let environment = Content::of_environment(host::environment(), scanner);
+        known.add(environment, "the environment", &mut secrets);
+        Self { needles: Needles::new(secrets, whole_only), ..known }
+    }
+
+    fn add(&mut self, content: Content, place: &str, secrets: &mut Vec<Secret>) {
+        for secret in &content.secrets {
+            self.places.entry(secret.name.to_string()).or_insert_with(|| place.into());
+        }
+        secrets.extend(content.secrets);
+        self.computed.extend(content.computed);
+    }
+
+    /// Searches the project, and with `is_thorough` the home folder too, for the files that hold
+    /// secrets, and notes their paths for the calls to come.
+    pub fn renew_index(is_thorough: bool, scanner: &Scanner) -> Result<()> {
+        let (old, project) = (Index::read(), place("project"));
+        let is_thorough = is_thorough || !old.checkouts.contains(&project);
+        let mut paths = old.files.clone();
+        paths.extend(sources::in_project(is_thorough));
+        paths.extend(if is_thorough { sources::in_home() } else { Vec::new() });
+        // A dotenv file stays listed while it has no secret, since one may be added in mid-turn.
+        paths.retain(|path| {
+            content_at(path, scanner).is_some_and(|content| {
+                content.has_settings || !content.secrets.is_empty() || !content.computed.is_empty()
+            })
+        });
+        let mut checkouts = old.checkouts.clone();
+        checkouts.retain(|checkout| files::stat(checkout).is_ok());
+        checkouts.insert(project);
+        let new = Index { checkouts, files: paths };
+        if new == old { Ok(()) } else { new.write() }
+    }
+
+    pub fn find(&self, text: &str) -> Vec<Finding> {
+        self.needles.find(text.as_bytes())
+    }
+
+    /// In a line of JSON, replacing the finds leaves valid JSON.
+    pub fn find_in_line(&self, line: &[u8]) -> Vec<Finding> {
+        let is_json = matches!(line.trim_ascii_start(), [b'{' | b'[', ..]);
+        if is_json { self.needles.find_in_json(line) } else { self.needles.find(line) }
+    }
+
+    pub fn secrets(&self) -> &[Secret] {
+        self.needles.secrets()
+    }
+
+    /// The files in which secrets were found.
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    /// The file that a known secret is in, or "the environment".
+    pub fn place_of(&self, name: &str) -> Option<&str> {
+        self.places.get(name).map(String::as_str)
+    }
+
+    /// The secret variables that a shell's startup file sets to a program's output.
+    pub fn computed(&self) -> &[String] {
+        &self.computed
+    }
+}
+
+/// Why a file's text cannot be had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    Missing,
+    /// It is huge, binary, unreadable or no regular file.
+    Skipped,
+}
+
+pub fn text_at(path: &str) -> Result<String, Unread> {
+    let bytes =
+        files::read_at(path, 0, LARGEST_FILE as u32 + 1).map_err(|error| match error.kind {
+            ErrorKind::NotFound => Unread::Missing,
+            _ => Unread::Skipped,
+        })?;
+    if bytes.len() as u64 > LARGEST_FILE || bytes.contains(&0) {
+        return Err(Unread::Skipped);
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+}
+
+fn content_at(path: &str, scanner: &Scanner) -> Option<Content> {
+    let class = sources::class_at(path).unwrap_or(FileClass::Config);
+    Some(Content::of(&text_at(path).ok()?, class, scanner))
+        .filter(|it| it.secrets.len() <= MOST_PER_FILE)
+}

@@ -1,0 +1,245 @@
+//! Tells the secrets in a file or a variable from its plain settings.
+
+use std::rc::Rc;
+
+use crate::file_names::FileClass;
+use crate::scan::bytes::{contains, is_quote, line_before};
+use crate::scan::names::{self, NameHint};
+use crate::scan::shape::{
+    has_digit, has_random_case, has_word, is_generated, is_placeholder, is_reference, words,
+};
+use crate::scan::values::{KEYWORDS, is_typical_password};
+use crate::scan::vocabulary::{Vocabulary, any_of};
+use crate::scan::{Finding, Kind, Scanner};
+use crate::settings::{Setting, Settings};
+
+/// No shorter value is worth hiding, and one would be found everywhere.
+const SHORTEST: usize = 4;
+
+/// Default passwords, which every tutorial prints.
+static COMMON: &Vocabulary = any_of!(
+    "password passwd pass secret admin root guest user test testing demo dev development local \
+    localhost postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin \
+    elastic oracle neo app docker sail homestead mysecretpassword supersecret foobar"
+);
+/// A setting whose name ends in one of these is no secret, however random its value looks.
+static PLAIN_ENDINGS: &Vocabulary = any_of!(
+    "id ids name names type kind path file dir hash digest checksum fingerprint sha md commit rev \
+    revision ref version uuid guid arn model host hostname port region zone bucket domain user \
+    username email mail env environment mode level timeout size limit ttl tag image branch project \
+    database db adapter encoding pool scope scopes issuer audience address enabled locale"
+);
+static PUBLIC: &Vocabulary = any_of!("public publishable pub");
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    /// The name of the setting or the variable.
+    pub name: Rc<str>,
+    pub value: String,
+    pub kind: Kind,
+    /// Set for a value that could also be an ordinary word. Such a value counts only after this
+    /// word, which stands before it in its file.
+    pub after: Option<String>,
+}
+
+/// What a file holds.
+#[derive(Default)]
+pub struct Content {
+    pub secrets: Vec<Secret>,
+    /// The variables that the file sets to a program's output, which cannot be learned here.
+    pub computed: Vec<String>,
+    pub has_settings: bool,
+    /// Every line was understood, so that the file holds no secret but those that were found.
+    pub is_understood: bool,
+}
+
+impl Content {
+    pub fn of(text: &str, class: FileClass, scanner: &Scanner) -> Self {
+        let mut content = Self::default();
+        if matches!(class, FileClass::Dotenv | FileClass::Secrets) {
+            let settings = Settings::parse(text);
+            settings.all.iter().for_each(|setting| content.add_setting(setting, class));
+            content.has_settings = settings.all.iter().any(|setting| !setting.is_comment);
+            content.is_understood = !settings.has_stray_text;
+        }
+        scanner.find(text).iter().for_each(|find| content.add_finding(text, find));
+        content.secrets.retain(|secret| scanner.permits(secret.kind, &secret.value));
+        content.computed.extend(computed_in(text));
+        content
+    }
+
+    /// Many variables hold ids that look generated, so looks alone make no secret here.
+    pub fn of_environment(variables: Vec<(String, String)>, scanner: &Scanner) -> Self {
+        let mut content = Self::default();
+        for (name, value) in variables {
+            let line = format!("{name}={value}");
+            let findings = scanner.find(&line);
+            if findings.iter().any(|find| find.range.start == name.len() + 1) {
+                let setting = Setting { name: name.clone(), value, is_comment: false };
+                content.add_setting(&setting, FileClass::Dotenv);
+            }
+            let first = content.secrets.len();
+            findings.iter().for_each(|find| content.add_finding(&line, find));
+            content.secrets[first..]
+                .iter_mut()
+                .for_each(|secret| secret.name = name.as_str().into());
+        }
+        content.secrets.retain(|secret| scanner.permits(secret.kind, &secret.value));
+        content
+    }
+
+    fn add_setting(&mut self, Setting { name, value, is_comment }: &Setting, class: FileClass) {
+        let bytes = value.as_bytes();
+        let points_elsewhere = value.starts_with(['$', '/', '.', '~']) && is_reference(bytes);
+        if value.len() < SHORTEST || points_elsewhere || value.contains("PRIVATE KEY") {
+            return;
+        }
+        let is_plain = has_word(name.as_bytes(), PUBLIC)
+            || words(name.as_bytes()).last().is_some_and(|last| PLAIN_ENDINGS.has(last));
+        let hint = names::classify(name.as_bytes());
+        let kind = hint.map_or(Kind::Token, NameHint::kind);
+        let is_a_sentence = *is_comment && value.contains(' ');
+        match hint {
+            _ if is_a_sentence => {}
+            // The scanner finds a URL's login. A key can also be a step of its path.
+            _ if value.contains("://") => {
+                let steps = value.split(['/', '?', '&', '=', '@']).skip(3);
+                let keys = steps.filter(|step| step.len() >= 20 && !step.contains(['.', ':']));
+                for key in keys.filter(|step| !is_plain && is_generated(step.as_bytes())) {
+                    self.add(name, key, kind, name);
+                }
+            }
+            Some(NameHint::Password | NameHint::Credential(_)) => self.add(name, value, kind, name),
+            _ if is_plain => {}
+            _ if class == FileClass::Secrets && !is_comment => self.add(name, value, kind, name),
+            _ if value.contains(char::is_whitespace) && !value.contains('\n') => {}
+            _ if (value.len() >= 16 && is_generated(bytes))
+                || (value.len() >= 8
+                    && is_typical_password(bytes)
+                    && !value.contains(['/', '.', '-'])) =>
+            {
+                self.add(name, value, kind, name)
+            }
+            _ => {}
+        }
+    }
+
+    fn add_finding(&mut self, text: &str, find: &Finding) {
+        let Some(value) = text.get(find.range.clone()) else { return };
+        let lead = String::from_utf8_lossy(line_before(text.as_bytes(), find.range.start, 200));
+        let name = name_in(&lead).map_or_else(|| find.label(), Into::into);
+        let after = lead.rsplit(|c| !is_in_a_name(c)).find(|word| !word.is_empty());
+        match find.kind {
+            Kind::Email => {}
+            // The header of a key is the same in every key.
+            Kind::PrivateKey => {
+                let lines = value.split("\\n").flat_map(str::split_whitespace);
+                lines
+                    .filter(|line| line.len() >= 32)
+                    .for_each(|line| self.add(&name, line, find.kind, ""));
+            }
+            kind => self.add(&name, value, kind, after.unwrap_or_default()),
+        }
+    }
+
+    fn add(&mut self, name: &str, value: &str, kind: Kind, after: &str) {
+        let is_new = !self.secrets.iter().rev().take(64).any(|secret| secret.value == value);
+        if value.len() >= SHORTEST && is_new && !is_common(value) {
+            let after = (!is_distinctive(value)).then(|| after.to_owned());
+            self.secrets.push(Secret { name: name.into(), value: value.into(), kind, after });
+        }
+    }
+}
+
+fn is_in_a_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-.".contains(c)
+}
+
+/// The name of the setting whose value starts within `lead`, or right after it.
+fn name_in(lead: &str) -> Option<&str> {
+    // A URL's login belongs to the setting that holds the URL.
+    let lead =
+        lead.rsplit_once("://").map_or(lead, |(start, _)| start.trim_end_matches(is_in_a_name));
+    let named = lead[..lead.rfind(['=', ':'])?]
+        .trim_end_matches(|c: char| c.is_ascii() && (c == ' ' || is_quote(c as u8)));
+    let name = named.rsplit(|c| !is_in_a_name(c)).next()?;
+    // A name that looks generated could be part of a secret, and a marker shows the name.
+    (name.len() > 3 && name.len() <= 64 && !is_generated(name.as_bytes())).then_some(name)
+}
+
+fn computed_in(text: &str) -> impl Iterator<Item = String> {
+    let starts = ["=$(", "=\"$(", "=`"].into_iter().flat_map(|sign| text.match_indices(sign));
+    let names = starts.filter_map(|(end, _)| text[..end].rsplit(|c| !is_in_a_name(c)).next());
+    names.filter(|name| names::classify(name.as_bytes()).is_some()).map(Into::into)
+}
+
+fn is_common(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let stem = value.trim_end_matches('!').trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_counting = "1234567890".starts_with(value[stem.len()..].trim_end_matches('!'));
+    KEYWORDS.has(bytes)
+        || ((stem.is_empty() || COMMON.has(stem.as_bytes())) && is_counting)
+        || (is_placeholder(bytes) && !is_generated(bytes))
+        || contains(bytes, "***REDACTED")
+}
+
+/// Whether a value is unlikely to turn up in other text by chance.
+pub fn is_distinctive(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let has_letter = value.contains(char::is_alphabetic);
+    let has_symbol = value.contains(|c: char| !c.is_alphanumeric() && !"_-./: ".contains(c));
+    let is_mixed = has_letter && (has_digit(bytes) || has_symbol || has_random_case(bytes));
+    !is_common(value) && (value.len() >= 16 || (value.len() >= 8 && is_mixed))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEY: &str = concat!("q7Xk29vL", "m4TzB8wn3R");
+
+    /// Each secret as `name=value`, with a `~` in front if it counts only beside its name.
+    fn learned(text: &str, class: FileClass) -> Vec<String> {
+        let content = Content::of(&text.replace('§', KEY), class, &Scanner::default());
+        let in_words = |it: Secret| {
+            format!(
+                "{}{}={}",
+                if it.after.is_some() { "~" } else { "" },
+                it.name,
+                it.value.replace(KEY, "§")
+            )
+        };
+        content.secrets.into_iter().map(in_words).collect()
+    }
+
+    #[test]
+    fn a_dotenv_value_is_secret_by_its_name_or_its_looks() {
+        for (line, expected) in [
+            ("SESSION_SECRET=§", "SESSION_SECRET=§"),
+            ("WEATHER=§", "WEATHER=§"),
+            ("# OLD_TOKEN=§", "OLD_TOKEN=§"),
+            ("DB_PASSWORD='a b&c;d=e 9'", "DB_PASSWORD=a b&c;d=e 9"),
+            ("DB_PASSWORD=hunter2", "~DB_PASSWORD=hunter2"),
+            ("DATABASE_URL=postgres://app:§@db/app", "DATABASE_URL=§"),
+            ("RPC_URL=https://rpc.example.test/v3/§x1y2", "RPC_URL=§x1y2"),
+        ] {
+            assert_eq!(learned(line, FileClass::Dotenv)[0], expected);
+        }
+    }
+
+    #[test]
+    fn plain_settings_and_common_values_are_no_secrets() {
+        let text = "PORT=3000\nDB_PASSWORD=postgres\nADMIN_PASSWORD=admin123\nUSE_TOKEN=true\n\
+            API_KEY=your-key-here\nTOKEN=${OTHER}\nKEY_FILE=./certs/a.pem\nCLIENT_ID=§\nGIT_SHA=§\n\
+            NEXT_PUBLIC_MAPS=§\nLLM=claude-3-5-sonnet-20241022\nOWNER=jo@corp.io\n\
+            DATABASE_URL=postgres://postgres:postgres@db/app\n# Token: ask the team for one";
+        assert_eq!(learned(text, FileClass::Dotenv), [""; 0]);
+    }
+
+    #[test]
+    fn only_a_file_of_secrets_is_secret_throughout() {
+        let text = "host: db.internal\nsmtp: marmalade\npassword: §\n";
+        assert_eq!(learned(text, FileClass::Secrets), ["~smtp=marmalade", "password=§"]);
+        assert_eq!(learned(text, FileClass::Config), ["password=§"]);
+    }
+}
