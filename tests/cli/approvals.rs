@@ -13,6 +13,10 @@ impl Project {
     /// With another repository beside it.
     pub fn with_sibling() -> Self {
         let project = Self::with_unsaved_work();
+        // A file that is not understood keeps the verdict of its name.
+        for file in [".env", ".env.local", "../other/.env"] {
+            project.write(file, "some words\n");
+        }
         project.write("~/code/other/.git/HEAD", "ref: refs/heads/main\n");
         project.write("~/code/third/.git/HEAD", "ref: refs/heads/main\n");
         project
@@ -84,8 +88,8 @@ fn an_approval_is_as_wide_as_its_target_and_no_wider() {
             &["ssh staging 'psql -c \"TRUNCATE t\"'"],
             &["ssh prod 'psql -c \"TRUNCATE t\"'"],
         ),
-        ("gh auth token", &["gh auth token | cat"], &["echo $API_KEY"]),
-        ("env | grep TOKEN", &["env | grep TOKEN"], &["env"]),
+        ("gh auth token", &["gh auth token | cat"], &["op read op://shop/db"]),
+        ("env | sort", &["env | sort"], &["env"]),
         ("pkill -f node", &["killall -9 node"], &["pkill python"]),
     ];
     for (approved, covered, not_covered) in cases {
@@ -140,8 +144,9 @@ fn a_loss_of_work_always_gets_its_own_verdict() {
 }
 
 #[test]
-fn the_end_of_a_call_starts_no_guest() {
+fn without_masking_the_end_of_a_call_starts_no_guest() {
     let project = Project::with_own_cache();
+    project.write("~/.claude/hookhost.toml", "version = 1\ndisable = ['sanitizer']");
     project.event(
         "PostToolUse",
         json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "a"}),

@@ -40,7 +40,10 @@ fn each_built_guest_matches_its_digest() {
 fn the_rule_reference_is_generated_from_the_rules() {
     let packs =
         command_guard::packs().map(|(pack, rules)| (format!("command-guard: {pack}"), rules));
-    let sections = packs.into_iter().chain([("path-guard".into(), path_guard::RULES.to_vec())]);
+    let sections = packs.into_iter().chain([
+        ("path-guard".into(), path_guard::RULES.to_vec()),
+        ("secrets".into(), secret_guard::RULES.to_vec()),
+    ]);
     let sections: String =
         sections.map(|(title, rules)| format!("\n## {title}\n\n{}", rule_table(&rules))).collect();
     let expected = format!(

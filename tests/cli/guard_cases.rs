@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hookhost_event::{Effect, Kind, Payload};
 use hookhost_policy::Policies;
@@ -58,11 +58,14 @@ impl Answer {
 
 /// A project with the files that the cases assume, and the cases with its paths in them.
 fn cases() -> (Project, Vec<Case>) {
+    cases_in(&files_under(&Path::new(ROOT).join("tests/cases/guards")))
+}
+
+fn cases_in(files: &[PathBuf]) -> (Project, Vec<Case>) {
     let (project, folder) = (Project::new(), Path::new(ROOT).join("tests/cases"));
     for file in fs::read_to_string(folder.join("layout.txt")).unwrap().lines() {
         project.write(file, "");
     }
-    let files = files_under(&folder.join("guards"));
     let text: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
     // `${HOME}` is the shell's variable, and no placeholder.
     let pieces =
@@ -76,11 +79,11 @@ fn cases() -> (Project, Vec<Case>) {
 }
 
 /// Gives each case the effects of a preset.
-fn under(preset: &str, project: &Project) -> impl Fn(&Case) -> Vec<Effect> {
+fn under(preset: &str, disabled: &str, project: &Project) -> impl Fn(&Case) -> Vec<Effect> {
     // `undo` has no verdicts, and would list the real folders that the cases name.
     project.write(
         "~/.claude/hookhost.toml",
-        format!("version = 1\npreset = '{preset}'\ndisable = ['undo']"),
+        format!("version = 1\npreset = '{preset}'\ndisable = ['undo', {disabled}]"),
     );
     let places = native::places(project);
     let policies = Policies::load(&places, None);
@@ -94,8 +97,20 @@ fn under(preset: &str, project: &Project) -> impl Fn(&Case) -> Vec<Effect> {
 fn every_case_gets_its_verdict_from_its_rules() {
     let (project, cases) = cases();
     assert!(cases.len() > 1000);
-    let (effects_of, mut wrong) = (under("guards", &project), Vec::new());
-    for case in &cases {
+    assert_verdicts(&cases, under("guards", "", &project));
+}
+
+#[test]
+fn what_masking_lets_pass_is_stopped_without_it() {
+    let (project, cases) = cases_in(&[Path::new(ROOT).join("tests/cases/unmasked.jsonl")]);
+    assert!(cases.len() > 100);
+    assert_verdicts(&cases, under("guards", "'sanitizer'", &project));
+}
+
+#[track_caller]
+fn assert_verdicts(cases: &[Case], effects_of: impl Fn(&Case) -> Vec<Effect>) {
+    let mut wrong = Vec::new();
+    for case in cases {
         let answer = Answer::of(effects_of(case));
         if answer != case.answer || answer.verdict.is_some() != (case.expect == Expect::Stop) {
             let Case { id, tool_input, answer: recorded, .. } = case;
@@ -108,9 +123,12 @@ fn every_case_gets_its_verdict_from_its_rules() {
 
 #[test]
 fn approve_reads_approves_no_case_that_should_stop() {
-    let (project, cases) = cases();
+    let folder = Path::new(ROOT).join("tests/cases");
+    let (project, cases) = cases_in(
+        &[files_under(&folder.join("guards")), vec![folder.join("unmasked.jsonl")]].concat(),
+    );
     project.git("init");
-    let effects_of = under("approve-reads", &project);
+    let effects_of = under("approve-reads", "", &project);
     let approved = cases.iter().filter(|case| !effects_of(case).is_empty());
     let (wrong, right): (Vec<_>, Vec<_>) = approved.partition(|case| case.expect == Expect::Stop);
     assert_eq!(wrong.iter().map(|case| &case.tool_input).collect::<Vec<_>>(), Vec::<&Value>::new());

@@ -119,7 +119,7 @@ fn a_call_that_destroys_nothing_asks_git_nothing() {
     );
     #[rustfmt::skip]
     let commands = [
-        "ls; cat notes.md", "git status && git commit -am x", "git checkout merged", "git switch -c new",
+        "ls; cat notes.md", "git status && git add -A", "git checkout merged", "git switch -c new",
         "echo x > new.txt 2>/dev/null", "echo x >> notes.md", "mv notes.md NOTES.txt", "cp notes.md copy.md",
         "rm -f missing *.none", "rm -rf /tmp/hookhost-missing", "mkdir -p a/b && touch notes.md",
     ];

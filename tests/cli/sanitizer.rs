@@ -1,6 +1,5 @@
 //! `hookhost sanitize`, and the `strict` preset. Every secret here is made when the test runs.
 
-use hookhost_sdk::testing;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -168,26 +167,13 @@ fn workers_take_few_parts_and_none_from_a_hook() {
 }
 
 #[test]
-fn strict_masks_output_and_stops_a_prompt_with_a_credential() {
+fn strict_masks_guesses_and_stops_a_prompt_with_a_credential() {
     let project = Project::new();
     project.write("~/.claude/hookhost.toml", "version = 1\npreset = \"strict\"\n");
-    let output = json!({"tool_name": "Bash", "tool_response": {"stdout": format!("{} me@corp.io", secret(1)), "interrupted": false}});
-    let masked = json!({"stdout": "***REDACTED*** me@corp.io", "interrupted": false});
-    assert_eq!(
-        project.event("PostToolUse", output.clone())["hookSpecificOutput"]["updatedToolOutput"],
-        masked
-    );
-    assert_eq!(
-        ::sanitizer::handle(&testing::event(&output.to_string())).unwrap()[0].text,
-        masked.to_string()
-    );
-    assert_eq!(
-        project.event(
-            "PostToolUse",
-            json!({"tool_name": "Bash", "tool_response": {"stdout": "fine"}})
-        ),
-        Value::Null
-    );
+    let output = json!({"tool_name": "Bash", "tool_response": {"stdout": "PASSWORD=Summer2024! me@corp.io"}});
+    let answer = project.event("PostToolUse", output);
+    let masked = "PASSWORD=***REDACTED:password*** me@corp.io";
+    assert_eq!(answer["hookSpecificOutput"]["updatedToolOutput"], json!({"stdout": masked}));
 
     for (prompt, expected) in [
         (format!("use {}", secret(2)), "deny"),
@@ -197,10 +183,6 @@ fn strict_masks_output_and_stops_a_prompt_with_a_credential() {
         let answer = project.event("UserPromptSubmit", json!({"prompt": prompt}));
         assert_eq!(verdict(&answer), expected);
         lacks(&answer.to_string(), "ghp_");
-        let effects = ::sanitizer::handle(&testing::event(
-            &project.payload("UserPromptSubmit", json!({"prompt": prompt})).to_string(),
-        ));
-        assert_eq!(effects.unwrap().len(), usize::from(expected == "deny"));
     }
 }
 

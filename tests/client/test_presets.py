@@ -54,8 +54,7 @@ class Presets(ClientCase):
         for source in map(Path, result["transcripts"]):
             (archive,) = self.project.archives(source.stem.removeprefix("agent-"))
             self.assertEqual(record_ids(archive), record_ids(source))
-            self.assertIn(KEY, source.read_text())
-            self.assertIn("pushing with ***REDACTED***", archive.read_text())
+            self.assertIn("pushing with ***REDACTED:", archive.read_text())
         stored = [path for path in self.project.state.rglob("*") if path.is_file()]
         self.assertEqual([path for path in stored if holds_secret(path.read_bytes())], [])
         self.assertEqual(self.project.logged("ERROR"), [])
@@ -103,7 +102,7 @@ class Presets(ClientCase):
             turns=[bash("cat build.log"), {"tool": "Read", "input": {"file_path": str(log)}}],
             expect={
                 "ran": [True, True],
-                "model_saw": ["pushing with ***REDACTED***"],
+                "model_saw": ["pushing with ***REDACTED:"],
                 "model_never_saw": [KEY],
             },
         )

@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from client.keeping_secrets import KeepingSecrets
 from client.rewinding import Rewinding
 from client.staying_on import StayingOn
 from workload.project import Project
@@ -19,7 +20,7 @@ POLICY = ".claude/hookhost.toml"
 LAST_WORDS = "That was all for today."
 
 
-class Session(Rewinding, StayingOn):
+class Session(KeepingSecrets, Rewinding, StayingOn):
     """What every client must do. A subclass spells the calls."""
 
     def setUp(self):
@@ -37,7 +38,10 @@ class Session(Rewinding, StayingOn):
         self.project.hookhost("init", "--client", self.name)
 
     def session(self, *commands):
-        self.drive({"turns": [self.shell(command) for command in commands], **self.options()})
+        self.play(*map(self.shell, commands))
+
+    def play(self, *calls):
+        self.drive({"turns": calls, **self.options()})
 
     def start_work(self):
         for name, text in {"work.txt": "committed\n", ".gitignore": ".env\n"}.items():
@@ -45,7 +49,7 @@ class Session(Rewinding, StayingOn):
         self.init()
         self.project.commit(".")
         self.key, self.password = f"ghp_{secrets.token_hex(18)}", secrets.token_hex(8)
-        (self.root / ".env").write_text(f"COLOUR={self.password}\n")
+        (self.root / ".env").write_text(f"PASSWORD={self.password}\n")
         for name in ("notes.md", *(f"draft-{number}.md" for number in range(8))):
             (self.root / name).write_text(NOTES)
 
@@ -89,7 +93,7 @@ class Session(Rewinding, StayingOn):
         self.assertTrue((self.root / "draft-0.md").exists(), seen)
         self.assertNotIn(self.password, seen)
         self.assertEqual((self.root / POLICY).read_text(), policy)
-        self.assertEqual(len(self.report("log", "--stopped")), 4, seen)
+        self.assertEqual(len(self.report("log", "--stopped")), 3, seen)
 
         self.assertFalse((self.root / "notes.md").exists(), seen)
         self.project.hookhost("undo", "notes.md", "--yes")
@@ -136,6 +140,10 @@ class Codex(Session, unittest.TestCase):
         patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
         return {"tool": "apply_patch", "input": patch}
 
+    def edit(self, path, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return {"tool": "apply_patch", "input": patch}
+
 
 class Gemini(Session, unittest.TestCase):
     name, program = "gemini", ".bin/gemini"
@@ -149,6 +157,10 @@ class Gemini(Session, unittest.TestCase):
 
     def write(self, path, text):
         return {"tool": "write_file", "input": {"file_path": path, "content": text}}
+
+    def edit(self, path, old, new):
+        # The client's own tool refuses a dotenv file.
+        return self.shell(f"sed -i s/{old}/{new}/ {path}")
 
 
 class Copilot(Session, unittest.TestCase):
@@ -164,7 +176,10 @@ class Copilot(Session, unittest.TestCase):
         return {"tool": "create", "input": {"path": str(self.root / path), "file_text": text}}
 
     def overwrite(self, path, text):
-        edit = {"path": str(self.root / path), "old_str": "version = 1", "new_str": text}
+        return self.edit(path, "version = 1", text)
+
+    def edit(self, path, old, new):
+        edit = {"path": str(self.root / path), "old_str": old, "new_str": new}
         return {"tool": "edit", "input": edit}
 
 
@@ -179,6 +194,10 @@ class CopilotWithClaudeCodeToo(Copilot):
 class OpenCode(Session, unittest.TestCase):
     name, program = "opencode", "opencode-linux-x64/bin/opencode"
 
+    def options(self):
+        """By default the client itself asks before it reads a dotenv file."""
+        return {"config": {"permission": {"read": "allow"}}}
+
     def shell(self, command):
         return {"tool": "bash", "input": {"command": command}}
 
@@ -187,3 +206,6 @@ class OpenCode(Session, unittest.TestCase):
 
     def write(self, path, text):
         return {"tool": "write", "input": {"filePath": path, "content": text}}
+
+    def edit(self, path, old, new):
+        return {"tool": "edit", "input": {"filePath": path, "oldString": old, "newString": new}}

@@ -225,14 +225,17 @@ class Session:
             if matcher == "*" or not subject or re.fullmatch(matcher, subject):
                 yield from (hook["command"] for hook in group["hooks"])
 
-    def send(self, event: str, **fields: Any) -> str:
+    def answers(self, event: str, **fields: Any) -> list[tuple[int, bytes]]:
         transcript = self.home.path / ".claude" / "projects" / "app" / f"{self.id}.jsonl"
         payload = {"session_id": self.id, "prompt_id": self.id, "transcript_path": str(transcript)}
         payload |= {"cwd": str(self.home.project), "permission_mode": "default"}
         data = json.dumps({**payload, "hook_event_name": event, **fields}).encode()
         # The client runs identical commands once.
         hooks = dict.fromkeys(self.commands(event, fields.get("tool_name", "")))
-        verdicts = {verdict_of(*self.home.sh(hook, data)) for hook in hooks}
+        return [self.home.sh(hook, data) for hook in hooks]
+
+    def send(self, event: str, **fields: Any) -> str:
+        verdicts = {verdict_of(*answer) for answer in self.answers(event, **fields)}
         return next((word for word in ("deny", "ask") if word in verdicts), "pass")
 
     def call(self, command: str) -> str:

@@ -36,7 +36,8 @@ impl Filter {
             .split_inclusive(|&byte| byte == b'\n')
             .take_while(|_| !self.known.secrets().is_empty())
         {
-            let findings = self.known.find_in_line(line.strip_suffix(b"\n").unwrap_or(line));
+            let findings =
+                self.known.find_in_line(line.strip_suffix(b"\n").unwrap_or(line), &self.scanner);
             findings.iter().for_each(|find| count(find.kind));
             without_values.extend(redact(line, &findings, Markers::Plain));
         }

@@ -31,7 +31,7 @@ pub fn mask(event: &Event, scanner: Scanner) -> Result<Vec<Effect>> {
     let mut scanner = if learns { scanner.only_sure_forms() } else { scanner };
 
     let line = format!("{OPEN}{}}}", output.get()).into_bytes();
-    let findings = known.find_in_line(&line);
+    let findings = known.find_in_line(&line, &scanner);
     let mut labels = BTreeSet::from_iter(findings.iter().map(|find| find.label()));
     let line = redact(&line, &findings, Markers::Labelled);
     let line = scanner.lines(&line, |_, find| labels.extend([find.label()]));

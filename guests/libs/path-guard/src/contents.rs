@@ -61,7 +61,7 @@ fn is_kept_in(file: &Path, access: &Access, outlet: &Outlet, leaks: &Leaks) -> b
         Err(Unread::Skipped) => return false,
     };
     let content = Content::of(&text, class, leaks.scanner);
-    if !content.is_understood || (is_a_store && !content.secrets.is_empty()) {
+    if !content.is_understood || (is_a_store && !matches!(outlet.sink, Sink::Screen(_))) {
         return false;
     }
     // A file with nothing in it may be filled by the time that it is read.

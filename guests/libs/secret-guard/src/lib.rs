@@ -29,6 +29,11 @@ struct Config {
     deny: Vec<Override>,
 }
 
+#[derive(Default, Deserialize)]
+struct Call {
+    tool_input: serde_json::Value,
+}
+
 impl Config {
     fn overrides(&self) -> Overrides<'_> {
         Overrides { allow: &self.allow, ask: &self.ask, deny: &self.deny }
@@ -51,7 +56,8 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let with_scripts = analyze_call(&workspace, AnalysisMode::Scripts)?;
     let analysis = analyze_call(&workspace, AnalysisMode::Line)?;
     let scanner = config.scanner().map_err(config::rejected)?.for_the_model();
-    let input = event.parse::<serde_json::Value>()?["tool_input"].take();
+    // No tool that writes a file has an input too deeply nested to be parsed.
+    let input = event.parse::<Call>().unwrap_or_default().tool_input;
     let find = |part: &Analysis| {
         let inspector = Inspector { leaks: Leaks::new(event, part, &workspace, &scanner) };
         let mut findings = writes::findings(&input, &inspector);

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use crate::file_names::FileClass;
 use crate::learn::{Content, Secret};
 use crate::needles::Needles;
+use crate::scan::finding::merge;
 use crate::scan::{Finding, Scanner};
 use crate::sources::{self, Index};
 
@@ -114,10 +115,18 @@ impl Known {
         self.needles.find(text.as_bytes())
     }
 
-    /// In a line of JSON, replacing the finds leaves valid JSON.
-    pub fn find_in_line(&self, line: &[u8]) -> Vec<Finding> {
+    /// The known values in a line, and if it has any, the scanner's finds too: replacing a value
+    /// first could split a longer token that shares a part with it. In a line of JSON, replacing the
+    /// finds leaves valid JSON.
+    pub fn find_in_line(&self, line: &[u8], scanner: &Scanner) -> Vec<Finding> {
         let is_json = matches!(line.trim_ascii_start(), [b'{' | b'[', ..]);
-        if is_json { self.needles.find_in_json(line) } else { self.needles.find(line) }
+        let mut findings =
+            if is_json { self.needles.find_in_json(line) } else { self.needles.find(line) };
+        if !findings.is_empty() {
+            findings.extend(scanner.find(line));
+            merge(&mut findings);
+        }
+        findings
     }
 
     pub fn secrets(&self) -> &[Secret] {

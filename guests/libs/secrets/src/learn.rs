@@ -71,7 +71,10 @@ impl Content {
     /// Many variables hold ids that look generated, so looks alone make no secret here.
     pub fn of_environment(variables: Vec<(String, String)>, scanner: &Scanner) -> Self {
         let mut content = Self::default();
-        for (name, value) in variables {
+        // To the scanner, `PWD` is short for a password.
+        for (name, value) in
+            variables.into_iter().filter(|(name, _)| name != "PWD" && name != "OLDPWD")
+        {
             let line = format!("{name}={value}");
             let findings = scanner.find(&line);
             if findings.iter().any(|find| find.range.start == name.len() + 1) {
@@ -234,6 +237,20 @@ mod tests {
             NEXT_PUBLIC_MAPS=§\nLLM=claude-3-5-sonnet-20241022\nOWNER=jo@corp.io\n\
             DATABASE_URL=postgres://postgres:postgres@db/app\n# Token: ask the team for one";
         assert_eq!(learned(text, FileClass::Dotenv), [""; 0]);
+    }
+
+    #[test]
+    fn a_variable_is_secret_by_its_name_or_its_form() {
+        let variables = [
+            ("PWD", "/w/§"),
+            ("TOKEN_DIR", "/tmp/§"),
+            ("TERM_SESSION", "§"),
+            ("CACHE", "redis://:§@db"),
+        ];
+        let variables = variables.map(|(name, value)| (name.into(), value.replace('§', KEY)));
+        let content = Content::of_environment(variables.into(), &Scanner::default());
+        let learned = Vec::from_iter(content.secrets.iter().map(|it| (&*it.name, &*it.value)));
+        assert_eq!(learned, [("CACHE", KEY)]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use crate::files::Files;
 use crate::flags::Flags;
 use crate::options::Grammar;
 use crate::scope::Status;
+use crate::secrets::filters::FilterEffect;
 use crate::shell::Shell;
 use crate::{Entry, Invocation, Path, Value};
 
@@ -41,14 +42,11 @@ pub fn run_builtin(shell: &mut Shell, call: &Invocation) -> Option<Value> {
         "set" if call.arguments.is_empty() => return Some(shell.all_variables()),
         "printenv" if options().operands.is_empty() => return Some(shell.all_variables()),
         "printenv" => {
-            let names = options().operands;
-            return Some(
-                names
-                    .iter()
-                    .flat_map(|name| shell.expanded(name))
-                    .map(|value| value + "\n")
-                    .collect(),
-            );
+            let values = options().operands.into_iter().flat_map(|name| shell.expanded(name));
+            let printed: Value = values.map(|value| value + "\n").collect();
+            let taints =
+                shell.secrets.filter(printed.taints(), &FilterEffect::All, call.step.order);
+            return Some(printed.without_taints().with_taints(taints));
         }
         "set" => set_flags(shell, &Flags::of(&call.arguments)),
         "shift" => drop(shell.scope.positional.drain(..shell.scope.positional.len().min(1))),

@@ -72,10 +72,10 @@ impl Scanner {
     }
 
     /// The secrets in a whole text, in order.
-    pub fn find(&self, text: &str) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        if !json::scan(text.as_bytes(), 0, &self.rules, &mut findings) {
-            self.rules.scan_text(text.as_bytes(), &mut LineState::Nothing, &mut findings);
+    pub fn find(&self, text: impl AsRef<[u8]>) -> Vec<Finding> {
+        let (text, mut findings) = (text.as_ref(), Vec::new());
+        if !json::scan(text, 0, &self.rules, &mut findings) {
+            self.rules.scan_text(text, &mut LineState::Nothing, &mut findings);
         }
         findings
     }

@@ -178,6 +178,10 @@ pub fn is_reference(value: &[u8]) -> bool {
         "${", "$(", "{{", "#{", "%(", "%{", "<%", "{%", "((", "\\(", "ENC[", "ENC(", "arn:", "vault:",
         "ssm:", "env:", "file:", "ref+", "@Microsoft.", "$ANSIBLE_VAULT",
     ];
+    #[rustfmt::skip]
+    const SYSTEM_FOLDERS: &[&str] = &[
+        "/home/", "/Users/", "/root/", "/tmp/", "/var/", "/private/", "/run/", "/etc/", "/usr/", "/opt/",
+    ];
     const PATHS: &[&str] = &["/", "./", "../", "~/", "C:\\", "projects/", "secret/"];
     if value.iter().all(u8::is_ascii_alphanumeric) {
         return false;
@@ -192,6 +196,7 @@ pub fn is_reference(value: &[u8]) -> bool {
     let variable_end = skip(value, 1, |byte| byte.is_ascii_uppercase() || byte == b'_');
     let is_in_a_folder = value[0] == b'$' && variable_end > 3 && at(value, variable_end) == b'/';
     let is_path = is_in_a_folder
+        || starts_with_any(value, SYSTEM_FOLDERS)
         || (starts_with_any(value, PATHS) && (is_in_lower_case() || !is_random(value)));
     match value {
         [b'$' | b'@' | b':' | b'!' | b'*' | b'&', name @ ..]

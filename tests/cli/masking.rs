@@ -1,0 +1,157 @@
+//! Masking by value. Every secret here is made when the test runs.
+
+use serde_json::{Value, json};
+
+use crate::support::clients::before_call;
+use crate::support::records::result;
+use crate::support::work::message;
+use crate::support::*;
+
+/// A secret in no known format.
+pub fn value(seed: u64) -> String {
+    format!("q7X{}", random_text(&mut fastrand::Rng::with_seed(seed), 17))
+}
+
+pub fn with_secrets() -> Project {
+    let project = Project::committed();
+    project.write(".gitignore", ".env\nlocal/\n");
+    let dotenv =
+        "PORT=3000\nSESSION_SECRET=1\nDB_PASSWORD=postgres\nCACHE_URL=redis://:2@localhost\n";
+    project.write(
+        ".env",
+        dotenv.replace("=1", &format!("={}", value(1))).replace(":2", &format!(":{}", value(2))),
+    );
+    project.write(".env.plain", "PORT=3000\n");
+    project.write("local/mail.yml", format!("mail:\n  password: {}\n", value(3)));
+    project
+        .write("~/.aws/credentials", format!("[default]\naws_secret_access_key = {}\n", value(4)));
+    project.git(&format!("remote add origin https://dev:{}@example.com/app.git", value(5)));
+    project
+}
+
+fn output_of(text: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": "./tool"}, "tool_response": {"stdout": text, "stderr": ""}})
+}
+
+/// What the model gets of a script's output.
+fn seen(project: &Project, text: &str) -> String {
+    let answer = project.event("PostToolUse", output_of(text));
+    answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap_or(text).into()
+}
+
+#[test]
+fn a_value_is_masked_under_its_name_wherever_it_is_kept() {
+    let project = with_secrets();
+    project.write("web/deep/.env.local", format!("\u{feff}MAPS = \"{}\" # mine\r\n", value(6)));
+    project.write("~/.zshrc", format!("export LINEAR_API_KEY={}\n", value(7)));
+    project.write("~/.config/acme/auth.toml", format!("token = '{}'\n", value(8)));
+    let text = Vec::from_iter((1..=8).map(value)).join(" ");
+    let names = [
+        "SESSION_SECRET",
+        "CACHE_URL",
+        "password",
+        "aws_secret_access_key",
+        "password",
+        "MAPS",
+        "LINEAR_API_KEY",
+        "token",
+    ];
+    let expected = names.map(|name| format!("***REDACTED:{name}***")).join(" ");
+    assert_eq!(seen(&project, &text), expected, "with no index");
+    project.event("SessionStart", json!({}));
+    assert_eq!(seen(&project, &text), expected);
+
+    project.write("api/.env", format!("LATER={}\n", value(9)));
+    project.prompt();
+    assert_eq!(seen(&project, &value(9)), "***REDACTED:LATER***");
+    holds(&project.everything_stored(), "api/.env");
+    (1..=9).for_each(|seed| lacks(&project.everything_stored(), &value(seed)));
+
+    let mut command = project.command(BINARY);
+    command.arg("run").env("JIRA_API_TOKEN", value(10));
+    let payload = project.payload("PostToolUse", output_of(&value(10)));
+    finish(command, payload.to_string()).says("***REDACTED:JIRA_API_TOKEN***");
+}
+
+#[test]
+fn a_file_that_a_search_shows_is_learned_at_once() {
+    let project = with_secrets();
+    project.prompt();
+    project.write("deploy/app.yml", format!("password: {}\n", value(9)));
+    let line = format!("./deploy/app.yml:1:password: {}", value(9));
+    lacks(&seen(&project, &line), &value(9));
+    lacks(&seen(&project, &format!("README.md:1:x\n{line}")), &value(9));
+}
+
+#[test]
+fn only_values_and_sure_forms_are_masked() {
+    let (project, other) = (with_secrets(), value(9));
+    let harmless = format!(
+        "postgres true 3000 jo@corp.io {} id={other} password = '{other}' postgres://app:app@db",
+        "3f9a7c1e".repeat(5)
+    );
+    assert_eq!(project.event("PostToolUse", output_of(&harmless)), Value::Null);
+    assert_eq!(seen(&project, &secret(11)), "***REDACTED:GitHub-api-key***");
+    let with_a_known_part = format!("ghp_{}{other}", value(1));
+    assert_eq!(seen(&project, &with_a_known_part), "***REDACTED:SESSION_SECRET***");
+    assert_eq!(
+        seen(&project, &format!("mysql://a:{other}@db")),
+        "mysql://a:***REDACTED:password***@db"
+    );
+
+    project.configure("sanitizer", toml::toml! { patterns = ["ACME-\\d+"] exceptions = ["^q7X"] });
+    assert_eq!(
+        seen(&project, &format!("ACME-12 {}", value(1))),
+        format!("***REDACTED:custom*** {}", value(1))
+    );
+}
+
+#[test]
+fn an_output_that_cannot_be_masked_is_withheld_from_the_model_and_from_other_hooks() {
+    let project = with_secrets();
+    let hook = probe_hook("probe", "PostToolUse", json!([["payload"]]), "").replace("PROBE", PROBE);
+    project.write("~/.claude/hookhost.toml", format!("version = 1\n{hook}"));
+    let mut call = before_call(&project, "codex", "Bash", &json!({"command": "./tool"})).unwrap();
+    (call["hook_event_name"], call["tool_response"]) = ("PostToolUse".into(), value(1).into());
+    let answer = project.answer_under("codex", "PostToolUse", &call.to_string());
+    holds(message(&answer), "***REDACTED:SESSION_SECRET***");
+    lacks(&answer.to_string(), &value(1));
+
+    let broken = format!("version = 1\n{hook}\n[guest.sanitizer.config]\npatterns = ['(']");
+    project.write("~/.claude/hookhost.toml", broken);
+    let answer = project.event("PostToolUse", output_of(&value(1)));
+    holds(
+        answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap(),
+        "withheld",
+    );
+    lacks(&answer.to_string(), &value(1));
+
+    let payload = project.payload("PostToolUse", output_of("x")).to_string();
+    project.pipe(&["run"], &payload[..payload.len() - 1]).says("its output is withheld");
+}
+
+#[test]
+fn a_credential_that_got_through_is_named_and_stays_out_of_the_archive() {
+    let project = with_secrets();
+    let error = format!("Exit code 1\ninvalid literal: '{}' {}", value(1), secret(11));
+    let failed = json!({"tool_name": "Bash", "tool_input": {"command": "./tool"}, "error": error});
+    let answer = project.event("PostToolUseFailure", failed);
+    holds(message(&answer), "GitHub-api-key, SESSION_SECRET (from .env)");
+    lacks(&answer.to_string(), &value(1));
+    holds(
+        message(&project.event("UserPromptSubmit", json!({"prompt": "Look at @.env."}))),
+        "CACHE_URL (from .env)",
+    );
+
+    let mut call = before_call(&project, "cursor", "Bash", &json!({"command": "./tool"})).unwrap();
+    (call["hook_event_name"], call["tool_output"]) = ("postToolUse".into(), value(1).into());
+    holds(
+        &project.answer_under("cursor", "postToolUse", &call.to_string()).to_string(),
+        "SESSION_SECRET",
+    );
+
+    project.say("s1", result(1, 0, &error, true));
+    project.quiet("Stop", "s1");
+    holds(&project.archived("s1"), "invalid literal: '***REDACTED***'");
+    lacks(&project.everything_stored(), &value(1));
+}
