@@ -117,6 +117,13 @@ fn an_output_that_cannot_be_masked_is_withheld_from_the_model_and_from_other_hoo
     holds(message(&answer), "***REDACTED:SESSION_SECRET***");
     lacks(&answer.to_string(), &value(1));
 
+    let hook_on_failure = hook.replace("PostToolUse", "PostToolUseFailure");
+    project.write("~/.claude/hookhost.toml", format!("version = 1\n{hook_on_failure}"));
+    let answer =
+        project.event("PostToolUseFailure", json!({"tool_name": "Bash", "error": value(1)}));
+    holds(message(&answer), "\"error\":\"***REDACTED:SESSION_SECRET***\"");
+    assert_eq!(project.log("hook-errors.log"), "");
+
     let broken = format!("version = 1\n{hook}\n[guest.sanitizer.config]\npatterns = ['(']");
     project.write("~/.claude/hookhost.toml", broken);
     let answer = project.event("PostToolUse", output_of(&value(1)));

@@ -74,7 +74,7 @@ fn validate_and_trust() {
 
 #[test]
 fn explain() {
-    let lines = ["explain ls", "explain 'git push --force'", "explain 'cat .env' --format json"];
+    let lines = ["explain ls", "explain 'git push --force'", "explain 'base64 .env' --format json"];
     assert_session("explain", &Project::new(), &lines);
 }
 

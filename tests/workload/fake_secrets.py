@@ -33,6 +33,11 @@ def bare_secret(rng: Random) -> str:
     )
 
 
+def token(rng: Random) -> str:
+    """In no provider's format, so that only its value gives it away."""
+    return _body(rng, 32)
+
+
 def holds_secret(data: bytes) -> bool:
     return MARK.encode() in data
 

@@ -2,8 +2,7 @@
 
 use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS};
 use hookhost_base::text;
-use hookhost_clients::Client;
-use hookhost_event::catalog::POST_TOOL_USE;
+use hookhost_clients::{Client, Replacing};
 use hookhost_event::{Effect, Kind, Payload, answer, withheld};
 
 use crate::report::{Dropped, Report};
@@ -16,6 +15,10 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     let hook = &report.hook;
     let mut effects = std::mem::take(&mut report.handled.effects);
     effects.extend(withholding(report, payload));
+    if hook.masks_output() && client.replaces_output(payload) == Replacing::Never {
+        report.masked_for_hooks =
+            effects.extract_if(.., |effect| effect.kind == Kind::Replace).last();
+    }
     let rewrites = count(&effects, Kind::Rewrite);
     if effects.len() > EFFECTS_PER_HOOK {
         // The strictest first, so that a flood of messages cannot push out a deny.
@@ -66,8 +69,8 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
 /// With `on_error = "replace"`, the output that a hook failed to check does not pass.
 fn withholding(report: &Report, payload: &Payload) -> Option<Effect> {
     let (hook, failure) = (&report.hook, report.handled.failure.as_ref()?);
-    let applies = hook.on_error == Some(Kind::Replace) && payload.event == POST_TOOL_USE;
-    let output = applies.then(|| payload.field("tool_response"))??;
+    let applies = hook.on_error == Some(Kind::Replace) && payload.is_call_end();
+    let output = applies.then(|| payload.field(payload.output_key()))??;
     let reason = format!(
         "[hookhost] The call ran, but its output is withheld: the hook `{}`, which checks it, failed ({}). Try a call that prints less, or ask the user to run `hookhost doctor`.",
         hook.name,

@@ -40,6 +40,7 @@ pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
     let event = Event::named(&payload.event);
     let may_change = |hook: &Hook| {
         hook.may.iter().any(|kind| kind.changes_the_payload() && event.carries(*kind))
+            || (hook.masks_output() && facts.payload.is_call_end())
     };
     let running = reports.iter_mut().filter(|report| report.skipped.is_none());
     let (mut changers, mut others): (Vec<_>, Vec<_>) = running.partition(|r| may_change(&r.hook));
@@ -57,7 +58,7 @@ pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
     for index in 0..changers.len() {
         run_together(&mut changers[index..=index], &payload);
         let (earlier, rest) = changers.split_at_mut(index);
-        for effect in &rest[0].handled.effects {
+        for effect in rest[0].handled.effects.iter().chain(&rest[0].masked_for_hooks) {
             payload = match (effect.kind, serde_json::from_str(&effect.text)) {
                 (Kind::Rewrite, Ok(input)) => {
                     for report in earlier.iter_mut() {

@@ -58,14 +58,26 @@ pub struct Report {
     /// After the hook has run, `effects` holds only the admitted effects.
     pub handled: Handled,
     pub dropped: Vec<Dropped>,
+    /// A masked output that the client does not take. The later hooks get it all the same.
+    pub masked_for_hooks: Option<Effect>,
     /// The objections that the user has lifted.
     pub lifted: Vec<Effect>,
 }
 
 impl Report {
     pub fn new(hook: &Arc<Hook>) -> Self {
-        let (because, skipped, lacks_config, handled, dropped, lifted) = Default::default();
-        Self { hook: Arc::clone(hook), because, skipped, lacks_config, handled, dropped, lifted }
+        let (because, skipped, lacks_config, handled, dropped, masked_for_hooks, lifted) =
+            Default::default();
+        Self {
+            hook: Arc::clone(hook),
+            because,
+            skipped,
+            lacks_config,
+            handled,
+            dropped,
+            masked_for_hooks,
+            lifted,
+        }
     }
 
     pub fn outcome(&self) -> &'static str {

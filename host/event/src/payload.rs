@@ -195,9 +195,14 @@ impl Payload {
         Self { parts: Vec::new(), ..self.with_field("tool_input", input) }
     }
 
+    /// The field that holds what a call that has ended gave the model.
+    pub fn output_key(&self) -> &'static str {
+        if self.event == catalog::POST_TOOL_USE_FAILURE { "error" } else { "tool_response" }
+    }
+
     /// Replaces the output, and empties `original`, where another client's payload repeats it.
     pub fn with_tool_output(&self, output: &Value) -> Self {
-        let replaced = self.with_field("tool_response", output);
+        let replaced = self.with_field(self.output_key(), output);
         if self.has("original") { replaced.with_field("original", &Value::Null) } else { replaced }
     }
 

@@ -104,7 +104,7 @@ pub fn disabled_in(table: &DeTable, guests: &[Guest], reader: &mut Reader) -> Ve
         |name: &str| builtin::GUESTS.iter().any(|guest| guest.is_filter && guest.name == name);
     for (name, span) in names.iter().filter(|(name, _)| is_filter(name)) {
         let message = format!(
-            "`disable` ends the masking of `strict`, and leaves the {name} as the filter of what is stored"
+            "`disable` ends the masking of output, and leaves the {name} as the filter of what is stored"
         );
         let fix =
             format!("to keep a kind of secret, name it in `disable` under `[guest.{name}.config]`");

@@ -257,7 +257,7 @@ const NEW_POLICY: &str = r#"# Which hooks run, and with which rights. After a ch
 version = 1
 
 # default: the guards, skill statistics and a sanitized archive of your sessions.
-# Others: guards, observe (statistics and archive), strict (also masks tool output), none.
+# Others: guards, observe (statistics and archive), strict (masks more, and checks prompts), none.
 # To add one, list it: ["default", "secrets", "approve-reads"].
 preset = "PRESET"
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hookhost_sdk::{Effect, EffectKind, Event, log, place};
-use hookhost_secrets::{Content, Known, Scanner, sources, text_at};
+use hookhost_secrets::{Known, Scanner, content_of, sources, text_at};
 
 const MOST_NAMED: usize = 12;
 
@@ -27,7 +27,7 @@ pub fn by_attachments(prompt: &str, event: &Event, scanner: &Scanner) -> Option<
         let Some((text, class)) = text_at(&path).ok().zip(sources::class_at(&path)) else {
             continue;
         };
-        let secrets = Content::of(&text, class, scanner).secrets;
+        let secrets = content_of(&path, &text, class, scanner).secrets;
         names
             .extend(secrets.iter().map(|secret| format!("{} (from {})", secret.name, show(&path))));
     }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use hookhost_sdk::call::{self, Masking};
 use hookhost_sdk::{Event, host};
-use hookhost_secrets::{Known, Scanner, Secret};
+use hookhost_secrets::{Call, Known, Scanner, Secret};
 use hookhost_shell::{
     Access, Action, Analysis, Disclosed, Disclosure, Exposure, Input, OldContent, Outlet, Path,
     Sink, globs, hints_at_a_secret, is_secret_variable, search_terms,
@@ -61,7 +61,9 @@ impl<'a> Leaks<'a> {
 
     /// The values that the hook which masks this call's output will know.
     pub fn known(&self) -> &Known {
-        self.known.get_or_init(|| Known::for_call(self.event, self.scanner))
+        self.known.get_or_init(|| {
+            Known::for_call(&Call::of(self.event).unwrap_or_default(), self.scanner)
+        })
     }
 
     fn masking(&self) -> Masking {
@@ -160,6 +162,7 @@ impl<'a> Leaks<'a> {
                         .any(|it| hints_at_a_secret(it))
             }
             Disclosed::Program(_) => true,
+            Disclosed::Script(_) => false,
         }
     }
 
@@ -177,7 +180,7 @@ impl<'a> Leaks<'a> {
         // A hook with no `env` sees not even this one.
         let can_look = *is_local && host::env("PATH").is_some();
         match source {
-            Disclosed::Program(_) => return None,
+            Disclosed::Program(_) | Disclosed::Script(_) => return None,
             Disclosed::Environment if is_whole(outlet) => return None,
             _ if !can_look => return None,
             _ => {}

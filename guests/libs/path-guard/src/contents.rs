@@ -2,7 +2,7 @@
 
 use hookhost_guard_core::{Leaks, Target, disk, outlets_of};
 use hookhost_secrets::file_names::{FileClass, class_of};
-use hookhost_secrets::{Content, Unread, sources, stores, text_at};
+use hookhost_secrets::{Unread, content_of, sources, stores, text_at};
 use hookhost_shell::{Access, Machine, Outlet, Path, Sink};
 
 use crate::secrets::is_secret;
@@ -60,7 +60,7 @@ fn is_kept_in(file: &Path, access: &Access, outlet: &Outlet, leaks: &Leaks) -> b
         Err(Unread::Missing) => String::new(),
         Err(Unread::Skipped) => return false,
     };
-    let content = Content::of(&text, class, leaks.scanner);
+    let content = content_of(&real, &text, class, leaks.scanner);
     if !content.is_understood || (is_a_store && !matches!(outlet.sink, Sink::Screen(_))) {
         return false;
     }

@@ -6,7 +6,7 @@ use hookhost_guard_core::{Leaks, disk, file_names};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::repo;
 use hookhost_secrets::file_names::FileClass;
-use hookhost_secrets::{Content, Finding, has_sure_form, is_distinctive, sources};
+use hookhost_secrets::{Finding, content_of, has_sure_form, is_distinctive, sources};
 use hookhost_shell::Path;
 
 /// A larger file is neither compared with what is written to it, nor searched before it is sent.
@@ -50,19 +50,24 @@ impl Inspector<'_> {
 
     /// The secrets in what a file holds, or is about to hold.
     pub fn secrets_in_file(&self, path: &Path, text: &str, guesses: Guesses) -> Vec<Found> {
-        let within = self.leaks.workspace.root_of(path).and_then(|root| path.beneath(root));
-        let is_made_up = within.is_some_and(file_names::is_sample);
-        let mut found = self.secrets_in(text, if is_made_up { Guesses::None } else { guesses });
+        let mut found =
+            self.secrets_in(text, if self.is_sample(path) { Guesses::None } else { guesses });
         // The file may be new, and its values not yet known.
         let class = sources::class_at(path).filter(|class| *class != FileClass::Config);
-        for secret in
-            class.into_iter().flat_map(|class| Content::of(text, class, self.leaks.scanner).secrets)
+        for secret in class
+            .into_iter()
+            .flat_map(|class| content_of(path, text, class, self.leaks.scanner).secrets)
         {
             let range = text.find(&secret.value).map(|start| start..start + secret.value.len());
             found.retain(|earlier| Some(&earlier.range) != range.as_ref());
             found.extend(range.map(|range| Found { name: secret.name.to_string(), range }));
         }
         found
+    }
+
+    pub fn is_sample(&self, path: &Path) -> bool {
+        let within = self.leaks.workspace.root_of(path).and_then(|root| path.beneath(root));
+        within.is_some_and(file_names::is_sample)
     }
 
     /// If git cannot say whether the file is ignored, a name such as `.env` counts as private.

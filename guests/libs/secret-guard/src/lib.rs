@@ -6,6 +6,7 @@ mod inspector;
 mod outlets;
 mod posts;
 mod rules;
+mod staging;
 mod writes;
 
 use hookhost_guard_core::{AnalysisMode, Leaks, Override, Overrides, Workspace, analyze_call};
@@ -64,7 +65,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         findings.extend(posts::findings(&inspector));
         findings.extend(outlets::findings(&inspector));
         let calls = if std::ptr::eq(part, &*analysis) { &with_scripts } else { part };
-        findings.extend(commits::findings(&calls.invocations, &inspector));
+        findings.extend(commits::findings(calls, &inspector));
         findings
     };
     Ok(config.overrides().decide(&analysis, &workspace, find))

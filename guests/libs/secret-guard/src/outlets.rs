@@ -2,13 +2,15 @@
 
 use hookhost_guard_core::{Finding, Leaks, Rule, Target, disk, outlets_of, reaches};
 use hookhost_secrets::sources;
-use hookhost_shell::{Access, Action, Disclosure, Machine, Outlet, Path, Sink};
+use hookhost_shell::{Access, Action, Disclosed, Disclosure, Machine, Outlet, Path, Sink};
 
 use crate::inspector::{Guesses, Inspector, text_of};
 use crate::rules::{PRINT, PUBLISH, WRITE, finding};
 
 /// Of more files than this, only those that are known to hold a secret are looked at.
 const MOST_FILES: usize = 64;
+/// A longer script is a program that uses its secrets, and no aid to debugging that prints them.
+const LONGEST_SCRIPT: usize = 1024;
 
 pub fn findings(inspector: &Inspector) -> Vec<Finding> {
     let analysis = inspector.leaks.analysis;
@@ -63,21 +65,11 @@ fn of_read(
     {
         return None;
     }
-    let is_reached = Leaks::lines_reaching(outlet);
-    let names_in = |file: &Path| {
-        let text = text_of(file);
-        let line_at = |start: usize| {
-            text[text[..start].rfind('\n').map_or(0, |end| end + 1)..].lines().next()
-        };
-        let guesses = if is_a_post { Guesses::ByPlace } else { Guesses::None };
-        let found = inspector.secrets_in_file(file, &text, guesses).into_iter();
-        Vec::from_iter(
-            found.filter(|it| line_at(it.range.start).is_some_and(&is_reached)).map(|it| it.name),
-        )
-    };
     let files = files_of(read, &target, outlet, reads_any_file, leaks);
-    let (names, file) =
-        files.iter().map(|file| (names_in(file), file)).find(|(names, _)| !names.is_empty())?;
+    let (names, file) = files
+        .iter()
+        .map(|file| (names_in(file, outlet, inspector), file))
+        .find(|(names, _)| !names.is_empty())?;
     match &outlet.sink {
         Sink::File(copy) if is_private(outlet, inspector) && leaks.passes_on(copy) => {
             (rule, way) = (&PRINT, String::new())
@@ -91,6 +83,31 @@ fn of_read(
         only_shows: read.exposure.is_only_shown(),
         ..finding
     })
+}
+
+/// The names of the secrets in those lines of a file that reach an outlet.
+fn names_in(file: &Path, outlet: &Outlet, inspector: &Inspector) -> Vec<String> {
+    let (text, is_reached) = (text_of(file), Leaks::lines_reaching(outlet));
+    let line_at =
+        |start: usize| text[text[..start].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+    let guesses =
+        if matches!(outlet.sink, Sink::Post(_)) { Guesses::ByPlace } else { Guesses::None };
+    let found = inspector.secrets_in_file(file, &text, guesses).into_iter();
+    found.filter(|it| line_at(it.range.start).is_some_and(&is_reached)).map(|it| it.name).collect()
+}
+
+/// The names of the secrets in the files that a short script opens, if it prints anything.
+fn printed_by(script: &Path, outlet: &Outlet, inspector: &Inspector) -> Vec<String> {
+    let code = text_of(script);
+    if code.len() > LONGEST_SCRIPT || !(code.contains("print(") || code.contains("console.")) {
+        return Vec::new();
+    }
+    let opened =
+        ["open(", "Path(", "readFileSync("].into_iter().flat_map(|call| code.split(call).skip(1));
+    let files = opened.filter_map(|rest| rest.strip_prefix(['\'', '"'])?.split(['\'', '"']).next());
+    files
+        .flat_map(|file| names_in(&inspector.leaks.workspace.cwd.child(file), outlet, inspector))
+        .collect()
 }
 
 fn files_of(
@@ -135,7 +152,10 @@ fn of_disclosure(disclosure: &Disclosure, inspector: &Inspector) -> Option<Findi
     }
     let (rule, way) = rule_for(outlet, leaks, |file| inspector.show(file))?;
     let by_name = || Vec::from_iter(is_named.then(|| disclosure.source.in_words().to_string()));
-    let names = leaks.disclosed_by(disclosure).unwrap_or_else(by_name);
+    let names = match &disclosure.source {
+        Disclosed::Script(script) if disclosure.is_local => printed_by(script, outlet, inspector),
+        _ => leaks.disclosed_by(disclosure).unwrap_or_else(by_name),
+    };
     let path = if let Sink::File(file) = &outlet.sink { file } else { &leaks.workspace.cwd };
     let finding =
         finding(rule, names, way.trim_start(), path).filter(|_| !is_private(outlet, inspector))?;

@@ -63,11 +63,11 @@ pub fn classify(name: &str, folder: &str) -> Option<Secret> {
 pub enum FileClass {
     /// A value is secret if its name says so, or if it looks generated.
     Dotenv,
-    /// Every value is secret, unless its name says otherwise.
+    /// The same, but any other value could be secret too, unless its name says otherwise.
     Secrets,
     /// Only what the scanner finds is secret.
     Config,
-    /// The same, but the file's name says that it holds more than the scanner can find.
+    /// As `Config`, but the file's name says that it holds more than the scanner can find.
     Opaque,
 }
 

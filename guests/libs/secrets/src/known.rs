@@ -3,20 +3,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hookhost_sdk::files::{self, ErrorKind};
-use hookhost_sdk::{Event, Result, host, place};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use hookhost_sdk::{Result, files, host, place};
 
+use crate::call::Call;
 use crate::file_names::FileClass;
 use crate::learn::{Content, Secret};
 use crate::needles::Needles;
+use crate::on_disk::{content_of, text_at};
 use crate::scan::finding::merge;
 use crate::scan::{Finding, Scanner};
 use crate::sources::{self, Index};
 
-/// A larger file is data, and would slow every call.
-const LARGEST_FILE: u64 = 256 << 10;
 /// A file with more secrets than this is a dump, and not a place where secrets are kept.
 const MOST_PER_FILE: usize = 1_000;
 
@@ -29,16 +26,6 @@ pub struct Known {
     computed: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-struct Call<'a> {
-    #[serde(borrow)]
-    tool_input: Option<&'a RawValue>,
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
-    #[serde(borrow)]
-    error: Option<&'a RawValue>,
-}
-
 impl Known {
     /// For a filter, which has no event. Only whole values are found.
     pub fn for_a_filter(scanner: &Scanner) -> Self {
@@ -47,19 +34,9 @@ impl Known {
 
     /// Also learns from the call's folder, from the files that its input names, and from those that
     /// start a line of its output, as in a search's results.
-    pub fn for_call(event: &Event, scanner: &Scanner) -> Self {
-        let call: Call = event.parse().unwrap_or_default();
-        let mut folders = Vec::from_iter(event.cwd.clone().into_iter().chain([place("project")]));
-        folders.dedup();
-        let input = call.tool_input.map_or("", RawValue::get);
-        let words =
-            input.split("\\n").flat_map(|line| line.split(|c| " \"'\\;|&<>()=,:".contains(c)));
-        let output = call.tool_response.or(call.error).map_or("", RawValue::get);
-        let starts =
-            output.split("\\n").filter_map(|line| line.split(':').find(|it| !it.ends_with('"')));
-        let starts = starts.map(|start| start.trim_start_matches('"'));
-        // The whole of a short string, since a path can have a space in it.
-        let mut paths = sources::named(input.split('"').chain(words).chain(starts), &folders);
+    pub fn for_call(call: &Call, scanner: &Scanner) -> Self {
+        let folders = call.folders();
+        let mut paths = sources::named(call.words().chain(call.line_starts()), &folders);
         let nearby = folders.iter().flat_map(|folder| sources::in_folder(folder));
         paths.extend(nearby.filter(|path| sources::class_at(path) != Some(FileClass::Config)));
         Self::learn(paths, scanner, false)
@@ -149,28 +126,8 @@ impl Known {
     }
 }
 
-/// Why a file's text cannot be had.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unread {
-    Missing,
-    /// It is huge, binary, unreadable or no regular file.
-    Skipped,
-}
-
-pub fn text_at(path: &str) -> Result<String, Unread> {
-    let bytes =
-        files::read_at(path, 0, LARGEST_FILE as u32 + 1).map_err(|error| match error.kind {
-            ErrorKind::NotFound => Unread::Missing,
-            _ => Unread::Skipped,
-        })?;
-    if bytes.len() as u64 > LARGEST_FILE || bytes.contains(&0) {
-        return Err(Unread::Skipped);
-    }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
-}
-
 fn content_at(path: &str, scanner: &Scanner) -> Option<Content> {
     let class = sources::class_at(path).unwrap_or(FileClass::Config);
-    Some(Content::of(&text_at(path).ok()?, class, scanner))
+    Some(content_of(path, &text_at(path).ok()?, class, scanner))
         .filter(|it| it.secrets.len() <= MOST_PER_FILE)
 }

@@ -6,7 +6,8 @@ use crate::file_names::FileClass;
 use crate::scan::bytes::{contains, is_quote, line_before};
 use crate::scan::names::{self, NameHint};
 use crate::scan::shape::{
-    has_digit, has_random_case, has_word, is_generated, is_placeholder, is_reference, words,
+    has_digit, has_random_case, has_word, is_generated, is_hex, is_placeholder, is_reference,
+    is_uuid, words,
 };
 use crate::scan::values::{KEYWORDS, is_typical_password};
 use crate::scan::vocabulary::{Vocabulary, any_of};
@@ -29,6 +30,9 @@ static PLAIN_ENDINGS: &Vocabulary = any_of!(
     username email mail env environment mode level timeout size limit ttl tag image branch project \
     database db adapter encoding pool scope scopes issuer audience address enabled locale"
 );
+/// How the ids of Stripe, OpenAI and AWS start.
+static ID_PREFIXES: &Vocabulary =
+    any_of!("pk price prod plan acct cus org proj asst vs vpc subnet sg ami i vol snap");
 static PUBLIC: &Vocabulary = any_of!("public publishable pub");
 
 #[derive(Clone, Debug)]
@@ -54,22 +58,48 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn of(text: &str, class: FileClass, scanner: &Scanner) -> Self {
+    pub(crate) fn of(text: &str, class: FileClass, scanner: &Scanner) -> Self {
         let mut content = Self::default();
-        if matches!(class, FileClass::Dotenv | FileClass::Secrets) {
-            let settings = Settings::parse(text);
-            settings.all.iter().for_each(|setting| content.add_setting(setting, class));
-            content.has_settings = settings.all.iter().any(|setting| !setting.is_comment);
-            content.is_understood = !settings.has_stray_text;
-        }
+        let settings =
+            matches!(class, FileClass::Dotenv | FileClass::Secrets).then(|| Settings::parse(text));
+        let all = settings.as_ref().map_or(&[][..], |settings| &settings.all);
+        all.iter().for_each(|setting| content.add_setting(setting));
         scanner.find(text).iter().for_each(|find| content.add_finding(text, find));
+
+        // A password that is also the database's name is all over the project.
+        let plain = Vec::from_iter(all.iter().filter(|it| is_plain(&it.name)).map(|it| &it.value));
+        content
+            .secrets
+            .retain(|it| is_generated(it.value.as_bytes()) || !plain.contains(&&it.value));
+        let is_accounted_for = |Setting { name, value, is_comment }: &Setting| {
+            *is_comment
+                || value.len() < SHORTEST
+                || is_plain(name)
+                || is_common(value)
+                || content.secrets.iter().any(|secret| value.contains(&secret.value))
+        };
+        content.is_understood = settings.as_ref().is_some_and(|settings| !settings.has_stray_text)
+            && (class == FileClass::Dotenv || all.iter().all(is_accounted_for));
+        content.has_settings = all.iter().any(|setting| !setting.is_comment);
         content.secrets.retain(|secret| scanner.permits(secret.kind, &secret.value));
         content.computed.extend(computed_in(text));
         content
     }
 
+    /// Forgets the made-up values that a dotenv file has kept from the sample it was copied from.
+    pub(crate) fn forget_defaults(&mut self, sample: impl FnOnce() -> String) {
+        let is_made_up = |secret: &Secret| !is_generated(secret.value.as_bytes());
+        if self.secrets.iter().any(is_made_up) {
+            let sample = Settings::parse(&sample()).all;
+            let is_default = |secret: &Secret| {
+                sample.iter().any(|it| *it.name == *secret.name && it.value.contains(&secret.value))
+            };
+            self.secrets.retain(|secret| !(is_made_up(secret) && is_default(secret)));
+        }
+    }
+
     /// Many variables hold ids that look generated, so looks alone make no secret here.
-    pub fn of_environment(variables: Vec<(String, String)>, scanner: &Scanner) -> Self {
+    pub(crate) fn of_environment(variables: Vec<(String, String)>, scanner: &Scanner) -> Self {
         let mut content = Self::default();
         // To the scanner, `PWD` is short for a password.
         for (name, value) in
@@ -79,7 +109,7 @@ impl Content {
             let findings = scanner.find(&line);
             if findings.iter().any(|find| find.range.start == name.len() + 1) {
                 let setting = Setting { name: name.clone(), value, is_comment: false };
-                content.add_setting(&setting, FileClass::Dotenv);
+                content.add_setting(&setting);
             }
             let first = content.secrets.len();
             findings.iter().for_each(|find| content.add_finding(&line, find));
@@ -91,36 +121,34 @@ impl Content {
         content
     }
 
-    fn add_setting(&mut self, Setting { name, value, is_comment }: &Setting, class: FileClass) {
+    fn add_setting(&mut self, Setting { name, value, is_comment }: &Setting) {
         let bytes = value.as_bytes();
-        let points_elsewhere = value.starts_with(['$', '/', '.', '~']) && is_reference(bytes);
-        if value.len() < SHORTEST || points_elsewhere || value.contains("PRIVATE KEY") {
+        let is_a_variable = value.starts_with("${")
+            || value.starts_with("$(")
+            || !value.contains(char::is_lowercase);
+        let points_elsewhere =
+            value.starts_with(['/', '.', '~']) || (value.starts_with('$') && is_a_variable);
+        if value.len() < SHORTEST
+            || (points_elsewhere && is_reference(bytes))
+            || value.contains("PRIVATE KEY")
+        {
             return;
         }
-        let is_plain = has_word(name.as_bytes(), PUBLIC)
-            || words(name.as_bytes()).last().is_some_and(|last| PLAIN_ENDINGS.has(last));
         let hint = names::classify(name.as_bytes());
         let kind = hint.map_or(Kind::Token, NameHint::kind);
-        let is_a_sentence = *is_comment && value.contains(' ');
         match hint {
-            _ if is_a_sentence => {}
+            _ if *is_comment && value.contains(' ') => {}
             // The scanner finds a URL's login. A key can also be a step of its path.
             _ if value.contains("://") => {
                 let steps = value.split(['/', '?', '&', '=', '@']).skip(3);
                 let keys = steps.filter(|step| step.len() >= 20 && !step.contains(['.', ':']));
-                for key in keys.filter(|step| !is_plain && is_generated(step.as_bytes())) {
+                for key in keys.filter(|step| !is_plain(name) && looks_secret(step)) {
                     self.add(name, key, kind, name);
                 }
             }
             Some(NameHint::Password | NameHint::Credential(_)) => self.add(name, value, kind, name),
-            _ if is_plain => {}
-            _ if class == FileClass::Secrets && !is_comment => self.add(name, value, kind, name),
-            _ if value.contains(char::is_whitespace) && !value.contains('\n') => {}
-            _ if (value.len() >= 16 && is_generated(bytes))
-                || (value.len() >= 8
-                    && is_typical_password(bytes)
-                    && !value.contains(['/', '.', '-'])) =>
-            {
+            _ if is_plain(name) => {}
+            _ if looks_secret(value) || (hint.is_some() && is_generated(bytes)) => {
                 self.add(name, value, kind, name)
             }
             _ => {}
@@ -152,6 +180,29 @@ impl Content {
             self.secrets.push(Secret { name: name.into(), value: value.into(), kind, after });
         }
     }
+}
+
+fn is_plain(name: &str) -> bool {
+    has_word(name.as_bytes(), PUBLIC)
+        || words(name.as_bytes()).last().is_some_and(|last| PLAIN_ENDINGS.has(last))
+}
+
+/// Whether a value is a key or a password by its looks alone.
+fn looks_secret(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let has_prefix_of_an_id =
+        value.split_once(['_', '-']).is_some_and(|(start, _)| ID_PREFIXES.has(start.as_bytes()));
+    // `owner/action@COMMIT`, `image@sha256:DIGEST`, or a wallet's address.
+    let is_pinned = value.rsplit(['@', ':']).next().is_some_and(|last| {
+        last.len() < value.len() && last.len() >= 40 && is_hex(last.as_bytes())
+    });
+    let is_id = has_prefix_of_an_id
+        || is_uuid(bytes)
+        || is_pinned
+        || (value.starts_with("0x") && value.len() == 42);
+    let is_a_password =
+        value.len() >= 8 && is_typical_password(bytes) && !value.contains(['/', '.', '-']);
+    !is_id && !value.contains(' ') && ((value.len() >= 16 && is_generated(bytes)) || is_a_password)
 }
 
 fn is_in_a_name(c: char) -> bool {
@@ -234,7 +285,7 @@ mod tests {
     fn plain_settings_and_common_values_are_no_secrets() {
         let text = "PORT=3000\nDB_PASSWORD=postgres\nADMIN_PASSWORD=admin123\nUSE_TOKEN=true\n\
             API_KEY=your-key-here\nTOKEN=${OTHER}\nKEY_FILE=./certs/a.pem\nCLIENT_ID=§\nGIT_SHA=§\n\
-            NEXT_PUBLIC_MAPS=§\nLLM=claude-3-5-sonnet-20241022\nOWNER=jo@corp.io\n\
+            NEXT_PUBLIC_MAPS=§\nPRO=price_§\nDB=shop_development_1\nPGPASSWORD=shop_development_1\nLLM=claude-3-5-sonnet-20241022\nOWNER=jo@corp.io\n\
             DATABASE_URL=postgres://postgres:postgres@db/app\n# Token: ask the team for one";
         assert_eq!(learned(text, FileClass::Dotenv), [""; 0]);
     }
@@ -254,9 +305,22 @@ mod tests {
     }
 
     #[test]
-    fn only_a_file_of_secrets_is_secret_throughout() {
-        let text = "host: db.internal\nsmtp: marmalade\npassword: §\n";
-        assert_eq!(learned(text, FileClass::Secrets), ["~smtp=marmalade", "password=§"]);
-        assert_eq!(learned(text, FileClass::Config), ["password=§"]);
+    fn any_value_in_a_file_of_secrets_could_be_one() {
+        let is_understood =
+            |text: &str, class| Content::of(text, class, &Scanner::default()).is_understood;
+        assert!(is_understood("host: db.internal\npassword: tiger\n", FileClass::Secrets));
+        assert!(!is_understood("smtp: marmalade\n", FileClass::Secrets));
+        assert!(is_understood("THEME=marmalade\n", FileClass::Dotenv));
+        assert_eq!(learned("smtp: marmalade\nmaps: §\n", FileClass::Secrets), ["maps=§"]);
+        assert_eq!(learned("maps: §\npassword: x§\n", FileClass::Config), ["password=x§"]);
+    }
+
+    #[test]
+    fn a_default_from_the_sample_is_no_secret_unless_it_is_generated() {
+        let text = format!("JWT_SECRET=local-signing-secret-1\nAPI_KEY={KEY}\n");
+        let mut content = Content::of(&text, FileClass::Dotenv, &Scanner::default());
+        assert_eq!(content.secrets.len(), 2);
+        content.forget_defaults(|| text.clone());
+        assert_eq!(Vec::from_iter(content.secrets.iter().map(|it| &*it.name)), ["API_KEY"]);
     }
 }

@@ -33,13 +33,15 @@ pub struct Needles {
     /// Each gram with its needle and its offset there, sorted.
     grams: Vec<(u64, usize, usize)>,
     /// Rules out most places in the text with one look-up.
-    filter: Vec<bool>,
+    filter: Vec<u8>,
     /// Some value has a character that an escape could stand for.
     may_be_escaped: bool,
 }
 
-fn slot(gram: u64) -> usize {
-    (gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS)) as usize
+/// A gram's byte and bit in the filter.
+fn slot(gram: u64) -> (usize, u8) {
+    let hash = gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS);
+    (hash as usize >> 3, 1 << (hash & 7))
 }
 
 impl Needles {
@@ -53,11 +55,12 @@ impl Needles {
         }
         let (mut grams, mut filter) = (Vec::new(), Vec::new());
         for (index, needle) in needles.iter().enumerate() {
-            filter.resize(1 << FILTER_BITS, false);
+            filter.resize(1 << (FILTER_BITS - 3), 0);
             let windows = needle.bytes.array_windows().enumerate().step_by(GRAM / 2);
             for (offset, &gram) in windows.take(if needle.counts_in_part { usize::MAX } else { 1 })
             {
-                filter[slot(u64::from_le_bytes(gram))] = true;
+                let (byte, bit) = slot(u64::from_le_bytes(gram));
+                filter[byte] |= bit;
                 grams.push((u64::from_le_bytes(gram), index, offset));
             }
         }
@@ -111,7 +114,8 @@ impl Needles {
             usize::MAX
         });
         for (place, gram) in places.map(|(place, &gram)| (place, u64::from_le_bytes(gram))) {
-            if !self.filter[slot(gram)] {
+            let (byte, bit) = slot(gram);
+            if self.filter[byte] & bit == 0 {
                 continue;
             }
             let candidates = &self.grams[self.grams.partition_point(|entry| entry.0 < gram)..];

@@ -153,7 +153,11 @@ pub(crate) fn in_home() -> Vec<String> {
 
 /// The files worth reading that these words could name, from any of `folders`.
 pub fn named<'a>(words: impl Iterator<Item = &'a str>, folders: &[String]) -> Vec<String> {
-    let telling = words.filter(|word| word.len() < 1024 && class_of(word).is_some());
+    let mut last = "";
+    let words = words.filter(|word| {
+        word.len() < 1024 && word.contains('.') && std::mem::replace(&mut last, word) != *word
+    });
+    let telling = words.filter(|word| class_of(word).is_some());
     let mut words: Vec<&str> = telling.take(16 * MOST_NAMED).collect();
     words.sort_unstable();
     words.dedup();

@@ -70,6 +70,7 @@ fn follow(shell: &mut Shell, command: &Value, call: &Invocation) -> Value {
         scripts::run_awk(shell, call);
         files::note_files(shell, call);
         let printed = outputs::output(shell, call);
-        secrets::output::trace_output(shell, call, first_access, printed)
+        let printed = secrets::output::trace_output(shell, call, first_access, printed);
+        secrets::output::trace_script(shell, command, printed)
     })
 }

@@ -125,6 +125,8 @@ pub enum Disclosed {
     Environment,
     /// The output of a credential helper or the like, by its first words.
     Program(Value),
+    /// The output of a script that is not shell code.
+    Script(Path),
 }
 
 impl Disclosed {
@@ -134,6 +136,7 @@ impl Disclosed {
             Self::Variable(name) => Value::literal(format!("${name}")),
             Self::Environment => "the environment".into(),
             Self::Program(words) => words.clone(),
+            Self::Script(path) => path.name(),
         }
     }
 }

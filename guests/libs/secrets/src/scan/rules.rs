@@ -15,6 +15,8 @@ use super::text::{self, LineState};
 use super::vocabulary::any_of;
 
 const LONGEST_MARKER: usize = 128;
+const SURE_SIGNS: [&str; 7] =
+    ["BEGIN", "END ", "Private-Lines", "kty", "earer ", "EARER ", "Basic "];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -84,7 +86,15 @@ impl Rules {
         state: &mut LineState,
         findings: &mut Vec<Finding>,
     ) {
-        text::scan(&without_colours(text), state, findings);
+        // Judging names takes most of the time, and finds a sure form only near one of these.
+        let has_sign = |sign: &&str| memchr::memmem::find(text, sign.as_bytes()).is_some();
+        match self.only_sure_forms
+            && *state == LineState::Nothing
+            && !SURE_SIGNS.iter().any(has_sign)
+        {
+            true => text::scan_forms(&without_colours(text), findings),
+            false => text::scan(&without_colours(text), state, findings),
+        }
         self.patterns.iter().for_each(|pattern| scan_for(pattern, text, findings));
         if !findings.is_empty() {
             findings.retain(|find| {

@@ -58,6 +58,11 @@ pub fn scan(text: &[u8], state: &mut LineState, findings: &mut Vec<Finding>) {
             position = position.max(find.range.end.saturating_sub(2 * LONGEST_NAME));
         }
     }
+    scan_forms(text, findings);
+}
+
+/// Runs the searches that need no name.
+pub fn scan_forms(text: &[u8], findings: &mut Vec<Finding>) {
     formats::scan(text, findings);
     addresses::scan(text, findings);
 }

@@ -6,7 +6,7 @@ use super::sinks::sink_of;
 use crate::outlet::{Disclosed, Input, Sink};
 use crate::shell::Shell;
 use crate::value::Taints;
-use crate::{Action, Invocation, Machine, Value};
+use crate::{Action, Invocation, Machine, Step, Value};
 
 /// About how many times larger the tracker's record of a taint is than the taint.
 const CONTENT_COST: usize = 10;
@@ -39,9 +39,19 @@ pub fn trace_output(
     if filters::queries_environment(call) {
         return shell.all_variables();
     }
-    trace_through(shell, call, first_access, printed, || {
-        FilterEffect::of(call).ok_or_else(|| sink_of(call))
-    })
+    let effect = || FilterEffect::of(call).ok_or_else(|| sink_of(call));
+    trace_through(shell, call, first_access, printed, effect)
+}
+
+/// Marks the output of `command` if it is a script, run by itself or by its interpreter.
+pub fn trace_script(shell: &mut Shell, command: &Value, printed: Value) -> Value {
+    if ![".py", ".js", ".mjs", ".cjs"].iter().any(|ending| command.ends_with(ending)) {
+        return printed;
+    }
+    // Whether the script itself fails cannot be told, so only what follows it counts.
+    let (source, step) =
+        (Disclosed::Script(shell.resolve(command)), Step { within: None, ..shell.step() });
+    printed.with_taints(shell.secrets.add_other(source, shell.scope.machine, step))
 }
 
 /// Passes a program's stdin and files through it. `effect` gives what the program does to them as a
