@@ -178,6 +178,8 @@ fn a_marker_is_never_written_over_the_real_value() {
         holds(reason(&answer), "sanitizer.marker");
     }
     assert_eq!(verdict(&edit("PORT=3000", "PORT=4000")), "none");
+    project.assert_verdicts("none", &["sed -i 's/^PORT=.*/PORT=4000/' .env"]);
+    project.assert_verdicts("ask", &["echo PORT=4000 > .env"]);
     let notes = json!({"file_path": project.path("notes.md"), "content": seen.lines().nth(1)});
     assert_eq!(verdict(&project.tool("Write", notes)), "none");
 }

@@ -52,7 +52,9 @@ pub fn supervise<T: Send + 'static>(
         }
         watched.push((deadline, queue));
     }
-    start_thread(&shared_queue, &sender);
+    if !lock(&shared_queue).is_empty() {
+        start_thread(&shared_queue, &sender);
+    }
 
     let mut results: Vec<Option<Result<T, Failure>>> = watched.iter().map(|_| None).collect();
     while results.iter().any(Option::is_none) && Instant::now() < give_up {

@@ -69,8 +69,10 @@ impl<'a> LossPolicy<'a> {
             }
             return found;
         }
-        let is_much = !users.is_empty()
-            && (loss.is_sweep || self.is_bulk || users.iter().any(|work| work.is_precious()));
+        // The model sees `.env` masked, so it can change the file only by an edit.
+        let is_precious =
+            users.iter().any(|work| work.is_precious() && !(loss.is_an_edit && work.is_dotenv()));
+        let is_much = !users.is_empty() && (loss.is_sweep || self.is_bulk || is_precious);
         if is_much || !dropped.is_empty() {
             return Some(with(
                 by_text.unwrap_or(otherwise),

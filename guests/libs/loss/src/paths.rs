@@ -73,6 +73,11 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
             *index,
             Loss {
                 is_a_write: access.action == Action::Write,
+                is_an_edit: access.old_content == OldContent::Edited
+                    && analysis.invocations.iter().any(|call| {
+                        access.step.within == Some(call.step.order)
+                            && call.unversioned_program() == "sed"
+                    }),
                 files,
                 is_unsure,
                 checkouts,

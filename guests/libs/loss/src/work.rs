@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hookhost_guard_core::file_names::FileClass;
 use hookhost_guard_core::{disposable, file_names};
 use hookhost_sdk::files;
 use hookhost_shell::Path;
@@ -52,6 +53,10 @@ impl UnsavedFile {
             }
         }
     }
+
+    pub fn is_dotenv(&self) -> bool {
+        self.kind != Kind::Archive && file_names::class_of(&self.path) == Some(FileClass::Dotenv)
+    }
 }
 
 /// Whether the name is that of a secret file or a database.
@@ -72,6 +77,8 @@ pub struct Dropped {
 pub struct Loss {
     /// The loss comes from writing one file, not from a deletion.
     pub is_a_write: bool,
+    /// The write changes some lines, as `sed -i` does, and does not replace the file.
+    pub is_an_edit: bool,
     pub files: Vec<UnsavedFile>,
     pub references: Vec<Dropped>,
     /// The step covers a whole checkout, so its author did not choose the files.

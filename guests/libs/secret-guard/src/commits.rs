@@ -24,7 +24,8 @@ pub fn findings(analysis: &Analysis, inspector: &Inspector) -> Vec<Finding> {
             ),
             // After any other error, the commit fails too.
             Err(cause) if cause.contains("in time") => {
-                Vec::from_iter(finding(&COMMIT, vec!["perhaps:".into()], &cause, &commit.cwd))
+                let place = format!("that cannot be checked: {cause}");
+                Vec::from_iter(finding(&COMMIT, vec!["files".into()], &place, &commit.cwd))
             }
             Err(_) => Vec::new(),
         };
@@ -48,7 +49,12 @@ fn check(file: &Path, version: Version, inspector: &Inspector) -> Option<Finding
             && !inspector.is_sample(file)
             && files::stat(file).is_ok_and(|found| found.size > 0)
             && committed().is_none();
-        return finding(&COMMIT, Vec::from_iter(is_secret.then(|| "what is".into())), &place, file);
+        return finding(
+            &COMMIT,
+            Vec::from_iter(is_secret.then(|| "the content".into())),
+            &place,
+            file,
+        );
     }
     let found = Some(inspector.secrets_in_file(file, &text, Guesses::ByPlace))
         .filter(|it| !it.is_empty())?;

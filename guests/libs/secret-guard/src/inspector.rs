@@ -6,7 +6,7 @@ use hookhost_guard_core::{Leaks, disk, file_names};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::repo;
 use hookhost_secrets::file_names::FileClass;
-use hookhost_secrets::{Finding, content_of, has_sure_form, is_distinctive, sources};
+use hookhost_secrets::{Finding, content_of, has_sure_form, is_strong, sources};
 use hookhost_shell::Path;
 
 /// A larger file is neither compared with what is written to it, nor searched before it is sent.
@@ -35,7 +35,7 @@ impl Inspector<'_> {
         let counts = |find: &Finding| {
             has_sure_form(text.as_bytes(), find)
                 || (guesses == Guesses::ByPlace
-                    && text.get(find.range.clone()).is_some_and(is_distinctive))
+                    && text.get(find.range.clone()).is_some_and(is_strong))
         };
         let mut findings =
             if text.trim().is_empty() { Vec::new() } else { self.leaks.known().find(text) };

@@ -8,7 +8,7 @@ use crate::scan::json;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Escapes {
     Json,
-    /// JSON's, and any other punctuation after a backslash, as shells and Python write it.
+    /// JSON's, `\xNN`, and any other punctuation after a backslash, as shells and Python write it.
     Backslash,
     Percent,
 }
@@ -72,6 +72,10 @@ fn unescape<'a>(
         (Escapes::Percent, _) => {
             buffer[0] = number(1..3)? as u8;
             return Some((3, &buffer[..1]));
+        }
+        (Escapes::Backslash, b'x') => {
+            buffer[0] = number(2..4)? as u8;
+            return Some((4, &buffer[..1]));
         }
         (Escapes::Backslash, byte) if byte.is_ascii_punctuation() || byte == b' ' => {
             (2, byte.into())

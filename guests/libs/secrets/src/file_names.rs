@@ -19,6 +19,7 @@ const CONFIG_EXTENSIONS: &[&str] = &[
     "json", "jsonc", "yml", "yaml", "toml", "ini", "cfg", "conf", "config", "cnf", "properties",
     "tfvars", "hcl", "xcconfig",
 ];
+const ONE_VALUE_WORDS: &[&str] = &["token", "secret", "pass", "password", "key", "apikey"];
 const OPAQUE_WORDS: &[&str] = &["tfstate", "kubeconfig", "htpasswd"];
 #[rustfmt::skip]
 const SAMPLE_WORDS: &[&str] = &[
@@ -69,6 +70,8 @@ pub enum FileClass {
     Config,
     /// As `Config`, but the file's name says that it holds more than the scanner can find.
     Opaque,
+    /// The file's whole text may be one secret, as in `master.key` or `secrets/db.txt`.
+    Bare,
 }
 
 /// None for a file that is no place for secrets, such as source code or a private key, which is
@@ -78,12 +81,13 @@ pub fn class_of(path: &str) -> Option<FileClass> {
     let name = name.to_lowercase();
     let file = FileName::new(&name, folder);
     match classify(&name, folder) {
-        Some(Secret::Key) => None,
+        Some(Secret::Key) => (file.extension == "key").then_some(FileClass::Bare),
         Some(Secret::Other) if file.has_word(OPAQUE_WORDS) || name == "environ" => {
             Some(FileClass::Opaque)
         }
         Some(Secret::Other) if file.holds_environment() => Some(FileClass::Dotenv),
         Some(Secret::Other) => Some(FileClass::Secrets),
+        None if file.may_be_one_value() => Some(FileClass::Bare),
         None => file.is_config().then_some(FileClass::Config),
     }
 }
@@ -135,7 +139,18 @@ impl<'a> FileName<'a> {
             || self.extension == "env"
             || self.name.starts_with(".dev.vars")
             || self.name == ".flaskenv"
+            || (self.name.starts_with('.') && self.folder.split('/').any(|it| it == ".envs"))
             || (self.name == "environ" && self.folder.starts_with("/proc/"))
+    }
+
+    fn may_be_one_value(&self) -> bool {
+        let has_no_format = !self.name.trim_start_matches('.').contains('.')
+            || ["txt", "token", "secret"].contains(&self.extension);
+        let is_among_secrets =
+            matches!(self.folder.rsplit('/').next(), Some("secrets" | ".secrets"));
+        has_no_format
+            && (is_among_secrets || self.has_word(ONE_VALUE_WORDS))
+            && !self.has_word(NOT_SECRET_WORDS)
     }
 
     fn is_config(&self) -> bool {
@@ -179,5 +194,17 @@ mod tests {
         check(CERTIFICATE_WORDS, "{}.pem", None);
         check(NOT_SECRET_WORDS, ".env.{}", None);
         check(SOURCE_EXTENSIONS, ".env.{}", None);
+    }
+
+    #[test]
+    fn a_file_is_classed_by_its_name_and_its_folder() {
+        for path in ["config/master.key", "secrets/db.txt", "secrets/db", ".vault_pass", "a.token"]
+        {
+            assert_eq!(class_of(path), Some(FileClass::Bare), "{path}");
+        }
+        assert_eq!(class_of("app/.envs/.production/.django"), Some(FileClass::Dotenv));
+        for path in ["secrets/README.md", "token.rs", "key.pub", ".envs/venv/bin/pip", "id_rsa"] {
+            assert_eq!(class_of(path), None, "{path}");
+        }
     }
 }

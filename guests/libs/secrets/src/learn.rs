@@ -21,8 +21,11 @@ const SHORTEST: usize = 4;
 static COMMON: &Vocabulary = any_of!(
     "password passwd pass secret admin root guest user test testing demo dev development local \
     localhost postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin \
-    elastic oracle neo app docker sail homestead mysecretpassword supersecret foobar"
+    elastic elasticsearch opensearch clickhouse keycloak grafana airflow kafka oracle neo app docker \
+    sail homestead mysecretpassword supersecret foobar"
 );
+/// With the words above, these make up a value that is meant for development, as `my-dev-key` is.
+static FILLERS: &Vocabulary = any_of!("my key token jwt api db only for not a super insecure");
 /// A setting whose name ends in one of these is no secret, however random its value looks.
 static PLAIN_ENDINGS: &Vocabulary = any_of!(
     "id ids name names type kind path file dir hash digest checksum fingerprint sha md commit rev \
@@ -34,6 +37,8 @@ static PLAIN_ENDINGS: &Vocabulary = any_of!(
 static ID_PREFIXES: &Vocabulary =
     any_of!("pk price prod plan acct cus org proj asst vs vpc subnet sg ami i vol snap");
 static PUBLIC: &Vocabulary = any_of!("public publishable pub");
+/// A setting whose name ends in one of these is a secret, whatever else its name says.
+static SECRET_ENDINGS: &Vocabulary = any_of!("secret password passphrase passcode pin");
 
 #[derive(Clone, Debug)]
 pub struct Secret {
@@ -98,6 +103,19 @@ impl Content {
         }
     }
 
+    /// Takes a file's one line for a secret, unless the file's name or the line is plain.
+    pub(crate) fn add_whole_file(&mut self, name: &str, text: &str, scanner: &Scanner) {
+        let value = text.trim();
+        if !value.contains(char::is_whitespace)
+            && is_strong(value)
+            && !names_a_file(value)
+            && !is_plain(name.trim_end_matches(".txt"))
+            && scanner.permits(Kind::Token, value)
+        {
+            self.add(&name.replace(|c| !is_in_a_name(c), "_"), value, Kind::Token, "");
+        }
+    }
+
     /// Many variables hold ids that look generated, so looks alone make no secret here.
     pub(crate) fn of_environment(variables: Vec<(String, String)>, scanner: &Scanner) -> Self {
         let mut content = Self::default();
@@ -131,10 +149,12 @@ impl Content {
         if value.len() < SHORTEST
             || (points_elsewhere && is_reference(bytes))
             || value.contains("PRIVATE KEY")
+            || names_a_file(value)
         {
             return;
         }
-        let hint = names::classify(name.as_bytes());
+        let hint = names::classify(name.as_bytes())
+            .or_else(|| ends_as_a_secret(name).then_some(NameHint::Password));
         let kind = hint.map_or(Kind::Token, NameHint::kind);
         match hint {
             _ if *is_comment && value.contains(' ') => {}
@@ -152,6 +172,13 @@ impl Content {
                 self.add(name, value, kind, name)
             }
             _ => {}
+        }
+        if !value.contains("://") && !is_plain(name) {
+            let is_secret = |part: &&str| {
+                (looks_secret(part) && !is_hex(part.as_bytes()))
+                    || (hint.is_some() && is_strong(part) && !part.contains(' '))
+            };
+            parts_of(value).filter(is_secret).for_each(|part| self.add(name, part, kind, name));
         }
     }
 
@@ -183,8 +210,31 @@ impl Content {
 }
 
 fn is_plain(name: &str) -> bool {
-    has_word(name.as_bytes(), PUBLIC)
+    (has_word(name.as_bytes(), PUBLIC) && !ends_as_a_secret(name))
         || words(name.as_bytes()).last().is_some_and(|last| PLAIN_ENDINGS.has(last))
+}
+
+fn ends_as_a_secret(name: &str) -> bool {
+    words(name.as_bytes()).last().is_some_and(|last| SECRET_ENDINGS.has(last))
+}
+
+/// A relative path such as `keys/private.pem`.
+fn names_a_file(value: &str) -> bool {
+    let extension = value.rsplit_once('.').map_or("", |(_, extension)| extension);
+    ["pem", "key", "json", "p12", "p8", "txt"].contains(&extension) && !value.contains([':', ' '])
+}
+
+/// What a program may print apart: a list's items, or the password of `user:password` and of
+/// `user/password@host`.
+fn parts_of(value: &str) -> impl Iterator<Item = &str> {
+    let items = value.split(',').map(|item| item.trim_matches([' ', '[', ']', '"', '\'']));
+    let passwords = items.clone().filter_map(|item| {
+        let login = item.rsplit_once('@').map(|(login, _)| login);
+        let (user, password) =
+            login.and_then(|it| it.split_once([':', '/'])).or(item.split_once(':'))?;
+        user.chars().all(is_in_a_name).then_some(password)
+    });
+    items.filter(|item| item.len() < value.len()).chain(passwords)
 }
 
 /// Whether a value is a key or a password by its looks alone.
@@ -231,19 +281,26 @@ fn is_common(value: &str) -> bool {
     let bytes = value.as_bytes();
     let stem = value.trim_end_matches('!').trim_end_matches(|c: char| c.is_ascii_digit());
     let is_counting = "1234567890".starts_with(value[stem.len()..].trim_end_matches('!'));
+    let is_filler = |word: &str| [COMMON, FILLERS].iter().any(|list| list.has(word.as_bytes()));
     KEYWORDS.has(bytes)
+        || (stem.contains(['-', '_']) && stem.split(['-', '_']).all(is_filler) && is_counting)
         || ((stem.is_empty() || COMMON.has(stem.as_bytes())) && is_counting)
         || (is_placeholder(bytes) && !is_generated(bytes))
         || contains(bytes, "***REDACTED")
 }
 
 /// Whether a value is unlikely to turn up in other text by chance.
-pub fn is_distinctive(value: &str) -> bool {
+fn is_distinctive(value: &str) -> bool {
+    (value.len() >= 16 && !is_common(value)) || is_strong(value)
+}
+
+/// Whether a value is more than words, as a password is and `auth/RESET_PASSWORD` is not.
+pub fn is_strong(value: &str) -> bool {
     let bytes = value.as_bytes();
     let has_letter = value.contains(char::is_alphabetic);
     let has_symbol = value.contains(|c: char| !c.is_alphanumeric() && !"_-./: ".contains(c));
     let is_mixed = has_letter && (has_digit(bytes) || has_symbol || has_random_case(bytes));
-    !is_common(value) && (value.len() >= 16 || (value.len() >= 8 && is_mixed))
+    value.len() >= 8 && is_mixed && !is_common(value)
 }
 
 #[cfg(test)]
@@ -276,8 +333,30 @@ mod tests {
             ("DB_PASSWORD=hunter2", "~DB_PASSWORD=hunter2"),
             ("DATABASE_URL=postgres://app:§@db/app", "DATABASE_URL=§"),
             ("RPC_URL=https://rpc.example.test/v3/§x1y2", "RPC_URL=§x1y2"),
+            ("PUBLIC_API_SECRET=§", "PUBLIC_API_SECRET=§"),
+            ("CARD_PIN=4831", "~CARD_PIN=4831"),
         ] {
             assert_eq!(learned(line, FileClass::Dotenv)[0], expected);
+        }
+    }
+
+    #[test]
+    fn a_part_that_a_program_prints_apart_is_a_secret_too() {
+        for line in ["A=§,x§", "A=[\"x§\", \"§\"]", "A=admin:§", "A=scott/§@db"] {
+            assert!(learned(line, FileClass::Dotenv).contains(&"A=§".into()), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_file_of_one_line_is_a_secret_by_its_name() {
+        let learned = |name, text: &str| {
+            let mut content = Content::default();
+            content.add_whole_file(name, &text.replace('§', KEY), &Scanner::default());
+            Vec::from_iter(content.secrets.iter().map(|it| format!("{}={}", it.name, it.value)))
+        };
+        assert_eq!(learned("master.key", "§\r\n"), [format!("master.key={KEY}")]);
+        for (name, text) in [("db_user.txt", "§"), ("key.txt", "see §"), (".pass", "postgres")] {
+            assert_eq!(learned(name, text), [""; 0], "{name}");
         }
     }
 
@@ -286,6 +365,7 @@ mod tests {
         let text = "PORT=3000\nDB_PASSWORD=postgres\nADMIN_PASSWORD=admin123\nUSE_TOKEN=true\n\
             API_KEY=your-key-here\nTOKEN=${OTHER}\nKEY_FILE=./certs/a.pem\nCLIENT_ID=§\nGIT_SHA=§\n\
             NEXT_PUBLIC_MAPS=§\nPRO=price_§\nDB=shop_development_1\nPGPASSWORD=shop_development_1\nLLM=claude-3-5-sonnet-20241022\nOWNER=jo@corp.io\n\
+            SECRET_KEY=dev-secret-key\nJWT_KEY=keys/private2.pem\nIMAGE=redis:7.2.4-alpine\n\
             DATABASE_URL=postgres://postgres:postgres@db/app\n# Token: ask the team for one";
         assert_eq!(learned(text, FileClass::Dotenv), [""; 0]);
     }

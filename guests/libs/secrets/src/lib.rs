@@ -15,6 +15,6 @@ pub mod stores;
 
 pub use self::call::Call;
 pub use self::known::Known;
-pub use self::learn::{Content, Secret, is_distinctive};
+pub use self::learn::{Content, Secret, is_strong};
 pub use self::on_disk::{Unread, content_of, text_at};
 pub use self::scan::{Config, Finding, Kind, Markers, Scanner, has_sure_form, markers_in, redact};

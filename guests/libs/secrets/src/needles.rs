@@ -9,6 +9,7 @@ use crate::escapes::{Decoded, Escapes};
 use crate::learn::Secret;
 use crate::scan::bytes::{at, before, line_before};
 use crate::scan::finding::{Finding, merge};
+use crate::scan::names::{self, NameHint};
 use crate::scan::shape::is_generated;
 
 /// Values are looked up by pieces of this length. No distinctive value is shorter.
@@ -19,6 +20,14 @@ const SHORTEST_PART: usize = 13;
 const FILTER_BITS: u32 = 16;
 /// How many times a value may have been escaped over, as in JSON within JSON.
 const MOST_ESCAPINGS: usize = 3;
+/// How a query, a shell's trace, Python's `shlex`, Compose and HTML write some characters.
+const RESPELLINGS: [&[(char, &str)]; 5] = [
+    &[(' ', "+")],
+    &[('\'', r"'\''")],
+    &[('\'', r#"'"'"'"#)],
+    &[('$', "$$")],
+    &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;")],
+];
 
 struct Needle {
     bytes: Vec<u8>,
@@ -168,10 +177,9 @@ fn forms_of(value: &str) -> Vec<Vec<u8>> {
         // The file may hold the value escaped, and a program print it plain.
         let unescaped = [Escapes::Backslash, Escapes::Percent].map(|it| Decoded::of(bytes, it));
         forms.extend(unescaped.into_iter().flatten().map(|decoded| decoded.text));
-        // A query writes a space as `+`, and a shell's trace splits its quotes at each `'`.
-        forms.extend(
-            [value.replace(' ', "+"), value.replace('\'', "'\\''")].map(String::into_bytes),
-        );
+        forms.extend(RESPELLINGS.map(|pairs| {
+            pairs.iter().fold(value.to_owned(), |text, (from, to)| text.replace(*from, to)).into()
+        }));
         let lines = value.lines().map(str::trim).filter(|line| is_generated(line.as_bytes()));
         forms.extend(lines.map(Vec::from));
     }
@@ -185,7 +193,8 @@ fn forms_of(value: &str) -> Vec<Vec<u8>> {
     forms
 }
 
-/// Each place where `value` follows `word` with only an operator and quotes between them.
+/// Each place where `value` is a URL's password, or follows `word` or any name for a password with
+/// only an operator and quotes between them.
 fn after_word<'a>(
     text: &'a [u8],
     word: &'a str,
@@ -197,10 +206,14 @@ fn after_word<'a>(
         let gap = lead.iter().rev().take_while(|byte| b" \t\"'\\=:>".contains(byte)).count();
         let named = &lead[..lead.len() - gap];
         let is_whole = |byte: u8| !byte.is_ascii_alphanumeric() && byte != b'_';
-        gap > 0
-            && named.ends_with(word.as_bytes())
-            && is_whole(before(named, named.len() - word.len()))
-            && is_whole(at(text, range.end))
+        let is_its_name =
+            named.ends_with(word.as_bytes()) && is_whole(before(named, named.len() - word.len()));
+        let last_word = named.rsplit(|&byte| is_whole(byte)).next().unwrap_or_default();
+        let is_assigned = lead[named.len()..].iter().any(|byte| b"=:".contains(byte));
+        let is_a_password =
+            is_assigned && matches!(names::classify(last_word), Some(NameHint::Password));
+        let is_in_a_url = lead.ends_with(b":") && at(text, range.end) == b'@';
+        gap > 0 && (is_its_name || is_a_password || is_in_a_url) && is_whole(at(text, range.end))
     })
 }
 
@@ -270,6 +283,14 @@ mod tests {
     }
 
     #[test]
+    fn a_value_is_found_as_python_compose_and_html_spell_it() {
+        for form in [r"a$b&c\'d\xc3\xa9-7", "a$$b&c'dé-7", "a$b&amp;c'dé-7", r#"a$b&c'"'"'dé-7"#]
+        {
+            assert_eq!(masked("a$b&c'dé-7", None, form), "§", "{form}");
+        }
+    }
+
+    #[test]
     fn a_long_part_of_a_generated_value_counts_and_its_start_does_not() {
         let value = concat!("key_", "q7Xk29vLm4TzB8wn3RcY5hGd");
         assert_eq!(masked(value, None, &format!("{}…", &value[..20])), "§…");
@@ -290,10 +311,11 @@ mod tests {
 
     #[test]
     fn an_ordinary_word_counts_only_after_its_name() {
-        let text = "PW=tiger {'PW': 'tiger'} a tiger, PW=tigers OLD_PW=tiger";
+        let text =
+            "PW=tiger {'PW': 'tiger'} a tiger, PW=tigers CAT=tiger password: tiger db://a:tiger@b";
         assert_eq!(
             masked("tiger", Some("PW"), text),
-            "PW=§ {'PW': '§'} a tiger, PW=tigers OLD_PW=tiger"
+            "PW=§ {'PW': '§'} a tiger, PW=tigers CAT=tiger password: § db://a:§@b"
         );
     }
 }

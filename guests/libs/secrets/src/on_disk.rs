@@ -32,13 +32,16 @@ pub fn text_at(path: &str) -> Result<String, Unread> {
 /// What the file at `path` holds, or would hold with this text.
 pub fn content_of(path: &str, text: &str, class: FileClass, scanner: &Scanner) -> Content {
     let mut content = Content::of(text, class, scanner);
-    if let Some((folder, _)) = path.rsplit_once('/').filter(|_| class == FileClass::Dotenv) {
-        content.forget_defaults(|| {
+    let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+    match class {
+        FileClass::Dotenv => content.forget_defaults(|| {
             SAMPLES
                 .iter()
                 .find_map(|name| text_at(&format!("{folder}/{name}")).ok())
                 .unwrap_or_default()
-        });
+        }),
+        FileClass::Bare => content.add_whole_file(name, text, scanner),
+        _ => {}
     }
     content
 }

@@ -2,6 +2,13 @@
 
 use serde_json::Value;
 
+/// The commands of an `.envrc` that take only paths and the names of tools.
+#[rustfmt::skip]
+const DIRENV: &[&str] = &[
+    "use", "layout", "dotenv", "dotenv_if_exists", "source", "source_up", "source_up_if_exists",
+    "source_env", "source_env_if_exists", "PATH_add", "watch_file", "strict_env", "unset",
+];
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Setting {
     pub name: String,
@@ -52,8 +59,10 @@ impl Settings {
         let content = content.trim_start_matches(['#', ';', ' ', '\t']);
         let Some((name, value)) = name_and_value(content) else {
             let is_section = content.starts_with('[') && content.trim_end().ends_with(']');
-            self.has_stray_text |=
-                !is_comment && !is_section && content.contains(char::is_alphanumeric);
+            let is_command =
+                content.split_whitespace().next().is_some_and(|word| DIRENV.contains(&word));
+            self.has_stray_text |= content.contains(char::is_alphanumeric)
+                && !(is_comment || is_section || is_command);
             return later;
         };
         let onward = if is_comment { value } else { &text[line.len() - value.len()..] };
@@ -112,6 +121,7 @@ mod tests {
             "KEY=a b # the key",
             "[db]\nKEY: a b\r\n",
             "# KEY=a b",
+            "use flake\nexport KEY='a b'",
             r#"{"db": {"KEY": "a b"}}"#,
         ] {
             let Settings { all, has_stray_text } = Settings::parse(text);

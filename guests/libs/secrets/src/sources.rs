@@ -58,8 +58,10 @@ pub fn may_be_read() -> bool {
 pub fn class_at(path: &str) -> Option<FileClass> {
     let within =
         path.strip_prefix(&place("project")).or_else(|| path.rsplit_once('/').map(|it| it.1));
-    let is_made_up =
-        |class| class == FileClass::Config && within.is_some_and(file_names::is_sample);
+    let is_made_up = |class| {
+        matches!(class, FileClass::Config | FileClass::Bare)
+            && within.is_some_and(file_names::is_sample)
+    };
     class_of(path).filter(|&class| !is_made_up(class))
 }
 
