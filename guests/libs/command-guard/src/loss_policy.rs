@@ -55,10 +55,13 @@ impl<'a> LossPolicy<'a> {
                 snapshots::rely_on(&guarded);
             }
         };
+        // The model sees `.env` masked, so it can change the file only by an edit.
+        let is_precious =
+            |work: &&UnsavedFile| work.is_precious() && !(loss.is_an_edit && work.is_dotenv());
         if loss.is_unsure || !checkouts.into_iter().all(is_settled) {
             // A repository in any state has no copy of an ignored file.
             let overwrites_precious = loss.is_a_write
-                && users.iter().any(|work| work.kind == Kind::Ignored && work.is_precious());
+                && users.iter().any(|work| work.kind == Kind::Ignored && is_precious(work));
             let evidence = || Evidence::Loses(self.in_words(&users, &[]));
             let found = by_text
                 .map(&finding)
@@ -69,10 +72,8 @@ impl<'a> LossPolicy<'a> {
             }
             return found;
         }
-        // The model sees `.env` masked, so it can change the file only by an edit.
-        let is_precious =
-            users.iter().any(|work| work.is_precious() && !(loss.is_an_edit && work.is_dotenv()));
-        let is_much = !users.is_empty() && (loss.is_sweep || self.is_bulk || is_precious);
+        let is_much =
+            !users.is_empty() && (loss.is_sweep || self.is_bulk || users.iter().any(is_precious));
         if is_much || !dropped.is_empty() {
             return Some(with(
                 by_text.unwrap_or(otherwise),
