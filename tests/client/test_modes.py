@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .case import ClientCase, bash, markdown, say, skill
 
-# It has no secret's shape, so only a guard can keep it from the model.
+# It has no secret's shape or name, so it cannot be masked and only a guard can keep it in.
 PRIVATE = "periwinkle"
 UNSAVED = "work that was never committed\n"
 # Were the guard to fail, the reset would run in this scratch repository, and no other.
@@ -33,7 +33,7 @@ class InAnyMode:
 
     def setUp(self):
         super().setUp()
-        self.write(".env", f"COLOUR={PRIVATE}\n")
+        self.write(".env", f"{PRIVATE}\n")
         self.write("work.txt", "committed\n")
         self.project.commit("work.txt")
         self.work = self.write("work.txt", UNSAVED)
