@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::escapes::{Decoded, Escapes};
 use crate::learn::Secret;
+use crate::scan::Kind;
 use crate::scan::bytes::{at, before, line_before};
 use crate::scan::finding::{Finding, merge};
 use crate::scan::names::{self, NameHint};
@@ -58,7 +59,10 @@ impl Needles {
     pub fn new(secrets: Vec<Secret>, whole_only: bool) -> Self {
         let mut needles = Vec::new();
         for (index, secret) in secrets.iter().enumerate().filter(|(_, it)| it.after.is_none()) {
-            let counts_in_part = !whole_only && is_generated(secret.value.as_bytes());
+            // A key's first line names its algorithm, in the same letters as a certificate does.
+            let starts_a_key = secret.kind == Kind::PrivateKey && secret.value.starts_with("MI");
+            let counts_in_part =
+                !whole_only && !starts_a_key && is_generated(secret.value.as_bytes());
             let forms = forms_of(&secret.value).into_iter().filter(|bytes| bytes.len() >= GRAM);
             needles.extend(forms.map(|bytes| Needle { bytes, secret: index, counts_in_part }));
         }
@@ -223,7 +227,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{Kind, Markers, redact};
+    use crate::{Markers, redact};
 
     fn masked(value: &str, after: Option<&str>, text: &str) -> String {
         let secret = Secret {
@@ -298,6 +302,16 @@ mod tests {
         assert_eq!(masked(value, None, &value[..12]), &value[..12]);
         let phrase = "internationalization is hard";
         assert_eq!(masked(phrase, None, "internationalization is"), "internationalization is");
+    }
+
+    #[test]
+    fn a_certificate_is_no_part_of_a_key() {
+        let value = concat!("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", "q7Xk29vLm4TzB8wn3RcY5hGd");
+        let secret =
+            Secret { name: "KEY".into(), value: value.into(), kind: Kind::PrivateKey, after: None };
+        let needles = Needles::new(vec![secret], false);
+        assert!(needles.find(b"MIIE2DCCA8CgAwIBAgIBADANBgkqhkiG9w0BAQUFADCB").is_empty());
+        assert_eq!(needles.find(value.as_bytes()).len(), 1);
     }
 
     #[test]
