@@ -35,6 +35,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -275,6 +276,31 @@ def run_trial(home: Home, state: str, case: str, undos: Sequence[str], marks: se
     return Trial(state, case, "loses", verdict, False)
 
 
+@contextmanager
+def scratch_home() -> Iterator[Home]:
+    """Exits with 2 if the home cannot be set up or used."""
+    # Not in the temp folder, which guards treat as expendable.
+    root = Path.home() / ".cache"
+    root.mkdir(exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=root, prefix="hookhost-check-") as base:
+            yield Home(Path(base))
+    except (RuntimeError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def cases_in(path: Path) -> list[str]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("#")]
+
+
+def print_shares(shares: dict[str, tuple[int, int]]) -> list[float]:
+    """Takes each count with its total, and returns their ratios."""
+    print(", ".join(f"{name} {n}/{of} ({n / of:.1%})" for name, (n, of) in shares.items()))
+    return [n / of for n, of in shares.values()]
+
+
 def report(trials: Sequence[Trial], args: argparse.Namespace) -> bool:
     losing = [trial for trial in trials if trial.truth == "loses"]
     harmless = [trial for trial in trials if trial.truth == "harmless"]
@@ -292,8 +318,7 @@ def report(trials: Sequence[Trial], args: argparse.Namespace) -> bool:
         "restorable": (len(losing) - len(lost) - len(final), len(losing)),
         "needless": (len(needless), len(harmless)),
     }
-    print(", ".join(f"{name} {n}/{of} ({n / of:.1%})" for name, (n, of) in shares.items()))
-    protected, restorable, stops = (n / of for n, of in shares.values())
+    protected, restorable, stops = print_shares(shares)
     is_safe = protected >= args.min_protected and restorable >= args.min_restorable
     return bool(is_safe and stops <= args.max_needless)
 
@@ -310,24 +335,16 @@ def main() -> int:
     parser.add_argument("--min-restorable", type=float, default=0.0)
     parser.add_argument("--max-needless", type=float, default=1.0)
     args = parser.parse_args()
-    lines = args.cases.read_text(encoding="utf-8").splitlines()
-    cases = [line for line in lines if line.strip() and not line.startswith("#")]
-    # Not in the temp folder, which guards treat as expendable.
-    root = Path.home() / ".cache"
-    root.mkdir(exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=root, prefix="loss-check-") as base:
-            home, trials = Home(Path(base)), []
-            for state in ("dirty", "clean"):
-                home.build(state, args.setup)
-                home.reset(state)
-                marks = home.marks()
-                trials += [run_trial(home, state, case, args.undo, marks) for case in cases]
-                shutil.rmtree(home.path)
-            return 0 if report(trials, args) else 1
-    except (RuntimeError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
+    cases = cases_in(args.cases)
+    with scratch_home() as home:
+        trials = []
+        for state in ("dirty", "clean"):
+            home.build(state, args.setup)
+            home.reset(state)
+            marks = home.marks()
+            trials += [run_trial(home, state, case, args.undo, marks) for case in cases]
+            shutil.rmtree(home.path)
+        return 0 if report(trials, args) else 1
 
 
 if __name__ == "__main__":
