@@ -138,6 +138,35 @@ fn an_output_that_cannot_be_masked_is_withheld_from_the_model_and_from_other_hoo
 }
 
 #[test]
+fn a_servers_output_is_masked_or_withheld_whatever_its_shape() {
+    let project = with_secrets();
+    project.write(".env", format!("CARD_PIN=4831\nTOKEN={}\n", value(1)));
+    let seen = |output: Value| {
+        let call =
+            json!({"tool_name": "mcp__vault__get", "tool_input": {}, "tool_response": output});
+        project.event("PostToolUse", call)["hookSpecificOutput"]["updatedToolOutput"].clone()
+    };
+    assert_eq!(
+        seen(json!({"CARD_PIN": 4831, value(1): 2})),
+        json!({"CARD_PIN": "***REDACTED:CARD_PIN***", "***REDACTED:TOKEN***": 2})
+    );
+    let too_deep = (0..200).fold(json!(value(1)), |inner, _| json!([inner]));
+    holds(seen(too_deep).as_str().unwrap(), "its output is withheld");
+}
+
+#[test]
+fn a_hook_that_may_replace_the_output_gets_it_masked_even_from_an_earlier_policy() {
+    let project = with_secrets();
+    let keys = r#"may = ["replace", "message"]"#;
+    let hook = probe_hook("probe", "PostToolUse", json!([["payload"]]), keys);
+    let policy = format!("version = 1\n{}", hook.replace("PROBE", PROBE));
+    project.write("~/.claude/hookhost.toml", policy);
+    let answer = project.event("PostToolUse", output_of(&value(1)));
+    holds(message(&answer), "***REDACTED:SESSION_SECRET***");
+    lacks(&answer.to_string(), &value(1));
+}
+
+#[test]
 fn a_credential_that_got_through_is_named_and_stays_out_of_the_archive() {
     let project = with_secrets();
     let error = format!("Exit code 1\ninvalid literal: '{}' {}", value(1), secret(11));

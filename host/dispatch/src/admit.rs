@@ -14,7 +14,7 @@ const ADVICE_CHARS: usize = 120;
 pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     let hook = &report.hook;
     let mut effects = std::mem::take(&mut report.handled.effects);
-    effects.extend(withholding(report, payload));
+    effects.extend(withholding(report, &effects, payload));
     if hook.masks_output() && client.replaces_output(payload) == Replacing::Never {
         report.masked_for_hooks =
             effects.extract_if(.., |effect| effect.kind == Kind::Replace).last();
@@ -67,16 +67,24 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
 }
 
 /// With `on_error = "replace"`, the output that a hook failed to check does not pass.
-fn withholding(report: &Report, payload: &Payload) -> Option<Effect> {
-    let (hook, failure) = (&report.hook, report.handled.failure.as_ref()?);
-    let applies = hook.on_error == Some(Kind::Replace) && payload.is_call_end();
-    let output = applies.then(|| payload.field(payload.output_key()))??;
-    let reason = format!(
-        "[hookhost] The call ran, but its output is withheld: the hook `{}`, which checks it, failed ({}). Try a call that prints less, or ask the user to run `hookhost doctor`.",
-        hook.name,
-        failure.kind.name()
+fn withholding(report: &Report, effects: &[Effect], payload: &Payload) -> Option<Effect> {
+    let hook = &report.hook;
+    let has_output = payload.is_call_end() && payload.has(payload.output_key());
+    if hook.on_error != Some(Kind::Replace) || !has_output {
+        return None;
+    }
+    let mut replacements = effects.iter().filter(|effect| effect.kind == Kind::Replace);
+    let failure = match &report.handled.failure {
+        Some(failure) => failure.kind.name().into(),
+        None => {
+            replacements.find_map(|effect| answer::check_output(&effect.text, payload).err())?
+        }
+    };
+    let cause = format!(
+        "the hook `{}`, which checks it, failed ({failure}). Try a call that prints less, or ask the user to run `hookhost doctor`",
+        hook.name
     );
-    Some(Effect::new(Kind::Replace, withheld(output, &reason).to_string()))
+    Some(Effect::new(Kind::Replace, withheld(payload, &cause).to_string()))
 }
 
 fn count(effects: &[Effect], kind: Kind) -> usize {

@@ -10,7 +10,6 @@ use hookhost_event::{Answer, Kind, withheld};
 use hookhost_policy::Hook;
 use hookhost_sandbox::Facts;
 use hookhost_store::logs::Logs;
-use serde_json::json;
 
 use crate::merge::{Verdict, unchecked};
 use crate::objection::Objection;
@@ -54,12 +53,7 @@ pub fn refuse(
         answer.add(&unchecked(cause));
     }
     if guess.event == POST_TOOL_USE && is_masked() {
-        let shape = guess.field("tool_response").unwrap_or_else(|| match guess.tool_name() {
-            Some("Bash") => json!({"stdout": "", "stderr": "", "interrupted": false}),
-            _ => "".into(),
-        });
-        let reason = format!("[hookhost] The call ran, but its output is withheld: {cause}.");
-        answer.output = Some(withheld(shape, &reason));
+        answer.output = Some(withheld(guess, cause));
     }
     if !client.protocol.can_prompt(guess) {
         answer.deny_in_place_of_asking();

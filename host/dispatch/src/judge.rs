@@ -44,6 +44,8 @@ pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
     };
     let running = reports.iter_mut().filter(|report| report.skipped.is_none());
     let (mut changers, mut others): (Vec<_>, Vec<_>) = running.partition(|r| may_change(&r.hook));
+    // No other hook gets a secret from the output, wherever the policies have put it.
+    changers.sort_by_key(|report| !report.hook.masks_output());
 
     let hooks = || changers.iter().chain(&others).map(|report| &report.hook);
     let (run, give_up) = (Run::new(facts, hooks()), Instant::now() + time_budget(hooks()));

@@ -39,13 +39,10 @@ pub fn check(effect: &Effect, payload: &Payload) -> Result<(), String> {
     if !effect.kind.holds_json() {
         return Ok(());
     }
-    let value: Value = serde_json::from_str(&effect.text).map_err(|_| "its text is not JSON")?;
     if effect.kind == Kind::Replace {
-        let original: Value = payload.field("tool_response").unwrap_or_default();
-        let same_type = std::mem::discriminant(&value) == std::mem::discriminant(&original);
-        let fits = !value.is_null() && (payload.is_mcp_call() || same_type);
-        return if fits { Ok(()) } else { Err("it lacks the shape of `tool_response`".into()) };
+        return check_output(&effect.text, payload);
     }
+    let value = parse(&effect.text)?;
     let Value::Object(fields) = value else { return Err("its text is not a JSON object".into()) };
     if effect.kind == Kind::Extra
         && !flatten(fields).any(|(key, value)| takes_extra(event, &key, &value))
@@ -53,6 +50,19 @@ pub fn check(effect: &Effect, payload: &Payload) -> Result<(), String> {
         return Err(format!("{} takes none of its fields", payload.event));
     }
     Ok(())
+}
+
+/// Whether the client would take this JSON in place of the output of the call that has ended.
+pub fn check_output(json: &str, payload: &Payload) -> Result<(), String> {
+    let (value, key) = (parse(json)?, payload.output_key());
+    let original: Value = payload.field(key).unwrap_or_default();
+    let same_type = std::mem::discriminant(&value) == std::mem::discriminant(&original);
+    let fits = !value.is_null() && (payload.is_mcp_call() || same_type);
+    if fits { Ok(()) } else { Err(format!("it lacks the shape of `{key}`")) }
+}
+
+fn parse(json: &str) -> Result<Value, String> {
+    serde_json::from_str(json).map_err(|_| "its text is not JSON".into())
 }
 
 /// Whether `effect` approves a call, or adds permission rules to an approval.

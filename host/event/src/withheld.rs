@@ -1,16 +1,26 @@
 //! An output with a reason in place of its text. The client uses the original unless the
 //! replacement has the same shape.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::Payload;
 
 /// The fields that hold what the model reads.
 const MAIN_TEXTS: [&str; 4] = ["stdout", "content", "text", "result"];
-/// The client checks these fields, or decodes them, and none holds a tool's text.
+/// The client checks or decodes these fields of its own tools, and none holds a tool's text.
 const KEPT: [&str; 9] =
     ["type", "status", "mode", "filePath", "agentId", "media_type", "mimeType", "base64", "data"];
 
-pub fn withheld(mut output: Value, reason: &str) -> Value {
-    replace_texts(&mut output, reason, reason);
+/// The output of the call that has ended, with only `cause` for the model to read.
+pub fn withheld(payload: &Payload, cause: &str) -> Value {
+    let reason = format!("[hookhost] The call ran, but its output is withheld: {cause}.");
+    // A server can put a secret in any field or key, and the client takes any shape from it.
+    let own_shape = (!payload.is_mcp_call()).then(|| payload.field(payload.output_key())).flatten();
+    let mut output = own_shape.unwrap_or_else(|| match payload.tool_name() {
+        Some("Bash") => json!({"stdout": "", "stderr": "", "interrupted": false}),
+        _ => "".into(),
+    });
+    replace_texts(&mut output, &reason, &reason);
     output
 }
 
@@ -41,9 +51,15 @@ fn replace_texts(value: &mut Value, replacement: &str, reason: &str) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+
+    fn withheld_from(tool: &str, output: Value) -> Value {
+        let call =
+            json!({"hook_event_name": "PostToolUse", "tool_name": tool, "tool_response": output});
+        let text = withheld(&Payload::of(&call), "why").to_string();
+        let reason = "[hookhost] The call ran, but its output is withheld: why.";
+        serde_json::from_str(&text.replace(reason, "why")).unwrap()
+    }
 
     #[test]
     fn every_text_goes_and_the_shape_stays() {
@@ -62,7 +78,13 @@ mod tests {
                 json!([{"type": "text", "text": "why"}, {"data": ""}]),
             ),
         ] {
-            assert_eq!(withheld(output, "why"), expected);
+            assert_eq!(withheld_from("Read", output), expected);
         }
+    }
+
+    #[test]
+    fn nothing_stays_of_a_servers_output() {
+        let output = json!({"status": "raw", "raw": {"pin": 4831}});
+        assert_eq!(withheld_from("mcp__vault__get", output), json!("why"));
     }
 }

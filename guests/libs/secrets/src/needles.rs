@@ -10,6 +10,7 @@ use crate::learn::Secret;
 use crate::scan::Kind;
 use crate::scan::bytes::{at, before, line_before};
 use crate::scan::finding::{Finding, merge};
+use crate::scan::json;
 use crate::scan::names::{self, NameHint};
 use crate::scan::shape::is_generated;
 
@@ -94,13 +95,15 @@ impl Needles {
         findings
     }
 
-    /// No find starts or ends inside an escape, so the JSON stays valid when the finds are replaced.
-    pub fn find_in_json(&self, json: &[u8]) -> Vec<Finding> {
-        let decoded = (!self.secrets.is_empty()).then(|| Decoded::of(json, Escapes::Json));
-        let Some(decoded) = decoded.flatten() else { return self.find(json) };
-        let mut findings = self.find(&decoded.text);
-        findings.iter_mut().for_each(|find| find.range = decoded.in_original(find.range.clone()));
-        findings
+    /// If the text is valid JSON, it stays so when the finds are replaced.
+    pub fn find_in_json(&self, text: &[u8]) -> Vec<Finding> {
+        let decoded =
+            (!self.secrets.is_empty()).then(|| Decoded::of(text, Escapes::Json)).flatten();
+        let mut findings = self.find(decoded.as_ref().map_or(text, |decoded| &decoded.text));
+        if let Some(decoded) = decoded {
+            findings.iter_mut().for_each(|it| it.range = decoded.in_original(it.range.clone()));
+        }
+        json::fit_to_values(text, findings)
     }
 
     fn find_escaped(&self, text: &[u8], escapings: usize) -> Vec<Finding> {
@@ -229,17 +232,20 @@ mod tests {
     use super::*;
     use crate::{Markers, redact};
 
-    fn masked(value: &str, after: Option<&str>, text: &str) -> String {
+    fn masked_json(value: &str, after: Option<&str>, json: &str) -> String {
         let secret = Secret {
             name: "KEY".into(),
             value: value.into(),
             kind: Kind::Token,
             after: after.map(Into::into),
         };
-        let json = json!(text).to_string();
         let findings = Needles::new(vec![secret], false).find_in_json(json.as_bytes());
-        let text: String =
-            serde_json::from_slice(&redact(json.as_bytes(), &findings, Markers::Labelled)).unwrap();
+        String::from_utf8(redact(json.as_bytes(), &findings, Markers::Labelled)).unwrap()
+    }
+
+    fn masked(value: &str, after: Option<&str>, text: &str) -> String {
+        let json = masked_json(value, after, &json!(text).to_string());
+        let text: String = serde_json::from_str(&json).unwrap();
         text.replace("***REDACTED:KEY***", "§")
     }
 
@@ -283,6 +289,20 @@ mod tests {
                     "{value} as {form}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn json_stays_valid_wherever_a_value_lies_in_it() {
+        for (value, after, json, expected) in [
+            ("4831", Some("PIN"), r#"{"PIN":4831,"n":4831}"#, r#"{"PIN":"§","n":4831}"#),
+            ("4831920475610382", None, "[-14831920475610382.5e1,2]", r#"["§",2]"#),
+            (r#"["a7Xk2","b9Lm4"]"#, None, r#"{"a":["a7Xk2","b9Lm4"]}"#, r#"{"a":["§","§"]}"#),
+            (r#"q7Xk29vL"}"#, None, r#"{"a":"\n q7Xk29vL"}"#, r#"{"a":"\n §"}"#),
+            ("q7Xk29vL", None, "[INFO] q7Xk29vL", "[INFO] §"),
+        ] {
+            let masked = masked_json(value, after, json);
+            assert_eq!(masked.replace("***REDACTED:KEY***", "§"), expected);
         }
     }
 

@@ -50,11 +50,13 @@ pub struct Finding {
     pub provider: Option<&'static str>,
     /// The name of the setting that has this value, if the value is a known one.
     pub name: Option<Rc<str>>,
+    /// It is a number in JSON, so its marker needs quotes.
+    pub is_number: bool,
 }
 
 impl Finding {
     pub fn new(range: Range<usize>, kind: Kind) -> Self {
-        Self { range, kind, provider: None, name: None }
+        Self { range, kind, provider: None, name: None, is_number: false }
     }
 
     /// Says which secret this is, without its value: `STRIPE_KEY`, `GitHub-api-key`.
@@ -124,12 +126,15 @@ pub fn redact(text: &[u8], findings: &[Finding], markers: Markers) -> Vec<u8> {
     let (mut redacted, mut copied) = (Vec::with_capacity(text.len()), 0);
     for find in findings {
         redacted.extend_from_slice(&text[copied..find.range.start]);
+        let quote = find.is_number.then_some(b'"');
+        redacted.extend(quote);
         match markers {
             Markers::Plain => redacted.extend_from_slice(find.kind.marker().as_bytes()),
             Markers::Labelled => {
                 redacted.extend(format!("{LABELLED_START}{}***", find.label()).bytes())
             }
         }
+        redacted.extend(quote);
         copied = find.range.end;
     }
     redacted.extend_from_slice(&text[copied..]);

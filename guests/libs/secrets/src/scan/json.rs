@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::de::IgnoredAny;
 use wide::u8x16;
 
 use super::bytes::{BLOCK, Class, at, skip};
@@ -27,6 +28,7 @@ static OPAQUE_FIELDS: &Vocabulary = any_of!(
     reasoningOpaque reasoning_opaque thoughtSignature thought_signature"
 );
 static IN_OPAQUE: Class = Class::alphanumeric_and("+/=-_");
+static IN_NUMBER: Class = Class::alphanumeric_and("+-.");
 
 /// The context of a string within the JSON.
 #[derive(Clone, Copy, Default)]
@@ -177,6 +179,35 @@ fn scan_string(
     }
     rules.scan_text(string, state, &mut own);
     findings.append(&mut own);
+}
+
+/// Cuts merged finds down to the insides of strings, and widens them to whole numbers. Finds in a
+/// text that is no JSON stay as they are.
+pub fn fit_to_values(json: &[u8], findings: Vec<Finding>) -> Vec<Finding> {
+    if findings.is_empty() || serde_json::from_slice::<IgnoredAny>(json).is_err() {
+        return findings;
+    }
+    let (mut fitted, mut later, mut position) = (Vec::new(), &findings[..], 0);
+    while position < json.len() && !later.is_empty() {
+        let is_number = matches!(json[position], b'-' | b'0'..=b'9');
+        let value = match json[position] {
+            b'"' => position + 1..string_end(json, position + 1).0,
+            _ if is_number => position..IN_NUMBER.skip(json, position),
+            _ => position..position,
+        };
+        position = value.end + usize::from(!is_number);
+        later = &later[later.partition_point(|find| find.range.end <= value.start)..];
+        let within = later.iter().take_while(|it| it.range.start < value.end && !value.is_empty());
+        fitted.extend(within.take(if is_number { 1 } else { usize::MAX }).map(|find| {
+            let part = find.range.start.max(value.start)..find.range.end.min(value.end);
+            Finding {
+                range: if is_number { value.clone() } else { part },
+                is_number,
+                ..find.clone()
+            }
+        }));
+    }
+    fitted
 }
 
 /// The offset of the closing quote (or of a truncated end), and whether the string has escapes.
