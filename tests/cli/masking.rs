@@ -84,6 +84,23 @@ fn a_file_that_a_search_shows_is_learned_at_once() {
 }
 
 #[test]
+fn a_value_that_only_the_history_has_is_masked_where_git_shows_it() {
+    let project = with_secrets();
+    for seed in [8, 9] {
+        project.write("api/.env.production", format!("PORT=80\nMAPS={}\n", value(seed)));
+        project.write("api/app.yml", format!("password: {}\n", value(seed + 10)));
+        project.git("add api").git("commit -m add");
+    }
+    project.git("rm -r api").git("commit -m remove");
+    for command in ["log -p", "show HEAD~1", "grep -n MAPS HEAD~1 HEAD~2"] {
+        let printed = project.command("git").args(command.split(' ')).output().unwrap().stdout;
+        let masked = seen(&project, str::from_utf8(&printed).unwrap());
+        holds(&masked, "MAPS=***REDACTED:MAPS***");
+        lacks(&masked, "q7X");
+    }
+}
+
+#[test]
 fn only_values_and_sure_forms_are_masked() {
     let (project, other) = (with_secrets(), value(9));
     let harmless = format!(

@@ -14,7 +14,8 @@ use hookhost_shell::{
 use crate::workspace::Workspace;
 use crate::{disk, search};
 
-pub const PRINT_IT_ALONE: &str = "Only the output of a command that ends soon and without an error can be masked, so print it with a plain command of its own.";
+const END_WITHOUT_AN_ERROR: &str = "The output of a line that fails cannot be masked, so end the line with `; echo \"exit $?\"`, or print it with a plain command of its own.";
+const PRINT_IT_ALONE: &str = "The output of a line that runs for long cannot be masked, so print it with a plain command of its own.";
 
 pub struct Leaks<'a> {
     pub analysis: &'a Analysis,
@@ -90,7 +91,12 @@ impl<'a> Leaks<'a> {
     /// The way to the same goal, if only the rest of the line keeps an outlet from being masked.
     pub fn advice_for(&self, outlet: &Outlet) -> Option<&'static str> {
         let is_plain = matches!(outlet.sink, Sink::Screen(_)) && !outlet.form.is_encoded;
-        (is_plain && self.can_mask() && !self.is_masked(outlet)).then_some(PRINT_IT_ALONE)
+        match self.masking() {
+            _ if !is_plain || self.is_masked(outlet) => None,
+            Masking::UnlessItFails => Some(END_WITHOUT_AN_ERROR),
+            Masking::UnlessItLasts => Some(PRINT_IT_ALONE),
+            Masking::Never | Masking::Always => None,
+        }
     }
 
     fn has_its_inputs(&self) -> bool {

@@ -65,6 +65,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         findings.extend(posts::findings(&inspector));
         findings.extend(outlets::findings(&inspector));
         let calls = if std::ptr::eq(part, &*analysis) { &with_scripts } else { part };
+        findings.extend(outlets::of_scripts(calls, &inspector));
         findings.extend(commits::findings(calls, &inspector));
         findings
     };

@@ -2,7 +2,9 @@
 
 use hookhost_guard_core::{Finding, Leaks, Rule, Target, disk, outlets_of, reaches};
 use hookhost_secrets::sources;
-use hookhost_shell::{Access, Action, Disclosed, Disclosure, Machine, Outlet, Path, Sink};
+use hookhost_shell::{
+    Access, Action, Analysis, Disclosed, Disclosure, Machine, Origin, Outlet, Path, Sink,
+};
 
 use crate::inspector::{Guesses, Inspector, text_of};
 use crate::rules::{PRINT, PUBLISH, WRITE, finding};
@@ -27,6 +29,21 @@ pub fn findings(inspector: &Inspector) -> Vec<Finding> {
     }
     findings.extend(analysis.disclosures.iter().filter_map(|it| of_disclosure(it, inspector)));
     findings
+}
+
+/// The files that a script on disk would print, as `bash -x` prints those that it sources. A trace
+/// is asked for when a script fails, and a failure's output cannot be masked.
+pub fn of_scripts(with_scripts: &Analysis, inspector: &Inspector) -> Vec<Finding> {
+    let is_read_by_a_script = |it: &&Access| {
+        (it.action == Action::Read && it.machine == Machine::Local)
+            && (it.step.origin != Origin::Line && it.exposure.is_only_shown())
+    };
+    let reads = with_scripts.accesses.iter().filter(is_read_by_a_script).take(MOST_FILES);
+    let of_one = |read| {
+        let outlets = outlets_of(read, inspector.leaks.workspace);
+        outlets.iter().find_map(|outlet| of_read(read, outlet, true, inspector))
+    };
+    reads.filter_map(of_one).collect()
 }
 
 /// The rule that a secret would break by this outlet, and the words for where it goes.
@@ -59,9 +76,10 @@ fn of_read(
     let (mut rule, mut way) = rule_for(outlet, leaks, |file| inspector.show(file))?;
     let target = leaks.workspace.locate(read);
     let is_a_post = matches!(outlet.sink, Sink::Post(_));
-    // `path-guard` judges a file that is secret by its name.
+    // `path-guard` judges the line's own read of a file that is secret by its name.
+    let is_for_path_guard = !is_a_post && read.step.origin == Origin::Line;
     if outlet.form.is_from_history
-        || (!is_a_post && path_guard::is_secret(&target.path(), leaks.workspace))
+        || (is_for_path_guard && path_guard::is_secret(&target.path(), leaks.workspace))
     {
         return None;
     }

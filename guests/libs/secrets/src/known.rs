@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hookhost_sdk::{Result, files, host, place};
 
 use crate::call::Call;
+use crate::excerpts::{Excerpt, excerpts_in};
 use crate::file_names::FileClass;
 use crate::learn::{Content, Secret};
 use crate::needles::Needles;
@@ -16,6 +17,8 @@ use crate::sources::{self, Index};
 
 /// A file with more secrets than this is a dump, and not a place where secrets are kept.
 const MOST_PER_FILE: usize = 1_000;
+/// Of the parts of secret files that one output quotes, this many are learned.
+const MOST_EXCERPTS: usize = 1_000;
 
 #[derive(Default)]
 pub struct Known {
@@ -29,20 +32,25 @@ pub struct Known {
 impl Known {
     /// For a filter, which has no event. Only whole values are found.
     pub fn for_a_filter(scanner: &Scanner) -> Self {
-        Self::learn(Vec::new(), scanner, true)
+        Self::learn(Vec::new(), Vec::new(), scanner, true)
     }
 
-    /// Also learns from the call's folder, from the files that its input names, and from those that
-    /// start a line of its output, as in a search's results.
+    /// Also learns from the call's folder, from the files that its input names, from those that
+    /// start a line of its output, as in a search's results, and from the lines that it quotes.
     pub fn for_call(call: &Call, scanner: &Scanner) -> Self {
         let folders = call.folders();
         let mut paths = sources::named(call.words().chain(call.line_starts()), &folders);
         let nearby = folders.iter().flat_map(|folder| sources::in_folder(folder));
         paths.extend(nearby.filter(|path| sources::class_at(path) != Some(FileClass::Config)));
-        Self::learn(paths, scanner, false)
+        Self::learn(paths, excerpts_in(call.output().unwrap_or_default()), scanner, false)
     }
 
-    fn learn(mut paths: Vec<String>, scanner: &Scanner, whole_only: bool) -> Self {
+    fn learn(
+        mut paths: Vec<String>,
+        excerpts: Vec<Excerpt>,
+        scanner: &Scanner,
+        whole_only: bool,
+    ) -> Self {
         let index = Index::read();
         if !index.checkouts.contains(&place("project")) {
             paths.extend(sources::in_project(true).into_iter().chain(sources::in_home()));
@@ -52,6 +60,10 @@ impl Known {
         for path in paths.into_iter().filter(|path| seen.insert(path.clone())) {
             let Some(content) = content_at(&path, scanner) else { continue };
             known.files.extend((!content.secrets.is_empty()).then(|| path.clone()));
+            known.add(content, &path, &mut secrets);
+        }
+        let quoted = excerpts.iter().filter_map(|excerpt| content_quoted(excerpt, scanner));
+        for (content, path) in quoted.take(MOST_EXCERPTS) {
             known.add(content, &path, &mut secrets);
         }
         let environment = Content::of_environment(host::environment(), scanner);
@@ -128,6 +140,18 @@ impl Known {
 
 fn content_at(path: &str, scanner: &Scanner) -> Option<Content> {
     let class = sources::class_at(path).unwrap_or(FileClass::Config);
-    Some(content_of(path, &text_at(path).ok()?, class, scanner))
-        .filter(|it| it.secrets.len() <= MOST_PER_FILE)
+    Some(content_of(path, &text_at(path).ok()?, class, scanner)).filter(is_no_dump)
+}
+
+fn content_quoted(
+    Excerpt { path, text }: &Excerpt,
+    scanner: &Scanner,
+) -> Option<(Content, String)> {
+    let path = if path.starts_with('/') { path.clone() } else { place("project") + "/" + path };
+    let content = content_of(&path, text, sources::class_at(&path)?, scanner);
+    is_no_dump(&content).then_some((content, path))
+}
+
+fn is_no_dump(content: &Content) -> bool {
+    content.secrets.len() <= MOST_PER_FILE
 }

@@ -3,6 +3,7 @@
 
 mod call;
 mod escapes;
+mod excerpts;
 pub mod file_names;
 mod known;
 mod learn;

@@ -70,7 +70,7 @@ fn other_interpreter(shell: &mut Shell, call: &Invocation) {
     note_download(shell, call, &code);
 }
 
-/// Follows a script that shell very command line wrote or fetched.
+/// Follows a script that this very command line wrote or fetched.
 fn written_script(shell: &mut Shell, command: &Value, call: &Invocation) -> Option<Value> {
     let code = shell.written.files.get(&shell.resolve(command))?.clone();
     let exits_on_error = starts_with_set_e(&code)?;
@@ -87,19 +87,20 @@ fn script_file(shell: &Shell, path: &Value, call: &Invocation) -> Value {
 
 fn start_named_shell(shell: &mut Shell, call: &Invocation) -> Value {
     let flags = Flags::of(&call.arguments);
-    let (code, positional) = if flags.is_on('n') || flags.has_long(&["--version", "--help"]) {
+    if flags.is_on('n') || flags.has_long(&["--version", "--help"]) {
         return Value::unknown();
-    } else if flags.switch('c').is_some() || flags.has_long(&["--command"]) {
-        (flags.operand(0).clone(), flags.rest(2))
-    } else if flags.is_on('s') {
-        (call.stdin.clone(), flags.rest(0))
-    } else {
-        run_from_disk(shell, flags.operand(0), flags.rest(1), flags.is_on('e'), call);
-        (script_file(shell, flags.operand(0), call), flags.rest(1))
-    };
+    }
     shell.subshell(|shell| {
         (shell.scope.traces_commands, shell.scope.has_pipefail) =
             (flags.is_on('x'), flags.is_on('o'));
+        let (code, positional) = if flags.switch('c').is_some() || flags.has_long(&["--command"]) {
+            (flags.operand(0).clone(), flags.rest(2))
+        } else if flags.is_on('s') {
+            (call.stdin.clone(), flags.rest(0))
+        } else {
+            run_from_disk(shell, flags.operand(0), flags.rest(1), flags.is_on('e'), call);
+            (script_file(shell, flags.operand(0), call), flags.rest(1))
+        };
         start_shell(shell, call, &code, positional, flags.is_on('e'))
     })
 }

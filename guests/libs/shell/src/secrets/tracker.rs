@@ -55,7 +55,9 @@ impl Tracker {
 
     pub fn add_file(&mut self, index: usize, path: &Path, step: Step) -> usize {
         let shape = if is_dotenv(&path.name()) { Shape::Settings } else { Shape::Opaque };
-        self.add(Source::File(index), shape, step.within.unwrap_or(step.order))
+        // A script on disk can fail after any of its steps, so they count as the line's start.
+        let order = if step.origin == Origin::Line { step.within.unwrap_or(step.order) } else { 0 };
+        self.add(Source::File(index), shape, order)
     }
 
     /// A script's output is not followed, so neither is what it could print.
