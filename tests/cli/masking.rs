@@ -184,6 +184,23 @@ fn a_hook_that_may_replace_the_output_gets_it_masked_even_from_an_earlier_policy
 }
 
 #[test]
+fn no_log_holds_a_secret_that_a_prompt_or_a_command_spells_out() {
+    let project = with_secrets();
+    let words = format!("--key {} --token {}", value(1), secret(11));
+    project.event("UserPromptSubmit", json!({"prompt": format!("Deploy with {words}")}));
+    project.bash(&format!("./deploy {words}"));
+    project.bash(&format!("git commit --allow-empty -m '{words}'"));
+
+    // The copy of `.env` that `undo` needs is the one other place for its values.
+    let is_its_copy = |text: &String| *text == project.read(".env");
+    let files = files_under(&project.home).into_iter().map(|file| std::fs::read(file).unwrap());
+    let texts = files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let stored: String = texts.filter(|text| !is_its_copy(text)).collect();
+    holds(&stored, "./deploy --key ***REDACTED*** --token ***REDACTED***");
+    [value(1), secret(11)].iter().for_each(|raw| lacks(&stored, raw));
+}
+
+#[test]
 fn a_credential_that_got_through_is_named_and_stays_out_of_the_archive() {
     let project = with_secrets();
     let error = format!("Exit code 1\ninvalid literal: '{}' {}", value(1), secret(11));

@@ -13,7 +13,8 @@ use super::setting::Setting;
 
 const LONGEST_TITLE: usize = 72;
 
-/// The prompt or the command of each checkpoint, redacted. The agent may run `undo list` too.
+/// The prompt or the command of each checkpoint. The agent may run `undo list` too, so they are
+/// redacted again, by today's secrets and patterns.
 pub fn redacted<'a>(
     checkpoints: impl IntoIterator<Item = &'a Checkpoint>,
     setting: &Setting,

@@ -98,8 +98,8 @@ fn observe(
     let payload = &facts.payload;
     match payload.event.as_str() {
         USER_PROMPT_SUBMIT => {
-            let prompt = stored(&payload.field::<String>("prompt").unwrap_or_default());
-            return observer.prompt(facts.sandbox.redact(&prompt).unwrap_or_default(), request);
+            let prompt = payload.field::<String>("prompt").unwrap_or_default();
+            return observer.prompt(redacted(&prompt, facts).unwrap_or_default(), request);
         }
         _ if payload.is_gate() => {
             let start = CallStart {
@@ -159,14 +159,19 @@ fn key_of(payload: &Payload) -> String {
 }
 
 fn words_of(facts: &Facts) -> String {
-    match facts.call() {
-        Some(ToolCall::Shell(line) | ToolCall::Powershell(line)) => stored(&line.text),
-        _ => stored(facts.payload.tool_name().unwrap_or_default()),
-    }
+    let command = match facts.call() {
+        Some(ToolCall::Shell(line) | ToolCall::Powershell(line)) => redacted(&line.text, facts),
+        _ => None,
+    };
+    command.unwrap_or_else(|| clipped(facts.payload.tool_name().unwrap_or_default()))
+}
+
+fn redacted(words: &str, facts: &Facts) -> Option<String> {
+    facts.sandbox.redact(&clipped(words))
 }
 
 /// A text is cut between words, since half of a token would escape redaction.
-fn stored(words: &str) -> String {
+fn clipped(words: &str) -> String {
     let end = words.floor_char_boundary(LOG_ENTRY_CHARS / 4);
     match words[..end].rfind(char::is_whitespace) {
         _ if end == words.len() => words.into(),

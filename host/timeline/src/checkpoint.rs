@@ -70,7 +70,7 @@ pub struct Call {
     /// What the client's two events about the call have in common.
     pub key: String,
     pub turn: String,
-    /// The command, or else the tool. It is not redacted.
+    /// The command, redacted, or else the tool.
     pub words: String,
     /// Whether it may write anywhere in the checkout, and not only to what it names.
     #[serde(skip_serializing_if = "is_default")]
@@ -210,7 +210,7 @@ impl Checkpoint {
         matches!(self.event, Event::Snapshot(_)) && self.tree.is_none()
     }
 
-    /// The prompt or the command. Only a prompt is redacted.
+    /// The prompt or the command.
     pub fn words(&self) -> &str {
         match &self.event {
             Event::Prompt { words }
