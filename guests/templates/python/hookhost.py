@@ -14,7 +14,10 @@ from typing import Any
 
 from componentize_py_types import Err
 from wit_world import exports
-from wit_world.imports import call, host, repo, shell
+from wit_world.imports import call, host, keyvalue, programs, repo, shell
+from wit_world.imports.keyvalue import Scope
+from wit_world.imports.notices import notify
+from wit_world.imports.programs import Outcome, complaint
 from wit_world.imports.shell import Command, Word
 from wit_world.imports.types import Effect, EffectKind, Event
 
@@ -22,21 +25,29 @@ __all__ = [
     "Command",
     "Effect",
     "Event",
+    "Outcome",
+    "Scope",
     "Word",
     "ask",
     "call",
     "commands",
+    "complaint",
     "config",
     "context",
     "deny",
     "export_handler",
     "has_subcommand",
+    "increment",
+    "keyvalue",
     "known",
     "message",
+    "notify",
     "option",
     "repo",
+    "run_program",
     "runs",
     "shell",
+    "written_files",
 ]
 
 
@@ -77,6 +88,27 @@ def option(command: Command, name: str) -> Word | None:
     return next((given.value for given in reversed(command.options) if name in given.names), None)
 
 
+def written_files() -> list[str]:
+    """The absolute paths of the files that this call writes or edits; none for a shell line."""
+    current = call.current()
+    if not isinstance(current, call.ToolCall_Files):
+        return []
+    writes = (call.FileAction.WRITE, call.FileAction.EDIT)
+    return list(dict.fromkeys(file.path for file in current.value if file.action in writes))
+
+
+def run_program(command: list[str], stdin: str = "") -> Outcome:
+    """Runs a program that the hook's `run` lists. An exit status other than 0 is no error."""
+    return programs.run(command, stdin)
+
+
+def increment(scope: Scope, key: str) -> int:
+    """Adds one to a stored count, which starts at 0, and returns the new count."""
+    count = int(keyvalue.get(scope, key) or 0) + 1
+    keyvalue.set(scope, key, str(count))
+    return count
+
+
 def deny(reason: str, rule: str | None = None) -> Effect:
     return Effect(EffectKind.DENY, reason, rule)
 
@@ -112,6 +144,7 @@ def export_handler(handle: Callable[[Event], list[Effect]]) -> type[exports.Hand
 def _describe(error: BaseException) -> str:
     frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
     place = f"{os.path.basename(frame.f_code.co_filename)}:{line}"
-    # A host function's error is in `value`.
-    text = error.value if isinstance(error, Err) else f"{type(error).__name__}: {error}"
-    return f"{text} ({place})"
+    if isinstance(error, Err):
+        # A host function's error is in `value`: a string, or a record with a message.
+        return f"{getattr(error.value, 'message', error.value)} ({place})"
+    return f"{type(error).__name__}: {error} ({place})"

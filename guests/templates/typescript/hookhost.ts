@@ -4,14 +4,19 @@
 //
 // The engine is QuickJS: standard JavaScript, without fetch, timers, process or node:fs.
 
+import { current as currentCall } from "hookhost:guest/call@1.2.0";
 import { config as configJson } from "hookhost:guest/host@1.2.0";
+import { get, type Scope, set } from "hookhost:guest/keyvalue@1.2.0";
 import { type Level, write } from "hookhost:guest/log@1.2.0";
+import { type Outcome, complaint as rawComplaint, run } from "hookhost:guest/programs@1.2.0";
 import { type Command, current as currentLine, type Word } from "hookhost:guest/shell@1.2.0";
 import type { Effect, EffectKind, Event as RawEvent } from "hookhost:guest/types@1.2.0";
 
 export { client, current as currentCall } from "hookhost:guest/call@1.2.0";
+export { remove as removeValue, set as setValue } from "hookhost:guest/keyvalue@1.2.0";
+export { notify } from "hookhost:guest/notices@1.2.0";
 export { branch, isIgnored } from "hookhost:guest/repo@1.2.0";
-export type { Command, Effect, Word };
+export type { Command, Effect, Outcome, Scope, Word };
 export type JsonObject = Record<string, unknown>;
 
 /** An event, with its payload parsed. A field that the client did not send is null. */
@@ -52,6 +57,38 @@ export function option(command: Command, name: string): Word | undefined {
   return command.options.findLast((given) => given.names.includes(name))?.value ?? undefined;
 }
 
+/** The absolute paths of the files that this call writes or edits; none for a shell line. */
+export function writtenFiles(): string[] {
+  const call = currentCall();
+  if (call?.tag !== "files") return [];
+  const written = call.val.filter(({ action }) => action === "write" || action === "edit");
+  return [...new Set(written.map(({ path }) => path))];
+}
+
+/** Runs a program that the hook's `run` lists. An exit status other than 0 is no error. */
+export function runProgram(command: string[], stdin = ""): Outcome {
+  const outcome = run(command, stdin);
+  return { ...outcome, status: outcome.status ?? undefined };
+}
+
+/** Runs a check such as a linter. If it fails, returns the end of what it printed. */
+export function complaint(command: string[]): string | undefined {
+  return rawComplaint(command) ?? undefined;
+}
+
+/** What `setValue` stored, on this event or an earlier one. */
+export function getValue(scope: Scope, key: string): string | undefined {
+  return get(scope, key) ?? undefined;
+}
+
+/** Adds one to a stored count, which starts at 0, and returns the new count. */
+export function increment(scope: Scope, key: string): number {
+  const count = Number(get(scope, key) ?? 0) + 1;
+  if (!Number.isInteger(count)) throw new Error(`the value of \`${key}\` is not a count`);
+  set(scope, key, String(count));
+  return count;
+}
+
 function effectOf(kind: EffectKind): (text: string, rule?: string) => Effect {
   return (text, rule) => ({ kind, text, rule });
 }
@@ -81,8 +118,9 @@ function describe(value: unknown): string {
   if (!(value instanceof Error)) {
     return typeof value === "object" ? JSON.stringify(value) : String(value);
   }
-  // A host function's error is in `payload`.
-  return "payload" in value ? describe(value.payload) : String(value);
+  if (!("payload" in value)) return String(value);
+  // A host function's error is in `payload`: a string, or a record with a message.
+  return Object(value.payload).message ?? String(value.payload);
 }
 
 type Logger = (...values: unknown[]) => void;
@@ -94,6 +132,16 @@ function loggerOf(level: Level): Logger {
 declare global {
   /** Writes to `hook-errors.log`. */
   var console: Record<"log" | "warn" | "error", Logger>;
+
+  /** The build adds these two to each module that names them. */
+  class TextEncoder {
+    encode(text?: string): Uint8Array;
+    encodeInto(text: string, bytes: Uint8Array): { read: number; written: number };
+  }
+  class TextDecoder {
+    constructor(encoding?: string, options?: { fatal?: boolean; ignoreBOM?: boolean });
+    decode(bytes?: ArrayBuffer | ArrayBufferView, options?: { stream?: boolean }): string;
+  }
 }
 
 globalThis.console = { log: loggerOf("info"), warn: loggerOf("warning"), error: loggerOf("error") };

@@ -9,7 +9,9 @@ mod bindings {
 
 use bindings::exports::hookhost::guest::handler;
 pub use bindings::hookhost::guest::types::{Effect, EffectKind, Event};
-pub use bindings::hookhost::guest::{call, files, host, log, repo, session, shell};
+pub use bindings::hookhost::guest::{
+    call, files, host, keyvalue, log, notices, programs, repo, session, shell,
+};
 
 pub type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
@@ -26,6 +28,42 @@ pub fn commands() -> Result<Vec<shell::Command>> {
         Some(shell::Line::Known(parsed)) => Ok(parsed.commands),
         Some(shell::Line::Unknown(_)) => Err("the command cannot be followed to its end".into()),
     }
+}
+
+/// The absolute paths of the files that this call writes or edits; none for a shell line.
+pub fn written_files() -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    if let Some(call::ToolCall::Files(files)) = call::current()? {
+        for call::FileAccess { action, path, .. } in files {
+            let is_written = matches!(action, call::FileAction::Write | call::FileAction::Edit);
+            if is_written && !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+    }
+    Ok(paths)
+}
+
+/// Runs a program that the hook's `run` lists. An exit status other than 0 is no error.
+pub fn run_program(command: &[&str], stdin: &str) -> Result<programs::Outcome> {
+    Ok(programs::run(&owned(command), stdin)?)
+}
+
+/// Runs a check such as a linter. If it fails, returns the end of what it printed.
+pub fn complaint(command: &[&str]) -> Result<Option<String>> {
+    Ok(programs::complaint(&owned(command))?)
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}
+
+/// Adds one to a stored count, which starts at 0, and returns the new count.
+pub fn increment(scope: keyvalue::Scope, key: &str) -> Result<u64> {
+    let stored = keyvalue::get(scope, key)?.map_or(Ok(0), |text| text.parse::<u64>());
+    let count = stored.map_err(|_| format!("the value of `{key}` is not a count"))? + 1;
+    keyvalue::set(scope, key, &count.to_string())?;
+    Ok(count)
 }
 
 impl shell::Word {
@@ -87,7 +125,18 @@ impl handler::Guest for Guest {
         std::panic::set_hook(Box::new(|panic| {
             log::write(log::Level::Error, &panic.to_string());
         }));
-        crate::handle(&event).map_err(|error| error.to_string())
+        crate::handle(&event).map_err(|error| describe(&*error))
+    }
+}
+
+/// The bindings display the host's error records as `Debug` does.
+fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    if let Some(files::FileError { message, .. }) = error.downcast_ref() {
+        message.clone()
+    } else if let Some(programs::ProgramError { message, .. }) = error.downcast_ref() {
+        message.clone()
+    } else {
+        error.to_string()
     }
 }
 
