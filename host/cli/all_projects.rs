@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hookhost_base::MemoryOutput;
 use hookhost_clients as clients;
 use hookhost_policy::{AllProjects, Guest, Hook, Policies};
 use hookhost_repo::Places;
@@ -74,19 +75,20 @@ fn run_in_each(job: &Job, all: Vec<Places>, faults: &mut Vec<String>) -> u8 {
         all.into_iter().map(|places| (key(&places), places)).collect();
     let (mut worst, mut total) = (0, json!({"projects": []}));
     for ((path, _), places) in &mut by_path {
-        let mut printed = Vec::new();
+        let printed = MemoryOutput::default();
         if !wants_json {
             println!("{}", output::bold(hookhost_base::text::one_line(&path.to_string_lossy())));
         }
-        let ran = projects::settle(places, false)
-            .and_then(|()| job.run(places, None, wants_json.then_some(&mut printed)));
+        let ran = projects::settle(places, false).and_then(|()| {
+            job.run(places, None, wants_json.then(|| Box::new(printed.clone()) as _))
+        });
         match ran {
             // A usage error would repeat for every project.
             Ok(2) => return 2,
             Ok(status) => worst = worst.max(status),
             Err(error) => faults.push(format!("{}: {error:#}", path.display())),
         }
-        if let Ok(mut report @ Value::Object(_)) = serde_json::from_slice(&printed) {
+        if let Ok(mut report @ Value::Object(_)) = serde_json::from_slice(&printed.take()) {
             add_up(&mut total, &report);
             report["project"] = path.to_string_lossy().into();
             add_up(&mut total, &json!({"projects": [report]}));

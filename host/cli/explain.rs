@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 use hookhost_base::limits::PAYLOAD_BYTES;
@@ -17,7 +16,6 @@ use hookhost_policy::{Place, Policies, Policy, Scope};
 use hookhost_repo::Places;
 use hookhost_sandbox::{Facts, Sandbox};
 use hookhost_setup::approve;
-use hookhost_store::logs::Logs;
 use serde_json::{Value, json};
 
 use crate::output::{self, Format};
@@ -64,7 +62,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     approve::adopt(&mut policies, places);
     output::pending(&policies, places);
     payload.is_older_shape = false;
-    let sandbox = Arc::new(Sandbox::new(places, policies, Logs::kept()));
+    let sandbox = Sandbox::dry(places, policies);
     let (policies, outcome) =
         (&sandbox.policies, dispatch::explain(&Facts::new(&sandbox, client, payload.clone())));
     let merged = outcome.answer();
@@ -121,7 +119,9 @@ fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places
     notes
         .extend(hook.inherited_from.iter().map(|base| format!("from {}", places.show(&base.path))));
     if hook.is_script() {
-        notes.push("script, not sandboxed".into());
+        notes.push(
+            if hook.is_sandboxed() { "script, confined" } else { "script, not sandboxed" }.into(),
+        );
     }
     notes.extend(report.because.iter().map(|because| format!("for {because}")));
     if report.skipped.is_none() {
@@ -139,6 +139,8 @@ fn show(report: &Report, payload: &Payload, policies: &Policies, places: &Places
             .map(|dropped| format!("dropped, as {}: {}", dropped.why, dropped.effect)),
     );
     lines.extend(report.lifted.iter().map(|effect| format!("lifted for this session: {effect}")));
+    lines.extend(report.trials().map(|effect| format!("on trial: {effect}")));
+    lines.extend(report.handled.asked.notices.iter().map(|notice| format!("notify: {notice}")));
     if lines.is_empty() {
         lines.push("no objection".into());
     }
@@ -185,11 +187,13 @@ fn to_json(report: &Report, payload: &Payload, policies: &Policies) -> Value {
     let json = json!({
         "hook": report.hook.name,
         "policy": report.hook.scope.name(),
-        "sandboxed": !report.hook.is_script(),
+        "sandboxed": report.hook.is_sandboxed(),
         "outcome": report.outcome(),
         "failure": report.handled.failure.as_ref().map(|failure| &failure.message),
         "duration_ms": report.handled.duration.as_micros() as f64 / 1e3,
         "effects": dispatch::effects_of(report, payload).iter().map(effect).collect::<Vec<_>>(),
+        "trials": report.trials().map(effect).collect::<Vec<_>>(),
+        "notices": report.handled.asked.notices,
         "dropped": report.dropped.iter().map(|dropped| effect(&dropped.effect)).collect::<Vec<_>>(),
     });
     with_file(json, Some(report.hook.place("")))

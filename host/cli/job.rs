@@ -1,5 +1,6 @@
 //! One run of a command that a guest provides, with the rights that a policy gives it.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ impl Job {
         &self,
         places: &Places,
         all: Option<&[Project]>,
-        captured: Option<&mut Vec<u8>>,
+        captured: Option<Box<dyn Write + Send>>,
     ) -> anyhow::Result<u8> {
         let (name, policies) = (&self.name, Policies::load(places, None));
         policies.require_sound()?;

@@ -61,7 +61,7 @@ enum Format {
     Otlp,
 }
 
-fn moment(text: &str) -> Result<DateTime<Utc>, String> {
+pub fn moment(text: &str) -> Result<DateTime<Utc>, String> {
     hookhost_common::moment::parse(text, Utc::now())
 }
 
@@ -244,7 +244,7 @@ impl Record for Stop {
     const EVENT_NAME: &str = "hookhost.stop";
 
     fn read(project: &Project, places: &Places) -> Vec<Self> {
-        Stops::of(&project.without_checkout(places)).read()
+        Stops::of(&project.without_checkout(places)).read_with_trials()
     }
 
     fn facts(&self) -> Facts<'_> {

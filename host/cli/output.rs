@@ -105,13 +105,16 @@ pub fn problems(problems: &[Diagnostic]) -> String {
     format!("{}, {}", counted(errors, "error"), counted(problems.len() - errors, "warning"))
 }
 
-pub fn rights(hook: &Hook) {
+pub fn rights(hook: &Hook, places: &Places) {
     println!("  {} on {}", bold(one_line(&hook.name)), one_line(&hook.trigger_in_words()));
     if let Some(base) = &hook.inherited_from {
         println!("      from {}", one_line(&base.path.to_string_lossy()));
     }
     for right in hook.rights_in_words() {
         println!("      {}", one_line(&right));
+    }
+    for caution in hook.cautions(places) {
+        println!("      {} {}", yellow("!"), one_line(&caution));
     }
 }
 

@@ -133,7 +133,7 @@ fn show_change(pending: &Proposal, places: &Places) {
 }
 
 fn show_rights(hook: &Hook, places: &Places) -> anyhow::Result<()> {
-    output::rights(hook);
+    output::rights(hook, places);
     for guest in hook.guests() {
         if let Code::File { path, .. } = &guest.code {
             let digest = guest.sha256(&places.cache)?;

@@ -71,7 +71,7 @@ pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<
         for policy in policies.iter().filter(|_| is_valid) {
             println!("{}", output::bold(title(policy, places)));
             policy.bases.iter().for_each(|base| println!("  extends {}", places.show(&base.path)));
-            policy.hooks_and_commands().for_each(|hook| output::rights(hook));
+            policy.hooks_and_commands().for_each(|hook| output::rights(hook, places));
             show_origins_of_config(policy, places);
             println!();
         }
@@ -102,20 +102,18 @@ fn gaps_under<'a>(client: &Client, policies: &'a [Policy]) -> Vec<Gap<'a>> {
     )
 }
 
-/// For a client that is not in use, shows only the effects that a hook asks for explicitly.
 fn show_gaps(args: &Args, policies: &[Policy], places: &Places) {
     let in_use: Vec<&str> = clients::others_set_up(places)
         .map(|client| client.name)
         .chain(args.client.as_deref())
         .collect();
-    for client in clients::ALL {
-        let mut gaps = gaps_under(client, policies);
-        gaps.retain(|gap| gap.is_deliberate || in_use.contains(&client.name));
+    for client in clients::ALL.into_iter().filter(|client| in_use.contains(&client.name)) {
+        let gaps = gaps_under(client, policies);
         if gaps.is_empty() {
             continue;
         }
         println!("{}", output::bold(format!("Under {}", client.name)));
-        for Gap { hook, event, runs, dropped, .. } in gaps {
+        for Gap { hook, event, runs, dropped } in gaps {
             let loss = if runs {
                 format!("cannot carry {}", commas(dropped))
             } else {
@@ -139,7 +137,7 @@ fn to_json(policy: &Policy) -> Value {
         let mut keys = hook.to_keys();
         keys.insert("name".into(), hook.name.as_str().into());
         keys.insert("may".into(), hook.may.iter().map(|kind| kind.name()).collect());
-        keys.insert("sandboxed".into(), (!hook.is_script()).into());
+        keys.insert("sandboxed".into(), hook.is_sandboxed().into());
         if !policy.bases.is_empty() {
             keys.insert("file".into(), file_of(policy, &hook.place("")));
         }

@@ -104,3 +104,39 @@ fn validate_points_at_a_wrong_condition() {
         with_rule(Project::new(), "", rule).run("validate").exits(1).says(message).says(shown);
     }
 }
+
+#[test]
+fn a_subcommand_is_seen_past_options() {
+    let project = Project::new();
+    project.policy(
+        r#"
+        [[hook]]
+        on = "PreToolUse"
+        guest = "rules"
+        [[guest.rules.config.rule]]
+        id = "git"
+        program = "git"
+        subcommand = ["push", "stash (drop|clear)"]
+        deny = "No."
+        [[guest.rules.config.rule]]
+        id = "kubectl"
+        program = "kubectl"
+        unless = { subcommand = "get|logs" }
+        deny = "No."
+        "#,
+    );
+    for (line, expected) in [
+        ("git -C push -c a=b --no-pager push", "deny"),
+        ("git stash --quiet drop", "deny"),
+        ("git -C push status", "none"),
+        ("git stash push", "none"),
+        ("git log -- push", "none"),
+        ("git", "none"),
+        ("git $VERB", "ask"),
+        ("kubectl -n delete get pods", "none"),
+        ("kubectl -n logs delete pod get", "deny"),
+        ("kubectl --unheard-of get delete pod", "ask"),
+    ] {
+        assert_eq!(verdict(&project.bash(line)), expected, "{line}");
+    }
+}

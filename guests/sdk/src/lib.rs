@@ -17,10 +17,9 @@
 //! # }
 //! ```
 //!
-//! Built for WebAssembly, [`approvals`], [`call`], [`files`], [`host`], [`log`], [`records`], [`repo`],
-//! [`session`], [`shell`], [`snapshots`] and [`terminal`] call the host; `wit/guest.wit` documents
-//! them. Built natively, they call a stand-in that [`testing`] sets up, so `cargo test` and a
-//! debugger work on a guest's logic.
+//! Each import in `wit/guest.wit`, which documents it, is a module of the same name, such as
+//! [`files`] or [`programs`]. Built for WebAssembly, those call the host. Built natively, they call a
+//! stand-in that [`testing`] sets up, so `cargo test` and a debugger work on a guest's logic.
 
 #[doc(hidden)]
 pub mod bindings;
@@ -29,6 +28,7 @@ pub mod cli;
 pub mod config;
 mod error;
 mod event;
+pub mod keyvalue;
 pub mod shell;
 #[cfg(any(feature = "shell-parser", not(target_family = "wasm")))]
 #[doc(hidden)]
@@ -43,12 +43,14 @@ pub use bindings::hookhost::guest::types::{
 };
 #[cfg(target_family = "wasm")]
 pub use bindings::hookhost::guest::{
-    approvals, call, files, host, log, records, repo, session, snapshots, terminal, workers,
+    approvals, call, files, host, log, notices, programs, records, repo, session, snapshots,
+    terminal, workers,
 };
 pub use error::{Error, Found, Result};
 #[cfg(not(target_family = "wasm"))]
 pub use testing::{
-    approvals, call, files, host, log, records, repo, session, snapshots, terminal, workers,
+    approvals, call, files, host, log, notices, programs, records, repo, session, snapshots,
+    terminal, workers,
 };
 
 /// A guest that can check itself. Every method has a default.
@@ -77,4 +79,14 @@ pub trait Checker {
 /// The first path that a policy variable such as `project` stands for.
 pub fn place(variable: &str) -> String {
     host::variable(variable).into_iter().next().unwrap_or_default()
+}
+
+/// The absolute paths of the files that this event's file tool writes or edits. None of them can be
+/// taken for an option.
+pub fn written_files() -> Result<Vec<String>> {
+    let Some(call::ToolCall::Files(files)) = call::current()? else { return Ok(Vec::new()) };
+    let is_written = |file: &call::FileAccess| {
+        matches!(file.action, call::FileAction::Write | call::FileAction::Edit)
+    };
+    Ok(files.into_iter().filter(is_written).map(|file| file.path).collect())
 }

@@ -92,6 +92,60 @@ pub mod snapshots {
     pub fn note_lasting(_words: &str) {}
 }
 
+/// Programs, for which [`Host::programs`] answers. None is started.
+#[allow(missing_docs)]
+pub mod programs {
+    pub use crate::bindings::hookhost::guest::programs::{FailureKind, Outcome, ProgramError};
+
+    pub fn run(command: &[String], stdin: &str) -> Result<Outcome, ProgramError> {
+        let message = "the stand-in host has no `programs`".into();
+        let stand_in = super::with_host(|host| host.programs);
+        stand_in
+            .map(|run| run(command, stdin))
+            .ok_or(ProgramError { kind: FailureKind::Unavailable, message })
+    }
+
+    pub fn complaint(command: &[String]) -> Result<Option<String>, ProgramError> {
+        let Outcome { status, stdout, stderr, .. } = run(command, "")?;
+        Ok((status != Some(0)).then(|| (stdout + &stderr).trim_end().into()))
+    }
+}
+
+/// State, in [`Host::values`].
+#[allow(missing_docs)]
+pub mod keyvalue {
+    use super::with_host;
+    use crate::keyvalue::Scope;
+
+    pub fn get(scope: Scope, key: &str) -> Result<Option<String>, String> {
+        Ok(with_host(|host| host.values.get(&(scope, key.into())).cloned()))
+    }
+
+    pub fn set(scope: Scope, key: &str, value: &str) -> Result<(), String> {
+        with_host(|host| host.values.insert((scope, key.into()), value.into()));
+        Ok(())
+    }
+
+    pub fn remove(scope: Scope, key: &str) -> Result<(), String> {
+        with_host(|host| host.values.remove(&(scope, key.into())));
+        Ok(())
+    }
+
+    pub fn keys(scope: Scope) -> Result<Vec<String>, String> {
+        let all = with_host(|host| host.values.keys().cloned().collect::<Vec<_>>());
+        Ok(all.into_iter().filter(|(of, _)| *of == scope).map(|(_, key)| key).collect())
+    }
+}
+
+/// Notices, which go to [`Host::notices`].
+#[allow(missing_docs)]
+pub mod notices {
+    pub fn notify(text: &str) -> Result<(), String> {
+        super::with_host(|host| host.notices.push(text.into()));
+        Ok(())
+    }
+}
+
 /// The host's own records, of which the stand-in has none.
 #[allow(missing_docs)]
 pub mod records {
@@ -155,6 +209,10 @@ pub mod log {
 
     pub fn write(_level: Level, message: &str) {
         audit(message);
+    }
+
+    pub fn trial(effect: &crate::Effect) {
+        super::with_host(|host| host.trials.push(effect.clone()));
     }
 
     pub fn audit(message: &str) {

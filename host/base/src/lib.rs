@@ -20,4 +20,4 @@ pub use failure::{Failure, FailureKind};
 pub use log::Log;
 pub use record::Record;
 pub use spelling::Speller;
-pub use sync::lock;
+pub use sync::{MemoryOutput, lock};

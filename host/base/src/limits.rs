@@ -13,6 +13,14 @@ pub const CONFIG_FILE_BYTES: u64 = MIB;
 /// What a script or a WASI guest may print, on each stream.
 pub const OUTPUT_BYTES: usize = 16 << 20;
 
+/// The end of each stream that a guest gets from a program.
+pub const PROGRAM_OUTPUT_BYTES: usize = 1 << 20;
+pub const COMPLAINT_CHARS: usize = 4_000;
+/// One guest's keys and values, in one session or one project.
+pub const KEYVALUE_BYTES: usize = 256 << 10;
+pub const NOTICE_CHARS: usize = 200;
+pub const NOTICES_PER_HOOK: usize = 3;
+
 /// A policy's own file, and those that it extends.
 pub const FILES_PER_POLICY: usize = 8;
 pub const HOOKS_PER_POLICY: usize = 1_000;
@@ -28,6 +36,8 @@ pub const LINES_KEPT_PARSED: usize = 8;
 pub const EFFECTS_PER_HOOK: usize = 64;
 pub const SUBJECTS_PER_HOOK: usize = 256;
 pub const REASON_CHARS: usize = 2_000;
+/// A denial on Stop is the model's next task.
+pub const TASK_CHARS: usize = 50_000;
 /// The client swaps context of 10,000 characters for a preview and a file path.
 pub const CONTEXT_CHARS: usize = 9_500;
 
@@ -37,6 +47,8 @@ pub const LOG_FILE_BYTES: u64 = 5 * MIB;
 pub const LOCKS_PER_HOOK: usize = 64;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+/// The default for a hook that may start programs.
+pub const PROGRAM_TIMEOUT: Duration = Duration::from_secs(60);
 pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 pub const DEFAULT_MEMORY_BYTES: u64 = 256 * MIB;
 pub const DEFAULT_QUOTA_BYTES: u64 = 128 * MIB;

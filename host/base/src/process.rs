@@ -28,34 +28,61 @@ pub fn run(
 
 /// [`run`], with another destination for stdout.
 pub fn run_into(
-    mut command: Command,
+    command: Command,
     input: &[u8],
     stdout: Stdio,
     most_bytes: usize,
     deadline: &Deadline,
 ) -> Result<Output, Failure> {
+    finish(start(command, stdout)?, input, most_bytes, deadline, Leftovers::Stay)
+}
+
+/// What becomes of the processes that a program leaves running when it exits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leftovers {
+    Stay,
+    End,
+}
+
+/// The first half of [`run`].
+pub fn start(mut command: Command, stdout: Stdio) -> Result<Child, Failure> {
     command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
-    let mut child = platform::in_own_process_group(&mut command).spawn().map_err(|error| {
+    platform::in_own_process_group(&mut command).spawn().map_err(|error| {
         Failure::unusable(format!("cannot start {}: {error}", command.get_program().display()))
-    })?;
-    pump_io(&mut child, input, most_bytes, deadline).map_err(|error| {
-        if matches!(child.try_wait(), Ok(None)) {
-            platform::kill_process_group(&child);
-            let _ = child.wait();
-        }
-        match error.kind() {
-            ErrorKind::TimedOut => Failure::timeout(deadline.timeout()),
-            _ => Failure::new(FailureKind::Error, error),
-        }
     })
 }
 
+/// The second half of [`run`].
+pub fn finish(
+    mut child: Child,
+    input: &[u8],
+    most_bytes: usize,
+    deadline: &Deadline,
+    leftovers: Leftovers,
+) -> Result<Output, Failure> {
+    let printed = pump_io(&mut child, input, most_bytes, deadline);
+    if printed.is_err() || leftovers == Leftovers::End {
+        platform::kill_process_group(&child);
+    }
+    match printed.and_then(|printed| Ok((child.wait()?, printed))) {
+        Ok((status, [stdout, stderr])) => Ok(Output { status: status.code(), stdout, stderr }),
+        Err(error) => {
+            let _ = child.wait();
+            Err(match error.kind() {
+                ErrorKind::TimedOut => Failure::timeout(deadline.timeout()),
+                _ => Failure::new(FailureKind::Error, error),
+            })
+        }
+    }
+}
+
+/// Returns stdout and stderr once the child has exited. The child is not waited for.
 fn pump_io(
     child: &mut Child,
     mut input: &[u8],
     most_bytes: usize,
     deadline: &Deadline,
-) -> io::Result<Output> {
+) -> io::Result<[Vec<u8>; 2]> {
     let mut stdin = child.stdin.take();
     let mut streams = platform::take_output_pipes(child).map(|pipe| (pipe, Vec::new()));
     stdin.iter().try_for_each(platform::set_nonblocking)?;
@@ -65,7 +92,7 @@ fn pump_io(
     loop {
         // Check for exit before reading, so that all of the child's output is read. A process
         // that the child left running may hold the pipes open long after the child exits.
-        let status = child.try_wait()?;
+        let has_exited = platform::has_exited(child)?;
         match stdin.as_mut().map(|pipe| pipe.write(input)) {
             Some(Ok(written)) if written < input.len() => input = &input[written..],
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
@@ -85,9 +112,8 @@ fn pump_io(
                 _ => *pipe = None,
             }
         }
-        if let Some(status) = status {
-            let [(_, stdout), (_, stderr)] = streams;
-            return Ok(Output { status: status.code(), stdout, stderr });
+        if has_exited {
+            return Ok(streams.map(|(_, data)| data));
         }
         if deadline.has_passed() {
             return Err(ErrorKind::TimedOut.into());

@@ -36,6 +36,13 @@ pub fn clip(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// The last `limit` characters of `text`, from the start of a line if there is one. Marks the cut.
+pub fn end_of(text: &str, limit: usize) -> String {
+    let Some((cut, _)) = text.char_indices().rev().nth(limit) else { return text.to_owned() };
+    let end = &text[text.ceil_char_boundary(cut + 1)..];
+    format!("…\n{}", end.split_once('\n').map_or(end, |(_, lines)| lines))
+}
+
 /// Escapes control characters other than newline and tab, so that text cannot drive a terminal.
 pub fn printable(text: &str) -> String {
     escape_controls(text, |c| c == '\n' || c == '\t')
@@ -99,6 +106,13 @@ mod tests {
     fn clips_by_characters() {
         assert_eq!(clip("héllo", 5), "héllo");
         assert_eq!(clip("héllo!", 5), "héll…");
+    }
+
+    #[test]
+    fn an_end_starts_at_a_line() {
+        assert_eq!(end_of("one\ntwo\né", 9), "one\ntwo\né");
+        assert_eq!(end_of("one\ntwo\né", 7), "…\ntwo\né");
+        assert_eq!(end_of("éééé", 2), "…\néé");
     }
 
     #[test]

@@ -106,8 +106,8 @@ pub fn run(args: &Args, reserved: &[String], places: &Places) -> anyhow::Result<
     let policy = addition.final_policy()?;
     let shown = places.show(&target.policy);
     output::diff(&shown, &addition.old.source.text, &policy.source.text);
-    println!("\nWith that, it may do this and nothing else:");
-    addition.hooks_in(&policy).iter().for_each(|hook| output::rights(hook));
+    println!("\nWith that, it has these rights:");
+    addition.hooks_in(&policy).iter().for_each(|hook| output::rights(hook, places));
     output::confirm("Add it?", args.yes)?;
     addition.write(&policy)?;
     println!("Added `{name}` to {shown}, pinned to sha256 {}.", addition.sha256);

@@ -54,13 +54,15 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
     if abilities.is_empty() {
         println!("  do nothing: it imports no function");
     }
-    println!("\nIt has no network, and can start no program.");
+    if !surface.imports("programs") {
+        println!("\nIt has no network, and can start no program.");
+    }
     if let Some(manifest) =
         Manifest::beside(&args.file).ok().flatten().filter(|_| builtin.is_none())
     {
         println!("\nIts author asks for:");
         let policy = manifest.policy_for(&args.file, places)?;
-        policy.hooks_and_commands().for_each(|hook| output::rights(hook));
+        policy.hooks_and_commands().for_each(|hook| output::rights(hook, places));
     }
     Ok(())
 }
@@ -112,6 +114,7 @@ fn ability_without_a_right(interface: &str, function: &str) -> &'static str {
         ("shell", _) => "see what a shell line would run, and into the scripts that it may `read`",
         ("session", _) => "see which skills and which agent are active",
         ("approvals", _) => "see which of its own objections you have approved",
+        ("keyvalue", _) => "keep a little state of its own",
         ("workers", _) => "run on several threads, when you run it as a command",
         ("terminal", _) => "use your terminal, when you run it as a command",
         _ if interface.starts_with("wasi:sockets") || function.starts_with("sock_") => {

@@ -54,7 +54,7 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
             output::bold(&guest.name),
             one_line(&hookhost_base::text::commas(notes.into_iter().flatten()))
         );
-        hooks.iter().for_each(|hook| output::rights(hook));
+        hooks.iter().for_each(|hook| output::rights(hook, places));
     }
     if args.format == Format::Json {
         output::json(&listed.into());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::{Diagnostic, Source};
-use hookhost_event::catalog::{POST_TOOL_USE, PRE_TOOL_USE};
+use hookhost_event::catalog::{CALL_STOPPED, POST_TOOL_USE, PRE_TOOL_USE};
 use hookhost_event::{Kind, Payload};
 use hookhost_repo::Places;
 
@@ -48,7 +48,7 @@ impl Client {
 
     /// Whether the client has an equivalent of this event.
     pub fn sends(&self, event: &str) -> bool {
-        self.vocabulary.is_none_or(|own| own.row(event).is_some())
+        event == CALL_STOPPED || self.vocabulary.is_none_or(|own| own.row(event).is_some())
     }
 
     /// Whether the client takes an effect that Claude Code takes on this event.

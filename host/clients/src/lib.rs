@@ -12,6 +12,7 @@ mod gemini;
 mod history;
 mod json_hooks;
 mod opencode;
+mod past_call;
 mod protocol;
 mod registration;
 mod roster;

@@ -1,8 +1,9 @@
 //! Decides which of a hook's effects count under its rights, and clips and labels their text.
 
-use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS};
+use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS, TASK_CHARS};
 use hookhost_base::text;
 use hookhost_clients::{Client, Replacing};
+use hookhost_event::catalog::{STOP, SUBAGENT_STOP};
 use hookhost_event::{Effect, Kind, Payload, answer, withheld};
 
 use crate::report::{Dropped, Report};
@@ -27,11 +28,15 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     }
     let mut room = Kind::ALL.map(|kind| match kind {
         Kind::Context => CONTEXT_CHARS,
+        Kind::Deny if [STOP, SUBAGENT_STOP].contains(&payload.event.as_str()) => TASK_CHARS,
+        Kind::Deny if payload.is_call_end() => CONTEXT_CHARS,
         Kind::Deny | Kind::Ask => REASON_CHARS - ADVICE_CHARS,
         _ => REASON_CHARS,
     });
+    for effect in effects.iter_mut().chain(&mut report.handled.asked.trials) {
+        effect.rule.take_if(|rule| !is_rule_id(rule));
+    }
     for mut effect in effects {
-        effect.rule = effect.rule.filter(|rule| is_rule_id(rule));
         let is_forbidden = !hook.may.contains(&effect.kind);
         let refusal = if is_forbidden {
             Err("it is not in the hook's `may`".into())

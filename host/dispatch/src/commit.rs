@@ -5,37 +5,57 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use hookhost_clients::{Client, Unreadable};
-use hookhost_event::catalog::POST_TOOL_USE;
+use hookhost_event::catalog::{CALL_STOPPED, POST_TOOL_USE};
 use hookhost_event::{Answer, Kind, withheld};
 use hookhost_policy::Hook;
 use hookhost_sandbox::Facts;
 use hookhost_store::logs::Logs;
+use serde_json::Value;
 
 use crate::merge::{Verdict, unchecked};
 use crate::objection::Objection;
-use crate::report::Skip;
-use crate::{call_end, checkpoint, judge, notices, record, stop};
+use crate::report::{Report, Skip};
+use crate::{call_end, checkpoint, desktop, judge, notices, record, stop};
 
 /// Judges an event, and commits the verdict. With `tells`, adds the notices that are due.
 pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     let began = SystemTime::now();
-    let mut verdict = judge::judge(facts, claim_once);
+    let mut verdict = judge::judge(facts, Arc::default(), claim_once);
     verdict.log_problems();
     settle_call(&mut verdict, began);
     if facts.payload.is_call_end() {
         call_end::note(facts).iter().for_each(|message| verdict.effects.add(message));
     }
     let mut answer = verdict.answer();
-    if facts.payload.is_gate() {
-        stop::record(&verdict.standing, answer.kind(), facts);
-    }
+    stop::record_trials(&verdict.reports, facts);
+    let is_gate = facts.payload.is_gate();
+    let stopped = is_gate.then(|| stop::record(&verdict.standing, answer.kind(), facts)).flatten();
     record::record(&verdict.reports, &answer, facts);
+    let followers = stopped.map(|stopped| after_a_stop(stopped, facts)).unwrap_or_default();
+    verdict.reports.extend(followers);
+    desktop::notify(verdict.reports.iter(), &mut answer, facts);
     if tells {
         notices::tell(&mut answer, &verdict.reports, facts);
     }
     // Exiting frees an instance faster than dropping it does.
     std::mem::forget(verdict);
     answer
+}
+
+/// Runs the hooks on CallStopped, whose payload is the stopped call's with `fields` added.
+fn after_a_stop(fields: [(&str, Value); 3], facts: &Facts) -> Vec<Report> {
+    if !facts.policies().hooks().any(|hook| hook.runs_on(CALL_STOPPED)) {
+        return Vec::new();
+    }
+    // A call on several files is stopped once.
+    let mut payload = facts.payload.as_event(CALL_STOPPED);
+    payload.parts.clear();
+    let payload =
+        fields.iter().fold(payload, |payload, (key, value)| payload.with_field(key, value));
+    let facts = Facts::new(&facts.sandbox, facts.client, payload);
+    let reports = judge::judge(&facts, Arc::default(), claim_once).reports;
+    record::record(&reports, &Answer::default(), &facts);
+    reports
 }
 
 /// The answer to input that is not a valid payload. Before a tool call, the user is asked. After

@@ -7,25 +7,40 @@ use hookhost_event::catalog::{PERMISSION_REQUEST, PRE_TOOL_USE};
 use hookhost_event::{Event, Kind, Payload};
 use hookhost_policy::Hook;
 use hookhost_policy::registration::time_budget;
-use hookhost_sandbox::{Facts, Run};
+use hookhost_sandbox::{Facts, Run, Shared};
 
 use crate::merge::{self, Verdict};
 use crate::report::{Report, Skip, effects_of};
 use crate::select::{self, LastCheck};
 use crate::{admit, unregistering};
 
-/// The verdict that an event would get. Scripts and hooks that write are listed, and not run.
+/// The verdict that an event would get. Hooks that run programs or write are listed, and not run.
 pub fn explain(facts: &Arc<Facts>) -> Verdict {
-    let verdict = judge(facts, |hook, _| {
-        (hook.is_script() || hook.rights.writes()).then_some(Skip::NotTried)
-    });
+    let verdict = judge(facts, Arc::default(), unless_it_acts);
     verdict.log_problems();
     verdict
 }
 
-pub fn judge(facts: &Arc<Facts>, last_check: LastCheck) -> Verdict {
+/// As [`explain`], without the hooks that have no say in whether a call is stopped.
+pub fn replay(facts: &Arc<Facts>, shared: Arc<Shared>) -> Verdict {
+    judge(facts, shared, |hook, facts| {
+        let has_a_say = |kind: &Kind| kind.objects() || kind.changes_the_payload();
+        let is_bystander =
+            !hook.may.is_empty() && !hook.may.iter().any(has_a_say) && hook.on_error.is_none();
+        is_bystander.then_some(Skip::Bystander).or_else(|| unless_it_acts(hook, facts))
+    })
+}
+
+fn unless_it_acts(hook: &Hook, _: &Facts) -> Option<Skip> {
+    // A built-in guest with rules leaves its writing to its programs, which a dry run refuses.
+    let builtin = hook.guest().and_then(|guest| guest.builtin());
+    let has_rules = builtin.is_some_and(|builtin| !builtin.rules_need.is_empty());
+    ((hook.runs_programs() || hook.rights.writes()) && !has_rules).then_some(Skip::NotTried)
+}
+
+pub fn judge(facts: &Arc<Facts>, shared: Arc<Shared>, last_check: LastCheck) -> Verdict {
     let mut reports = select::select(facts, last_check);
-    let run = run_hooks(&mut reports, facts);
+    let run = run_hooks(&mut reports, facts, shared);
     if facts.payload.event == PERMISSION_REQUEST {
         judge_rewrite(&mut reports, facts, last_check);
     }
@@ -35,20 +50,24 @@ pub fn judge(facts: &Arc<Facts>, last_check: LastCheck) -> Verdict {
 
 /// Runs the hooks that are not skipped. Hooks that may change the payload run first, one at a time,
 /// so that the other hooks judge the final payload.
-pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>) -> Arc<Run> {
+pub fn run_hooks(reports: &mut [Report], facts: &Arc<Facts>, shared: Arc<Shared>) -> Arc<Run> {
     let mut payload = facts.payload.clone();
     let event = Event::named(&payload.event);
     let may_change = |hook: &Hook| {
         hook.may.iter().any(|kind| kind.changes_the_payload() && event.carries(*kind))
             || (hook.masks_output() && facts.payload.is_call_end())
     };
+    // A guard's verdict depends on what a bystander would have had saved.
+    let counted =
+        reports.iter().filter(|report| matches!(report.skipped, None | Some(Skip::Bystander)));
+    let run = Run::new(facts, shared, counted.map(|report| &report.hook));
     let running = reports.iter_mut().filter(|report| report.skipped.is_none());
     let (mut changers, mut others): (Vec<_>, Vec<_>) = running.partition(|r| may_change(&r.hook));
     // No other hook gets a secret from the output, wherever the policies have put it.
     changers.sort_by_key(|report| !report.hook.masks_output());
 
-    let hooks = || changers.iter().chain(&others).map(|report| &report.hook);
-    let (run, give_up) = (Run::new(facts, hooks()), Instant::now() + time_budget(hooks()));
+    let give_up =
+        Instant::now() + time_budget(changers.iter().chain(&others).map(|report| &report.hook));
     let run_together = |reports: &mut [&mut Report], payload: &Payload| {
         let hooks: Vec<_> = reports.iter().map(|report| &report.hook).collect();
         let results = run.hooks(&hooks, payload, give_up);
@@ -92,7 +111,7 @@ fn judge_rewrite(reports: &mut Vec<Report>, facts: &Facts, last_check: LastCheck
         // Forbid a second rewrite, which no guard would judge.
         Arc::make_mut(&mut judge.hook).may.retain(|kind| *kind != Kind::Rewrite);
     }
-    run_hooks(&mut judges, &call);
+    run_hooks(&mut judges, &call, Arc::default());
 
     let mut has_objection = facts.policies().require_sound().is_err();
     for judge in &mut judges {

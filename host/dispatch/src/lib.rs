@@ -5,6 +5,7 @@ mod admit;
 mod call_end;
 mod checkpoint;
 mod commit;
+mod desktop;
 mod judge;
 mod losses;
 mod merge;
@@ -17,7 +18,8 @@ mod stop;
 mod unregistering;
 
 pub use commit::{answer, refuse};
-pub use judge::{explain, run_hooks};
+pub use judge::{explain, replay, run_hooks};
 pub use losses::of_expiry as expiry_notice;
 pub use merge::Verdict;
 pub use report::{Report, effects_of};
+pub use stop::in_words as call_in_words;

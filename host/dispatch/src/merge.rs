@@ -96,6 +96,14 @@ impl Verdict {
         answer
     }
 
+    /// The rule, or else the hook, behind each objection that stands.
+    pub fn objectors(&self) -> impl Iterator<Item = &str> {
+        self.standing.iter().map(|Objection { hook, effect, .. }| {
+            let hook = hook.as_ref().map_or("hookhost", |hook| &hook.name);
+            effect.rule.as_deref().unwrap_or(hook)
+        })
+    }
+
     /// Tells the model how the user can lift a stop.
     fn advice(&self, kind: Kind) -> Option<Effect> {
         let id = stop::tool_use(&self.run.facts);

@@ -27,6 +27,14 @@ enum Channel {
 /// client supports, now or on a later event.
 pub fn tell(answer: &mut Answer, reports: &[Report], facts: &Facts) {
     let payload = &facts.payload;
+    for report in reports {
+        for warning in &report.handled.asked.warnings {
+            let words = format!("In the hook `{}`, {warning}.", report.hook.name);
+            if facts.session.first_time(&words) {
+                answer.add(&from_host(Kind::Message, &words));
+            }
+        }
+    }
     let Some(channel) = channel(payload, facts) else {
         if !facts.client.carries(&payload.event, Kind::Message, None)
             && let Some(message) = answer.message.take()

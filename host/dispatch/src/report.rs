@@ -16,6 +16,7 @@ pub enum Skip {
     Duplicate,
     AlreadyRan,
     NotTried,
+    Bystander,
 }
 
 impl Skip {
@@ -25,7 +26,7 @@ impl Skip {
             Self::Untrusted => "untrusted",
             Self::Duplicate => "duplicate",
             Self::AlreadyRan => "already-ran",
-            Self::NotTried => "not-run",
+            Self::NotTried | Self::Bystander => "not-run",
         }
     }
 
@@ -36,6 +37,7 @@ impl Skip {
             Self::Duplicate => "skipped: an identical hook runs",
             Self::AlreadyRan => "skipped: it runs once per session",
             Self::NotTried => "would run; not tried here, since it can change things",
+            Self::Bystander => "skipped: it cannot stop a call",
         }
     }
 }
@@ -78,6 +80,28 @@ impl Report {
             masked_for_hooks,
             lifted,
         }
+    }
+
+    /// The effects that the hook's rules on trial would have had, as far as its `may` goes.
+    pub fn trials(&self) -> impl Iterator<Item = &Effect> {
+        let may = &self.hook.may;
+        self.handled
+            .asked
+            .trials
+            .iter()
+            .filter(|effect| may.is_empty() || may.contains(&effect.kind))
+    }
+
+    /// Why a hook that could have objected gave no answer.
+    pub fn why_unheard(&self) -> Option<&'static str> {
+        let why = match self.skipped {
+            Some(Skip::Inactive) => "was left out, since it waits for a skill or an agent",
+            Some(Skip::Untrusted) => "was left out, since it awaits `hookhost trust`",
+            Some(Skip::NotTried) => "was left out, since it runs a program or writes",
+            Some(Skip::Duplicate | Skip::AlreadyRan | Skip::Bystander) => return None,
+            None => self.handled.failure.as_ref().map(|_| "failed; `hookhost explain` says why")?,
+        };
+        self.hook.may.iter().any(|kind| kind.objects()).then_some(why)
     }
 
     pub fn outcome(&self) -> &'static str {

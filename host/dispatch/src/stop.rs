@@ -10,8 +10,10 @@ use hookhost_sandbox::Facts;
 use hookhost_store::approvals::{Digest, Ticket};
 use hookhost_store::logs;
 use hookhost_store::stops::{self, Resolution, Stop, Stops};
+use serde_json::Value;
 
 use crate::objection::Objection;
+use crate::report::Report;
 
 /// Identifies a call, both before and after it runs. The digest's prefix is the stop's id.
 pub fn tool_use(facts: &Facts) -> Digest {
@@ -37,14 +39,18 @@ pub fn resolve(id: &str, resolution: Resolution, facts: &Facts) {
     report_failure(Stops::of(facts.places()).record_resolution(id, resolution), facts);
 }
 
-/// Records the stop that `standing` caused, if any.
-pub fn record(standing: &[Objection], verdict: Option<Kind>, facts: &Facts) {
+/// Records the stop that `standing` caused, if any. Returns the fields of its CallStopped event.
+pub fn record(
+    standing: &[Objection],
+    verdict: Option<Kind>,
+    facts: &Facts,
+) -> Option<[(&'static str, Value); 3]> {
     let approvals = facts.approvals();
     // Clear the old denial, since a retry with no call id looks like the denied call.
     if approvals.has_denied() {
         approvals.take_denial(&tool_use(facts));
     }
-    let Some(verdict) = verdict.filter(|kind| kind.objects()) else { return };
+    let verdict = verdict.filter(|kind| kind.objects())?;
     let stop = as_stop(standing, verdict, facts);
     let noted = if verdict == Kind::Ask {
         let remembered = stop.objections.iter().filter(|one| one.lifted_by == LiftedBy::Prompt);
@@ -54,7 +60,28 @@ pub fn record(standing: &[Objection], verdict: Option<Kind>, facts: &Facts) {
         approvals.note_denial(tool_use(facts), &stop.id)
     };
     report_failure(noted, facts);
+    let deed = if verdict == Kind::Ask { "asks about" } else { "denied" };
+    let call = stop.command.as_deref().unwrap_or("a call");
+    let message = format!("{} {deed}: {call}", text::commas(stop.rules()));
+    let fields = [
+        ("message", message.into()),
+        ("verdict", verdict.name().into()),
+        ("stop_id", stop.id.as_str().into()),
+    ];
     report_failure(Stops::of(facts.places()).record(stop), facts);
+    Some(fields)
+}
+
+/// Records what the rules on trial would have done, as one stop that has stopped nothing.
+pub fn record_trials(reports: &[Report], facts: &Facts) {
+    let of_report = |report| {
+        Report::trials(report).map(move |effect| Objection::of_hook(report, effect.clone()))
+    };
+    let hits: Vec<Objection> = reports.iter().flat_map(of_report).collect();
+    if let Some(strictest) = hits.iter().map(|hit| hit.effect.kind).min() {
+        let stop = Stop { is_trial: true, ..as_stop(&hits, strictest, facts) };
+        report_failure(Stops::of(facts.places()).record(stop), facts);
+    }
 }
 
 fn as_stop(standing: &[Objection], verdict: Kind, facts: &Facts) -> Stop {
@@ -91,6 +118,7 @@ fn as_stop(standing: &[Objection], verdict: Kind, facts: &Facts) -> Stop {
         command: command.map(|command| text::clip(&command, LOG_ENTRY_CHARS)),
         call: call(facts),
         objections,
+        is_trial: false,
         resolution: None,
     }
 }
@@ -117,7 +145,7 @@ fn as_stored(objection: &Objection, subject: &Subject, facts: &Facts) -> stops::
 }
 
 /// The command, or a summary of another tool's call. The summary omits file content.
-fn in_words(facts: &Facts) -> String {
+pub fn in_words(facts: &Facts) -> String {
     let tool = facts.payload.tool_name().unwrap_or_default();
     let words = match facts.call() {
         Some(ToolCall::Shell(line) | ToolCall::Powershell(line)) => line.text,
@@ -126,7 +154,8 @@ fn in_words(facts: &Facts) -> String {
         }
         Some(ToolCall::Mcp(mcp)) => format!("{tool} {}", mcp.arguments),
         Some(ToolCall::DiscardWorktree(folder)) => format!("{tool} {folder}"),
-        Some(ToolCall::Other) | None => tool.into(),
+        Some(ToolCall::Other) => tool.into(),
+        None => facts.payload.event.clone(),
     };
     // Clipping here can split a secret, but only far beyond the part that is stored.
     text::clip(&words, 16 * LOG_ENTRY_CHARS)

@@ -21,6 +21,9 @@ pub const FILE_CHANGED: &str = "FileChanged";
 /// A hook on this event replaces the client's own work, so hookhost never registers for it.
 pub const WORKTREE_CREATE: &str = "WorktreeCreate";
 
+/// hookhost's own event, which follows a call that was denied or that prompted. No client sends it.
+pub const CALL_STOPPED: &str = "CallStopped";
+
 /// The events that come before a tool call or a skill's command, and can block it.
 pub const GATES: [&str; 2] = [PRE_TOOL_USE, PRE_SKILL_SHELL_COMMAND];
 
@@ -183,6 +186,7 @@ const EVENTS: &[Event] = &[
         .extra(&[("classifierContext", Shape::Text)]),
     event(POST_TOOL_USE_FAILURE).on_tool().carrying(BLOCKS),
     event(POST_TOOL_BATCH).carrying(BLOCKS),
+    event(CALL_STOPPED).on_tool().carrying(&[]),
     event("PermissionDenied").on_tool().extra(&[("retry", Shape::Flag)]),
     event(PRE_SKILL_SHELL_COMMAND).on_tool().decided_by(Decision::Permission).carrying(PERMITS),
     event("Setup").on("trigger", &["init", "maintenance"]),

@@ -33,6 +33,8 @@ pub struct Builtin {
 pub enum Need {
     Repo,
     Stat,
+    Run,
+    Notify,
 }
 
 /// Which change to a config key is at least as strict as the old value.
@@ -90,7 +92,12 @@ pub static GUESTS: [Builtin; 9] = [
     Builtin {
         files_are_optional: true,
         tightened_by: RULES_KEYS,
-        rules_need: &[("branch", Need::Repo), ("path", Need::Stat)],
+        rules_need: &[
+            ("branch", Need::Repo),
+            ("path", Need::Stat),
+            ("run", Need::Run),
+            ("notify", Need::Notify),
+        ],
         sees_whole_calls: false,
         ..analyser("rules")
     },
@@ -125,6 +132,8 @@ pub const PRESETS: [(&str, &str); 7] = [
 ];
 
 pub const COMMANDS: &str = include_str!("../presets/commands.toml");
+/// The command that prints past tool calls, for `replay`.
+pub const PAST_CALLS: [&str; 2] = ["archive", "calls"];
 /// The built-in commands' lines in `hookhost --help`.
 pub const COMMAND_SUMMARIES: [(&str, &str); 3] = [
     ("archive", "Search, read and maintain the archived sessions"),

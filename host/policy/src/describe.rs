@@ -56,7 +56,10 @@ impl Hook {
     pub fn rights_in_words(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Program::Script(script) = &self.program {
-            lines.push(format!("NOT SANDBOXED, runs with all your rights: {script}"));
+            lines.push(match self.confines_programs() {
+                true => format!("runs, confined to the rights below: {script}"),
+                false => format!("NOT SANDBOXED, runs with all your rights: {script}"),
+            });
         }
         if !self.is_command() {
             let may = if self.may.is_empty() { "nothing".into() } else { commas(&self.may) };
@@ -72,8 +75,14 @@ impl Hook {
     }
 
     fn group_in_words(&self, group: Group) -> impl Iterator<Item = String> {
-        let keys = self.keys_where(|key| key.group == group);
-        keys.into_iter().map(|(key, value)| format!("{key}: {}", in_words(&value)))
+        keys::of(self).filter(move |key| key.group == group).filter_map(|key| {
+            let value = to_json(key.setting)?;
+            let words = match key.setting {
+                Setting::Commands(commands) => commas(commands),
+                _ => in_words(&value),
+            };
+            Some(format!("{}: {words}", key.name))
+        })
     }
 }
 
@@ -111,6 +120,11 @@ impl std::fmt::Display for Script {
 fn to_json(setting: Setting) -> Option<Value> {
     match setting {
         Setting::Flag(is_set) => is_set.then_some(true.into()),
+        Setting::Switch(switch) => switch.map(Value::from),
+        Setting::Commands([]) => None,
+        Setting::Commands(commands) => {
+            Some(commands.iter().map(|command| Value::from(command.words.as_slice())).collect())
+        }
         Setting::Text(text) => text.map(Value::from),
         Setting::Names(names) => list_unless_empty(names.iter()),
         Setting::Patterns(patterns) => {

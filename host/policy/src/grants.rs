@@ -143,6 +143,14 @@ impl Area {
         matches!(self.tail, Tail::Everything)
     }
 
+    /// What follows the base, unless that is nothing or `**`.
+    pub fn glob(&self) -> Option<&str> {
+        match &self.tail {
+            Tail::Glob(glob) => Some(glob.as_str()),
+            Tail::Nothing | Tail::Everything => None,
+        }
+    }
+
     pub fn contains(&self, real_path: &Path) -> bool {
         let Ok(rest) = real_path.strip_prefix(&self.base) else { return false };
         let by_steps = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };

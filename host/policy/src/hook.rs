@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
+use hookhost_base::limits::{
+    DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT, PROGRAM_TIMEOUT,
+};
 use hookhost_base::{Source, Span};
 use hookhost_event::catalog::POST_TOOL_USE;
 use hookhost_event::{Kind, LiftedBy, Matcher, Subject};
@@ -12,6 +14,7 @@ use hookhost_event::{Kind, LiftedBy, Matcher, Subject};
 use crate::grants::{Grant, Pattern};
 use crate::guest::Guest;
 use crate::origin::{Place, Scope};
+use crate::programs::CommandPattern;
 
 #[derive(Clone, Debug)]
 pub struct Hook {
@@ -73,7 +76,8 @@ pub enum Program {
     Script(Script),
 }
 
-/// A program that runs as the client's own hooks do, outside the sandbox.
+/// A program that runs as the client's own hooks do. It has all of the user's rights, unless its
+/// hook has `confine = true`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Script {
     Shell(String),
@@ -89,6 +93,11 @@ pub struct Rights {
     pub repo: bool,
     pub keep: Vec<Pattern>,
     pub records: bool,
+    pub run: Vec<CommandPattern>,
+    pub network: bool,
+    /// If None, a guest's programs are confined, and a script is not.
+    pub confine: Option<bool>,
+    pub notify: bool,
     pub through: Option<Arc<Guest>>,
     pub memory: u64,
     pub quota: u64,
@@ -111,6 +120,10 @@ impl Default for Rights {
             repo: false,
             keep: Vec::new(),
             records: false,
+            run: Vec::new(),
+            network: false,
+            confine: None,
+            notify: false,
             through: None,
             memory: DEFAULT_MEMORY_BYTES,
             quota: DEFAULT_QUOTA_BYTES,
@@ -146,8 +159,16 @@ impl Rights {
 }
 
 impl Script {
-    /// The variables in a script's command line. Each has the same meaning as in a grant.
-    pub const VARIABLES: [&str; 4] = ["policy", "project", "state", "home"];
+    /// A line is split at white space, without its comment lines.
+    pub fn words(&self) -> Vec<&str> {
+        match self {
+            Self::Shell(line) => {
+                let code = line.lines().filter(|line| !line.trim_start().starts_with('#'));
+                code.flat_map(str::split_whitespace).collect()
+            }
+            Self::Exec(words) => words.iter().map(String::as_str).collect(),
+        }
+    }
 
     pub fn has_usual_extension(file: &Path) -> bool {
         let usual =
@@ -255,6 +276,29 @@ impl Hook {
 
     pub fn is_script(&self) -> bool {
         self.guest().is_none()
+    }
+
+    /// Whether native code runs: the hook's script, or the programs of its guest.
+    pub fn runs_programs(&self) -> bool {
+        self.is_script() || !self.rights.run.is_empty()
+    }
+
+    pub fn confines_programs(&self) -> bool {
+        self.rights.confine.unwrap_or(!self.is_script())
+    }
+
+    /// Whether all that the hook runs is held to its grants.
+    pub fn is_sandboxed(&self) -> bool {
+        !self.runs_programs() || self.confines_programs()
+    }
+
+    /// Whether running the hook can do more than give an answer.
+    pub fn has_side_effects(&self) -> bool {
+        self.runs_programs() || self.rights.writes() || self.rights.notify
+    }
+
+    pub fn default_timeout(&self) -> Duration {
+        if self.rights.run.is_empty() { DEFAULT_TIMEOUT } else { PROGRAM_TIMEOUT }
     }
 
     pub fn is_command(&self) -> bool {

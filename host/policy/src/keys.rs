@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES, DEFAULT_TIMEOUT};
+use hookhost_base::limits::{DEFAULT_MEMORY_BYTES, DEFAULT_QUOTA_BYTES};
 use hookhost_base::text;
 use hookhost_event::Kind;
 
@@ -18,6 +18,7 @@ use self::Approval::{Exempt, NeededIf, NotNeeded};
 use crate::grants::{Grant, Pattern};
 use crate::hook::{AllProjects, Condition, Hook, Program, Rights, Script};
 use crate::origin::Scope;
+use crate::programs::CommandPattern;
 use crate::reader::Item;
 use crate::values::ValueReader;
 
@@ -58,6 +59,9 @@ pub enum Group {
 #[derive(Clone, Copy)]
 pub enum Setting<'a> {
     Flag(bool),
+    /// A flag whose default depends on the hook.
+    Switch(Option<bool>),
+    Commands(&'a [CommandPattern]),
     Text(Option<&'a str>),
     Names(&'a [String]),
     Patterns(&'a [Pattern]),
@@ -99,7 +103,12 @@ impl Key<'_> {
         self.group != Group::Command
     }
 
-    /// Whether a `[command.NAME]` takes the key. A script takes none of these.
+    /// Whether the kernel can hold a script to the key.
+    pub fn is_for_confined_scripts(&self) -> bool {
+        ["read", "write", "except", "env", "network"].contains(&self.name)
+    }
+
+    /// Whether a `[command.NAME]` takes the key. A script takes none of these unless it is confined.
     pub fn is_for_guests(&self) -> bool {
         match self.group {
             Group::Access | Group::Filter | Group::Command | Group::Budget => true,
@@ -163,7 +172,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
     let has_default_effects = *may == Kind::DEFAULT || hook.is_command();
     let effects = (!has_default_effects).then_some(may.as_slice());
     let has_further_effects = may.iter().any(|kind| !Kind::DEFAULT.contains(kind));
-    let timeout = timeout.filter(|timeout| *timeout != DEFAULT_TIMEOUT);
+    let timeout = timeout.filter(|timeout| *timeout != hook.default_timeout());
     let keys = [
         // A command runs on no event, and has access to the user's terminal.
         key("on", Group::Trigger, Setting::Events(on), NeededIf(hook.is_command()))
@@ -175,7 +184,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
         // A hook has exactly one of `guest` and `command`, so the parser reads the two together.
         key("guest", Group::Program, Setting::Text(guest), NotNeeded).help("The guest to run."),
         key("command", Group::Program, Setting::Script(script), NeededIf(script.is_some()))
-            .help("A script to run instead, not sandboxed."),
+            .help("A script to run instead. It is not sandboxed without `confine = true`."),
         // The name is never written out: hooks that differ only in name are the same hook.
         key("name", Group::Program, Setting::Text(None), Exempt)
             .help("What logs call it.")
@@ -196,7 +205,7 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
             .help("The answer if it fails.")
             .read_by(|values, item, hook| hook.on_error = values.on_error(item)),
         key("timeout", Group::Answer, Setting::Duration(timeout), Exempt)
-            .help("Such as 500ms. The default is 2s.")
+            .help("Such as 500ms. The default is 2s, or 1m with `run`.")
             .read_by(|values, item, hook| {
                 hook.timeout = values.reader.duration(item).or(hook.timeout)
             }),
@@ -211,7 +220,21 @@ pub fn of(hook: &Hook) -> impl Iterator<Item = Key<'_>> {
 }
 
 fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a>> + use<'a> {
-    let Rights { files, except, env, repo, keep, records, through, memory, quota } = rights;
+    let Rights {
+        files,
+        except,
+        env,
+        repo,
+        keep,
+        records,
+        run,
+        network,
+        confine,
+        notify,
+        through,
+        memory,
+        quota,
+    } = rights;
     let grants = |grant| files.iter().any(|(given, _)| *given == grant);
     let file_key = |grant: Grant, approval: Approval| {
         key(grant.name(), Group::Access, Setting::Files(grant, files), approval)
@@ -264,6 +287,25 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
             .unlocking(&[EDIT_RECORDS])
             .read_by(|values, item, hook| {
                 hook.rights.records = values.reader.flag(item).unwrap_or_default()
+            }),
+        key("run", Group::Access, Setting::Commands(run), NeededIf(!run.is_empty()))
+            .help("Programs that it may start. `*` is one argument that is no option, and `**` any further ones.")
+            .unlocking(&[RUN_PROGRAMS])
+            .read_by(|values, item, hook| hook.rights.run = values.commands(item)),
+        key("network", Group::Access, Setting::Flag(*network), NeededIf(*network))
+            .help("Lets its confined programs use the network.")
+            .read_by(|values, item, hook| {
+                hook.rights.network = values.reader.flag(item).unwrap_or_default()
+            }),
+        // Whatever this key applies to needs approval by itself.
+        key("confine", Group::Access, Setting::Switch(*confine), NotNeeded)
+            .help("True holds a script to the hook's grants. False gives a guest's programs all your rights.")
+            .read_by(|values, item, hook| hook.rights.confine = values.reader.flag(item)),
+        key("notify", Group::Access, Setting::Flag(*notify), NeededIf(*notify))
+            .help("Lets it show a notice on the desktop or in the terminal.")
+            .unlocking(&[NOTIFY])
+            .read_by(|values, item, hook| {
+                hook.rights.notify = values.reader.flag(item).unwrap_or_default()
             }),
         key("through", Group::Filter, Setting::Text(filter), NotNeeded)
             .help("A filter guest that sees its input first.")
@@ -332,6 +374,16 @@ const KEEP_FILES: Ability = Ability {
 const EDIT_RECORDS: Ability = Ability {
     words: "redact hookhost's own logs again, and erase a session from them, if granted `records`",
     comes_with: |interface, _| interface == "records",
+};
+
+const RUN_PROGRAMS: Ability = Ability {
+    words: "start programs, if `run` lists them, and reach the network through those, if granted `network`",
+    comes_with: |interface, _| interface == "programs",
+};
+
+const NOTIFY: Ability = Ability {
+    words: "show notices on your desktop, if granted `notify`",
+    comes_with: |interface, _| interface == "notices",
 };
 
 const READ_ENV: Ability = Ability {

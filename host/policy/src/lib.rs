@@ -3,6 +3,7 @@
 pub mod approved;
 pub mod branch_choice;
 pub mod builtin;
+mod cautions;
 mod chain;
 pub mod describe;
 pub mod edit;
@@ -19,9 +20,11 @@ mod parse;
 mod parse_guest;
 mod parse_hook;
 mod policy;
+pub mod programs;
 pub mod protected;
 mod reader;
 pub mod registration;
+mod rule_needs;
 pub mod schema;
 pub mod scripts;
 mod strictness;
@@ -36,4 +39,5 @@ pub use load::Policies;
 pub use parse_guest::is_name;
 
 pub use origin::{Place, Scope};
+pub use parse_hook::default_name;
 pub use policy::{Change, Policy, Proposal};

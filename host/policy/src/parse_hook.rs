@@ -68,6 +68,7 @@ impl HookParser<'_> {
             let guest = self.required(item, "guest", "add `guest = \"NAME\"`")?;
             command.program = Program::Guest(self.values().guest(guest)?);
         }
+        self.check_programs(table, &command);
         Some(command)
     }
 
@@ -84,7 +85,24 @@ impl HookParser<'_> {
         if !table.get("name").is_some_and(|name| name.get_ref().is_str()) {
             hook.name = default_name(&hook.program);
         }
+        if !table.contains_key("timeout") {
+            hook.timeout = Some(hook.default_timeout());
+        }
+        self.check_programs(table, &hook);
         Some(hook)
+    }
+
+    fn check_programs(&mut self, table: &DeTable, hook: &Hook) {
+        if let Some(item) = table.get("run").filter(|_| hook.rights.through.is_some()) {
+            let message = "`run` cannot go with `through`: a program reads files unfiltered".into();
+            self.reader.error("misplaced-key", item.span(), message, "remove one of the two");
+        }
+        for key in ["network", "confine"].into_iter().filter(|_| !hook.runs_programs()) {
+            if let Some(item) = table.get(key) {
+                let message = format!("`{key}` is for programs, and this guest may start none");
+                self.reader.warn("unused-grant", item.span(), message, "add `run`, or remove it");
+            }
+        }
     }
 
     /// A hook with its source positions set, and none of its keys yet.
@@ -131,12 +149,18 @@ impl HookParser<'_> {
             let guest = self.required(item, "guest", fix)?;
             return self.values().guest(guest).map(Program::Guest);
         };
-        for key in keys::all().filter(|key| key.is_for_guests()).map(|key| key.name) {
-            if let Some(item) = table.get(key) {
-                let message =
-                    format!("`{key}` cannot go with `command`: a script is not sandboxed");
-                self.reader.error("misplaced-key", item.span(), message, "remove one of the two");
-            }
+        let is_confined = table.get("confine").and_then(|it| it.get_ref().as_bool()) == Some(true);
+        for key in keys::all().filter(|key| key.is_for_guests() && key.name != "confine") {
+            let Some(item) = table.get(key.name) else { continue };
+            let (why, fix) = match (key.is_for_confined_scripts(), is_confined) {
+                (true, true) => continue,
+                (true, false) => {
+                    ("the script is not sandboxed", "add `confine = true`, or remove it")
+                }
+                (false, _) => ("it is for a guest", "remove one of the two"),
+            };
+            let message = format!("`{}` cannot go with `command`: {why}", key.name);
+            self.reader.error("misplaced-key", item.span(), message, fix);
         }
         self.values().script(command).map(Program::Script)
     }
@@ -185,11 +209,10 @@ fn note_spans(item: &Item, hook: &mut Hook) {
 }
 
 /// A script is named after its file, since the rest of its command line could hold a secret.
-fn default_name(program: &Program) -> String {
+pub fn default_name(program: &Program) -> String {
     let words: Vec<&str> = match program {
         Program::Guest(guest) => return guest.name.clone(),
-        Program::Script(Script::Shell(line)) => line.split_whitespace().collect(),
-        Program::Script(Script::Exec(words)) => words.iter().map(String::as_str).collect(),
+        Program::Script(script) => script.words(),
     };
     let mut paths = (words.iter().filter(|word| !word.contains(['=', '>', ':'])))
         .map(|word| Path::new(word.trim_matches(['"', '\'', ';'])));

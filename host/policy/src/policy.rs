@@ -5,11 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookhost_base::{Diagnostic, Source};
-use hookhost_event::catalog::GATES;
 use serde_json::Value;
 
-use crate::builtin::Need;
-use crate::grants::Grant;
 use crate::guest::Guest;
 use crate::hook::Hook;
 use crate::origin::{Place, Scope};
@@ -99,51 +96,6 @@ impl Policy {
             }
             self.guests = self.guests.iter().map(replaced).collect();
         }
-    }
-
-    /// Reports rules whose hook lacks a right that they need. A guest's checker cannot see rights.
-    pub fn unmet_needs(&self, guest: &Guest) -> Vec<Diagnostic> {
-        let rules = guest.config.get("rule").and_then(Value::as_array).into_iter().flatten();
-        let problem = |(index, rule): (usize, &Value), key: &str, need: Need| {
-            let keys = [key.to_owned(), format!("unless/{key}")];
-            let used = keys.iter().find(|key| rule.pointer(&format!("/{key}")).is_some())?;
-            let is_on = |event: &String| match &rule["on"] {
-                Value::Null => GATES.contains(&event.as_str()),
-                Value::Array(events) => events.iter().any(|on| on == event),
-                on => on == event,
-            };
-            let mut hooks = self
-                .hooks
-                .iter()
-                .filter(|hook| hook.runs_guest(&guest.name) && hook.on.iter().any(is_on));
-            let path: Vec<String> =
-                format!("rule/{index}/{used}").split('/').map(Into::into).collect();
-            let (place, hook) =
-                (guest.config_place(&path), format!("the hook that runs `{}`", guest.name));
-            Some(match need {
-                Need::Repo => {
-                    hooks.find(|hook| !hook.rights.repo)?;
-                    let message = format!("`{key}` needs to ask git, and {hook} may not");
-                    self.error("no-repo", place, message)
-                        .fix("add `repo = true` to that `[[hook]]`")
-                }
-                Need::Stat => {
-                    hooks.find(|hook| {
-                        !hook.rights.files.iter().any(|(grant, pattern)| {
-                            grant.includes(Grant::Stat) && pattern.text == "/**"
-                        })
-                    })?;
-                    let message = format!(
-                        "`{key}` misses a file behind a symlink, since {hook} may not see where paths lead"
-                    );
-                    self.warning("no-stat", place, message)
-                        .fix("add `stat = [\"/**\"]` to that `[[hook]]`")
-                }
-            })
-        };
-        let needs = guest.builtin().map(|builtin| builtin.rules_need).unwrap_or_default();
-        let pairs = rules.enumerate().flat_map(|rule| needs.iter().map(move |need| (rule, need)));
-        pairs.filter_map(|(rule, (key, need))| problem(rule, key, *need)).collect()
     }
 
     pub fn hooks_and_commands(&self) -> impl Iterator<Item = &Arc<Hook>> {

@@ -21,6 +21,14 @@ pub fn controls(places: &Places, policy_files: &[PathBuf]) -> Vec<PathBuf> {
     paths
 }
 
+/// The names that are protected wherever they are, as regexes for a sandbox that takes those.
+pub const NAME_PATTERNS: [&str; 4] = [
+    r"/(\.git|hookhost\.toml)(/|$)",
+    r"/\.claude(/settings[^/]*\.json(/|$)|$)",
+    r"\.claude-state(/\.gitignore|/safeguards\.json|/logs)?$",
+    r"\.claude-state/logs/(hook-errors\.log|security-audit\.log|decisions\.jsonl)",
+];
+
 pub struct Protected {
     /// The protected paths with symlinks resolved, since dotfiles are often symlinks.
     paths: Vec<PathBuf>,
@@ -42,11 +50,24 @@ impl Protected {
         Self { paths: paths.iter().map(|path| without_case(&real(path))).collect() }
     }
 
+    /// In lower case.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// Whether a glob within one folder, such as `.claude/settings*`, matches a protected file.
     pub fn has_a_file_in(&self, area: &Area) -> bool {
         let beside =
             self.paths.iter().filter(|path| path.parent() == Some(&without_case(&area.base)));
         beside.filter_map(|path| path.file_name()).any(|name| area.contains(&area.base.join(name)))
+    }
+
+    /// Whether putting another folder or a symlink at this path could change a protected file.
+    pub fn lies_beneath(&self, real_path: &Path) -> bool {
+        let path = without_case(real_path);
+        let holders = [".claude", STATE_FOLDER, &format!("{STATE_FOLDER}/logs")];
+        holders.iter().any(|end| path.to_string_lossy().ends_with(end))
+            || self.paths.iter().any(|protected| protected.starts_with(&path))
     }
 
     pub fn covers(&self, real_path: &Path) -> bool {

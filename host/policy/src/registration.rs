@@ -6,8 +6,8 @@ use std::time::Duration;
 use hookhost_base::limits::{CLIENT_MARGIN, COMPILE_ALLOWANCE, UNAPPROVED_ALLOWANCE};
 use hookhost_clients::Needs;
 use hookhost_event::catalog::{
-    CALL_ENDS, FILE_CHANGED, PRE_TOOL_USE, SESSION_END, SESSION_START, SKILL_TRACKING, STOP,
-    WORKTREE_CREATE,
+    CALL_ENDS, CALL_STOPPED, FILE_CHANGED, GATES, PRE_TOOL_USE, SESSION_END, SESSION_START,
+    SKILL_TRACKING, STOP, WORKTREE_CREATE,
 };
 
 use crate::hook::Hook;
@@ -45,7 +45,7 @@ pub fn required_events<'a>(hooks: &[&'a Arc<Hook>]) -> Vec<&'a str> {
     if hooks.iter().any(|hook| hook.rights.takes_snapshots()) {
         events.extend(CALL_ENDS.into_iter().chain([STOP]));
     }
-    events.retain(|event| *event != WORKTREE_CREATE);
+    events.retain(|event| ![WORKTREE_CREATE, CALL_STOPPED].contains(event));
     events.sort_unstable();
     events.dedup();
     events
@@ -68,6 +68,11 @@ pub fn needs(hooks: &[&Arc<Hook>]) -> Needs {
         let running = || hooks.iter().copied().filter(|hook| hook.runs_on(event));
         let need = needs.entry(event.to_owned()).or_default();
         need.timeout = time_budget(running()) + CLIENT_MARGIN;
+        // These run before the client gets the answer that stops the call.
+        let follows = |hook: &&Arc<Hook>| GATES.contains(&event) && hook.runs_on(CALL_STOPPED);
+        if hooks.iter().any(follows) {
+            need.timeout += time_budget(hooks.iter().copied().filter(follows));
+        }
         if event == FILE_CHANGED {
             let naming = running().filter(|hook| !hook.matcher.matches_everything());
             need.watched = naming.flat_map(|hook| hook.matcher.names()).map(Into::into).collect();

@@ -94,7 +94,8 @@ fn hook_object(keys: impl Iterator<Item = &'static Key<'static>>) -> Value {
 
 fn type_of(setting: Setting) -> Value {
     match setting {
-        Setting::Flag(_) => json!({"type": "boolean"}),
+        Setting::Commands(_) => one_or_many(one_or_many(string())),
+        Setting::Flag(_) | Setting::Switch(_) => json!({"type": "boolean"}),
         Setting::Text(_) => string(),
         Setting::Names(_) | Setting::Script(_) => one_or_many(string()),
         Setting::Patterns(_) | Setting::Files(..) => {

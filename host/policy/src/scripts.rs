@@ -75,7 +75,7 @@ fn path_of(word: &str, policy_folder: &Path, places: &Places) -> PathBuf {
     let root = match first.trim_start_matches('$').trim_matches(['{', '}']) {
         "~" | "HOME" => Some(places.home.clone()),
         "CLAUDE_PROJECT_DIR" => Some(places.start.clone()),
-        name if first.starts_with('{') && Script::VARIABLES.contains(&name) => {
+        name if first.starts_with('{') && crate::programs::VARIABLES.contains(&name) => {
             variables.get(name).pop()
         }
         _ => None,

@@ -14,11 +14,13 @@ use crate::keys::Group;
 type Table = Map<String, Value>;
 
 /// The keys that hold a rule's text, strictest effect first.
-const RULE_TEXTS: [&str; 4] = ["deny", "ask", "message", "context"];
+const RULE_TEXTS: [&str; 5] = ["deny", "ask", "message", "context", "notify"];
+/// With these keys a rule uses its hook's grants, so the user approves each value.
+const RULE_ACTIONS: [&str; 2] = ["context_file", "run"];
 /// These keys do not affect what a rule does.
 const RULE_NOTES: [&str; 2] = ["id", "examples"];
 /// Keys whose lists are alternatives: a rule applies if any one item matches.
-const ALTERNATIVES: [&str; 4] = ["on", "program", "path", "branch"];
+const ALTERNATIVES: [&str; 5] = ["on", "program", "subcommand", "path", "branch"];
 
 /// Whether `hooks` together do all that `old` does.
 pub fn is_covered<'a>(
@@ -89,7 +91,8 @@ fn config_covers(new: &Guest, old: &Table) -> bool {
                     switches.all(|(name, is_on)| is_on == true || before[name] == false)
                 }
                 Some(Tightening::MoreRules) => {
-                    rules(before).all(|old| rules(now).any(|new| rule_covers(&new, &old)))
+                    let mut enforced = rules(before).filter(|old| !is_on_trial(old));
+                    enforced.all(|old| rules(now).any(|new| rule_covers(&new, &old)))
                 }
                 None => false,
             }
@@ -102,19 +105,20 @@ fn tightening_of(guest: &Guest, key: &str) -> Option<Tightening> {
 }
 
 /// Whether the rights approved with the config `old` also cover `new`. They do if the guest only
-/// denies, asks or adds text, and no rule gives the model a new `context_file`.
+/// denies, asks or adds text, and no rule has a new `context_file` or `run`.
 pub fn inherits_approval(new: &Guest, old: &Table) -> bool {
-    let files_read = |config: &Table| -> Vec<Value> {
+    let actions = |config: &Table| -> Vec<Value> {
         let lists =
             config.iter().filter(|(key, _)| tightening_of(new, key) == Some(Tightening::MoreRules));
         lists
             .flat_map(|(_, list)| rules(list))
-            .filter_map(|mut rule| rule.remove("context_file"))
+            .flat_map(|mut rule| RULE_ACTIONS.map(|key| rule.remove(key)))
+            .flatten()
             .collect()
     };
-    let approved = files_read(old);
+    let approved = actions(old);
     new.builtin().is_some_and(|builtin| !builtin.tightened_by.is_empty())
-        && files_read(&new.config).iter().all(|file| approved.contains(file))
+        && actions(&new.config).iter().all(|action| approved.contains(action))
 }
 
 /// A lone value counts as a list of one.
@@ -140,6 +144,10 @@ fn rules(list: &Value) -> impl Iterator<Item = Table> {
     })
 }
 
+fn is_on_trial(rule: &Table) -> bool {
+    rule.get("trial") == Some(&Value::Bool(true))
+}
+
 fn rule_covers(new: &Table, old: &Table) -> bool {
     let is_an_effect = |key: &str| RULE_TEXTS.contains(&key) || key == "context_file";
     let narrows_no_further = |(key, now): (&String, &Value)| {
@@ -151,6 +159,7 @@ fn rule_covers(new: &Table, old: &Table) -> bool {
             }
             "args" => includes(before, now),
             "access" => now == "any",
+            "trial" => now == false,
             _ => false,
         }
     };
@@ -161,18 +170,17 @@ fn rule_covers(new: &Table, old: &Table) -> bool {
     };
     new.iter().all(narrows_no_further)
         && RULE_TEXTS.into_iter().all(keeps_effect)
-        && old.get("context_file").is_none_or(|file| new.get("context_file") == Some(file))
+        && RULE_ACTIONS.iter().all(|key| old.get(*key).is_none_or(|old| new.get(*key) == Some(old)))
 }
 
 /// Whether the hook can only allow calls, so that removing it weakens nothing.
 pub fn only_approves(hook: &Hook) -> bool {
-    hook.may == [Kind::Allow] && !hook.is_script() && !hook.rights.writes()
+    hook.may == [Kind::Allow] && !hook.has_side_effects()
 }
 
 /// Whether two versions of the hook can safely run on one event.
 pub fn has_only_default_effects(hook: &Hook) -> bool {
-    !hook.is_script()
-        && !hook.rights.writes()
+    !hook.has_side_effects()
         && !hook.rights.takes_snapshots()
         && hook.may.iter().all(|kind| Kind::DEFAULT.contains(kind))
 }

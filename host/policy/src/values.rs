@@ -8,6 +8,7 @@ use hookhost_event::{Event, Kind, Matcher};
 use crate::grants::Pattern;
 use crate::guest::Guest;
 use crate::hook::{Condition, Script};
+use crate::programs::CommandPattern;
 use crate::reader::{Item, Reader};
 
 pub const ON_ERROR_CHOICES: [&str; 4] = ["ignore", "ask", "deny", "replace"];
@@ -111,6 +112,23 @@ impl ValueReader<'_> {
             }
         }
         patterns
+    }
+
+    /// A list of commands, each a list of words. One command can stand alone.
+    pub fn commands(&mut self, item: &Item) -> Vec<CommandPattern> {
+        let listed = item.get_ref().as_array();
+        let nested =
+            listed.filter(|list| list.is_empty() || list.iter().any(|it| it.get_ref().is_array()));
+        let mut commands = Vec::new();
+        for item in nested.map_or(std::slice::from_ref(item), |list| list) {
+            match CommandPattern::parse(self.names(Some(item))) {
+                Ok(command) => commands.push(command),
+                Err((message, fix)) => {
+                    self.reader.error("bad-command", item.span(), message.into(), fix)
+                }
+            }
+        }
+        commands
     }
 
     /// A string is a line for the shell, and a list is a program with its arguments.

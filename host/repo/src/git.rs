@@ -31,6 +31,16 @@ impl Answers {
     pub fn at_home(home: PathBuf) -> Self {
         Self { home: Some(home), ..Self::default() }
     }
+
+    /// Forgets all answers if they take more than about `bytes`.
+    pub fn limit_to(&self, bytes: usize) {
+        const QUESTION_BYTES: usize = 512;
+        let mut known = lock(&self.known);
+        if known.values().map(|output| output.stdout.len() + QUESTION_BYTES).sum::<usize>() > bytes
+        {
+            known.clear();
+        }
+    }
 }
 
 /// Git, in one folder of one checkout.

@@ -82,6 +82,28 @@ impl Access {
         self.except.is_empty() && self.find(folder, Grant::Read, covers_all).is_some()
     }
 
+    /// The areas in which the hook has this grant, or one that includes it.
+    pub fn areas(&self, needed: Grant) -> impl Iterator<Item = &Area> {
+        self.granted.iter().filter(move |(grant, _)| grant.includes(needed)).map(|(_, area)| area)
+    }
+
+    /// Whether an area is an existing file or a whole folder, of which nothing is left out.
+    pub fn is_whole(&self, area: &Area) -> bool {
+        let Ok(found) = area.base.symlink_metadata() else { return false };
+        let base = without_case(&area.base);
+        let cuts_in = |except: &Area| except.base.starts_with(&base) || except.reaches_into(&base);
+        (area.is_whole_folder() || (area.glob().is_none() && found.is_file()))
+            && !self.is_left_out(&area.base)
+            && !self.closed.starts_with(&base)
+            && !self.except.iter().any(cuts_in)
+    }
+
+    /// What is left out of every grant, in lower case.
+    #[cfg(any(test, not(target_os = "linux")))]
+    pub fn left_out(&self) -> (&[Area], &Path) {
+        (&self.except, &self.closed)
+    }
+
     pub fn may_keep(&self, real: &Path) -> bool {
         self.kept.iter().any(|area| area.contains(real)) && !self.is_left_out(real)
     }

@@ -5,8 +5,8 @@ use hookhost_event::{Effect, Kind, Payload};
 wasmtime::component::bindgen!({ path: "wit", world: "imports" });
 
 pub use self::hookhost::guest::{
-    approvals, call, files, host, log, records, repo, session, shell, snapshots, terminal, types,
-    workers,
+    approvals, call, files, host, keyvalue, log, notices, programs, records, repo, session, shell,
+    snapshots, terminal, types, workers,
 };
 
 pub const PACKAGE: &str = "hookhost:guest";

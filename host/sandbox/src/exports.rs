@@ -1,10 +1,11 @@
 //! The calls that the rest of the host makes to a guest's exports.
 
+use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::limits::DEFAULT_TIMEOUT;
-use hookhost_base::{Deadline, Diagnostic, Failure, FailureKind};
+use hookhost_base::{Deadline, Diagnostic, Failure, FailureKind, MemoryOutput};
 use hookhost_policy::grants::Variables;
 use hookhost_policy::registration::time_budget;
 use hookhost_policy::{Guest, Hook, Policy};
@@ -50,28 +51,24 @@ impl Sandbox {
         command: &Arc<Hook>,
         arguments: Vec<String>,
         variables: Variables,
-        captured: Option<&mut Vec<u8>>,
+        captured: Option<Box<dyn Write + Send>>,
     ) -> Result<u8, Failure> {
         let (compiled, mut state) = self.prepare(command, variables, None, &Deadline::default())?;
-        state.terminal =
-            Some(Terminal { captured: captured.is_some().then(Vec::new), ..Terminal::default() });
+        state.terminal = Some(Terminal { captured, ..Terminal::default() });
         let mut instance = Instance::start(&compiled, state)?;
         let status: Result<Result<u8, String>, Failure> =
             instance.call("command", "run", (command.command_word(), arguments));
         let terminal = instance.store.into_data().terminal.unwrap_or_default();
-        if let Some(captured) = captured {
-            *captured = terminal.captured.unwrap_or_default();
-        }
         if terminal.reader_has_gone { Ok(0) } else { status?.map_err(Failure::of_command) }
     }
 
     /// The grammar of a built-in command, as JSON.
     pub fn describe_command(self: &Arc<Self>, command: &Arc<Hook>) -> Result<Vec<u8>, Failure> {
         let variables = Variables::new(&self.places, &command.folder, Some(Vec::new()));
-        let mut grammar = Vec::new();
+        let grammar = MemoryOutput::default();
         let arguments = vec!["--describe-command".into()];
-        self.run_command(command, arguments, variables, Some(&mut grammar))?;
-        Ok(grammar)
+        self.run_command(command, arguments, variables, Some(Box::new(grammar.clone())))?;
+        Ok(grammar.take())
     }
 
     /// Passes text that is about to be logged through a filter guest.
@@ -122,6 +119,7 @@ impl Sandbox {
     ) -> Result<Vec<Check>, Failure> {
         let mut hook = Hook { timeout: Some(Duration::from_secs(3600)), ..hook.clone() };
         hook.rights.quota = if repair { u64::MAX } else { 0 };
+        hook.rights.run.retain(|_| repair);
         self.ask(hook, ("checker", "check-health"), (repair,))
     }
 

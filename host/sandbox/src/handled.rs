@@ -1,5 +1,6 @@
 //! The result of running a hook: its requests, and any failure.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use hookhost_base::{Failure, FailureKind};
@@ -14,11 +15,22 @@ pub struct Handled {
     /// The subjects of the hook's objections, including those that the user has approved.
     pub subjects: Vec<Subject>,
     pub snapshot: Option<Request>,
+    pub asked: Asked,
     pub duration: Duration,
     pub failure: Option<Failure>,
     /// The hook's output other than its answer.
     pub printed: String,
     pub repairs: Vec<script_output::Repair>,
+}
+
+/// What a hook has for the user and the logs, beside its answer to the client.
+#[derive(Debug, Default)]
+pub struct Asked {
+    pub notices: Vec<String>,
+    /// The effects that rules on trial would have had.
+    pub trials: Vec<Effect>,
+    /// Why a program did not run to its end, in the host's words.
+    pub warnings: BTreeSet<String>,
 }
 
 impl Handled {
@@ -34,6 +46,9 @@ impl Handled {
             }
         }
         self.subjects.extend(next.subjects);
+        self.asked.notices.extend(next.asked.notices);
+        self.asked.trials.extend(next.asked.trials);
+        self.asked.warnings.extend(next.asked.warnings);
         self.printed += &next.printed;
         self.repairs.extend(next.repairs);
         Self { failure: self.failure.or(next.failure), ..self }

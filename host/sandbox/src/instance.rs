@@ -28,7 +28,7 @@ impl Instance {
         let has_same_limit =
             |(store, _): &mut (Store<State>, _)| store.data().memory.limit == state.memory.limit;
         if let Some((mut store, instance)) =
-            run.and_then(|run| lock(&run.idle).take_if(has_same_limit))
+            run.and_then(|run| lock(&run.shared.idle).take_if(has_same_limit))
         {
             std::mem::swap(&mut state.memory, &mut store.data_mut().memory);
             *store.data_mut() = state;
@@ -47,7 +47,7 @@ impl Instance {
         if let Some(run) =
             state.run.take().filter(|_| state.guest.shares_analysis() && !self.has_trapped)
         {
-            *lock(&run.idle) = Some((self.store, self.instance));
+            *lock(&run.shared.idle) = Some((self.store, self.instance));
         }
     }
 

@@ -1,8 +1,10 @@
-//! Runs hooks: guests on wasmtime, each with only its hook's rights, and scripts outside it.
+//! Runs hooks, each with only its own rights: guests on wasmtime, and programs under the kernel's
+//! confinement. A script is confined only if its hook says so.
 
 mod access;
 mod bindings;
 mod cache;
+mod confine;
 mod embedded;
 mod exports;
 mod facts;
@@ -20,6 +22,7 @@ mod runtime;
 mod sandbox;
 pub mod script;
 pub mod script_output;
+mod stand_ins;
 mod state;
 pub mod surface;
 mod wasi_command;
@@ -30,8 +33,10 @@ pub use self::access::may_keep;
 pub use bindings::shell::{Command, Word};
 pub use bindings::types::{Check, Status};
 pub use cache::COMPILE_COMMAND;
+pub use confine::{locate, unstartable_file};
 pub use facts::Facts;
-pub use handled::Handled;
+pub use handled::{Asked, Handled};
 pub use imports::wasi::preopen_obstacle;
 pub use sandbox::Sandbox;
-pub use state::Run;
+pub use stand_ins::{Mode, StandIn, StandIns};
+pub use state::{Run, Shared};

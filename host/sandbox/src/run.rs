@@ -20,16 +20,20 @@ use crate::facts::Facts;
 use crate::handled::Handled;
 use crate::imports::shell::PARSER;
 use crate::instance::Instance;
-use crate::state::{Requested, Run, State};
+use crate::state::{Requested, Run, Shared, State};
 use crate::watchdog::{self, Job};
 use crate::{script, surface, wasi_command};
 
 impl Run {
     /// `hooks` must list every hook that will run.
-    pub fn new<'a>(facts: &Arc<Facts>, hooks: impl Iterator<Item = &'a Arc<Hook>>) -> Arc<Self> {
+    pub fn new<'a>(
+        facts: &Arc<Facts>,
+        shared: Arc<Shared>,
+        hooks: impl Iterator<Item = &'a Arc<Hook>>,
+    ) -> Arc<Self> {
         let snapshot_hooks = hooks.filter(|hook| hook.rights.takes_snapshots()).cloned().collect();
-        let (git, lines, idle, instances) = Default::default();
-        Arc::new(Self { facts: Arc::clone(facts), snapshot_hooks, git, lines, idle, instances })
+        let (lines, instances) = Default::default();
+        Arc::new(Self { facts: Arc::clone(facts), shared, snapshot_hooks, lines, instances })
     }
 
     /// Runs hooks on other threads, and returns the requests that each has made by `give_up`.
@@ -67,7 +71,7 @@ impl Run {
             let start = Instant::now();
             let handle = |payload: &Payload| match &hook.program {
                 Program::Script(script) => {
-                    script::handle(script, &hook, run.facts.places(), payload, deadline)
+                    script::handle(script, &hook, &run.facts.sandbox, payload, deadline)
                 }
                 Program::Guest(_) => {
                     run.guest(&hook, payload, &request, deadline).unwrap_or_else(Handled::failed)
@@ -118,6 +122,8 @@ impl Run {
         let state = instance.store.data_mut();
         (handled.printed, handled.subjects) =
             (state.wasi.printed(), std::mem::take(&mut state.subjects));
+        handled.asked = std::mem::take(&mut state.asked);
+        state.values.release();
         state.filter = None;
         instance.leave();
         Ok(handled)

@@ -11,6 +11,8 @@ use hookhost_store::logs::Logs;
 use hookhost_store::safeguards::Safeguards;
 use serde_json::{Map, Value};
 
+use crate::stand_ins::Mode;
+
 pub struct Sandbox {
     pub places: Places,
     pub policies: Policies,
@@ -19,6 +21,7 @@ pub struct Sandbox {
     pub is_managed: bool,
     /// The environment that `env` grants read. None means the process's own environment.
     pub env: Option<Vec<(String, String)>>,
+    pub mode: Mode,
     policy_files: OnceLock<Vec<PathBuf>>,
     safeguards: OnceLock<Safeguards>,
 }
@@ -26,13 +29,27 @@ pub struct Sandbox {
 impl Sandbox {
     /// Costs nothing until a guest runs.
     pub fn new(places: &Places, policies: Policies, logs: Logs) -> Self {
-        let (is_managed, env, policy_files, safeguards) = Default::default();
-        Self { places: places.clone(), policies, logs, is_managed, env, policy_files, safeguards }
+        let (is_managed, env, mode, policy_files, safeguards) = Default::default();
+        Self {
+            places: places.clone(),
+            policies,
+            logs,
+            is_managed,
+            env,
+            mode,
+            policy_files,
+            safeguards,
+        }
     }
 
     /// For trying a guest out, under no policy and with its logs in memory.
     pub fn detached(places: &Places) -> Arc<Self> {
         Arc::new(Self::new(places, Policies::default(), Logs::kept()))
+    }
+
+    /// For asking what hooks would say. No program runs, and nothing is stored.
+    pub fn dry(places: &Places, policies: Policies) -> Arc<Self> {
+        Arc::new(Self { mode: Mode::Dry, ..Self::new(places, policies, Logs::kept()) })
     }
 
     /// The approved hooks that may have files saved. With none, no checkpoint is taken.

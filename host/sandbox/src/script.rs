@@ -1,16 +1,18 @@
-//! Runs a classic hook script as the client would. Scripts are not sandboxed.
+//! Runs a classic hook script as the client would, or with `confine = true`, within its grants.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hookhost_base::limits::OUTPUT_BYTES;
-use hookhost_base::{Deadline, platform, process};
+use hookhost_base::{Deadline, FailureKind, platform, process};
+use hookhost_clients::transcript_folders;
 use hookhost_event::Payload;
 use hookhost_policy::grants::Variables;
-use hookhost_policy::{Hook, Script, scripts};
+use hookhost_policy::{Hook, Script, programs, scripts};
 use hookhost_repo::Places;
 
 use crate::handled::Handled;
+use crate::sandbox::Sandbox;
 
 /// The client substitutes these variables itself when a command runs without a shell.
 const CLIENT_VARIABLES: [&str; 3] =
@@ -19,10 +21,11 @@ const CLIENT_VARIABLES: [&str; 3] =
 pub fn handle(
     script: &Script,
     hook: &Hook,
-    places: &Places,
+    sandbox: &Sandbox,
     payload: &Payload,
     deadline: &Deadline,
 ) -> Handled {
+    let places = &sandbox.places;
     let inherited =
         CLIENT_VARIABLES.iter().filter_map(|name| Some((*name, std::env::var_os(name)?.into())));
     let mut inherited: Vec<_> = inherited.collect();
@@ -32,15 +35,23 @@ pub fn handle(
         inherited.push((CLIENT_VARIABLES[0], places.start.clone()));
     }
     deadline.start(hook.timeout);
-    match process::run(
-        command(&scripts::with_stand_ins(script, hook, places), &hook.folder, places, &inherited),
-        format!("{}\n", payload.json()).as_bytes(),
-        OUTPUT_BYTES,
-        deadline,
-    ) {
-        Ok(output) => Handled::from_script(&payload.event, &output),
-        Err(failure) => Handled::failed(failure),
-    }
+    let script = scripts::with_stand_ins(script, hook, places);
+    let mut command = command(&script, &hook.folder, places, &inherited);
+    let input = format!("{}\n", payload.json()).into_bytes();
+    let ran = if hook.confines_programs() {
+        command.current_dir(std::env::current_dir().unwrap_or_else(|_| places.start.clone()));
+        let variables = Variables::new(places, &hook.folder, Some(transcript_folders(payload)));
+        sandbox.run_confined(&command, hook, &variables, &input, deadline)
+    } else {
+        process::run(command, &input, OUTPUT_BYTES, deadline)
+    };
+    ran.map(|output| Handled::from_script(&payload.event, &output)).unwrap_or_else(|failure| {
+        let mut handled = Handled::default();
+        if hook.confines_programs() && failure.kind == FailureKind::Unusable {
+            handled.asked.warnings.insert(format!("its script did not run: {failure}"));
+        }
+        Handled { failure: Some(failure), ..handled }
+    })
 }
 
 /// The command line holds the policy's text and the project's paths, and nothing from a payload.
@@ -50,16 +61,10 @@ pub fn command(
     places: &Places,
     client_variables: &[(&str, PathBuf)],
 ) -> Command {
-    let values = Variables::new(places, policy_folder, Some(Vec::new()));
-    let variables =
-        Script::VARIABLES.map(|name| (name, values.get(name).pop().unwrap_or_default()));
     match script {
         Script::Exec(words) => {
             let mut words = words.iter().map(|word| {
-                let mut word = word.clone();
-                for (name, path) in &variables {
-                    word = word.replace(&format!("{{{name}}}"), &path.to_string_lossy());
-                }
+                let mut word = programs::fill_in(word, policy_folder, places);
                 for (name, path) in client_variables {
                     word = word.replace(&format!("${{{name}}}"), &path.to_string_lossy());
                 }
@@ -73,12 +78,13 @@ pub fn command(
             let mut command = Command::new(platform::SHELL);
             let mut line = line.clone();
             // Pass each path as a variable, so that none of its characters can become shell syntax.
-            for (name, path) in variables {
+            let values = Variables::new(places, policy_folder, Some(Vec::new()));
+            for name in programs::VARIABLES {
                 let (placeholder, variable) =
                     (format!("{{{name}}}"), format!("HOOKHOST_{}", name.to_uppercase()));
                 if line.contains(&placeholder) {
                     line = refer_to_variable(&line, &placeholder, &variable);
-                    command.env(variable, path);
+                    command.env(variable, values.get(name).pop().unwrap_or_default());
                 }
             }
             command.arg("-c").arg(line).envs(client_variables.iter().cloned());

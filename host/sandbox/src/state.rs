@@ -1,6 +1,7 @@
 //! The state that an instance's imports work on.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -13,6 +14,7 @@ use hookhost_policy::grants::Variables;
 use hookhost_policy::protected::Protected;
 use hookhost_policy::{Guest, Hook, Rights};
 use hookhost_repo::{Answers, Places};
+use hookhost_store::values::Values;
 use hookhost_timeline::Request;
 use indicatif::ProgressBar;
 use wasmtime::{Store, Trap, component};
@@ -24,6 +26,7 @@ use crate::access::Access;
 use crate::bindings::shell::Line;
 use crate::facts::Facts;
 use crate::filter::Filter;
+use crate::handled::Asked;
 use crate::memory::Budget;
 use crate::sandbox::Sandbox;
 use crate::workers::Workers;
@@ -31,13 +34,25 @@ use crate::workers::Workers;
 /// The state that hooks share for one payload. All fields but `facts` and `snapshot_hooks` are caches.
 pub struct Run {
     pub facts: Arc<Facts>,
+    pub(crate) shared: Arc<Shared>,
     /// The hooks that may request a snapshot.
     pub(crate) snapshot_hooks: Vec<Arc<Hook>>,
-    pub git: Answers,
     pub(crate) lines: Mutex<Vec<ParsedLine>>,
+    pub(crate) instances: AtomicUsize,
+}
+
+/// What one event's hooks share. `replay` shares it between events too, since no file changes.
+#[derive(Default)]
+pub struct Shared {
+    pub(crate) git: Arc<Answers>,
     /// The instance that holds the analysis of the call, while no guest is using it.
     pub(crate) idle: Mutex<Option<(Store<State>, component::Instance)>>,
-    pub(crate) instances: AtomicUsize,
+}
+
+impl Shared {
+    pub fn with_answers(git: &Arc<Answers>) -> Arc<Self> {
+        Arc::new(Self { git: Arc::clone(git), ..Self::default() })
+    }
 }
 
 /// An answer of the `shell` import.
@@ -72,6 +87,8 @@ pub struct State {
     /// The subjects that the guest has looked up in `approvals`.
     pub subjects: Vec<Subject>,
     pub snapshot: Requested,
+    pub asked: Asked,
+    pub values: Values,
     /// Set after git times out, so that the hook keeps the rest of its time for answering.
     pub has_waited_for_git: bool,
 }
@@ -107,6 +124,8 @@ impl State {
             variables,
             deadline: deadline.clone(),
             snapshot: Requested::default(),
+            asked: Asked::default(),
+            values: Values::default(),
             json_answer: Vec::new(),
             payload: None,
             filter: None,
@@ -172,7 +191,7 @@ pub struct Terminal {
     pub bar: Option<ProgressBar>,
     pub reader_has_gone: bool,
     /// The command's output, if the host captures it instead of showing it to the user.
-    pub captured: Option<Vec<u8>>,
+    pub captured: Option<Box<dyn Write + Send>>,
 }
 
 pub struct Wasi {

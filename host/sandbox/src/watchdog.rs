@@ -4,6 +4,7 @@
 //! thread is abandoned, and a new one takes the remaining jobs.
 
 use std::collections::VecDeque;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
@@ -18,6 +19,7 @@ use crate::runtime;
 const TICK: Duration = Duration::from_millis(10);
 
 type Work<T> = Box<dyn FnOnce(&Deadline) -> T + Send>;
+type Task = Box<dyn FnOnce() + Send>;
 type Queue<T> = Arc<Mutex<VecDeque<(usize, Deadline, Work<T>)>>>;
 
 pub struct Job<T> {
@@ -87,7 +89,7 @@ fn start_thread<T: Send + 'static>(
         return;
     }
     let (own_queue, own_results) = (Arc::clone(queue), results.clone());
-    let started = thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(move || {
+    let started = on_another_thread(Box::new(move || {
         let next = || lock(&own_queue).pop_front();
         while let Some((index, deadline, work)) = next() {
             let result = catch_unwind(AssertUnwindSafe(|| work(&deadline))).map_err(|_| {
@@ -95,7 +97,7 @@ fn start_thread<T: Send + 'static>(
             });
             let _ = own_results.send((index, result));
         }
-    });
+    }));
     if let Err(error) = started {
         for (index, ..) in lock(queue).drain(..) {
             let failure =
@@ -103,4 +105,21 @@ fn start_thread<T: Send + 'static>(
             let _ = results.send((index, Err(failure)));
         }
     }
+}
+
+/// A thread that has finished waits for another task, since wasmtime sets each new thread up.
+fn on_another_thread(task: Task) -> io::Result<()> {
+    static IDLE: Mutex<Vec<Sender<Task>>> = Mutex::new(Vec::new());
+    let idle = lock(&IDLE).pop();
+    if let Some(thread) = idle {
+        return thread.send(task).map_err(|_| io::ErrorKind::BrokenPipe.into());
+    }
+    let work = move || {
+        let (sender, further_tasks) = mpsc::channel();
+        for task in [task].into_iter().chain(further_tasks) {
+            task();
+            lock(&IDLE).push(sender.clone());
+        }
+    };
+    thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(work).map(drop)
 }

@@ -10,3 +10,4 @@ pub mod safeguards;
 pub mod session;
 pub mod state_folder;
 pub mod stops;
+pub mod values;

@@ -27,6 +27,9 @@ pub struct Stop {
     pub command: Option<String>,
     pub call: Digest,
     pub objections: Vec<Objection>,
+    /// Rules on trial would have stopped the call, and did not.
+    #[serde(default, rename = "trial", skip_serializing_if = "std::ops::Not::not")]
+    pub is_trial: bool,
     #[serde(skip)]
     pub resolution: Option<Resolution>,
 }
@@ -83,6 +86,7 @@ enum Line {
 impl Stop {
     pub fn outcome(&self) -> &'static str {
         match self.resolution {
+            None if self.is_trial => "trial",
             None if self.verdict == "deny" => "denied",
             None => "not-run",
             Some(Resolution::Approved) => "approved",
@@ -125,11 +129,17 @@ impl Stops {
 
     /// The stops, oldest first. A damaged line is skipped.
     pub fn read(&self) -> Vec<Stop> {
+        self.read_with_trials().into_iter().filter(|stop| !stop.is_trial).collect()
+    }
+
+    pub fn read_with_trials(&self) -> Vec<Stop> {
         let (mut stops, mut newest) = (Vec::<Stop>::new(), HashMap::new());
         for line in self.log.entries().into_iter().flatten() {
             match line {
                 Line::Stop(stop) => {
-                    newest.insert(stop.id.clone(), stops.len());
+                    if !stop.is_trial {
+                        newest.insert(stop.id.clone(), stops.len());
+                    }
                     stops.push(*stop);
                 }
                 Line::Resolution { id, resolution, .. } => {

@@ -10,6 +10,8 @@ use regex_lite::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+const SUBCOMMAND_WORDS: usize = 3;
+
 #[derive(Clone, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conditions {
@@ -18,6 +20,9 @@ pub struct Conditions {
     /// The command must run one of these programs.
     #[serde(deserialize_with = "one_or_many")]
     pub program: Vec<String>,
+    /// Regexes, one of which must match that program's subcommand, whatever options come before it.
+    #[serde(deserialize_with = "one_or_many")]
+    pub subcommand: Vec<String>,
     /// Regexes, each of which must match one whole argument of that program.
     #[serde(deserialize_with = "one_or_many")]
     pub args: Vec<String>,
@@ -90,7 +95,10 @@ pub fn whole(pattern: &str) -> Result<Regex> {
 
 impl Conditions {
     pub fn name_a_command(&self) -> bool {
-        !self.program.is_empty() || !self.args.is_empty() || !self.options.is_empty()
+        !(self.program.is_empty()
+            && self.subcommand.is_empty()
+            && self.args.is_empty()
+            && self.options.is_empty())
     }
 
     /// Whether the conditions need the tool call analysed, beyond the payload's fields.
@@ -128,6 +136,11 @@ impl Conditions {
         let option = |(names, value): (&String, &String)| Ok((names.clone(), whole(value)?));
         Ok(CommandTest {
             programs: &self.program,
+            subcommands: self
+                .subcommand
+                .iter()
+                .map(|pattern| whole(pattern))
+                .collect::<Result<_>>()?,
             args: self.args.iter().map(|pattern| whole(pattern)).collect::<Result<_>>()?,
             options: self.options.iter().map(option).collect::<Result<_>>()?,
         })
@@ -159,7 +172,9 @@ impl Conditions {
             }
         };
         self.tool.iter().for_each(|pattern| check(&["tool"], pattern));
-        for (key, patterns) in [("args", &self.args), ("branch", &self.branch)] {
+        for (key, patterns) in
+            [("subcommand", &self.subcommand), ("args", &self.args), ("branch", &self.branch)]
+        {
             for (index, pattern) in patterns.iter().enumerate() {
                 check(&[key, &index.to_string()], pattern);
             }
@@ -171,9 +186,10 @@ impl Conditions {
     }
 }
 
-/// `program`, `args` and `options`, with their regexes built.
+/// `program`, `subcommand`, `args` and `options`, with their regexes built.
 pub struct CommandTest<'a> {
     programs: &'a [String],
+    subcommands: Vec<Regex>,
     args: Vec<Regex>,
     options: Vec<(String, Regex)>,
 }
@@ -185,7 +201,8 @@ impl CommandTest<'_> {
         if !self.args.iter().all(is_there) {
             return Truth::No;
         }
-        let options = self.options_hold(call, |values| values.into_iter().max());
+        let subcommand = self.subcommand_readings(call).into_iter().max().unwrap_or(Truth::No);
+        let options = self.options_hold(call, |values| values.into_iter().max()).min(subcommand);
         match self.programs.is_empty() || self.programs.iter().any(|it| call.program == **it) {
             true => options,
             // An unknown program may be the one meant, as in `$KUBECTL --context prod`.
@@ -206,7 +223,30 @@ impl CommandTest<'_> {
             truths.max().unwrap_or(Truth::No)
         };
         let options = self.options_hold(call, |mut values| values.pop());
-        self.args.iter().map(is_there).fold(program.min(options), Truth::min)
+        let readings = self.subcommand_readings(call).into_iter();
+        let subcommand = readings.reduce(|a, b| if a == b { a } else { Truth::Unknown });
+        let named = program.min(subcommand.unwrap_or(Truth::No));
+        self.args.iter().map(is_there).fold(named.min(options), Truth::min)
+    }
+
+    /// One answer for each word that could be the subcommand. There are several after an option
+    /// that may or may not take a value. A regex can span several words, as in `stash drop`.
+    fn subcommand_readings(&self, call: &Invocation) -> Vec<Truth> {
+        if self.subcommands.is_empty() {
+            return vec![Truth::Yes];
+        }
+        let Command { operands, subcommands, .. } = Command::of(call);
+        let reading = |start: usize| {
+            let words = &operands[start..];
+            let matches = |count: usize| {
+                let joined = hookhost_shell::Value::join(&words[..count], " ");
+                let spans_words = |regex: &&Regex| count == 1 || regex.as_str().contains(' ');
+                let regexes = self.subcommands.iter().filter(spans_words);
+                regexes.map(|regex| Truth::of_value(regex, &joined)).max().unwrap_or(Truth::No)
+            };
+            (1..=words.len().min(SUBCOMMAND_WORDS)).map(matches).max().unwrap_or(Truth::No)
+        };
+        (0..subcommands.len()).map(reading).collect()
     }
 
     fn options_hold(&self, call: &Invocation, decide: fn(Vec<Truth>) -> Option<Truth>) -> Truth {

@@ -5,10 +5,11 @@ mod conditions;
 mod config;
 mod matching;
 mod paths;
+mod program;
 mod rule;
 
 use hookhost_sdk::approvals::{self, LiftedBy, Subject};
-use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, log};
+use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, log, notices};
 use serde_json::Value;
 
 use crate::conditions::Truth;
@@ -19,23 +20,17 @@ use crate::rule::Rule;
 pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let config = Config::read();
     let payload: Value = event.parse()?;
-    // A stop hook has already sent the model back in this turn. Repeating that would loop forever.
-    if payload["stop_hook_active"] == true {
-        return Ok(Vec::new());
-    }
     let context = MatchContext::new(event, &payload);
     let (mut effects, mut trouble) = (Vec::new(), Ok(()));
-    for rule in config.rules() {
-        let effects_for = |truth| match truth {
-            Truth::Yes => rule.effects(),
-            Truth::Unknown => Ok(Vec::from_iter(rule.question())),
-            Truth::No => Ok(Vec::new()),
-        };
-        match context.matches(rule).and_then(effects_for) {
+    // A stop hook has already sent the model back in this turn. Repeating that would loop forever.
+    let may_apply = |rule: &&Rule| payload["stop_hook_active"] != true || rule.only_notifies();
+    for rule in config.rules().filter(may_apply) {
+        match apply(rule, &context, event, &payload) {
+            Ok(more) if rule.trial => more.iter().for_each(log::trial),
             Ok(more) => effects.extend(more),
             // The checker reports a rule that is written wrongly.
             Err(_) if !rule.condition_faults().is_empty() => {}
-            Err(error) if rule.can_object() => trouble = Err(error),
+            Err(error) if rule.can_object() && !rule.trial => trouble = Err(error),
             Err(error) => log::write(log::Level::Error, &format!("rule `{}`: {error}", rule.id)),
         }
     }
@@ -43,6 +38,37 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     // An error in one rule must not discard another rule's deny or ask.
     let objects = |effect: &Effect| matches!(effect.kind, EffectKind::Deny | EffectKind::Ask);
     if effects.iter().any(objects) { Ok(effects) } else { trouble.map(|()| effects) }
+}
+
+/// Runs the rule's program and gives its notice, if it applies. Returns its effects.
+fn apply(
+    rule: &Rule,
+    context: &MatchContext,
+    event: &Event,
+    payload: &Value,
+) -> Result<Vec<Effect>> {
+    let output = match context.matches(rule)? {
+        Truth::No => return Ok(Vec::new()),
+        Truth::Unknown if rule.run.is_empty() => return Ok(Vec::from_iter(rule.question())),
+        Truth::Yes if rule.run.is_empty() => String::new(),
+        // In doubt, the program decides.
+        Truth::Yes | Truth::Unknown => match program::complaint(rule, context)? {
+            Some(output) => output,
+            None => return Ok(Vec::new()),
+        },
+    };
+    if let Some(notice) = rule.notice(payload).filter(|_| !rule.trial) {
+        // Another hook of this guest may be the one that may notify. `validate` checks that.
+        let _ = notices::notify(&notice);
+    }
+    let effects = rule.effects(&output, event)?;
+    if effects.is_empty() && !rule.run.is_empty() {
+        log::write(
+            log::Level::Warning,
+            &format!("rule `{}`: its program failed: {output}", rule.id),
+        );
+    }
+    Ok(effects)
 }
 
 /// Custom rules have no target, so an approved prompt covers only a repeat of the same call.

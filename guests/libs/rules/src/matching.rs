@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hookhost_guard_core::{AnalysisMode, Workspace, analyze_call};
-use hookhost_sdk::{Event, Result};
+use hookhost_sdk::{Event, Result, files};
 use hookhost_shell::command::Command;
-use hookhost_shell::{Access, Analysis, Invocation, Machine};
+use hookhost_shell::{Access, Action, Analysis, Invocation, Machine};
 use serde_json::Value;
 
 use crate::conditions::{CommandTest, Conditions, Truth};
@@ -56,8 +56,9 @@ impl<'a> MatchContext<'a> {
             None if !conditions.need_the_call() => return Ok(Truth::Yes),
             _ => {}
         }
-        let needs_values =
-            !conditions.options.is_empty() || unless.is_some_and(Conditions::name_a_command);
+        let needs_values = !conditions.options.is_empty()
+            || !conditions.subcommand.is_empty()
+            || unless.is_some_and(Conditions::name_a_command);
         let analysis = self.analysis(needs_values)?;
         let truth = self.judge(&conditions, unless, analysis)?;
         if truth != Truth::No || !(analysis.is_incomplete || analysis.guessed.is_some()) {
@@ -72,6 +73,31 @@ impl<'a> MatchContext<'a> {
             )
             .into()),
         }
+    }
+
+    /// The files in the project, or under the rule's `path`, that the call names and that are there.
+    pub fn files_for(&self, rule: &Rule) -> Result<Vec<String>> {
+        let Conditions { path, access, .. } = rule.conditions();
+        let globs = if path.is_empty() { vec!["./**".into()] } else { path };
+        let spared = rule.unless.as_ref().map_or(&[][..], |unless| &unless.path);
+        let is_under = |globs, access| paths::stays_within(globs, access, &self.workspace);
+        let mut found = Vec::new();
+        for one in &self.analysis(true)?.accesses {
+            let is_wanted = one.machine == Machine::Local
+                && matches!(one.action, Action::Read | Action::Write)
+                && paths::is_of_kind(one, access.unwrap_or_default())
+                && is_under(&globs, one)
+                && !is_under(spared, one);
+            let file = self.workspace.locate(one).path().to_string();
+            let is_there = || match files::stat(&file) {
+                Ok(found) => found.kind == files::FileKind::File,
+                Err(error) => error.kind == files::ErrorKind::Denied,
+            };
+            if is_wanted && !found.contains(&file) && is_there() {
+                found.push(file);
+            }
+        }
+        Ok(found)
     }
 
     fn analysis(&self, is_exact: bool) -> Result<&Analysis, String> {

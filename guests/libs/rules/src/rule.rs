@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use hookhost_sdk::{Effect, EffectKind, Fault, Found, Result, files};
+use hookhost_sdk::{Effect, EffectKind, Event, Fault, Found, Result, files};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::conditions::{AccessKind, Conditions, one_or_many};
+
+/// In `run`, each file that the call names.
+pub const FILE: &str = "{file}";
+/// How much of a program's output fits into a reason or a message.
+const SHORT_OUTPUT_BYTES: usize = 1_200;
 
 /// [`Conditions`] documents the keys. `serde(flatten)` would lose the location of a mistyped key.
 #[derive(Deserialize)]
@@ -19,6 +24,8 @@ pub struct Rule {
     #[serde(default, deserialize_with = "one_or_many")]
     program: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
+    subcommand: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
     args: Vec<String>,
     #[serde(default)]
     options: BTreeMap<String, String>,
@@ -30,11 +37,17 @@ pub struct Rule {
     #[serde(default, deserialize_with = "one_or_many")]
     branch: Vec<String>,
     pub unless: Option<Conditions>,
+    /// A program and its arguments. The rule has its effects only if the program fails.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub run: Vec<String>,
+    #[serde(default)]
+    pub trial: bool,
     deny: Option<String>,
     ask: Option<String>,
     message: Option<String>,
     context: Option<String>,
     context_file: Option<String>,
+    notify: Option<String>,
     #[serde(default)]
     examples: Examples,
 }
@@ -56,6 +69,7 @@ impl Rule {
         Conditions {
             tool: self.tool.clone(),
             program: self.program.clone(),
+            subcommand: self.subcommand.clone(),
             args: self.args.clone(),
             options: self.options.clone(),
             path: self.path.clone(),
@@ -77,6 +91,19 @@ impl Rule {
         self.deny.is_some() || self.ask.is_some()
     }
 
+    pub fn only_notifies(&self) -> bool {
+        self.texts().next().is_none() && self.context_file.is_none() && self.run.is_empty()
+    }
+
+    /// `{message}` stands for the payload's field of that name.
+    pub fn notice(&self, payload: &Value) -> Option<String> {
+        Some(
+            self.notify
+                .as_ref()?
+                .replace("{message}", payload["message"].as_str().unwrap_or_default()),
+        )
+    }
+
     fn texts(&self) -> impl Iterator<Item = (EffectKind, &'static str, &String)> {
         let texts = [
             (EffectKind::Deny, "deny", &self.deny),
@@ -87,9 +114,20 @@ impl Rule {
         texts.into_iter().filter_map(|(kind, name, text)| Some((kind, name, text.as_ref()?)))
     }
 
-    pub fn effects(&self) -> Result<Vec<Effect>> {
-        let mut effects: Vec<Effect> =
-            self.texts().map(|(kind, _, text)| Effect::new(kind, text)).collect();
+    /// `output` is the end of what the rule's program has printed, and follows each text.
+    pub fn effects(&self, output: &str, event: &Event) -> Result<Vec<Effect>> {
+        let is_before_a_call = event.name.starts_with("Pre") || event.name == "PermissionRequest";
+        let effect = |(kind, _, text): (EffectKind, _, &String)| {
+            // The host would cut the end off a text that is too long, and the end matters most.
+            let is_short =
+                kind == EffectKind::Message || (is_before_a_call && kind != EffectKind::Context);
+            let cut = if is_short { output.len().saturating_sub(SHORT_OUTPUT_BYTES) } else { 0 };
+            match &output[output.ceil_char_boundary(cut)..] {
+                "" => Effect::new(kind, text),
+                end => Effect::new(kind, format!("{text}\n{end}")),
+            }
+        };
+        let mut effects: Vec<Effect> = self.texts().map(effect).collect();
         if let Some(path) = &self.context_file {
             let named = path.strip_prefix('{').and_then(|rest| rest.split_once("}/"));
             let (variable, rest) = named.unwrap_or(("project", path));
@@ -126,11 +164,24 @@ impl Rule {
         {
             fault("id", "this is no id".into(), "use up to 64 letters, digits, `.`, `-` and `_`");
         }
-        if self.texts().next().is_none() && self.context_file.is_none() {
+        if self.only_notifies() && self.notify.is_none() {
             fault(
                 "id",
                 format!("`{}` does nothing", self.id),
-                "add `deny`, `ask`, `message`, `context` or `context_file`",
+                "add `deny`, `ask`, `message`, `context`, `context_file`, `notify` or `run`",
+            );
+        }
+        if self.run.first().is_some_and(|program| program.contains(' ') && !program.contains('/')) {
+            let fix = r#"give each word its own quotes: `run = ["ruff", "format", "{file}"]`"#;
+            fault("run", "no shell runs this".into(), fix);
+        }
+        let is_about_a_call =
+            |event: &String| event.contains("Tool") || event.contains("Permission");
+        if self.run.iter().any(|word| word.contains(FILE)) && !self.on.iter().any(is_about_a_call) {
+            fault(
+                "run",
+                "only a tool call has a `{file}`".into(),
+                "add `on = \"PostToolUse\"`, or take it out",
             );
         }
         for event in self.on.iter().filter(|event| !hooked_events.contains(event)) {
@@ -157,6 +208,9 @@ impl Rule {
         let case = |example: &Value, verb: &str, expected: &[&str]| {
             let event = self.on.first().map_or("", String::as_str);
             let mut case = json!({"name": format!("{} {verb} {example}", self.id), "event": event, "rule": self.id, "expect": expected});
+            if let Some(program) = self.run.first() {
+                case["programs"] = json!([{"run": [program, "**"], "status": 1}]);
+            }
             if let Some(branch) = self.branch_for_examples() {
                 case["branch"] = branch.into();
             }
@@ -173,6 +227,9 @@ impl Rule {
                     case["tool"] =
                         if self.access == Some(AccessKind::Read) { "Read" } else { "Write" }.into();
                     case["input"] = json!({"file_path": example});
+                    if let Some(file) = example.as_str().filter(|_| !self.run.is_empty()) {
+                        case["files"] = json!({file: ""});
+                    }
                 }
             }
             case

@@ -4,8 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::bindings::hookhost::guest::call::{Dialect, Masking};
+use crate::bindings::hookhost::guest::keyvalue::Scope;
+use crate::bindings::hookhost::guest::programs::Outcome;
 use crate::bindings::hookhost::guest::repo::FileState;
-use crate::bindings::hookhost::guest::types::{Event, Filtered};
+use crate::bindings::hookhost::guest::types::{Effect, Event, Filtered};
 
 /// What the stand-in gives to the guest, and what it has been given.
 #[derive(Default)]
@@ -34,6 +36,14 @@ pub struct Host {
     pub checkout: Option<Pretended>,
     /// The files that have been named for a snapshot. With none, no hook has `keep`.
     pub kept: Option<Vec<String>>,
+    /// Stands in for every program. It gets the command and its stdin.
+    pub programs: Option<fn(&[String], &str) -> Outcome>,
+    /// What `keyvalue` holds.
+    pub values: BTreeMap<(Scope, String), String>,
+    /// The notices that have been given.
+    pub notices: Vec<String>,
+    /// The effects that have been noted as trials.
+    pub trials: Vec<Effect>,
     /// The active skills.
     pub skills: Vec<String>,
     /// The active agent.

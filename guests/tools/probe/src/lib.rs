@@ -4,9 +4,10 @@
 use std::hint::black_box;
 
 use hookhost_sdk::files::{self, FileError};
+use hookhost_sdk::keyvalue::{self, Scope};
 use hookhost_sdk::{
-    Effect, EffectKind, Event, Filtered, Result, config, host, log, repo, session, shell,
-    snapshots, terminal, workers,
+    Effect, EffectKind, Event, Filtered, Result, config, host, log, notices, programs, repo,
+    session, shell, snapshots, terminal, workers,
 };
 use serde::Deserialize;
 
@@ -35,6 +36,14 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
                     commands.iter().map(|command| command.program.known().unwrap_or("?"));
                 Effect::message(programs.collect::<Vec<_>>().join(" "))
             }
+            ["run", ref command @ ..] => {
+                let command: Vec<String> = command.iter().map(|&word| word.into()).collect();
+                Effect::message(match programs::run(&command, "from the guest") {
+                    Ok(ran) if ran.is_cut => format!("cut to {}", ran.stdout.len()),
+                    Ok(ran) => format!("{:?} {:?}", ran.status, ran.stdout + &ran.stderr),
+                    Err(error) => error.message,
+                })
+            }
             ["loop"] => loop {
                 black_box(());
             },
@@ -54,6 +63,10 @@ fn kind_named(name: &str) -> Result<EffectKind> {
     let all = [Deny, Ask, Context, Message, Allow, Rewrite, Replace, Halt, Extra];
     let is_it = |kind: &EffectKind| format!("{kind:?}").to_lowercase().ends_with(name);
     Ok(all.into_iter().find(is_it).ok_or("no such effect")?)
+}
+
+fn scope_named(name: &str) -> Scope {
+    if name == "session" { Scope::Session } else { Scope::Project }
 }
 
 fn recurse(depth: u64) -> u64 {
@@ -81,6 +94,16 @@ fn ask_the_host(words: &[&str]) -> Result<String> {
         ["remove", path] => files::remove(path).map(done),
         ["lock", path] => files::lock(path, 50).map(done),
         ["env", name] => Ok(host::env(name).unwrap_or("unset".into())),
+        ["count", scope] => Ok(keyvalue::increment(scope_named(scope), "count")?.to_string()),
+        ["store", scope, key, bytes] => {
+            let stored = keyvalue::set(scope_named(scope), key, &"x".repeat(bytes.parse()?));
+            Ok(stored.err().unwrap_or_default())
+        }
+        ["forget", scope, key] => {
+            Ok(keyvalue::remove(scope_named(scope), key).err().unwrap_or_default())
+        }
+        ["keys", scope] => Ok(keyvalue::keys(scope_named(scope))?.join(",")),
+        ["notify", text] => Ok(notices::notify(text).err().unwrap_or_default()),
         ["active"] => Ok(format!("{:?} {:?}", session::active_skills(), session::active_agent())),
         ["branch", folder] => {
             Ok(repo::branch(folder).map_or_else(|why| why, Option::unwrap_or_default))

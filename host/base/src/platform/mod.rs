@@ -16,7 +16,7 @@ use std::time::{Duration, SystemTime};
 use cap_std::fs::OpenOptionsExt as _;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
-use rustix::process::{FlockType, Pid, Resource, Signal};
+use rustix::process::{FlockType, Pid, Resource, Signal, WaitId, WaitIdOptions};
 use rustix::time::ClockId;
 
 pub use self::stat::{FileKind, OpenFolder, Stat};
@@ -83,6 +83,10 @@ pub fn private_permissions(metadata: &Metadata) -> Permissions {
 
 pub fn is_private(metadata: &Metadata) -> bool {
     metadata.mode() & 0o777 == private_permissions(metadata).mode()
+}
+
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
 }
 
 pub fn is_own(metadata: &Metadata) -> bool {
@@ -252,6 +256,12 @@ pub fn in_own_process_group(command: &mut Command) -> &mut Command {
 /// The child must not have been waited for, or its id could belong to another process by now.
 pub fn kill_process_group(child: &Child) {
     let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
+}
+
+/// Leaves the child to be waited for, so that its id stays its own.
+pub fn has_exited(child: &Child) -> io::Result<bool> {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    Ok(rustix::process::waitid(WaitId::Pid(Pid::from_child(child)), options)?.is_some())
 }
 
 /// Stdout and stderr, as one type.

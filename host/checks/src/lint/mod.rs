@@ -55,6 +55,21 @@ pub fn check(paths: &[PathBuf], places: &Places) -> Report {
     Report { file_count: files.len(), entries, diagnostics }
 }
 
+/// The fault for which an entry's command cannot start, or is never reached.
+pub fn why_broken(entry: &Entry) -> Option<Diagnostic> {
+    let fatal = [
+        "missing-script",
+        "not-executable",
+        "crlf-script",
+        "shell-syntax",
+        "empty-plugin-root",
+        "dead-matcher",
+    ];
+    entry_checks::of_entry(entry)
+        .into_iter()
+        .find(|found| found.is_error() && fatal.contains(&found.id))
+}
+
 /// The fault for which the client ignores a whole settings file, if there is one.
 pub fn why_ignored(settings: &Path, places: &Places) -> Option<Diagnostic> {
     let (files, _) = discover(&[settings.to_owned()], places);

@@ -12,9 +12,6 @@ pub struct Gap<'a> {
     /// False if the client has no such event, so that the hook never runs on it.
     pub runs: bool,
     pub dropped: Vec<&'static str>,
-    /// The hook lists a dropped effect explicitly, and did not just get it by default.
-    #[serde(skip)]
-    pub is_deliberate: bool,
 }
 
 pub fn gaps<'a>(client: &Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<Gap<'a>> {
@@ -25,11 +22,9 @@ pub fn gaps<'a>(client: &Client, hooks: impl Iterator<Item = &'a Hook>) -> Vec<G
                 && !hook.is_relayed(**kind)
         };
         let dropped: Vec<Kind> = hook.may.iter().filter(is_lost).copied().collect();
-        let is_deliberate =
-            !hook.is_from_preset && hook.may != Kind::DEFAULT && !dropped.is_empty();
         let (runs, dropped) =
             (client.sends(event), dropped.iter().map(|kind| kind.name()).collect());
-        Gap { hook: &hook.name, event, runs, dropped, is_deliberate }
+        Gap { hook: &hook.name, event, runs, dropped }
     };
     let all = hooks.flat_map(|hook| hook.on.iter().map(move |event| gap(hook, event)));
     all.filter(|gap| !gap.runs || !gap.dropped.is_empty()).collect()

@@ -72,13 +72,18 @@ fn misuses(
         let fix = "`hookhost guest inspect` shows what it exports";
         problems.push(policy.error("bad-guest", hook.place("guest"), message).fix(fix));
     }
-    let files_are_optional = guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
+    // The toolchains for JavaScript and Python import the whole world, whatever the guest uses.
+    let imports_everything = surface.imports("workers") && surface.imports("approvals");
+    let files_are_optional =
+        imports_everything || guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
     if surface.imports("files") && hook.rights.files.is_empty() && !files_are_optional {
         let message = format!("`{name}` imports files, and this hook grants none");
         let fix = "if it needs any, add a grant such as `read = [\"{project}/src/**\"]`";
         problems.push(policy.warning("no-grant", hook.place("guest"), message).fix(fix));
     }
-    for (grant, pattern) in hook.rights.files.iter().filter(|_| !surface.imports("files")) {
+    for (grant, pattern) in
+        hook.rights.files.iter().filter(|_| !surface.imports("files") && !hook.runs_programs())
+    {
         let (message, fix) = match preopen_obstacle(&hook.rights, *grant, pattern) {
             _ if !surface.imports_wasi_files() => {
                 (format!("`{name}` cannot use files at all"), "remove the grant")

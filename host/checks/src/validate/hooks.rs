@@ -37,6 +37,7 @@ pub fn review(policy: &Policy, places: &Places, reserved: &[String]) -> Vec<Diag
     }
     problems.extend(duplicates(policy));
     problems.extend(unguarded_inline_commands(policy));
+    problems.extend(enforced_trials(policy));
     for command in policy.commands.iter().filter(|command| reserved.contains(&command.name)) {
         let message =
             format!("`hookhost {}` is built in, so this command never runs", command.name);
@@ -115,7 +116,10 @@ fn grant_problems(
             let message = format!("`{}` is protected: no guest can write there", pattern.text);
             let fix = "give the guest a folder of its own, such as `{state}/NAME/**`";
             problems.push(policy.error("protected-path", place, message).fix(fix));
-        } else if is_very_broad(*grant, pattern) {
+        // A formatter has to be able to write anywhere in the project.
+        } else if is_very_broad(*grant, pattern)
+            && !(hook.runs_programs() && pattern.variable == Some("project"))
+        {
             let message = format!("`{}` on `{}` is a very broad grant", grant.name(), pattern.text);
             let fix = "name the folders that the guest needs";
             problems.push(policy.warning("broad-grant", place, message).fix(fix));
@@ -148,6 +152,26 @@ fn unguarded_inline_commands(policy: &Policy) -> Vec<Diagnostic> {
         policy.warning("unguarded-inline-commands", hook.place("on"), message).fix(fix)
     };
     policy.hooks.iter().filter(misses_them).map(problem).collect()
+}
+
+/// All hooks of a guest share its config, so a hook that only logs keeps no rule from the others.
+fn enforced_trials(policy: &Policy) -> Vec<Diagnostic> {
+    let problem = |trial: &Arc<Hook>| {
+        let guest = trial.guest().filter(|_| trial.may.is_empty() && !trial.has_side_effects())?;
+        let overlaps = |hook: &Hook| {
+            hook.on.iter().any(|event| trial.runs_on(event))
+                && (hook.matcher.includes(&trial.matcher) || trial.matcher.includes(&hook.matcher))
+        };
+        let enforces = |hook: &&Arc<Hook>| hook.runs_guest(&guest.name) && !hook.may.is_empty();
+        policy.hooks.iter().filter(enforces).find(|hook| overlaps(hook))?;
+        let message = format!(
+            "this is no trial: another hook runs `{}` with the same config, and enforces it",
+            guest.name
+        );
+        let fix = "remove this hook; to try one rule out, give the rule `trial = true`";
+        Some(policy.warning("enforced-trial", trial.place("may"), message).fix(fix))
+    };
+    policy.hooks.iter().filter_map(problem).collect()
 }
 
 fn is_very_broad(grant: Grant, pattern: &Pattern) -> bool {

@@ -5,6 +5,7 @@ pub mod clients;
 mod expand;
 mod guests;
 mod hooks;
+mod programs;
 pub mod registration;
 pub mod settings;
 
@@ -30,6 +31,7 @@ pub fn review(
     let mut problems = policy.problems.clone();
     problems.extend(guests::review(policy, sandbox));
     problems.extend(hooks::review(policy, places, reserved));
+    problems.extend(programs::review(policy, sandbox));
     Diagnostic::sort(&mut problems);
     problems.dedup_by(|a, b| a.repeats(b));
     problems

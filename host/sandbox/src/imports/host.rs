@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::time::SystemTime;
 
-use hookhost_base::limits::LOG_ENTRIES_PER_HOOK;
+use hookhost_base::limits::{EFFECTS_PER_HOOK, LOG_ENTRIES_PER_HOOK, REASON_CHARS};
+use hookhost_base::text;
 use hookhost_policy::folders::AddedFolders;
 use hookhost_policy::protected;
 use hookhost_store::logs::Level;
@@ -94,6 +95,13 @@ impl log::Host for State {
         };
         if self.may_log() {
             self.sandbox.logs.error(&self.guest.name, level, &message);
+        }
+    }
+
+    fn trial(&mut self, mut effect: types::Effect) {
+        if self.asked.trials.len() < EFFECTS_PER_HOOK {
+            effect.text = text::clip(&effect.text, REASON_CHARS);
+            self.asked.trials.push(effect.into());
         }
     }
 

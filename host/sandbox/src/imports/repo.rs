@@ -50,7 +50,7 @@ impl State {
             Deadline::after(self.deadline.remaining().map_or(COMMAND_WAIT, |left| left * 2 / 3));
         // A command runs long enough for the repository to change, so its answers are not cached.
         let fresh = Answers::default();
-        let answers = self.run.as_ref().map_or(&fresh, |run| &run.git);
+        let answers = self.run.as_ref().map_or(&fresh, |run| &run.shared.git);
         let answer =
             ask(Git { root: &repository.work_tree, folder: &folder, deadline: &deadline, answers });
         self.has_waited_for_git =

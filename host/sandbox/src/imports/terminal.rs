@@ -34,11 +34,11 @@ impl terminal::Host for State {
 
     fn write_stdout(&mut self, data: Vec<u8>) -> Result<(), String> {
         let terminal = self.terminal.as_mut().ok_or("only a command has a terminal")?;
-        if let Some(captured) = &mut terminal.captured {
-            captured.extend(data);
-            return Ok(());
-        }
-        terminal.write(io::stdout().lock(), &data).map_err(|error| {
+        let written = match &mut terminal.captured {
+            Some(captured) => captured.write_all(&data),
+            None => terminal.write(io::stdout().lock(), &data),
+        };
+        written.map_err(|error| {
             terminal.reader_has_gone = error.kind() == io::ErrorKind::BrokenPipe;
             format!("cannot write to stdout: {error}")
         })

@@ -3,16 +3,19 @@
 use std::path::Path;
 
 use hookhost_base::Source;
-use hookhost_checks::lint::{CommandLine, Entry, Origin};
+use hookhost_checks::lint::{self, CommandLine, Entry, Origin};
 use hookhost_event::catalog::WORKTREE_CREATE;
 use hookhost_event::{Event, Kind, Matcher};
-use hookhost_policy::{Condition, Hook, Program, Scope, Script};
+use hookhost_policy::{Condition, Hook, Program, Scope, Script, programs};
 
 use super::effects;
 
 /// An error gives the reason why the entry cannot be moved.
 pub fn hook_for(entry: &Entry, policy_folder: &Path, whole_session: bool) -> Result<Hook, String> {
     let line = movable_line(entry)?;
+    if let Some(fault) = lint::why_broken(entry) {
+        return Err(format!("{}; {}, and import it again", fault.message, fault.fix));
+    }
     let matcher = Matcher::parse(entry.matcher()).map_err(|_| "its matcher is no valid regex")?;
     let when = match &entry.file.origin {
         Origin::Skill(names) => {
@@ -64,7 +67,7 @@ fn movable_line(entry: &Entry) -> Result<&CommandLine, String> {
         (entry.value("shell") == "powershell", "it needs PowerShell"),
         (is_misspelt, "its event is misspelt; `hookhost lint` says how"),
         (
-            Script::VARIABLES.iter().any(is_placeholder),
+            programs::VARIABLES.iter().any(is_placeholder),
             "its command holds text that a policy would take for a variable",
         ),
     ];

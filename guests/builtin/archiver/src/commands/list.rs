@@ -72,6 +72,10 @@ impl Selection {
         self.overlaps(day, &format!("{day}T23:59:59.999Z"))
     }
 
+    pub fn covers_moment(&self, time: &str) -> bool {
+        self.overlaps(time, time)
+    }
+
     fn overlaps(&self, start: &str, end: &str) -> bool {
         let days = time::day_of(start)..=time::day_of(end);
         self.since.as_deref().is_none_or(|since| end >= since)

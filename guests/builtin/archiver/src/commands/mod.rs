@@ -1,5 +1,6 @@
 //! `hookhost archive ...`
 
+mod calls;
 mod conversation;
 mod edits;
 mod html;
@@ -42,6 +43,8 @@ enum Command {
     Search(search::Args),
     /// Print one conversation
     Show(show::Args),
+    /// Print each tool call as a line of JSON, oldest session first
+    Calls(calls::Args),
     /// Give a session back to its client, so that it can be resumed
     Restore(restore::Args),
     /// Archive the transcripts that the clients already have
@@ -84,6 +87,7 @@ pub fn run(arguments: &[String]) -> Result<u8> {
             Command::List(args) => list::run(stores, &args),
             Command::Search(args) => search::run(stores, &args),
             Command::Show(args) => show::run(stores, &args),
+            Command::Calls(args) => calls::run(stores, &args),
             Command::Restore(args) => restore::run(stores, &args),
             Command::Import(args) => return import::run(store, &args),
             Command::Stats(args) => stats::run(stores, &args),

@@ -29,7 +29,7 @@ fn records(line: &Value) -> Vec<Value> {
     match line["type"].as_str().unwrap_or_default() {
         "session_meta" => {
             let session = payload.get("session_id").unwrap_or(&payload["id"]);
-            vec![at.facts(json!({"sessionId": session, "gitBranch": payload["git"]["branch"]}))]
+            vec![at.facts(json!({"sessionId": session, "gitBranch": payload["git"]["branch"], "cwd": payload["cwd"]}))]
         }
         "token_usage_record" => {
             vec![

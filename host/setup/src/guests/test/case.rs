@@ -1,17 +1,22 @@
-//! One `[[case]]` of `hookhost guest test`: the context that it sets, and what it expects.
+//! One `[[case]]` of `hookhost guest test`: its events, and the context that they happen in.
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use hookhost_clients::claude::samples;
+use hookhost_event::Payload;
 use hookhost_event::catalog::{PRE_TOOL_USE, USER_PROMPT_SUBMIT};
-use hookhost_event::{Effect, Kind, Payload};
 use hookhost_policy::edit::Keys;
+use hookhost_policy::programs::CommandPattern;
 use hookhost_repo::{Places, scratch};
+use hookhost_sandbox::StandIn;
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use super::expected::{ExpectedEffect, ExpectedFile};
+use super::placeholders::{fill_in, fill_in_json, path_of};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,9 +25,11 @@ pub struct CaseFile {
     pub case: Vec<Case>,
 }
 
+/// A case, or one of the further events in its `then`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
+    #[serde(default)]
     pub name: String,
     event: Option<String>,
     command: Option<String>,
@@ -41,28 +48,60 @@ pub struct Case {
     pub config: Option<Keys>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    #[serde(default)]
+    programs: Vec<Program>,
     /// Only this rule's effects are compared.
     pub rule: Option<String>,
-    pub expect: Vec<Expected>,
+    pub expect: Vec<ExpectedEffect>,
+    pub expect_runs: Option<Vec<Vec<String>>>,
+    pub expect_notices: Option<Vec<String>>,
+    #[serde(default)]
+    pub expect_files: BTreeMap<PathBuf, ExpectedFile>,
+    #[serde(default)]
+    pub then: Vec<Case>,
     /// The case is one of the guest's own examples, and not from a file.
     #[serde(skip)]
     pub is_example: bool,
 }
 
+/// What stands in for a program.
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "an effect's name, or a table of `kind`, `contains` and `rule`"
-)]
-pub enum Expected {
-    Kind(Kind),
-    Detailed { kind: Kind, contains: Option<String>, rule: Option<String> },
+#[serde(deny_unknown_fields)]
+struct Program {
+    run: Vec<String>,
+    #[serde(default)]
+    status: u8,
+    #[serde(default)]
+    stdout: String,
+    #[serde(default)]
+    stderr: String,
+    #[serde(default)]
+    writes: BTreeMap<PathBuf, String>,
+    expect_stdin: Option<String>,
 }
 
 impl Case {
-    pub fn sets_files(&self) -> bool {
-        !self.files.is_empty() || self.transcript.is_some() || self.has_repository()
+    pub fn needs_scratch_folders(&self) -> bool {
+        !(self.files.is_empty() && self.expect_files.is_empty() && self.then.is_empty())
+            || self.programs.iter().any(|program| !program.writes.is_empty())
+            || self.transcript.is_some()
+            || self.has_repository()
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        ensure!(!self.name.is_empty(), "a case has no `name`");
+        let is_only_an_event = |step: &Self| {
+            step.config.is_none()
+                && step.env.is_empty()
+                && step.then.is_empty()
+                && !step.has_repository()
+        };
+        ensure!(
+            self.then.iter().all(is_only_an_event),
+            "in the case `{}`, move `config`, `env`, `branch`, `committed` and `then` out of `then`",
+            self.name
+        );
+        Ok(())
     }
 
     fn has_repository(&self) -> bool {
@@ -75,6 +114,26 @@ impl Case {
         self.event.as_deref().or(sent).unwrap_or(usual)
     }
 
+    pub fn stand_ins(&self, places: &Places) -> anyhow::Result<Vec<StandIn>> {
+        let stand_in = |program: &Program| {
+            let words = program.run.iter().map(|word| fill_in(word, places)).collect();
+            let command =
+                CommandPattern::parse(words).map_err(|(why, _)| anyhow!("in `programs`, {why}"))?;
+            let written = |(name, text): (&PathBuf, &String)| {
+                Ok((path_of(name, places)?, fill_in(text, places)))
+            };
+            Ok(StandIn {
+                command,
+                status: program.status,
+                stdout: fill_in(&program.stdout, places),
+                stderr: fill_in(&program.stderr, places),
+                writes: program.writes.iter().map(written).collect::<anyhow::Result<_>>()?,
+                expected_input: program.expect_stdin.as_ref().map(|text| fill_in(text, places)),
+            })
+        };
+        self.programs.iter().map(stand_in).collect()
+    }
+
     /// Writes the case's files, and makes its payload.
     pub fn stage(&self, places: &Places) -> anyhow::Result<Payload> {
         let write = |path: &Path, text: &str| {
@@ -85,11 +144,7 @@ impl Case {
             made.with_context(|| format!("cannot write {}", path.display()))
         };
         let write_own = |(name, text): (&PathBuf, &String)| {
-            let path = places.project.join(fill_in(&name.to_string_lossy(), places));
-            let is_inside = (path.starts_with(&places.project) || path.starts_with(&places.home))
-                && !path.components().any(|step| step == Component::ParentDir);
-            ensure!(is_inside, "the file `{}` is outside the scratch folders", name.display());
-            write(&path, &fill_in(text, places))
+            write(&path_of(name, places)?, &fill_in(text, places))
         };
         if self.has_repository() {
             // A stranger's git config could name a program, which committing would run.
@@ -121,44 +176,5 @@ impl Case {
         fields.extend(self.payload.clone());
         fields.values_mut().for_each(|value| *value = fill_in_json(value, places));
         Ok(samples::payload(self.event(), &places.project, fields))
-    }
-}
-
-impl Expected {
-    fn parts(&self) -> (Kind, Option<&String>, Option<&String>) {
-        match self {
-            Self::Kind(kind) => (*kind, None, None),
-            Self::Detailed { kind, contains, rule } => (*kind, contains.as_ref(), rule.as_ref()),
-        }
-    }
-
-    pub fn is_met_by(&self, effect: &Effect, places: &Places) -> bool {
-        let (kind, contains, rule) = self.parts();
-        kind == effect.kind
-            && contains.is_none_or(|text| effect.text.contains(&fill_in(text, places)))
-            && rule.is_none_or(|rule| effect.rule.as_ref() == Some(rule))
-    }
-
-    pub fn in_words(&self) -> String {
-        let (kind, contains, rule) = self.parts();
-        let rule = rule.map(|rule| format!(" by rule {rule}")).unwrap_or_default();
-        let contains = contains.map(|text| format!(", containing {text:?}")).unwrap_or_default();
-        format!("{kind}{rule}{contains}")
-    }
-}
-
-fn fill_in(text: &str, places: &Places) -> String {
-    text.replace("{project}", &places.project.to_string_lossy())
-        .replace("{home}", &places.home.to_string_lossy())
-}
-
-pub fn fill_in_json(value: &Value, places: &Places) -> Value {
-    match value {
-        Value::String(text) => fill_in(text, places).into(),
-        Value::Array(items) => items.iter().map(|item| fill_in_json(item, places)).collect(),
-        Value::Object(keys) => {
-            keys.iter().map(|(key, value)| (key, fill_in_json(value, places))).collect()
-        }
-        other => other.clone(),
     }
 }

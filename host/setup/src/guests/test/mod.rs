@@ -2,6 +2,9 @@
 
 mod case;
 mod confine;
+mod differences;
+mod expected;
+mod placeholders;
 mod run;
 mod suite;
 

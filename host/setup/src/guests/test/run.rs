@@ -1,39 +1,70 @@
 //! Running one case, and comparing what the guest did with what was expected.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
+use hookhost_base::lock;
 use hookhost_dispatch as dispatch;
 use hookhost_dispatch::Report;
 use hookhost_event::{Kind, Payload};
 use hookhost_policy::{Guest, Hook, Policies, Program};
 use hookhost_repo::Places;
-use hookhost_sandbox::{Facts, Sandbox};
+use hookhost_sandbox::{Facts, Mode, Sandbox, StandIns};
 use hookhost_store::logs::Logs;
 
-use super::case::{Case, fill_in_json};
+use super::case::Case;
 use super::confine::require_grants_inside;
+use super::differences::differences;
+use super::placeholders::fill_in_json;
 use super::suite::Suite;
 
 /// Returns lines that describe the failure, or no lines if the case passed.
 pub fn run_case(case: &Case, suite: &Suite, real: &Places) -> anyhow::Result<Vec<String>> {
-    let in_real_project = suite.runs_in_real_project(case);
     let scratch = tempfile::tempdir()?;
-    let places = if in_real_project { real.clone() } else { real.in_scratch(scratch.path())? };
-    let in_case = || format!("in the case `{}`", case.name);
-    let payload = case.stage(&places).with_context(in_case)?;
-    if !in_real_project {
-        require_grants_inside(scratch.path(), &suite.hooks, &payload, &places)
-            .with_context(in_case)?;
+    let folder = (!suite.runs_in_real_project(case)).then(|| scratch.path());
+    let places = folder.map_or_else(|| Ok(real.clone()), |folder| real.in_scratch(folder))?;
+    for (index, step) in [case].into_iter().chain(&case.then).enumerate() {
+        let ran = run_event(step, case, suite, folder, &places);
+        let mut faults = ran.with_context(|| format!("in the case `{}`", case.name))?;
+        if !faults.is_empty() {
+            faults.splice(
+                ..0,
+                (!case.then.is_empty())
+                    .then(|| format!("in event {}, {}:", index + 1, step.event())),
+            );
+            return Ok(faults);
+        }
     }
+    Ok(Vec::new())
+}
 
-    let mut reports = select(case, suite, &payload, &places);
-    let mut sandbox = Sandbox::new(&places, Policies::default(), Logs::kept());
-    sandbox.env = Some(case.env.clone().into_iter().collect());
+/// `step` is `case` itself, or an event in its `then`. With no `scratch`, it runs in the real project.
+fn run_event(
+    step: &Case,
+    case: &Case,
+    suite: &Suite,
+    scratch: Option<&Path>,
+    places: &Places,
+) -> anyhow::Result<Vec<String>> {
+    let payload = step.stage(places)?;
+    if let Some(scratch) = scratch {
+        require_grants_inside(scratch, &suite.hooks, &payload, places)?;
+    }
+    let mut reports = select(case, suite, &payload, places);
+    let (programs, keeps_values) = (step.stand_ins(places)?, scratch.is_some());
+    let stand_ins = Arc::new(StandIns { programs, keeps_values, ..StandIns::default() });
+    let mut sandbox = Sandbox::new(places, Policies::default(), Logs::kept());
+    (sandbox.env, sandbox.mode) =
+        (Some(case.env.clone().into_iter().collect()), Mode::Test(Arc::clone(&stand_ins)));
     let facts = Facts::new(&Arc::new(sandbox), hookhost_clients::DEFAULT, payload);
-    dispatch::run_hooks(&mut reports, &facts);
+    dispatch::run_hooks(&mut reports, &facts, Arc::default());
 
-    let mut faults = differences(case, &reports, &places);
+    let mut faults = differences(step, &reports, &lock(&stand_ins.runs), places)?;
+    // A case about one rule need not stand in for the programs of the others.
+    if step.rule.is_none() {
+        faults.append(&mut lock(&stand_ins.faults));
+    }
     faults.extend(reports.iter().filter_map(|report| {
         Some(format!("the guest failed: {}", report.handled.failure.as_ref()?))
     }));
@@ -52,7 +83,7 @@ fn select(case: &Case, suite: &Suite, payload: &Payload, places: &Places) -> Vec
     );
     let guest = Arc::new(guest);
     let unbound = || Hook {
-        on: vec![case.event().into()],
+        on: vec![payload.event.clone()],
         may: Kind::ALL.into(),
         ..Hook::bare(&guest, &places.project)
     };
@@ -78,23 +109,6 @@ fn clues(reports: &[Report]) -> Vec<String> {
         );
         lines
             .extend(report.handled.printed.lines().take(20).map(|line| format!("printed: {line}")));
-    }
-    lines
-}
-
-fn differences(case: &Case, reports: &[Report], places: &Places) -> Vec<String> {
-    let effects = reports.iter().flat_map(|report| &report.handled.effects);
-    let effects: Vec<_> =
-        effects.filter(|effect| case.rule.is_none() || effect.rule == case.rule).collect();
-    let mut lines = Vec::new();
-    for index in 0..effects.len().max(case.expect.len()) {
-        let (expected, actual) = (case.expect.get(index), effects.get(index));
-        if expected.zip(actual).is_some_and(|(expected, got)| expected.is_met_by(got, places)) {
-            continue;
-        }
-        let expected = expected.map_or("no effect".into(), |e| e.in_words());
-        let actual = actual.map_or("no effect".into(), ToString::to_string);
-        lines.extend([format!("- expected: {expected}"), format!("+ got:      {actual}")]);
     }
     lines
 }

@@ -104,12 +104,13 @@ impl Suite {
                 cases.push(example);
             }
         }
+        cases.iter().try_for_each(Case::check)?;
         Ok(cases)
     }
 
     /// Whether `case` runs in the user's project, and not in a scratch project.
     pub(super) fn runs_in_real_project(&self, case: &Case) -> bool {
-        self.examples_see_project && case.is_example && !case.sets_files()
+        self.examples_see_project && case.is_example && !case.needs_scratch_folders()
     }
 
     fn examples(&self, sandbox: &Arc<Sandbox>) -> anyhow::Result<Vec<Case>> {

@@ -1,0 +1,144 @@
+//! What any confined program may read: the system, and the tools that are installed.
+//!
+//! The agent can put programs and symlinks on `PATH`. So an installation is never a whole parent
+//! folder, but only its parts with well-known names, and none of those is reached by a symlink.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use hookhost_base::platform;
+use hookhost_repo::Places;
+
+#[cfg(target_os = "linux")]
+#[rustfmt::skip]
+const SYSTEM: &[&str] = &[
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/snap", "/nix/store", "/gnu/store",
+    "/home/linuxbrew/.linuxbrew", "/proc", "/sys", "/dev/zero", "/dev/random", "/dev/urandom",
+];
+#[cfg(not(target_os = "linux"))]
+#[rustfmt::skip]
+const SYSTEM: &[&str] = &[
+    "/usr", "/bin", "/sbin", "/opt", "/nix/store", "/System", "/Library/Apple", "/Library/Developer",
+    "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app", "/private/var/db/timezone",
+    "/private/var/select", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/fd",
+];
+/// These are often symlinks into `/run`.
+const SYSTEM_LINKS: [&str; 2] = ["/etc/resolv.conf", "/etc/hosts"];
+const FOLDERS_OF_PROGRAMS: [&str; 5] = ["bin", "sbin", ".bin", "shims", "libexec"];
+/// What stands beside the programs in a prefix, a virtual environment, Go's or a JDK's root, and the
+/// folder of a version manager.
+#[rustfmt::skip]
+const PARTS: [&str; 27] = [
+    "bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "conda-meta", "pkg", "go.env",
+    "VERSION", "conf", "jmods", "release", "shims", "versions", "version", "installs", "plugins",
+    "pyenv.d", "rbenv.d", "completions", "tools", "toolchains", "settings.toml", "registry", "git",
+];
+/// Where version managers and package managers keep their tools, from the home folder.
+const MANAGERS: [(&str, &str); 2] = [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")];
+
+/// Real paths, each standing for all that is beneath it. `programs` are about to be run.
+pub fn readable(programs: &[PathBuf], places: &Places) -> Vec<PathBuf> {
+    let mut found = Installations { places, paths: BTreeSet::new(), seen: BTreeSet::new() };
+    found.paths.extend(SYSTEM.iter().map(PathBuf::from));
+    found.paths.extend(SYSTEM_LINKS.iter().filter_map(|link| fs::canonicalize(link).ok()));
+    found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| public_parts(etc)));
+    for folder in env::var_os("PATH").iter().flat_map(env::split_paths) {
+        found.add_folder(&folder);
+    }
+    programs.iter().for_each(|program| found.add_program(program));
+    for (variable, usual) in MANAGERS {
+        let folder = env::var_os(variable).map_or_else(|| places.home.join(usual), PathBuf::from);
+        let Ok(folder) = fs::canonicalize(folder) else { continue };
+        found.add_parts(&folder);
+        // cargo fails if it cannot read its config. It keeps its tokens in another file.
+        found.paths.insert(folder.join("config.toml"));
+    }
+    found.paths.into_iter().collect()
+}
+
+/// For root, a folder without the entries that others cannot read, such as `/etc/shadow`.
+fn public_parts(folder: &Path) -> Vec<PathBuf> {
+    if !platform::is_root() {
+        return vec![folder.to_owned()];
+    }
+    let mut parts = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        match entry.metadata() {
+            Ok(found) if found.is_symlink() || platform::mode_of(&found) & 0o004 == 0 => {}
+            Ok(_) if entry.file_name() == "ssh" || entry.file_name() == "ssl" => {
+                parts.extend(public_parts(&entry.path()));
+            }
+            _ => parts.push(entry.path()),
+        }
+    }
+    parts
+}
+
+struct Installations<'a> {
+    places: &'a Places,
+    paths: BTreeSet<PathBuf>,
+    seen: BTreeSet<PathBuf>,
+}
+
+impl Installations<'_> {
+    fn add_folder(&mut self, folder: &Path) {
+        let is_new =
+            folder.is_absolute() && !is_the_systems(folder) && self.seen.insert(folder.into());
+        let Some(real) = is_new.then(|| fs::canonicalize(folder).ok()).flatten() else { return };
+        let has_usual_name = is_named(&real, &FOLDERS_OF_PROGRAMS);
+        if self.holds_users_files(&real) || !(has_usual_name || real == folder) {
+            return;
+        }
+        self.paths.insert(real.clone());
+        let Some(root) = real.parent().filter(|_| has_usual_name) else { return };
+        if root.ends_with("node_modules") {
+            self.paths.insert(root.into());
+        } else if !self.holds_users_files(root) {
+            self.add_parts(root);
+        }
+        // A virtual environment's interpreter is a symlink to another installation.
+        if root.join("pyvenv.cfg").exists() {
+            self.add_program(&real.join("python"));
+        }
+    }
+
+    /// A program on `PATH` is often a symlink into an installation of its own, as with pipx and npm.
+    fn add_program(&mut self, program: &Path) {
+        let Ok(real) = fs::canonicalize(program) else { return };
+        let is_program = real.metadata().is_ok_and(|found| platform::is_executable(&found));
+        if is_the_systems(&real) || !(is_program || real == program) {
+            return;
+        }
+        let folders = [program, &real].map(Path::parent).into_iter().flatten();
+        for folder in folders.filter(|folder| is_named(folder, &FOLDERS_OF_PROGRAMS)) {
+            self.add_folder(folder);
+        }
+        let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
+        self.paths.insert(packages.unwrap_or(&real).into());
+    }
+
+    fn add_parts(&mut self, root: &Path) {
+        // `~/.local/share` holds keyrings, and the data of all applications.
+        let is_data = |part: &Path| part.ends_with(".local/share");
+        let entries = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
+        self.paths.extend(entries.filter(|part| is_named(part, &PARTS) && !is_data(part)));
+        if root.join("go.env").exists() {
+            self.paths.insert(root.join("src"));
+        }
+    }
+
+    fn holds_users_files(&self, folder: &Path) -> bool {
+        let Places { home, project, claude, .. } = self.places;
+        [home, project, claude].iter().any(|own| own.starts_with(folder))
+    }
+}
+
+fn is_the_systems(path: &Path) -> bool {
+    SYSTEM.iter().any(|folder| path.starts_with(folder))
+}
+
+fn is_named(path: &Path, names: &[&str]) -> bool {
+    path.file_name().and_then(OsStr::to_str).is_some_and(|name| names.contains(&name))
+}

@@ -1,0 +1,127 @@
+//! The state that guests keep through `keyvalue`: one JSON file for each guest and scope.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use hookhost_base::limits::KEYVALUE_BYTES;
+use hookhost_base::{Deadline, Record, disk};
+use hookhost_repo::Places;
+use serde::{Deserialize, Serialize};
+
+/// What an entry counts for beyond its text, so that the limit also bounds the number of entries.
+const ENTRY_BYTES: usize = 16;
+
+pub struct Owner<'a> {
+    pub policy: &'a str,
+    pub guest: &'a str,
+    pub keeps_changes: bool,
+}
+
+/// The tables that one hook has opened.
+#[derive(Default)]
+pub struct Values {
+    /// One lock covers both scopes, so that two hooks cannot wait for each other.
+    lock: Option<File>,
+    tables: BTreeMap<PathBuf, Table>,
+}
+
+pub struct Table {
+    /// None if changes are not kept.
+    file: Option<PathBuf>,
+    stored: Stored,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Stored {
+    values: BTreeMap<String, String>,
+}
+
+impl Record for Stored {
+    const VERSION: &str = "1.0";
+}
+
+impl Values {
+    /// The table in a session's folder, or else the project's.
+    pub fn open(
+        &mut self,
+        owner: &Owner,
+        session: Option<&Path>,
+        places: &Places,
+        deadline: &Deadline,
+    ) -> anyhow::Result<&mut Table> {
+        let id = disk::sha256(format!("{}\0{}\0{}", places.digest(), owner.policy, owner.guest));
+        let (name, folder) =
+            (format!("values-{}.json", &id[..32]), places.user_state().join("values"));
+        if self.lock.is_none() && owner.keeps_changes {
+            let path = folder.join(&name).with_extension("lock");
+            let locked = lock(&path, deadline);
+            self.lock = Some(locked.with_context(|| format!("cannot lock {}", path.display()))?);
+        }
+        let entry = match self.tables.entry(session.unwrap_or(&folder).join(name)) {
+            Entry::Occupied(known) => return Ok(known.into_mut()),
+            Entry::Vacant(entry) => entry,
+        };
+        let file = entry.key();
+        let stored = match Stored::read(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Stored::default(),
+            read => read.with_context(|| {
+                format!("cannot read {}; to start afresh, remove it", file.display())
+            })?,
+        };
+        let file = owner.keeps_changes.then(|| file.clone());
+        Ok(entry.insert(Table { file, stored }))
+    }
+
+    /// Lets other hooks at the tables, which are read again when they are next opened.
+    pub fn release(&mut self) {
+        if self.lock.take().is_some() {
+            self.tables.clear();
+        }
+    }
+}
+
+fn lock(path: &Path, deadline: &Deadline) -> anyhow::Result<File> {
+    let file = disk::open_lock(path)?;
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if !deadline.has_passed() => {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            locked => return Ok(locked.map(|()| file)?),
+        }
+    }
+}
+
+impl Table {
+    pub fn values(&self) -> &BTreeMap<String, String> {
+        &self.stored.values
+    }
+
+    /// None removes the key.
+    pub fn set(&mut self, key: String, value: Option<String>) -> anyhow::Result<()> {
+        if self.values().get(&key) == value.as_ref() {
+            return Ok(());
+        }
+        let mut changed = self.stored.clone();
+        match value {
+            Some(value) => changed.values.insert(key, value),
+            None => changed.values.remove(&key),
+        };
+        let sizes = changed.values.iter().map(|(key, value)| key.len() + value.len() + ENTRY_BYTES);
+        ensure!(
+            sizes.sum::<usize>() <= KEYVALUE_BYTES,
+            "a scope holds {} KiB; remove some keys, or use a file under `{{state}}`",
+            KEYVALUE_BYTES >> 10
+        );
+        if let Some(file) = &self.file {
+            changed.write(file).with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        self.stored = changed;
+        Ok(())
+    }
+}
