@@ -67,4 +67,10 @@ fn show(plan: &Plan, places: &Places) {
         plan.left.iter().for_each(|line| println!("  {}", one_line(line)));
     }
     plan.notes.iter().for_each(|note| println!("\nNote: {}", one_line(note)));
+    if !plan.confinable.is_empty() {
+        println!(
+            "\nNote: Scripts run with all your rights. These show no sign of needing more than the project: {}. To have the kernel hold one to that, add to its hook:\n  confine = true\n  read = [\"{{project}}/**\"]\n  write = [\"{{project}}/**\"]   # only if it changes files",
+            one_line(&commas(&plan.confinable))
+        );
+    }
 }

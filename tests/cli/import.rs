@@ -80,6 +80,7 @@ fn a_plugins_front_matter_becomes_conditions() {
     for newline in ["\n", "\r\n"] {
         let project = Project::new();
         project.write("kit/.claude-plugin/plugin.json", "{\"name\": \"kit\"}");
+        project.write("kit/stop.sh", "");
         for file in ["kit/skills/a/SKILL.md", "kit/skills/b/SKILL.md", "kit/agents/qa.md"] {
             let name = file.split(['/', '.']).nth(2).unwrap();
             project.write(file, front_matter(name, ON_STOP).replace('\n', newline));
@@ -101,6 +102,7 @@ fn a_plugins_front_matter_becomes_conditions() {
             json!([["SubagentStop", {"agent": "kit:qa"}, "5s"], ["Stop", {"skill": ["kit:a", "kit:b"], "scope": "session"}, "5s"]])
         );
         holds(&project.read("kit/hooks/hooks.json"), "UserPromptExpansion");
+        std::fs::remove_file(project.path("kit/stop.sh")).unwrap();
         project.run("lint kit").exits(1).says("missing-script").says("kit/hooks/hookhost.toml");
         project.write("kit/stop.sh", "echo '{\"decision\": \"continue\"}'");
         project.ok("lint kit").says("0 errors");
@@ -209,20 +211,28 @@ fn only_scripts_that_could_rewrite_may() {
     project.write("plain/a.js", "// see b.js\nrequire('./lib')");
     project.write("indirect/a.js", "require('./lib')");
     project.write("indirect/lib.js", "exports.say = { updatedInput }");
-    let plain = ["sleep 1; true", "node plain/a.js 2>&1 || true", "if [ -f a ]; then date; fi"];
+    let plain = [
+        "sleep 1; true",
+        "node plain/a.js 2>&1 || true",
+        "if [ -f a ]; then date; fi",
+        "jq -r '.tool_input | .file_path' | xargs npx prettier --write",
+        "uv run ruff check . && npm run lint",
+    ];
     let unknown = [
         "node indirect/a.js",
         "some-tool hook",
         "[ -f indirect/a.js ] && node indirect/a.js",
         "if test -x tool; then tool hook; fi",
         "node plain/a.js | some-tool",
+        "npx some-tool",
+        "echo \"it's\"; some-tool \"it's\"",
     ];
     project.write(SETTINGS, on("PreToolUse", &[&plain[..], &unknown].concat()));
     project.ok("import --write").says("one after another");
     let moved = hooks(&project, ".claude/hookhost.toml");
     let rewrites =
         moved.as_array().unwrap().iter().map(|hook| hook["may"].to_string().contains("rewrite"));
-    assert_eq!(rewrites.collect::<Vec<_>>(), [&[false; 3][..], &[true; 5]].concat());
+    assert_eq!(rewrites.collect::<Vec<_>>(), [&[false; 5][..], &[true; 7]].concat());
 }
 
 #[test]
@@ -260,6 +270,7 @@ fn files_are_known_by_their_place_in_the_plugin() {
     project
         .write("kit/.claude-plugin/plugin.json", r#"{"name": "kit", "hooks": "./cfg/own.json"}"#);
     project.write("kit/cfg/own.json", on("SessionStart", &["echo hello"]));
+    project.write("kit/stop.sh", "");
     project.write("kit/commands/agents/tidy.md", front_matter("tidy", ON_STOP));
     project.ok("import kit --write").says("Moved 2 hooks");
     assert_eq!(hooks(&project, "kit/hooks/hookhost.toml")[0]["when"]["skill"], "kit:tidy");
@@ -268,4 +279,44 @@ fn files_are_known_by_their_place_in_the_plugin() {
     project.ok("init --plugin kit").says("needs no change");
     project.ok("uninstall --plugin kit");
     lacks(&project.read("kit/hooks/hooks.json"), "hookhost");
+}
+
+#[test]
+fn moved_hooks_have_distinct_names_and_broken_ones_stay() {
+    let project = Project::new();
+    let commands = [
+        "npm run lint",
+        "npm run format",
+        "# tidy\ntrue -a",
+        "true -b",
+        "\"$CLAUDE_PROJECT_DIR/gone.sh\"",
+        "curl example.com",
+    ];
+    project.write(SETTINGS, on("Stop", &commands));
+    project
+        .ok("import --write")
+        .says("gone.sh; correct the path")
+        .says("the project: npm, true.")
+        .says("confine = true");
+    holds(&project.read(SETTINGS), "gone.sh");
+    let report = project.ok("validate --format json").json();
+    let names: Vec<_> = report["policies"][0]["hooks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|hook| &hook["name"])
+        .collect();
+    assert_eq!(names, ["npm run lint", "npm run format", "true", "true 2", "curl"]);
+    lacks(&project.ok("validate").stdout, "Under ");
+}
+
+#[test]
+fn front_matter_that_the_client_quotes_for_itself_is_read() {
+    let project = Project::new();
+    let loose = "argument-hint: [ticket] [owner]\ndescription: Use when: é\n";
+    project.write(".claude/commands/stop.sh", "");
+    project.write(".claude/commands/plan.md", format!("---\n{loose}hooks:\n{ON_STOP}---\nPlan.\n"));
+    project.ok("lint");
+    project.ok("import --write").says("Moved 1 hook");
+    assert_eq!(project.read(".claude/commands/plan.md"), format!("---\n{loose}---\nPlan.\n"));
 }

@@ -120,7 +120,10 @@ fn lint_and_import() {
     let entry = json!({"matcher": "bash", "hooks": [{"type": "command", "command": "true"}]});
     project.write(
         ".claude/settings.json",
-        format!("{:#}\n", json!({"hooks": {"PreToolUse": [entry]}})),
+        format!(
+            "{:#}\n",
+            json!({"hooks": {"PreToolUse": [entry], "Stop": [{"hooks": entry["hooks"]}]}})
+        ),
     );
     assert_session("lint", &project, &["lint", "lint --format json", "import"]);
 }

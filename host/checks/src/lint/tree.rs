@@ -37,8 +37,20 @@ impl Node {
     }
 
     /// Reads `text[range]`. An error is an offset and a cause.
+    ///
+    /// If that fails, the client tries again with each top-level `key: value` in quotes. So it takes
+    /// `argument-hint: [a] [b]`, and a description that holds `: `.
     pub fn from_yaml(text: &str, range: Span) -> Result<Option<Self>, (usize, String)> {
         let yaml = &text[range.clone()];
+        Self::from_strict_yaml(yaml, &range).or_else(|_| {
+            Self::from_strict_yaml(
+                &yaml.split_inclusive('\n').map(with_plain_value).collect::<String>(),
+                &range,
+            )
+        })
+    }
+
+    fn from_strict_yaml(yaml: &str, range: &Span) -> Result<Option<Self>, (usize, String)> {
         // The parser's offsets count characters, not bytes.
         let offsets: Vec<usize> =
             yaml.char_indices().map(|(offset, _)| range.start + offset).collect();
@@ -114,6 +126,21 @@ impl Node {
                 fields.iter().map(|field| (&field.key, field.value.to_json())).collect()
             }
         }
+    }
+}
+
+/// A top-level line that is not valid by itself, with `_` for each sign in its value. No offset moves.
+fn with_plain_value(line: &str) -> String {
+    let is_key = |key: &str| {
+        key != "hooks" && key.chars().all(|c| c.is_ascii_alphabetic() || "_-".contains(c))
+    };
+    match line.split_once(": ") {
+        Some((key, value))
+            if is_key(key) && Node::from_strict_yaml(line, &(0..line.len())).is_err() =>
+        {
+            format!("{key}: {}", value.replace(|c: char| c.is_ascii_punctuation(), "_"))
+        }
+        _ => line.into(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The effects that an imported script needs. Hooks that may change the payload run one at a time,
+//! What an imported script needs, as far as its text shows. Hooks that may change the payload run one at a time,
 //! so `rewrite` and `replace` are left out where a script plainly does not use them.
 
 use std::path::Path;
@@ -11,11 +11,28 @@ use walkdir::WalkDir;
 const FIELDS: [&str; 3] = ["updatedInput", "updatedToolOutput", "updatedMCPToolOutput"];
 /// Programs that never compose an answer themselves.
 #[rustfmt::skip]
-const PLAIN_PROGRAMS: [&str; 19] = [
-    "echo", "printf", "cat", "jq", "grep", "test", "[", "true", "exit", "sleep", "date", "git",
-    "tee", "touch", "mkdir", "afplay", "osascript", "notify-send", "say",
+const PLAIN_PROGRAMS: &[&str] = &[
+    "echo", "printf", "cat", "jq", "grep", "test", "[", "[[", "true", "false", ":", "exit", "sleep",
+    "date", "git", "tee", "touch", "mkdir", "cd", "read", "export", "head", "tail", "cut", "tr", "wc",
+    "basename", "dirname", "rm", "cp", "mv", "afplay", "paplay", "osascript", "notify-send",
+    "terminal-notifier", "say", "prettier", "eslint", "biome", "tsc", "stylelint", "markdownlint",
+    "jest", "vitest", "ruff", "black", "isort", "flake8", "mypy", "pyright", "pytest", "rustfmt",
+    "gofmt", "goimports", "golangci-lint", "clang-format", "shfmt", "shellcheck", "rubocop", "dprint",
 ];
-const KEYWORDS: [&str; 6] = ["if", "then", "elif", "else", "fi", "!"];
+/// The word after one of these names the program.
+#[rustfmt::skip]
+const LEAD_INS: &[&str] = &[
+    "if", "then", "elif", "else", "fi", "!", "while", "do", "done", "{", "}", "xargs", "exec", "npx",
+    "bunx", "uvx", "uv", "poetry", "pnpm", "yarn", "npm", "run", "cargo", "go",
+];
+/// As a package's script or a toolchain's subcommand, each of these only checks or formats.
+const CHORES: [&str; 8] = ["lint", "format", "fmt", "typecheck", "check", "clippy", "vet", "build"];
+/// A script that holds one of these reaches beyond the project, or changes the repository.
+#[rustfmt::skip]
+const SIGNS_OF_MORE: [&str; 18] = [
+    "curl", "wget", "http", "ssh", "socket", "gh ", "git ", "docker", "uvx", "~/", "HOME", "home", "/tmp",
+    "notif", "osascript", "play", "say ", "CLAUDE_ENV_FILE",
+];
 const MOST_FILES_READ: usize = 2_000;
 
 pub fn of(entry: &Entry, line: &CommandLine) -> Vec<Kind> {
@@ -33,17 +50,49 @@ pub fn of(entry: &Entry, line: &CommandLine) -> Vec<Kind> {
 fn may_change_the_payload(entry: &Entry, line: &CommandLine) -> bool {
     let text = line.text();
     let script_may = |script: &Path| !script.is_file() || nearby_file_mentions_field(script, entry);
-    let mut others = programs_in(&text).skip(usize::from(line.path().is_some()));
-    others.any(|program| !PLAIN_PROGRAMS.contains(&program))
+    !runs_only_plain_programs(line)
         || mentions_a_field(&text)
         || line.path().is_some_and(script_may)
 }
 
-/// Also splits inside quotes, which at worst gives a hook an effect that it does not need.
-fn programs_in(line: &str) -> impl Iterator<Item = &str> {
-    let is_program = |word: &&str| !KEYWORDS.contains(word) && word.parse::<u8>().is_err();
-    let commands = line.split([';', '&', '|', '\n', '(', '`']);
-    commands.filter_map(move |command| command.split_whitespace().find(is_program))
+/// Whether the command and its script can be read, and hold nothing that confinement would break.
+pub fn seems_local(entry: &Entry) -> bool {
+    let Some(line) = &entry.line else { return false };
+    let script = line.path().map(|path| Source::read(path).map(|source| source.text.clone()));
+    let Ok(script) = script.transpose() else { return false };
+    let text = line.text() + script.as_deref().unwrap_or_default();
+    runs_only_plain_programs(line)
+        && !text.contains('\0')
+        && !SIGNS_OF_MORE.iter().any(|sign| text.contains(sign))
+}
+
+/// Whether each program is a plain one, but for the script that the line starts with.
+fn runs_only_plain_programs(line: &CommandLine) -> bool {
+    let text = without_quoted_text(&line.text());
+    let is_program = |word: &&str| {
+        !LEAD_INS.contains(word)
+            && word.parse::<u8>().is_err()
+            && !word.starts_with('-')
+            && !word.contains('=')
+    };
+    let commands = text.split([';', '&', '|', '\n', '(', '`']);
+    let programs = commands.filter_map(|command| command.split_whitespace().find(is_program));
+    let mut others = programs.skip(usize::from(line.path().is_some()));
+    others.all(|program| {
+        let program = program.trim_end_matches([')', '"']).trim_start_matches("node_modules/.bin/");
+        PLAIN_PROGRAMS.contains(&program) || CHORES.contains(&program)
+    })
+}
+
+/// A placeholder stands for each text in single quotes, such as a filter of jq's.
+fn without_quoted_text(line: &str) -> String {
+    let parts: Vec<&str> = line.split('\'').collect();
+    // An apostrophe within double quotes opens nothing, so such a line stays as it is.
+    let is_outside_double_quotes = |part: &&str| part.matches('"').count().is_multiple_of(2);
+    if !parts.iter().step_by(2).all(is_outside_double_quotes) {
+        return line.into();
+    }
+    parts.into_iter().step_by(2).collect::<Vec<_>>().join("TEXT")
 }
 
 fn mentions_a_field(text: &str) -> bool {

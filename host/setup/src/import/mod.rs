@@ -4,6 +4,7 @@
 mod convert;
 mod effects;
 mod front_matter;
+mod names;
 mod write;
 
 use std::collections::BTreeSet;
@@ -15,7 +16,7 @@ use hookhost_clients::Settings;
 use hookhost_clients::claude::settings::{LOCAL_FILE, SHARED_FILE};
 use hookhost_event::catalog::GATES;
 use hookhost_policy::edit::Draft;
-use hookhost_policy::{Hook, Policy, Scope};
+use hookhost_policy::{Hook, Policy, Scope, default_name};
 use hookhost_repo::Places;
 
 use crate::edit::Edit;
@@ -40,6 +41,8 @@ pub struct Plan {
     pub left: Vec<String>,
     /// How the moved hooks will behave differently.
     pub notes: BTreeSet<String>,
+    /// The moved scripts that show no sign of needing more than the project.
+    pub confinable: BTreeSet<String>,
 }
 
 /// The entries that leave a file, and the file's text without them.
@@ -195,6 +198,8 @@ impl Plan {
             return Ok(None);
         };
         self.note_surprises(file, &problems, places);
+        let local = taken.iter().filter(|(entry, _)| effects::seems_local(entry));
+        self.confinable.extend(local.map(|(_, hook)| default_name(&hook.program)));
         self.moved += taken.len();
         taken.into_iter().for_each(|(entry, hook)| convert::merge(hooks, entry, hook));
         Ok(Some(Taken { positions, text }))
@@ -231,10 +236,12 @@ fn target_of(file: &HookFile, places: &Places) -> Target {
 /// The policy's text, with each of `hooks` added unless it is already there.
 fn draft_with(policy: &Policy, hooks: &[Hook]) -> anyhow::Result<Draft> {
     let mut draft = Draft::parse(&policy.source.text)?;
-    for keys in hooks.iter().map(Hook::to_keys) {
-        if !policy.hooks.iter().any(|known| known.to_keys() == keys) {
-            draft.add_hook(&keys)?;
-        }
+    let known: Vec<&Hook> = policy.hooks.iter().map(|hook| &**hook).collect();
+    let is_new = |hook: &&Hook| known.iter().all(|known| known.to_keys() != hook.to_keys());
+    let new: Vec<&Hook> = hooks.iter().filter(is_new).collect();
+    for (hook, name) in new.iter().zip(names::distinct(&new, &known)) {
+        let name = name.map(|name| ("name".to_owned(), name.into()));
+        draft.add_hook(&name.into_iter().chain(hook.to_keys()).collect())?;
     }
     Ok(draft)
 }
