@@ -18,6 +18,7 @@ mod otlp;
 mod output;
 mod pager;
 mod print;
+mod replay;
 mod run;
 mod target;
 mod trust;
@@ -63,6 +64,8 @@ enum Command {
     Validate(validate::Args),
     /// Show what the hooks would say to a shell command, or to a payload on stdin
     Explain(explain::Args),
+    /// Show what a policy would stop of the archive's calls
+    Replay(replay::Args),
     /// Show what was decided
     Log(log::Args),
     /// Check the installation and the stored data
@@ -186,6 +189,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Allow(args) => allow::run(&args, &places)?,
         Command::Validate(args) => return validate::run(&args, &own_names(), &places),
         Command::Explain(args) => explain::run(&args, &places)?,
+        Command::Replay(args) => return replay::run(&args, &places),
         Command::Log(args) => return log::run(&args, &places),
         Command::Doctor(args) => return doctor::run(&args, &own_names(), &places),
         Command::Trust(args) => trust::run(&args, &places)?,

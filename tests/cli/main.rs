@@ -50,6 +50,7 @@ mod reading;
 mod real_git;
 mod reasons;
 mod releases;
+mod replay;
 mod repo_import;
 mod reports;
 mod repositories;
