@@ -54,6 +54,25 @@ def adds_to(baseline: Case, unit: Case, at_most: float) -> Comparison:
     return compare
 
 
+def adds_ms(baseline: Case, called: str, at_most: float | None = None) -> Comparison:
+    def compare(ms: float, results: Results) -> Verdict:
+        added = ms - results[baseline].median_ms
+        words = f"adds {added:.2f} ms to {called}"
+        if at_most is None:
+            return Verdict(words)
+        return Verdict(words, f"≤ {at_most:g} ms", added <= at_most)
+
+    return compare
+
+
+def rate(count: int, unit: str, at_least: int) -> Comparison:
+    def compare(ms: float, _: Results) -> Verdict:
+        per_second = count / (ms / 1000)
+        return Verdict(f"{per_second:,.0f} {unit}/s", f"≥ {at_least:,}", per_second >= at_least)
+
+    return compare
+
+
 def throughput(size: int, at_least: float) -> Comparison:
     def compare(ms: float, _: Results) -> Verdict:
         rate = size / MB / (ms / 1000)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from client.keeping_secrets import KeepingSecrets
 from client.rewinding import Rewinding
+from client.running_programs import RunningPrograms
 from client.staying_on import StayingOn
 from workload.project import Project
 
@@ -116,7 +117,7 @@ class Session(KeepingSecrets, Rewinding, StayingOn):
         return self.write(path, text)
 
 
-class Codex(Session, unittest.TestCase):
+class Codex(Session, RunningPrograms, unittest.TestCase):
     name, program = "codex", ".bin/codex"
 
     def init(self):
@@ -139,6 +140,8 @@ class Codex(Session, unittest.TestCase):
         lines = "".join(f"+{line}\n" for line in text.splitlines())
         patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
         return {"tool": "apply_patch", "input": patch}
+
+    new_file = write
 
     def edit(self, path, old, new):
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
