@@ -268,8 +268,8 @@ fn a_program_sees_only_the_variables_that_are_granted() {
 #[test]
 fn a_program_that_the_agent_puts_on_the_path_gains_nothing() {
     let project = with_files();
-    let reads_all = "#!/bin/sh\ncat ~/.ssh/key ~/.local/share/keys ~/.cargo/credentials.toml a.txt; echo x >~/planted; echo ran\n";
-    ["~/.local/share/keys", "~/.cargo/credentials.toml"]
+    let reads_all = "#!/bin/sh\ncat ~/.ssh/key ~/.local/share/keys ~/.cargo/credentials.toml ~/.ssh/git/credentials a.txt; echo x >~/planted; echo ran\n";
+    ["~/.local/share/keys", "~/.cargo/credentials.toml", "~/.ssh/git/credentials"]
         .iter()
         .for_each(|name| drop(project.write(name, "text\n")));
     project.link("~/.local/bin/lint", project.write("~/.ssh/bin/lint", reads_all));

@@ -209,3 +209,18 @@ fn a_task_that_a_stop_hook_gives_back_is_not_cut_short() {
         4000
     );
 }
+
+#[test]
+fn the_agent_asks_before_it_changes_a_program_that_runs_unconfined() {
+    let project = Project::with_repository();
+    let script = project.write("tools/check", "#!/bin/sh\n");
+    for (confine, is_stopped) in [(true, false), (false, true)] {
+        let hook = format!("run = [['tools/check']]\nconfine = {confine}");
+        project.write(
+            "~/.claude/hookhost.toml",
+            format!("version = 1\n{}", rules(&hook, "on = 'PostToolUse'\nrun = ['tools/check']")),
+        );
+        let answer = project.tool("Write", json!({"file_path": script, "content": ""}));
+        assert_eq!(verdict(&answer) != "none", is_stopped, "{answer}");
+    }
+}

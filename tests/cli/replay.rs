@@ -79,6 +79,17 @@ fn replay_shows_what_a_policy_would_change_and_changes_nothing() {
 }
 
 #[test]
+fn replay_can_compile_a_guest_while_all_its_threads_wait() {
+    let mut project = Project::with_repository();
+    with_past(&project, &["ls"; 512]);
+    project.probe(json!([["say", "deny", "no"]]), "timeout = '5m'");
+    // With a cache that others can write to, each guest is compiled in this process.
+    project.cache = project.path("~/open");
+    project.shell("mkdir -p -m 777 ~/open/hookhost", "").exits(0);
+    project.ok("replay").says("512 of 512 calls");
+}
+
+#[test]
 fn replay_reads_another_clients_calls() {
     let project = Project::with_repository();
     let line = |kind: &str, payload: Value| {

@@ -12,6 +12,7 @@ use hookhost_repo::{Answers, Places};
 use hookhost_sandbox::{Facts, Sandbox, Shared};
 use hookhost_setup::approve;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,6 +27,8 @@ pub struct Judge {
     in_force: Arc<Sandbox>,
     tried: Option<Arc<Sandbox>>,
     git: Arc<Answers>,
+    /// The compiler works on rayon's global threads, so a call that waits for it must not hold those.
+    threads: ThreadPool,
 }
 
 #[derive(Deserialize)]
@@ -86,7 +89,8 @@ impl Judge {
             Ok(sandbox)
         };
         let tried = tried.map(|file| sandbox(Some(file))).transpose()?;
-        Ok(Self { in_force: sandbox(None)?, tried, git: Arc::default() })
+        let threads = ThreadPoolBuilder::new().build()?;
+        Ok(Self { in_force: sandbox(None)?, tried, git: Arc::default(), threads })
     }
 
     pub fn places(&self) -> &Places {
@@ -100,7 +104,7 @@ impl Judge {
             let shared = Shared::with_answers(&self.git);
             lines.iter().map(move |line| self.one(line, &shared))
         });
-        parts.collect()
+        self.threads.install(|| parts.collect())
     }
 
     fn one(&self, line: &str, shared: &Arc<Shared>) -> Option<Judged> {

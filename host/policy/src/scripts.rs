@@ -1,4 +1,4 @@
-//! The files that a script hook runs, as far as its command line shows.
+//! The files that a hook runs outside WebAssembly, as far as its command line shows.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,16 +12,15 @@ use crate::hook::{Hook, Program, Script};
 
 const OPERATORS: [char; 8] = [';', '|', '&', '(', ')', '<', '>', '`'];
 
-/// The files that the hook's script runs, whether or not they exist.
+/// The files that the hook's script runs, or its guest's unconfined programs. They need not exist.
 pub fn files_run_by(hook: &Hook, places: &Places) -> Vec<PathBuf> {
     let lines = match &hook.program {
-        Program::Guest(_) => return Vec::new(),
-        Program::Script(Script::Shell(line)) => vec![line.clone()],
-        // `sh -c` takes a whole line as one word.
-        Program::Script(Script::Exec(words)) => {
-            let quoted = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-            words.iter().filter(|word| word.contains(' ')).cloned().chain([quoted]).collect()
+        Program::Guest(_) if hook.confines_programs() => return Vec::new(),
+        Program::Guest(_) => {
+            hook.rights.run.iter().flat_map(|listed| lines_in(&listed.words)).collect()
         }
+        Program::Script(Script::Shell(line)) => vec![line.clone()],
+        Program::Script(Script::Exec(words)) => lines_in(words),
     };
     let mut files = Vec::new();
     for command in lines.iter().flat_map(|line| line.split(['\n', ';', '|', '&'])) {
@@ -40,6 +39,12 @@ pub fn files_run_by(hook: &Hook, places: &Places) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+/// The words as one line, and each word that is a line by itself, as for `sh -c`.
+fn lines_in(words: &[String]) -> Vec<String> {
+    let quoted = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    words.iter().filter(|word| word.contains(' ')).cloned().chain([quoted]).collect()
 }
 
 /// The hook's script, with each file missing from the checkout replaced by its approved copy.

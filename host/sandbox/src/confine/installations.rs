@@ -26,54 +26,61 @@ const SYSTEM: &[&str] = &[
 ];
 /// These are often symlinks into `/run`.
 const SYSTEM_LINKS: [&str; 2] = ["/etc/resolv.conf", "/etc/hosts"];
+#[rustfmt::skip]
+const PUBLIC_IN_ETC: [&str; 24] = [
+    "ld.so.cache", "passwd", "group", "nsswitch.conf", "host.conf", "gai.conf", "services", "protocols",
+    "localtime", "timezone", "locale.alias", "os-release", "debian_version", "mime.types", "gitconfig",
+    "gitattributes", "fonts", "terminfo", "ssl/certs", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs",
+    "pki/tls/openssl.cnf", "crypto-policies",
+];
+const LANGUAGES_IN_ETC: [&str; 5] = ["python", "java", "maven", "perl", "php"];
 const FOLDERS_OF_PROGRAMS: [&str; 5] = ["bin", "sbin", ".bin", "shims", "libexec"];
 /// What stands beside the programs in a prefix, a virtual environment, Go's or a JDK's root, and the
 /// folder of a version manager.
 #[rustfmt::skip]
-const PARTS: [&str; 27] = [
+const PARTS: [&str; 21] = [
     "bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "conda-meta", "pkg", "go.env",
-    "VERSION", "conf", "jmods", "release", "shims", "versions", "version", "installs", "plugins",
-    "pyenv.d", "rbenv.d", "completions", "tools", "toolchains", "settings.toml", "registry", "git",
+    "VERSION", "jmods", "release", "shims", "versions", "version", "installs", "plugins",
+    "pyenv.d", "rbenv.d", "completions",
 ];
-/// Where version managers and package managers keep their tools, from the home folder.
-const MANAGERS: [(&str, &str); 2] = [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")];
+/// Toolchains that are not on `PATH` themselves: the variable that moves each, its usual folder in
+/// the home folder, and its parts. cargo keeps its tokens in another file than its config.
+const TOOLCHAINS: [(&str, &str, &[&str]); 3] = [
+    ("RUSTUP_HOME", ".rustup", &["toolchains", "settings.toml"]),
+    ("CARGO_HOME", ".cargo", &["registry", "git", "config.toml"]),
+    ("VOLTA_HOME", ".volta", &["tools"]),
+];
 
 /// Real paths, each standing for all that is beneath it. `programs` are about to be run.
 pub fn readable(programs: &[PathBuf], places: &Places) -> Vec<PathBuf> {
     let mut found = Installations { places, paths: BTreeSet::new(), seen: BTreeSet::new() };
     found.paths.extend(SYSTEM.iter().map(PathBuf::from));
     found.paths.extend(SYSTEM_LINKS.iter().filter_map(|link| fs::canonicalize(link).ok()));
-    found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| public_parts(etc)));
+    found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| settings_in(etc)));
     for folder in env::var_os("PATH").iter().flat_map(env::split_paths) {
         found.add_folder(&folder);
     }
     programs.iter().for_each(|program| found.add_program(program));
-    for (variable, usual) in MANAGERS {
+    for (variable, usual, parts) in TOOLCHAINS {
         let folder = env::var_os(variable).map_or_else(|| places.home.join(usual), PathBuf::from);
-        let Ok(folder) = fs::canonicalize(folder) else { continue };
-        found.add_parts(&folder);
-        // cargo fails if it cannot read its config. It keeps its tokens in another file.
-        found.paths.insert(folder.join("config.toml"));
+        if let Ok(folder) = fs::canonicalize(folder) {
+            found.paths.extend(parts.iter().map(|part| folder.join(part)));
+        }
     }
     found.paths.into_iter().collect()
 }
 
-/// For root, a folder without the entries that others cannot read, such as `/etc/shadow`.
-fn public_parts(folder: &Path) -> Vec<PathBuf> {
+/// Root could read all of `/etc`, with its passwords and keys, so it gets only what tools need.
+fn settings_in(etc: &Path) -> Vec<PathBuf> {
     if !platform::is_root() {
-        return vec![folder.to_owned()];
+        return vec![etc.to_owned()];
     }
-    let mut parts = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        match entry.metadata() {
-            Ok(found) if found.is_symlink() || platform::mode_of(&found) & 0o004 == 0 => {}
-            Ok(_) if entry.file_name() == "ssh" || entry.file_name() == "ssl" => {
-                parts.extend(public_parts(&entry.path()));
-            }
-            _ => parts.push(entry.path()),
-        }
-    }
-    parts
+    let is_a_languages = |entry: &fs::DirEntry| {
+        let name = entry.file_name();
+        LANGUAGES_IN_ETC.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+    };
+    let languages = fs::read_dir(etc).into_iter().flatten().flatten().filter(is_a_languages);
+    languages.map(|entry| entry.path()).chain(PUBLIC_IN_ETC.map(|name| etc.join(name))).collect()
 }
 
 struct Installations<'a> {
@@ -124,8 +131,11 @@ impl Installations<'_> {
         let is_data = |part: &Path| part.ends_with(".local/share");
         let entries = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
         self.paths.extend(entries.filter(|part| is_named(part, &PARTS) && !is_data(part)));
-        if root.join("go.env").exists() {
-            self.paths.insert(root.join("src"));
+        // These names are too common to count anywhere but in Go's root and a JDK's.
+        for (marker, part) in [("go.env", "src"), ("jmods", "conf")] {
+            if self.paths.contains(&root.join(marker)) {
+                self.paths.insert(root.join(part));
+            }
         }
     }
 

@@ -41,6 +41,10 @@ impl Sandbox {
         let places = &self.places;
         let folder = wanted.get_current_dir().unwrap_or(&places.start);
         let program = locate(Path::new(wanted.get_program()), folder)?;
+        // Past this point, a program that fails to start would be taken for a lack in the system.
+        if !folder.is_dir() || wanted.get_args().any(|word| word.as_encoded_bytes().contains(&0)) {
+            return Err(Failure::unusable("its folder has gone, or an argument holds a NUL byte"));
+        }
         let prepare = || {
             let mut grants = hook.rights.files.iter();
             if grants.any(|(grant, pattern)| grant.writes() && pattern.variable == Some("state")) {

@@ -27,6 +27,7 @@ use landlock::{
     RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
 use rustix::fs::{Mode, OFlags};
+use rustix::process::Signal;
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use self::listener::Listener;
@@ -60,6 +61,7 @@ pub fn run(
     let (ours, theirs) = UnixStream::pair().map_err(cannot_confine)?;
     let (stopped, stop) = io::pipe().map_err(cannot_confine)?;
     let confine_itself = move || {
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
         drop_privileges()?;
         match ruleset.take().map(RulesetCreated::restrict_self) {
             Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => {}
