@@ -1,9 +1,13 @@
 //! `hookhost trust`
 
+use std::collections::BTreeMap;
+
 use hookhost_base::text::{capitalised, counted, one_line, printable};
 use hookhost_policy::folders::AddedFolders;
 use hookhost_policy::trust::Trust;
-use hookhost_policy::{Change, Code, Hook, Policies, Policy, Proposal, approved, branch_choice};
+use hookhost_policy::{
+    Change, Code, Guest, Hook, Policies, Policy, Proposal, approved, branch_choice,
+};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
 use hookhost_setup::approve;
@@ -64,7 +68,13 @@ fn review(yes: bool, places: &Places) -> anyhow::Result<()> {
         pending.iter().for_each(|pending| show_change(pending, places));
         if let Some(policy) = written.as_ref().filter(|_| !waiting.is_empty()) {
             println!("{} asks for:", places.show(&policy.source.path));
-            waiting.iter().try_for_each(|hook| show_rights(hook, places))?;
+            waiting.iter().for_each(|hook| output::rights(hook, places));
+            let guests: BTreeMap<_, _> = waiting
+                .iter()
+                .flat_map(|hook| hook.guests())
+                .map(|guest| (&guest.name, guest))
+                .collect();
+            guests.values().try_for_each(|guest| show_guest(guest, places))?;
         }
         if !folders.is_empty() {
             println!(
@@ -132,16 +142,23 @@ fn show_change(pending: &Proposal, places: &Places) {
     }
 }
 
-fn show_rights(hook: &Hook, places: &Places) -> anyhow::Result<()> {
-    output::rights(hook, places);
-    for guest in hook.guests() {
-        if let Code::File { path, .. } = &guest.code {
-            let digest = guest.sha256(&places.cache)?;
-            println!("      code: {} (sha256 {digest})", places.show(path));
-        }
-        if !guest.config.is_empty() {
-            let config = Value::from(guest.config.clone()).to_string();
-            println!("      config of {}: {}", guest.name, one_line(&config));
+fn show_guest(guest: &Guest, places: &Places) -> anyhow::Result<()> {
+    let name = one_line(&guest.name);
+    if let Code::File { path, .. } = &guest.code {
+        println!(
+            "  code of {name}: {} (sha256 {})",
+            places.show(path),
+            guest.sha256(&places.cache)?
+        );
+    }
+    if !guest.config.is_empty() {
+        println!("  config of {name}:");
+    }
+    for (key, value) in &guest.config {
+        // Each table in a list, such as a rule, gets a line of its own.
+        let tables = value.as_array().filter(|items| items.first().is_some_and(Value::is_object));
+        for value in tables.map_or(std::slice::from_ref(value), |tables| tables) {
+            println!("      {}", one_line(&format!("{key}: {value}")));
         }
     }
     Ok(())

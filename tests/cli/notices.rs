@@ -86,3 +86,17 @@ fn a_notice_needs_its_right() {
     project.probe(json!([["notify", "Hello"]]), "");
     holds(&project.outcomes()[0], "lacks `notify = true`");
 }
+
+#[test]
+fn an_agent_that_is_sent_back_has_not_finished() {
+    let done = "[[hook]]\non = 'Stop'\nguest = 'rules'\nnotify = true\n[[guest.rules.config.rule]]\nid = 'done'\non = 'Stop'\nnotify = 'Done.'\n";
+    let by_a_rule = "[[guest.rules.config.rule]]\nid = 'back'\non = 'Stop'\ndeny = 'Go on.'\nnotify = 'Sent back.'";
+    let by_a_guest = probe_hook("probe", "Stop", json!([["say", "deny", "Go on."]]), "");
+    for (sender, notice) in
+        [(by_a_rule, json!("\x1b]9;hookhost: app: Sent back.\x07\x07")), (&by_a_guest, Value::Null)]
+    {
+        let project = Project::new();
+        project.policy(&format!("{done}{sender}"));
+        assert_eq!(event(&project, "Stop", json!({}))["terminalSequence"], notice);
+    }
+}

@@ -224,3 +224,22 @@ fn the_agent_asks_before_it_changes_a_program_that_runs_unconfined() {
         assert_eq!(verdict(&answer) != "none", is_stopped, "{answer}");
     }
 }
+
+#[test]
+fn what_a_formatter_changes_goes_back_with_the_turn() {
+    let project = Project::with_unsaved_files();
+    let formats_all = rules(
+        "run = [['sh', '**']]\nwrite = '{project}/**'",
+        "on = 'PostToolUse'\nrun = ['sh', '-c', 'echo formatted >notes.md']",
+    );
+    project.write("~/.claude/hookhost.toml", format!("version = 1\n{formats_all}"));
+    project.prompt();
+    let call =
+        project.begin("s1", "Write", json!({"file_path": project.path("new.py"), "content": ""}));
+    project.write("new.py", "");
+    project.event("PostToolUse", call);
+    project.event("Stop", json!({}));
+    assert_eq!(project.read("notes.md"), "formatted\n");
+    project.ok("undo --turn --yes");
+    assert_eq!(project.read("notes.md"), "unsaved notes.md\n");
+}

@@ -21,6 +21,7 @@ use crate::output;
 
 /// The calls that one thread judges with one instance of the built-in guards.
 const CALLS_PER_INSTANCE: usize = 64;
+const MOST_THREADS: usize = 8;
 const GIT_ANSWERS_BYTES: usize = 4 << 20;
 
 pub struct Judge {
@@ -89,7 +90,10 @@ impl Judge {
             Ok(sandbox)
         };
         let tried = tried.map(|file| sandbox(Some(file))).transpose()?;
-        let threads = ThreadPoolBuilder::new().build()?;
+        // Each thread spends much of its time waiting for a hook's thread, or for git.
+        let threads = ThreadPoolBuilder::new()
+            .num_threads(MOST_THREADS.min(2 * rayon::current_num_threads()))
+            .build()?;
         Ok(Self { in_force: sandbox(None)?, tried, git: Arc::default(), threads })
     }
 

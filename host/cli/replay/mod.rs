@@ -19,7 +19,7 @@ use crate::job::Job;
 use crate::output::{self, Format};
 
 /// The calls that are held in memory at a time: this many, or this many bytes.
-const BATCH_CALLS: usize = 512;
+const BATCH_CALLS: usize = 1024;
 const BATCH_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]

@@ -7,8 +7,9 @@ use std::time::{Duration, SystemTime};
 
 use hookhost_base::limits::{CALL_SCAN_TIME, LOG_ENTRY_CHARS, STORED_NAME_CHARS, TURN_SCAN_TIME};
 use hookhost_base::{disk, text};
-use hookhost_event::catalog::{SESSION_END, STOP, USER_PROMPT_SUBMIT};
+use hookhost_event::catalog::{POST_TOOL_USE, SESSION_END, STOP, USER_PROMPT_SUBMIT};
 use hookhost_event::{Effect, Event, FileAction, Kind, Payload, SkillEvent, ToolCall};
+use hookhost_policy::Hook;
 use hookhost_sandbox::{Facts, may_keep, watchdog};
 use hookhost_store::approvals::Digest;
 use hookhost_timeline::{
@@ -39,7 +40,10 @@ pub fn take(
         () => request.is_some(),
     };
     let hooks = if is_wanted { facts.sandbox.keeping_hooks() } else { Vec::new() };
-    let request = request.unwrap_or_default();
+    let mut request = request.unwrap_or_default();
+    if is_wanted && is_followed_by_a_formatter(facts) {
+        request.add(checkout_of(facts), false);
+    }
     let relied_on =
         Vec::from_iter(request.relied_on.iter().filter(|_| verdict != Some(Kind::Deny)).cloned());
     if hooks.is_empty() {
@@ -141,6 +145,17 @@ fn checkout_of(facts: &Facts) -> PathBuf {
         roots.filter(|root| cwd.starts_with(root)).max_by_key(|root| root.as_os_str().len())
     });
     around.unwrap_or_else(|| places.project.clone())
+}
+
+/// Such a program can change files that the call does not name, and those changes are the call's.
+fn is_followed_by_a_formatter(facts: &Facts) -> bool {
+    let may_write = |hook: &Hook| match hook.confines_programs() {
+        true => hook.runs_programs() && hook.rights.writes(),
+        false => !hook.rights.run.is_empty(),
+    };
+    let follows =
+        |hook: &Hook| hook.runs_on(POST_TOOL_USE) && facts.payload.is_selected_by(&hook.matcher);
+    facts.payload.is_gate() && facts.policies().hooks().any(|hook| may_write(hook) && follows(hook))
 }
 
 fn may_have_written(facts: &Facts) -> bool {

@@ -33,7 +33,7 @@ pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     record::record(&verdict.reports, &answer, facts);
     let followers = stopped.map(|stopped| after_a_stop(stopped, facts)).unwrap_or_default();
     verdict.reports.extend(followers);
-    desktop::notify(verdict.reports.iter(), &mut answer, facts);
+    desktop::notify(&verdict.reports, &mut answer, facts);
     if tells {
         notices::tell(&mut answer, &verdict.reports, facts);
     }

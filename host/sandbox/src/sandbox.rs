@@ -1,8 +1,12 @@
 //! The context in which guests run: one project's folders, policies and logs.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use hookhost_base::lock;
+use hookhost_clients::Client;
+use hookhost_event::catalog::POST_TOOL_USE;
 use hookhost_policy::grants::Grant;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Guest, Hook, Policies, Rights};
@@ -24,12 +28,14 @@ pub struct Sandbox {
     pub mode: Mode,
     policy_files: OnceLock<Vec<PathBuf>>,
     safeguards: OnceLock<Safeguards>,
+    /// By the client's name.
+    ends_of_calls: Mutex<BTreeMap<&'static str, bool>>,
 }
 
 impl Sandbox {
     /// Costs nothing until a guest runs.
     pub fn new(places: &Places, policies: Policies, logs: Logs) -> Self {
-        let (is_managed, env, mode, policy_files, safeguards) = Default::default();
+        let (is_managed, env, mode, policy_files, safeguards, ends_of_calls) = Default::default();
         Self {
             places: places.clone(),
             policies,
@@ -39,6 +45,7 @@ impl Sandbox {
             mode,
             policy_files,
             safeguards,
+            ends_of_calls,
         }
     }
 
@@ -59,6 +66,15 @@ impl Sandbox {
 
     pub(crate) fn masking_hooks(&self) -> Vec<Arc<Hook>> {
         self.hooks_that_run(Hook::masks_output)
+    }
+
+    /// Whether the client's settings send hookhost the event in which output is masked.
+    pub(crate) fn gets_ends_of_calls(&self, client: &Client) -> bool {
+        *lock(&self.ends_of_calls).entry(client.name).or_insert_with(|| {
+            // A plugin's or an administrator's registration is in no file that is looked at here.
+            let events = client.registered_events(&self.places);
+            events.is_empty() || events.contains_key(POST_TOOL_USE)
+        })
     }
 
     fn hooks_that_run(&self, is_wanted: fn(&Hook) -> bool) -> Vec<Arc<Hook>> {

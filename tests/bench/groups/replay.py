@@ -30,7 +30,7 @@ deny = "Read all of it."
 
 
 def rows(setting: Setting) -> list[Row]:
-    few, many = setting.scaled(4_000), setting.scaled(40_000)
+    few, many = setting.scaled(4_000), setting.scaled(20_000)
     small = _with_past(setting.project("small"), few)
     large = _with_past(setting.project("large", cache=small.cache), many)
     tried = large.scratch / "new.toml"

@@ -1,5 +1,7 @@
 //! Classifies paths as inside the project, in scratch space, or outside.
 
+use std::rc::Rc;
+
 use hookhost_sdk::call::{self, ClientProfile};
 use hookhost_sdk::{Event, place};
 use hookhost_shell::{Access, Action, Analysis, Machine, Path, Value, globs, is_one_of};
@@ -78,11 +80,17 @@ pub struct Workspace {
     pub roots: Vec<Path>,
     /// The call's initial working directory.
     pub cwd: Path,
-    pub clients: Vec<ClientProfile>,
+    pub clients: Rc<[ClientProfile]>,
     /// The repository's git folders, whatever their names and locations.
     git_folders: Vec<Path>,
     /// The call would remove a worktree even if that has changes.
     pub(crate) discards_changes: bool,
+}
+
+/// The guests that share an instance ask only once. A native test can change its stand-in host.
+fn known_clients() -> Rc<[ClientProfile]> {
+    thread_local!(static KNOWN: Rc<[ClientProfile]> = call::known_clients().into());
+    if cfg!(target_family = "wasm") { KNOWN.with(Rc::clone) } else { call::known_clients().into() }
 }
 
 impl Workspace {
@@ -94,7 +102,7 @@ impl Workspace {
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
         let given = event.cwd.clone().map(Path::literal).filter(Path::is_absolute);
         let cwd = given.unwrap_or(project.clone());
-        let (clients, git_folders) = (call::known_clients(), disk::places("git"));
+        let (clients, git_folders) = (known_clients(), disk::places("git"));
         let discards = |input: serde_json::Value| input["tool_input"]["discard_changes"] == true;
         let discards_changes =
             event.tool_name.as_deref() == Some("ExitWorktree") && event.parse().is_ok_and(discards);

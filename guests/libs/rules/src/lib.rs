@@ -24,7 +24,14 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let (mut effects, mut trouble) = (Vec::new(), Ok(()));
     // A stop hook has already sent the model back in this turn. Repeating that would loop forever.
     let may_apply = |rule: &&Rule| payload["stop_hook_active"] != true || rule.only_notifies();
-    for rule in config.rules().filter(may_apply) {
+    let mut rules: Vec<&Rule> = config.rules().filter(may_apply).collect();
+    rules.sort_by_key(|rule| rule.only_notifies());
+    for rule in rules {
+        // The agent has not stopped if it is sent back.
+        let denies = |effect: &Effect| effect.kind == EffectKind::Deny;
+        if rule.only_notifies() && event.name.ends_with("Stop") && effects.iter().any(denies) {
+            break;
+        }
         match apply(rule, &context, event, &payload) {
             Ok(more) if rule.trial => more.iter().for_each(log::trial),
             Ok(more) => effects.extend(more),

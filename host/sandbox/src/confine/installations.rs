@@ -106,8 +106,11 @@ impl Installations<'_> {
             self.add_parts(root);
         }
         // A virtual environment's interpreter is a symlink to another installation.
-        if root.join("pyvenv.cfg").exists() {
-            self.add_program(&real.join("python"));
+        if root.join("pyvenv.cfg").exists()
+            && let Ok(python) = fs::canonicalize(real.join("python"))
+            && python.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"py"))
+        {
+            self.add_program(&python);
         }
     }
 

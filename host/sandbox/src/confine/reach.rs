@@ -35,7 +35,7 @@ impl<'a> Reach<'a> {
         let (mut readable, mut has_partial_areas) = (Vec::new(), false);
         for path in installed.into_iter().filter(|path| !access.is_left_out(path)) {
             // A project or a home folder can lie in a system folder, such as `/usr/src/app`.
-            let users = [&sandbox.places.project, &sandbox.places.home];
+            let users = [&sandbox.places.project, &sandbox.places.home, &sandbox.places.claude];
             readable.extend(without(path, &users));
         }
         let is_whole = |area: &&_| access.is_whole(area);

@@ -2,7 +2,6 @@
 
 use hookhost_clients as clients;
 use hookhost_clients::{Client, Dialect, Replacing};
-use hookhost_event::catalog::POST_TOOL_USE;
 use hookhost_event::{FileAccess, FileAction, McpTool, ShellLine, ToolCall};
 
 use crate::bindings::call as wit;
@@ -65,13 +64,8 @@ impl wit::Host for State {
 
 fn is_masked_by_a_hook(facts: &Facts) -> bool {
     let hooks = facts.sandbox.masking_hooks();
-    // A plugin's or an administrator's registration is in no file that is looked at here.
-    let is_sent = || {
-        let events = facts.client.registered_events(facts.places());
-        events.is_empty() || events.contains_key(POST_TOOL_USE)
-    };
     hooks.iter().any(|hook| facts.payload.is_selected_by(&hook.matcher))
-        && (facts.payload.is_call_end() || is_sent())
+        && (facts.payload.is_call_end() || facts.sandbox.gets_ends_of_calls(facts.client))
 }
 
 impl From<ToolCall> for wit::ToolCall {

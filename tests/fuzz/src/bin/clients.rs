@@ -11,6 +11,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         match payload {
             Ok(payload) => {
                 let _ = clients::call::of(&payload, &home.join("app"), home);
+                let (tool, input) = (payload.tool_name(), payload.field("tool_input"));
+                let _ =
+                    client.event_before(tool.unwrap_or_default(), input.unwrap_or_default(), "/");
                 assert_eq!(client.protocol.encode(&Answer::default(), &payload).status, 0);
             }
             Err(unreadable) => assert!(!unreadable.cause.is_empty()),
