@@ -39,6 +39,7 @@ pub fn before(Facts { sandbox, payload, session, .. }: &Facts) {
     }
     if is_start {
         session::clear_old(places);
+        hookhost_sandbox::clear_old_caches(places);
         Approvals::of(places).clear_old();
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::net::{UnixDatagram, UnixListener};
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -240,10 +241,13 @@ fn a_program_connects_nowhere_without_the_network_right() {
     let (stream, datagrams) = (folder.path().join("stream"), folder.path().join("datagrams"));
     let _listening =
         (UnixListener::bind(&stream).unwrap(), UnixDatagram::bind(&datagrams).unwrap());
+    let unlisted = SocketAddr::from_abstract_name(stream.to_str().unwrap()).unwrap();
+    let _unlisted = UnixListener::bind_addr(&unlisted).unwrap();
     let lines = [
         format!("./attempt tcp {}", tcp.local_addr().unwrap().port()),
         format!("./attempt udp {}", udp.local_addr().unwrap().port()),
         format!("./attempt unix {}", stream.display()),
+        format!("./attempt abstract {}", stream.display()),
         format!("./attempt pair {}", datagrams.display()),
     ];
     let lines = lines.each_ref().map(String::as_str);
@@ -376,10 +380,10 @@ fn where_the_system_cannot_confine_no_program_runs() {
 #[test]
 fn validate_says_where_a_program_gets_less() {
     let project = with_files();
-    project.probe(json!([]), "run = 'sh'\nread = '{project}/**'\nexcept = '{project}/.env'");
+    project.probe(json!([]), "run = 'sh'\nread = '{project}/**'\nexcept = '{project}/**/.env'");
     lacks(&project.ok("validate").stdout, "narrowed-grant");
     project.write("tool", "#!/bin/sh\n");
-    project.probe(json!([]), "run = [['sh'], ['no-such-program']]\nappend = '{project}/log'\nread = '{project}/**'\nexcept = '{project}/.env'");
+    project.probe(json!([]), "run = [['sh'], ['no-such-program']]\nappend = '{project}/log'\nread = '{project}/**'\nexcept = '{project}/**/.env'");
     project
         .ok("validate")
         .says("gets nothing from `append`")
@@ -387,4 +391,56 @@ fn validate_says_where_a_program_gets_less() {
         .says("`no-such-program` cannot run");
     project.probe(json!([]), &format!("run = 'sh'\n{WHOLE_PROJECT}"));
     lacks(&project.ok("validate").stdout, "narrowed-grant");
+}
+
+#[test]
+fn the_usual_needs_of_tools_are_met() {
+    let project = with_attempt();
+    project.git("init");
+    project.write("~/.config/git/ignore", "*.log\n");
+    project.write("~/.gitconfig", "[user]\nname = Private\n");
+    project.write("node_modules/.bin/lint", "#!/bin/sh\n");
+    let usual = ["./attempt semaphore /of-a-test", "git status", "! git config user.name"];
+    can(&project, "read = '{project}/**'\nexcept = '{project}/.env*'", &usual);
+    can(
+        &project,
+        "read = '{project}/**'\nexcept = '{project}/**/.env*'",
+        &["node_modules/.bin/lint"],
+    );
+}
+
+#[test]
+fn a_hooks_cache_outlasts_the_event_and_is_its_alone() {
+    let (project, kept) = (Project::new(), ["test -d $XDG_CACHE_HOME"]);
+    can(&project, "", &["mkdir $XDG_CACHE_HOME"]);
+    can(&project, "", &kept);
+    assert_eq!(succeeding(&project, "network = true", &kept), [""; 0]);
+}
+
+#[test]
+fn a_program_runs_in_the_worktree_where_the_agent_is() {
+    let project = Project::with_repository();
+    project.git("worktree add ../beside").git("worktree add .claude/worktrees/inside");
+    project.write(
+        "node_modules/.bin/check",
+        "#!/bin/sh\ngit status --short; echo \"$1\" >>\"$1\"; exit 1\n",
+    );
+    project.policy(
+        "[[hook]]\non = 'PostToolUse'\nguest = 'rules'\nrun = ['node_modules/.bin/check', '*']\nwrite = '{project}/**'
+        [[guest.rules.config.rule]]\nid = 'a'\non = 'PostToolUse'\npath = 'src/*'\nrun = ['node_modules/.bin/check', '{file}']\ncontext = 'Bad:'",
+    );
+    for worktree in ["~/code/beside", ".claude/worktrees/inside"] {
+        let file = project.write(&format!("{worktree}/src/a"), "");
+        let edit = json!({"cwd": project.path(worktree), "tool_name": "Write", "tool_input": {"file_path": file}});
+        let answer = project.event("PostToolUse", edit);
+        assert_eq!(answer["hookSpecificOutput"]["additionalContext"], "[rules] Bad:\n?? src/");
+        assert_eq!(fs::read_to_string(&file).unwrap().trim(), file.to_str().unwrap());
+    }
+}
+
+#[test]
+fn a_confined_script_does_not_fail_in_silence() {
+    let project = with_files();
+    project.policy("[[hook]]\non = 'Stop'\ncommand = 'cat a.txt'\nconfine = true");
+    holds(&project.event("Stop", json!({})).to_string(), "its confined script failed");
 }

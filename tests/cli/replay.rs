@@ -67,6 +67,7 @@ fn replay_shows_what_a_policy_would_change_and_changes_nothing() {
         .says("newly stopped (deny) by no-yarn: 3 calls")
         .says("no longer stopped by fs.")
         .says("`touch` was left out")
+        .says("On 6 calls, `rules` would run a program")
         .says("3 of 6 calls would be stopped")
         .says("today's files");
     assert!(contents(&project) == before);

@@ -115,8 +115,8 @@ fn a_subcommand_is_seen_past_options() {
         guest = "rules"
         [[guest.rules.config.rule]]
         id = "git"
-        program = "git"
-        subcommand = ["push", "stash (drop|clear)"]
+        program = ["git", "docker", "cargo"]
+        subcommand = ["push", "stash (drop|clear)", "compose down"]
         deny = "No."
         [[guest.rules.config.rule]]
         id = "kubectl"
@@ -128,6 +128,9 @@ fn a_subcommand_is_seen_past_options() {
     for (line, expected) in [
         ("git -C push -c a=b --no-pager push", "deny"),
         ("git stash --quiet drop", "deny"),
+        ("docker --tls compose -f a.yml --dry-run -p x down", "deny"),
+        ("cargo +nightly push", "deny"),
+        ("docker compose up down", "none"),
         ("git -C push status", "none"),
         ("git stash push", "none"),
         ("git log -- push", "none"),

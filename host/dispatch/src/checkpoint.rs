@@ -1,12 +1,12 @@
 //! Takes the event's checkpoint, once the verdict is known.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
 use hookhost_base::limits::{CALL_SCAN_TIME, LOG_ENTRY_CHARS, STORED_NAME_CHARS, TURN_SCAN_TIME};
-use hookhost_base::{disk, text};
+use hookhost_base::text;
 use hookhost_event::catalog::{POST_TOOL_USE, SESSION_END, STOP, USER_PROMPT_SUBMIT};
 use hookhost_event::{Effect, Event, FileAction, Kind, Payload, SkillEvent, ToolCall};
 use hookhost_policy::Hook;
@@ -42,7 +42,7 @@ pub fn take(
     let hooks = if is_wanted { facts.sandbox.keeping_hooks() } else { Vec::new() };
     let mut request = request.unwrap_or_default();
     if is_wanted && is_followed_by_a_formatter(facts) {
-        request.add(checkout_of(facts), false);
+        request.add(facts.checkout(), false);
     }
     let relied_on =
         Vec::from_iter(request.relied_on.iter().filter(|_| verdict != Some(Kind::Deny)).cloned());
@@ -56,7 +56,7 @@ pub fn take(
         (Arc::clone(facts), if ends_turn || starts_turn { TURN_SCAN_TIME } else { CALL_SCAN_TIME });
     let taken = watchdog::within(3 * time + CALL_SCAN_TIME, move |_| {
         let grants = LazyLock::new(|| may_keep(&hooks, shared.places()));
-        let worktree = Timeline::of(shared.places()).worktree(&checkout_of(&shared));
+        let worktree = Timeline::of(shared.places()).worktree(&shared.checkout());
         let agent = shared.payload.agent_id().map(|id| text::clip(id, STORED_NAME_CHARS));
         let observer = Observer {
             worktree: &worktree,
@@ -130,21 +130,6 @@ fn observe(
         }
         _ => Ok(Report::default()),
     }
-}
-
-/// The worktree in which the event happens, which need not be where the client started.
-fn checkout_of(facts: &Facts) -> PathBuf {
-    let places = facts.places();
-    let cwd = facts
-        .payload
-        .cwd()
-        .map(Path::new)
-        .filter(|cwd| cwd.is_absolute() && *cwd != places.project);
-    let around = cwd.map(disk::real_path_or_given).and_then(|cwd| {
-        let roots = places.worktrees().into_iter().chain([places.project.clone()]);
-        roots.filter(|root| cwd.starts_with(root)).max_by_key(|root| root.as_os_str().len())
-    });
-    around.unwrap_or_else(|| places.project.clone())
 }
 
 /// Such a program can change files that the call does not name, and those changes are the call's.

@@ -99,6 +99,9 @@ impl Report {
             Some(Skip::Untrusted) => "was left out, since it awaits `hookhost trust`",
             Some(Skip::NotTried) => "was left out, since it runs a program or writes",
             Some(Skip::Duplicate | Skip::AlreadyRan | Skip::Bystander) => return None,
+            None if self.handled.asked.has_untried_program => {
+                "would run a program, whose verdict is not known"
+            }
             None => self.handled.failure.as_ref().map(|_| "failed; `hookhost explain` says why")?,
         };
         self.hook.may.iter().any(|kind| kind.objects()).then_some(why)

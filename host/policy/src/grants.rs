@@ -9,6 +9,8 @@ use hookhost_base::{disk, text};
 use hookhost_clients as clients;
 use hookhost_repo::Places;
 
+use crate::programs;
+
 pub const VARIABLES: [&str; 9] = [
     "project",
     "state",
@@ -191,6 +193,7 @@ impl Area {
 #[derive(Clone)]
 pub struct Variables {
     places: Places,
+    checkout: Option<PathBuf>,
     policy: PathBuf,
     pub args: Vec<PathBuf>,
     /// Under `--all`, each project and its state folder. `{state}` then stands for all the states.
@@ -204,12 +207,31 @@ impl Variables {
     pub fn new(places: &Places, policy: &Path, session_folders: Option<Vec<PathBuf>>) -> Self {
         Self {
             places: places.clone(),
+            checkout: None,
             policy: policy.to_owned(),
             args: Vec::new(),
             projects: None,
             session_folders,
             transcripts: OnceLock::new(),
         }
+    }
+
+    /// Makes `{project}` stand for another worktree of the repository.
+    pub fn in_checkout(self, checkout: PathBuf) -> Self {
+        Self { checkout: Some(checkout), ..self }
+    }
+
+    pub fn project(&self) -> &Path {
+        self.checkout.as_ref().unwrap_or(&self.places.project)
+    }
+
+    /// Replaces the variables in one word of a command line.
+    pub fn fill_in(&self, word: &str) -> String {
+        programs::VARIABLES.iter().fold(word.to_owned(), |word, name| {
+            let placeholder = format!("{{{name}}}");
+            let path = word.contains(&placeholder).then(|| self.get(name).pop()).flatten();
+            path.map_or(word.clone(), |path| word.replace(&placeholder, &path.to_string_lossy()))
+        })
     }
 
     /// The snapshot folder, with symlinks resolved. Every file call is checked against this path.
@@ -221,7 +243,7 @@ impl Variables {
     pub fn get(&self, name: &str) -> Vec<PathBuf> {
         let places = &self.places;
         match name {
-            "project" => vec![places.project.clone()],
+            "project" => vec![self.project().into()],
             "state" => match &self.projects {
                 Some(projects) => projects.iter().map(|(_, state)| state.clone()).collect(),
                 None => vec![places.state()],

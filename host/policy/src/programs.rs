@@ -1,11 +1,5 @@
 //! The `run` grant: the command lines that a guest may start.
 
-use std::path::Path;
-
-use hookhost_repo::Places;
-
-use crate::grants::Variables;
-
 /// The variables in a command line. Each has the same meaning as in a grant.
 pub const VARIABLES: [&str; 4] = ["policy", "project", "state", "home"];
 /// One argument that is no option.
@@ -72,19 +66,6 @@ impl std::fmt::Display for CommandPattern {
         };
         f.write_str(&self.words.iter().map(shown).collect::<Vec<_>>().join(" "))
     }
-}
-
-/// Replaces the [`VARIABLES`] in one word.
-pub fn fill_in(word: &str, policy_folder: &Path, places: &Places) -> String {
-    let mut word = word.to_owned();
-    for name in VARIABLES {
-        let placeholder = format!("{{{name}}}");
-        if word.contains(&placeholder) {
-            let path = Variables::new(places, policy_folder, Some(Vec::new())).get(name).pop();
-            word = word.replace(&placeholder, &path.unwrap_or_default().to_string_lossy());
-        }
-    }
-    word
 }
 
 #[cfg(test)]

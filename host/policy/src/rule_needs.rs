@@ -58,6 +58,10 @@ impl Policy {
                 let message = format!("{hook} may not show notices");
                 (self.error("no-notify", place, message), "notify = true".into())
             }
+            Need::Run if rule[key].to_string().contains("{file}") && !one_has(&can_read_files) => {
+                let message = format!("the program gets a file, and {hook} may read none");
+                (self.error("no-read", place, message), r#"read = ["{project}/**"]"#.into())
+            }
             Need::Run => {
                 let words: Vec<&str> =
                     rule[key].as_array()?.iter().filter_map(Value::as_str).collect();
@@ -82,6 +86,11 @@ impl Policy {
         };
         Some(problem.fix(format!("add `{line}` to that `[[hook]]`")))
     }
+}
+
+fn can_read_files(hook: &Hook) -> bool {
+    !hook.confines_programs()
+        || hook.rights.files.iter().any(|(grant, _)| grant.includes(Grant::Read))
 }
 
 fn follows_symlinks(hook: &Hook) -> bool {

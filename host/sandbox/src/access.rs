@@ -87,15 +87,32 @@ impl Access {
         self.granted.iter().filter(move |(grant, _)| grant.includes(needed)).map(|(_, area)| area)
     }
 
-    /// Whether an area is an existing file or a whole folder, of which nothing is left out.
-    pub fn is_whole(&self, area: &Area) -> bool {
-        let Ok(found) = area.base.symlink_metadata() else { return false };
-        let base = without_case(&area.base);
-        let cuts_in = |except: &Area| except.base.starts_with(&base) || except.reaches_into(&base);
-        (area.is_whole_folder() || (area.glob().is_none() && found.is_file()))
-            && !self.is_left_out(&area.base)
-            && !self.closed.starts_with(&base)
-            && !self.except.iter().any(cuts_in)
+    /// The largest files and folders at or beneath `path` of which nothing is left out. A folder in
+    /// which a `**` could leave something out at any depth has none.
+    pub fn whole_parts(&self, path: &Path) -> Vec<PathBuf> {
+        let found = path.symlink_metadata().ok().filter(|_| !self.is_left_out(path));
+        let Some(found) = found.filter(|found| found.is_file() || found.is_dir()) else {
+            return Vec::new();
+        };
+        let folded = without_case(path);
+        let cuts_in =
+            |except: &Area| except.base.starts_with(&folded) || except.reaches_into(&folded);
+        if found.is_file() || !(self.closed.starts_with(&folded) || self.except.iter().any(cuts_in))
+        {
+            return vec![path.into()];
+        }
+        let at_any_depth = |except: &Area| {
+            folded.starts_with(&except.base)
+                && except.glob().is_some_and(|glob| glob.contains("**"))
+        };
+        let entries =
+            std::fs::read_dir(path).ok().filter(|_| !self.except.iter().any(at_any_depth));
+        entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|entry| self.whole_parts(&entry.path()))
+            .collect()
     }
 
     /// What is left out of every grant, in lower case.

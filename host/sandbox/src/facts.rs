@@ -1,12 +1,14 @@
 //! The facts of one event. No hook changes them.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use hookhost_base::limits::STORED_NAME_CHARS;
-use hookhost_base::text;
-use hookhost_clients::Client;
+use hookhost_base::{disk, text};
+use hookhost_clients::{Client, transcript_folders};
 use hookhost_event::{Payload, ToolCall};
-use hookhost_policy::Policies;
+use hookhost_policy::grants::Variables;
+use hookhost_policy::{Hook, Policies};
 use hookhost_repo::Places;
 use hookhost_store::approvals::{Approvals, Digest};
 use hookhost_store::session::Session;
@@ -53,6 +55,31 @@ impl Facts {
     pub fn call(&self) -> Option<ToolCall> {
         hookhost_clients::call::of(&self.payload, &self.places().project, &self.places().home)
             .ok()?
+    }
+
+    /// The worktree in which the event happens, which need not be where the client started.
+    pub fn checkout(&self) -> PathBuf {
+        let places = self.places();
+        let cwd = self
+            .payload
+            .cwd()
+            .map(Path::new)
+            .filter(|cwd| cwd.is_absolute() && *cwd != places.project);
+        let around = cwd.map(disk::real_path_or_given).and_then(|cwd| {
+            let roots = places.worktrees().into_iter().chain([places.project.clone()]);
+            roots.filter(|root| cwd.starts_with(root)).max_by_key(|root| root.as_os_str().len())
+        });
+        around.unwrap_or_else(|| places.project.clone())
+    }
+
+    /// For a hook with confinement or `run`, `{project}` is the event's own worktree. Otherwise a
+    /// subagent's tests would run in the main checkout.
+    pub(crate) fn variables_of(&self, hook: &Hook, payload: &Payload) -> Variables {
+        let variables =
+            Variables::new(self.places(), &hook.folder, Some(transcript_folders(payload)));
+        let follows_the_agent =
+            hook.runs_programs() && (hook.confines_programs() || !hook.is_script());
+        if follows_the_agent { variables.in_checkout(self.checkout()) } else { variables }
     }
 
     /// The session's id, as the stores hold it.

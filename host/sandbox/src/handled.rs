@@ -31,6 +31,8 @@ pub struct Asked {
     pub trials: Vec<Effect>,
     /// Why a program did not run to its end, in the host's words.
     pub warnings: BTreeSet<String>,
+    /// A dry run has refused a program.
+    pub has_untried_program: bool,
 }
 
 impl Handled {
@@ -49,6 +51,7 @@ impl Handled {
         self.asked.notices.extend(next.asked.notices);
         self.asked.trials.extend(next.asked.trials);
         self.asked.warnings.extend(next.asked.warnings);
+        self.asked.has_untried_program |= next.asked.has_untried_program;
         self.printed += &next.printed;
         self.repairs.extend(next.repairs);
         Self { failure: self.failure.or(next.failure), ..self }

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use hookhost_base::{Deadline, Failure, FailureKind, lock};
-use hookhost_clients::transcript_folders;
 use hookhost_event::Payload;
 use hookhost_policy::builtin::SHELL_PARSER;
 use hookhost_policy::grants::{Grant, Pattern, Variables};
@@ -71,7 +70,7 @@ impl Run {
             let start = Instant::now();
             let handle = |payload: &Payload| match &hook.program {
                 Program::Script(script) => {
-                    script::handle(script, &hook, &run.facts.sandbox, payload, deadline)
+                    script::handle(script, &hook, &run.facts, payload, deadline)
                 }
                 Program::Guest(_) => {
                     run.guest(&hook, payload, &request, deadline).unwrap_or_else(Handled::failed)
@@ -95,8 +94,7 @@ impl Run {
         request: &Requested,
         deadline: &Deadline,
     ) -> Result<Handled, Failure> {
-        let variables =
-            Variables::new(self.facts.places(), &hook.folder, Some(transcript_folders(payload)));
+        let variables = self.facts.variables_of(hook, payload);
         let (compiled, mut state) =
             self.facts.sandbox.prepare(hook, variables, Some(self), deadline)?;
         let visible = match &mut state.filter {

@@ -1,18 +1,16 @@
 //! Runs a classic hook script as the client would, or with `confine = true`, within its grants.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use hookhost_base::limits::OUTPUT_BYTES;
 use hookhost_base::{Deadline, FailureKind, platform, process};
-use hookhost_clients::transcript_folders;
 use hookhost_event::Payload;
 use hookhost_policy::grants::Variables;
 use hookhost_policy::{Hook, Script, programs, scripts};
-use hookhost_repo::Places;
 
+use crate::facts::Facts;
 use crate::handled::Handled;
-use crate::sandbox::Sandbox;
 
 /// The client substitutes these variables itself when a command runs without a shell.
 const CLIENT_VARIABLES: [&str; 3] =
@@ -21,11 +19,11 @@ const CLIENT_VARIABLES: [&str; 3] =
 pub fn handle(
     script: &Script,
     hook: &Hook,
-    sandbox: &Sandbox,
+    facts: &Facts,
     payload: &Payload,
     deadline: &Deadline,
 ) -> Handled {
-    let places = &sandbox.places;
+    let (places, variables) = (facts.places(), facts.variables_of(hook, payload));
     let inherited =
         CLIENT_VARIABLES.iter().filter_map(|name| Some((*name, std::env::var_os(name)?.into())));
     let mut inherited: Vec<_> = inherited.collect();
@@ -36,35 +34,37 @@ pub fn handle(
     }
     deadline.start(hook.timeout);
     let script = scripts::with_stand_ins(script, hook, places);
-    let mut command = command(&script, &hook.folder, places, &inherited);
+    let mut command = command(&script, &variables, &inherited);
     let input = format!("{}\n", payload.json()).into_bytes();
     let ran = if hook.confines_programs() {
         command.current_dir(std::env::current_dir().unwrap_or_else(|_| places.start.clone()));
-        let variables = Variables::new(places, &hook.folder, Some(transcript_folders(payload)));
-        sandbox.run_confined(&command, hook, &variables, &input, deadline)
+        facts.sandbox.run_confined(&command, hook, &variables, &input, deadline)
     } else {
         process::run(command, &input, OUTPUT_BYTES, deadline)
     };
-    ran.map(|output| Handled::from_script(&payload.event, &output)).unwrap_or_else(|failure| {
-        let mut handled = Handled::default();
-        if hook.confines_programs() && failure.kind == FailureKind::Unusable {
-            handled.asked.warnings.insert(format!("its script did not run: {failure}"));
-        }
-        Handled { failure: Some(failure), ..handled }
-    })
+    let mut handled =
+        ran.map_or_else(Handled::failed, |output| Handled::from_script(&payload.event, &output));
+    // The likeliest cause is a grant that is missing, which only the user can add.
+    if let Some(failure) = handled.failure.as_ref().filter(|_| hook.confines_programs()) {
+        handled.asked.warnings.insert(match failure.kind {
+            FailureKind::Unusable => format!("its script did not run: {failure}"),
+            _ => "its confined script failed. `hookhost log --failed` and hook-errors.log say how"
+                .into(),
+        });
+    }
+    handled
 }
 
 /// The command line holds the policy's text and the project's paths, and nothing from a payload.
 pub fn command(
     script: &Script,
-    policy_folder: &Path,
-    places: &Places,
+    variables: &Variables,
     client_variables: &[(&str, PathBuf)],
 ) -> Command {
     match script {
         Script::Exec(words) => {
             let mut words = words.iter().map(|word| {
-                let mut word = programs::fill_in(word, policy_folder, places);
+                let mut word = variables.fill_in(word);
                 for (name, path) in client_variables {
                     word = word.replace(&format!("${{{name}}}"), &path.to_string_lossy());
                 }
@@ -78,13 +78,12 @@ pub fn command(
             let mut command = Command::new(platform::SHELL);
             let mut line = line.clone();
             // Pass each path as a variable, so that none of its characters can become shell syntax.
-            let values = Variables::new(places, policy_folder, Some(Vec::new()));
             for name in programs::VARIABLES {
                 let (placeholder, variable) =
                     (format!("{{{name}}}"), format!("HOOKHOST_{}", name.to_uppercase()));
                 if line.contains(&placeholder) {
                     line = refer_to_variable(&line, &placeholder, &variable);
-                    command.env(variable, values.get(name).pop().unwrap_or_default());
+                    command.env(variable, variables.get(name).pop().unwrap_or_default());
                 }
             }
             command.arg("-c").arg(line).envs(client_variables.iter().cloned());

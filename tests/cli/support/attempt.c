@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -30,6 +31,15 @@ int main(int count, char **arguments) {
     return sendto(socket(AF_INET, SOCK_DGRAM, 0), "x", 1, 0, (void *)&port, sizeof port) != 1;
   if (!strcmp(what, "unix"))
     return connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&local, sizeof local) != 0;
+  if (!strcmp(what, "abstract")) {
+    memmove(local.sun_path + 1, local.sun_path, strlen(target));
+    local.sun_path[0] = 0;
+    return connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&local, 3 + strlen(target)) != 0;
+  }
+  if (!strcmp(what, "semaphore")) {
+    sem_t *made = sem_open(target, O_CREAT | O_EXCL, 0600, 0), *found = sem_open(target, 0);
+    return !made || !found || sem_post(made) || sem_trywait(found) || sem_unlink(target);
+  }
   if (!strcmp(what, "pair"))
     return socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) ||
            sendto(pair[0], "x", 1, 0, (void *)&local, sizeof local) != 1;

@@ -10,7 +10,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-const SUBCOMMAND_WORDS: usize = 3;
+use crate::subcommand;
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
@@ -229,24 +229,21 @@ impl CommandTest<'_> {
         self.args.iter().map(is_there).fold(named.min(options), Truth::min)
     }
 
-    /// One answer for each word that could be the subcommand. There are several after an option
-    /// that may or may not take a value. A regex can span several words, as in `stash drop`.
+    /// One answer for each way to read the command. A regex can span words, as in `stash drop`.
     fn subcommand_readings(&self, call: &Invocation) -> Vec<Truth> {
         if self.subcommands.is_empty() {
             return vec![Truth::Yes];
         }
-        let Command { operands, subcommands, .. } = Command::of(call);
-        let reading = |start: usize| {
-            let words = &operands[start..];
+        let answer = |words: Vec<hookhost_shell::Value>| {
             let matches = |count: usize| {
                 let joined = hookhost_shell::Value::join(&words[..count], " ");
                 let spans_words = |regex: &&Regex| count == 1 || regex.as_str().contains(' ');
                 let regexes = self.subcommands.iter().filter(spans_words);
                 regexes.map(|regex| Truth::of_value(regex, &joined)).max().unwrap_or(Truth::No)
             };
-            (1..=words.len().min(SUBCOMMAND_WORDS)).map(matches).max().unwrap_or(Truth::No)
+            (1..=words.len()).map(matches).max()
         };
-        (0..subcommands.len()).map(reading).collect()
+        subcommand::readings(call).into_iter().filter_map(answer).collect()
     }
 
     fn options_hold(&self, call: &Invocation, decide: fn(Vec<Truth>) -> Option<Truth>) -> Truth {

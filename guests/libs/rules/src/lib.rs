@@ -7,6 +7,7 @@ mod matching;
 mod paths;
 mod program;
 mod rule;
+mod subcommand;
 
 use hookhost_sdk::approvals::{self, LiftedBy, Subject};
 use hookhost_sdk::{Checker, Effect, EffectKind, Event, Fault, Result, log, notices};

@@ -175,6 +175,12 @@ impl Rule {
             let fix = r#"give each word its own quotes: `run = ["ruff", "format", "{file}"]`"#;
             fault("run", "no shell runs this".into(), fix);
         }
+        let misspelt = ["{files}", "{path}", "{file_path}", "{filename}"];
+        if let Some(name) =
+            misspelt.iter().find(|name| self.run.iter().any(|word| word.contains(*name)))
+        {
+            fault("run", format!("nothing fills `{name}` in"), "write `{file}`");
+        }
         let is_about_a_call =
             |event: &String| event.contains("Tool") || event.contains("Permission");
         if self.run.iter().any(|word| word.contains(FILE)) && !self.on.iter().any(is_about_a_call) {

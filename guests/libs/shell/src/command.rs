@@ -21,6 +21,8 @@ pub struct Command {
     pub folder: Path,
     pub options: Vec<CommandOption>,
     pub operands: Vec<Value>,
+    /// The indexes of the operands that may instead be an option's value.
+    pub possible_values: Vec<usize>,
     /// The operands that could be the subcommand.
     pub subcommands: Vec<Value>,
     /// Whether an unknown word appears where it could be an option.
@@ -76,6 +78,7 @@ impl Command {
             self.subcommands.push(word.into());
             self.has_subcommand = !may_be_value;
         }
+        self.possible_values.extend(may_be_value.then_some(self.operands.len()));
         self.operands.push(word.into());
     }
 

@@ -9,6 +9,7 @@ use hookhost_base::{Deadline, Diagnostic, Failure, FailureKind, Severity, proces
 use hookhost_clients::claude::samples;
 use hookhost_event::{Kind, Matcher};
 use hookhost_policy::Script;
+use hookhost_policy::grants::Variables;
 use hookhost_repo::Places;
 use hookhost_sandbox::script;
 use hookhost_sandbox::script_output::{self, Output, Reading};
@@ -81,7 +82,11 @@ fn run_script(
         ("CLAUDE_PLUGIN_ROOT", plugin_root),
         ("CLAUDE_PLUGIN_DATA", places.home.clone()),
     ];
-    let mut command = script::command(&script, entry.file.folder(), places, &variables);
+    let mut command = script::command(
+        &script,
+        &Variables::new(places, entry.file.folder(), Some(Vec::new())),
+        &variables,
+    );
     command.current_dir(&places.project).env_remove("CLAUDE_ENV_FILE");
     let deadline = Deadline::after(entry.timeout().min(LONGEST_RUN));
     process::run(command, input.as_bytes(), OUTPUT_BYTES, &deadline)

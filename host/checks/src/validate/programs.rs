@@ -4,8 +4,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 
 use hookhost_base::Diagnostic;
-use hookhost_policy::grants::Grant;
-use hookhost_policy::programs::fill_in;
+use hookhost_policy::grants::{Grant, Variables};
 use hookhost_policy::{Hook, Policy};
 use hookhost_sandbox::{Sandbox, locate, unstartable_file};
 
@@ -14,7 +13,8 @@ pub fn review(policy: &Policy, sandbox: &Sandbox) -> Vec<Diagnostic> {
     let confinement = LazyCell::new(|| sandbox.try_confinement());
     for hook in policy.hooks_and_commands().filter(|hook| hook.runs_programs()) {
         for listed in &hook.rights.run {
-            let program = fill_in(&listed.words[0], &hook.folder, places);
+            let program =
+                Variables::new(places, &hook.folder, Some(Vec::new())).fill_in(&listed.words[0]);
             if let Err(failure) = locate(Path::new(&program), &places.project) {
                 let (cause, fix) = failure.cause_and_fix();
                 let problem = policy.warning(
@@ -66,7 +66,7 @@ fn narrowed_grants(policy: &Policy, hook: &Hook, sandbox: &Sandbox) -> Vec<Diagn
         problems.push(warn(
             key,
             &message,
-            "if it must, also grant that file by name, or its folder as `DIR/**`",
+            "if it must, grant its whole folder, and keep `**` out of `except`",
         ));
     }
     problems

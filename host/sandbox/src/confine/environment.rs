@@ -15,9 +15,9 @@ const PASSED_ON: [&str; 23] = [
     "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOROOT", "GOPATH", "JAVA_HOME", "VOLTA_HOME",
     "ASDF_DATA_DIR", "DEVELOPER_DIR",
 ];
-/// Tools fail if they cannot write their caches, so each cache goes into the temp folder.
-const CACHES: [&str; 4] =
-    ["XDG_CACHE_HOME", "RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "npm_config_cache"];
+/// Tools fail if they cannot write their caches, so each goes into the hook's own.
+const CACHES: [&str; 5] =
+    ["XDG_CACHE_HOME", "RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "npm_config_cache", "COVERAGE_FILE"];
 
 /// Of two entries with one name, the later counts.
 pub fn of(rights: &Rights, reach: &Reach, places: &Places) -> Vec<(OsString, OsString)> {
@@ -26,9 +26,9 @@ pub fn of(rights: &Rights, reach: &Reach, places: &Places) -> Vec<(OsString, OsS
     let mut all: Vec<_> = inherited.collect();
     let mut set = |name: &str, value: OsString| all.push((name.into(), value));
     set("HOME", places.home.clone().into());
-    set("TMPDIR", reach.temp.clone().into());
+    set("TMPDIR", reach.own.temp.clone().into());
     set("NO_COLOR", "1".into());
-    CACHES.iter().for_each(|name| set(name, reach.temp.join(name.to_lowercase()).into()));
+    CACHES.iter().for_each(|name| set(name, reach.own.cache.join(name.to_lowercase()).into()));
     // git refuses to work if a config file is there and cannot be read.
     if !reach.may_read(&places.home.join(".gitconfig")) {
         set("GIT_CONFIG_GLOBAL", "/dev/null".into());

@@ -52,13 +52,23 @@ const TOOLCHAINS: [(&str, &str, &[&str]); 3] = [
 ];
 
 /// Real paths, each standing for all that is beneath it. `programs` are about to be run.
-pub fn readable(programs: &[PathBuf], places: &Places) -> Vec<PathBuf> {
+pub fn readable(programs: &[PathBuf], checkout: &Path, places: &Places) -> Vec<PathBuf> {
     let mut found = Installations { places, paths: BTreeSet::new(), seen: BTreeSet::new() };
     found.paths.extend(SYSTEM.iter().map(PathBuf::from));
     found.paths.extend(SYSTEM_LINKS.iter().filter_map(|link| fs::canonicalize(link).ok()));
     found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| settings_in(etc)));
     for folder in env::var_os("PATH").iter().flat_map(env::split_paths) {
         found.add_folder(&folder);
+    }
+    // Package managers put these on `PATH` themselves.
+    for root in [checkout, &places.main_checkout] {
+        found.paths.insert(root.join("node_modules"));
+        found.add_folder(&root.join(".venv/bin"));
+    }
+    // git and cargo refuse to work if one of these is there and cannot be read.
+    for name in ["ignore", "attributes"] {
+        let real = fs::canonicalize(places.home.join(".config/git").join(name));
+        found.paths.extend(real.into_iter().filter(|file| file.to_string_lossy().contains(name)));
     }
     programs.iter().for_each(|program| found.add_program(program));
     for (variable, usual, parts) in TOOLCHAINS {

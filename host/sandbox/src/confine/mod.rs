@@ -4,6 +4,7 @@ mod environment;
 mod installations;
 #[cfg(target_os = "linux")]
 mod linux;
+mod own_folders;
 mod reach;
 mod refusal;
 #[cfg(any(test, not(target_os = "linux")))]
@@ -15,13 +16,14 @@ use std::process::Command;
 use hookhost_base::process::Output;
 use hookhost_base::{Deadline, Failure, disk, platform};
 use hookhost_policy::grants::Variables;
-use hookhost_policy::programs::fill_in;
 use hookhost_policy::{Hook, Program, Script, scripts};
 use hookhost_store::state_folder;
 use walkdir::{DirEntry, WalkDir};
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
+use self::own_folders::OwnFolders;
+pub use self::own_folders::clear_old_caches;
 use self::reach::Reach;
 use self::refusal::cannot_confine;
 #[cfg(not(target_os = "linux"))]
@@ -50,10 +52,9 @@ impl Sandbox {
             if grants.any(|(grant, pattern)| grant.writes() && pattern.variable == Some("state")) {
                 state_folder::prepare(&places.state())?;
             }
-            let mut temp = tempfile::Builder::new();
-            temp.prefix("hookhost-").permissions(platform::permissions_of(0o700)).tempdir()
+            OwnFolders::make(hook, places)
         };
-        let temp = prepare().map_err(|error| {
+        let own = prepare().map_err(|error| {
             Failure::unusable(format!("cannot make a folder for its program: {error}"))
         })?;
 
@@ -65,8 +66,7 @@ impl Sandbox {
         });
         programs.extend(hook.approved_copies.iter().map(|(_, copy)| copy.clone()));
         programs.push(program.clone());
-        let installed = installations::readable(&programs, places);
-        let reach = Reach::new(self, hook, variables, temp.path(), installed);
+        let reach = Reach::new(self, hook, variables, own, &programs);
 
         let mut command = system::command(&program, &reach);
         command.args(wanted.get_args()).current_dir(folder).env_clear();
@@ -96,16 +96,10 @@ pub fn unstartable_file(sandbox: &Sandbox, hook: &Hook) -> Option<PathBuf> {
     let places = &sandbox.places;
     let variables = Variables::new(places, &hook.folder, Some(Vec::new()));
     let located = hook.rights.run.iter().filter_map(|listed| {
-        locate(Path::new(&fill_in(&listed.words[0], &hook.folder, places)), &places.project).ok()
+        locate(Path::new(&variables.fill_in(&listed.words[0])), &places.project).ok()
     });
     let programs: Vec<PathBuf> = located.chain(scripts::files_run_by(hook, places)).collect();
-    let reach = Reach::new(
-        sandbox,
-        hook,
-        &variables,
-        Path::new("/nonexistent"),
-        installations::readable(&programs, places),
-    );
+    let reach = Reach::new(sandbox, hook, &variables, OwnFolders::default(), &programs);
     // Seatbelt has no such gap.
     if !reach.has_partial_areas || !cfg!(target_os = "linux") {
         return None;

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use hookhost_base::disk;
 use hookhost_policy::Hook;
-use hookhost_policy::grants::{Grant, Variables};
+use hookhost_policy::grants::{Area, Grant, Variables};
 use hookhost_policy::protected::Protected;
 
+use super::installations;
+use super::own_folders::OwnFolders;
 use crate::access::Access;
 use crate::sandbox::Sandbox;
 
@@ -16,7 +17,7 @@ pub struct Reach<'a> {
     pub readable: Vec<PathBuf>,
     /// Whether the grants let it read files that `readable` cannot express.
     pub has_partial_areas: bool,
-    pub temp: PathBuf,
+    pub own: OwnFolders,
     pub has_network: bool,
     pub access: Access,
     sandbox: &'a Sandbox,
@@ -28,26 +29,32 @@ impl<'a> Reach<'a> {
         sandbox: &'a Sandbox,
         hook: &Hook,
         variables: &Variables,
-        temp: &Path,
-        installed: Vec<PathBuf>,
+        own: OwnFolders,
+        programs: &[PathBuf],
     ) -> Self {
-        let access = Access::new(hook, variables);
-        let (mut readable, mut has_partial_areas) = (Vec::new(), false);
-        for path in installed.into_iter().filter(|path| !access.is_left_out(path)) {
-            // A project or a home folder can lie in a system folder, such as `/usr/src/app`.
-            let users = [&sandbox.places.project, &sandbox.places.home, &sandbox.places.claude];
-            readable.extend(without(path, &users));
+        let (access, places) = (Access::new(hook, variables), &sandbox.places);
+        let mut installed = installations::readable(programs, variables.project(), places);
+        // In a worktree, `.git` is only a file that names the repository's folder.
+        if access.permit(&variables.project().join(".git"), Grant::Read).is_some() {
+            installed.extend(
+                places.git_folder().filter(|folder| !folder.starts_with(variables.project())),
+            );
         }
-        let is_whole = |area: &&_| access.is_whole(area);
-        let whole: Vec<_> =
-            access.areas(Grant::Read).filter(is_whole).map(|area| &area.base).collect();
-        for area in access.areas(Grant::Read) {
-            has_partial_areas |= !whole.iter().any(|base| area.base.starts_with(base));
-        }
-        readable.extend(whole.into_iter().cloned());
-        let (temp, has_network) = (disk::real_path_or_given(temp), hook.rights.network);
-        let protected = OnceLock::new();
-        Self { readable, has_partial_areas, temp, has_network, access, sandbox, protected }
+        // A project or a home folder can lie in a system folder, such as `/usr/src/app`.
+        let users = [&places.project, &places.home, &places.claude];
+        let installed = installed.into_iter().filter(|path| !access.is_left_out(path));
+        let mut readable: Vec<PathBuf> = installed.flat_map(|path| without(path, &users)).collect();
+
+        let whole = access.areas(Grant::Read).filter(|area| {
+            area.is_whole_folder() || (area.glob().is_none() && area.base.is_file())
+        });
+        let granted: Vec<PathBuf> = whole.flat_map(|area| access.whole_parts(&area.base)).collect();
+        let is_covered = |area: &Area| granted.iter().any(|part| area.base.starts_with(part));
+        let has_partial_areas = !access.areas(Grant::Read).all(is_covered);
+        // A grant covers files, and no devices.
+        readable.extend(granted.into_iter().filter(|part| !part.starts_with("/dev")));
+        let (has_network, protected) = (hook.rights.network, OnceLock::new());
+        Self { readable, has_partial_areas, own, has_network, access, sandbox, protected }
     }
 
     pub fn may_read(&self, path: &Path) -> bool {
@@ -66,11 +73,10 @@ impl Reach<'_> {
         self.access.permit_listing(path).is_some() && path.is_dir()
     }
 
-    /// Whether a grant lets it change this file. Its temp folder is not the grants' concern.
+    /// Whether a grant lets it change this file. Its own folders are not the grants' concern.
     pub fn may_write(&self, path: &Path) -> bool {
-        !path.starts_with(&self.temp)
-            && self.access.permit(path, Grant::Write).is_some()
-            && !self.protected().covers(path)
+        let is_granted = !self.own.hold(path) && self.access.permit(path, Grant::Write).is_some();
+        self.own.is_shared_memory(path) || (is_granted && !self.protected().covers(path))
     }
 
     /// Also true for the missing folders on the way to a grant.
@@ -84,7 +90,7 @@ impl Reach<'_> {
         });
         self.may_write(path)
             || (is_on_the_way
-                && !path.starts_with(&self.temp)
+                && !self.own.hold(path)
                 && !self.access.is_left_out(path)
                 && !self.protected().covers(path))
     }
@@ -92,10 +98,12 @@ impl Reach<'_> {
     /// Whether it may remove this entry, or put another in its place. Doing that to a folder or a
     /// symlink on the way to a protected file would change that file.
     pub fn may_replace(&self, entry: &Path) -> bool {
-        let is_on_the_way =
-            |path: &Path| self.protected().lies_beneath(path) || self.temp.starts_with(path);
+        let is_on_the_way = |path: &Path| {
+            self.protected().lies_beneath(path)
+                || self.own.both().iter().any(|own| own.starts_with(path))
+        };
         let leads_there = || {
-            let target = disk::real_path_or_given(entry);
+            let target = hookhost_base::disk::real_path_or_given(entry);
             is_on_the_way(&target) || self.protected().covers(&target)
         };
         self.may_write(entry) && !is_on_the_way(entry) && !(entry.is_symlink() && leads_there())

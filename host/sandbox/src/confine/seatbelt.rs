@@ -75,7 +75,7 @@ fn profile(reach: &Reach) -> String {
         ("deny file-read-data file-write* file-link", left_out.map(in_any_case).collect()),
         ("deny file-write* file-link", protected.map(in_any_case).collect()),
         ("deny file-write*", holders.map(in_any_case).collect()),
-        ("allow file* file-link", vec![beneath(&reach.temp)]),
+        ("allow file* file-link", reach.own.both().map(beneath).into()),
     ];
     let mut profile = format!("{ALWAYS}{}", if reach.has_network { NETWORK } else { "" });
     // A rule with no filter would apply to every file.

@@ -1,13 +1,12 @@
 //! The `programs` import.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use hookhost_base::limits::{COMPLAINT_CHARS, OUTPUT_BYTES, PROGRAM_OUTPUT_BYTES};
 use hookhost_base::process::{self, Leftovers, Output};
 use hookhost_base::{Deadline, Failure, FailureKind, path_text, text};
-use hookhost_policy::programs::{CommandPattern, fill_in};
+use hookhost_policy::programs::CommandPattern;
 use hookhost_store::logs::Level;
 
 use crate::bindings::programs::{self as wit, FailureKind as Kind, Outcome, ProgramError};
@@ -48,7 +47,7 @@ impl State {
     fn start(&mut self, command: &[String], stdin: &str) -> Result<Output, ProgramError> {
         let name = text::clip(command.first().map_or("", String::as_str), 100);
         let error = |kind, cause: &str| ProgramError { kind, message: format!("`{name}` {cause}") };
-        let filled_in = |word: &str| fill_in(word, &self.hook.folder, &self.sandbox.places);
+        let filled_in = |word: &str| self.variables.fill_in(word);
         if !self.hook.rights.run.iter().any(|listed| listed.permits(command, filled_in)) {
             let refusal = error(Kind::Denied, "is not in the hook's `run` with these arguments");
             // A built-in guest leaves such a program to another of its hooks.
@@ -74,6 +73,7 @@ impl State {
                     Level::Info,
                     &format!("would run: {shown}"),
                 );
+                self.asked.has_untried_program = true;
                 return Err(error(Kind::NotTried, "is not run here"));
             }
         };
@@ -93,10 +93,13 @@ impl State {
     }
 
     fn start_for_real(&self, words: &[String], input: &[u8]) -> Result<Output, Failure> {
-        let project = &self.sandbox.places.project;
+        let project = self.variables.project();
         let mut words = words.iter().map(|word| path_text::decode(word));
-        let mut command =
-            Command::new(locate(Path::new(&words.next().unwrap_or_default()), project)?);
+        let program = words.next().unwrap_or_default();
+        // A new worktree has no `node_modules` or `.venv` of its own.
+        let found = locate(&program, project)
+            .or_else(|_| locate(&program, &self.sandbox.places.main_checkout));
+        let mut command = Command::new(found?);
         command.args(words).current_dir(project);
         let shortened = |left: Duration| Deadline::after(left - TIME_TO_ANSWER.min(left / 4));
         let deadline = self.deadline.remaining().map(shortened).unwrap_or_default();

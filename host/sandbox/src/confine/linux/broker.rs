@@ -5,6 +5,7 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Component, Path};
 
+use landlock::{AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use walkdir::WalkDir;
@@ -18,7 +19,7 @@ use crate::confine::reach::Reach;
 const NOT_FILES: [&str; 3] = ["/proc", "/sys", "/dev"];
 
 pub fn answer(call: &Call, reach: &Reach) -> Answer {
-    let answered = call.request().and_then(|request| match call.is_waiting() {
+    let answered = call.request(&reach.own).and_then(|request| match call.is_waiting() {
         true => Broker { reach }.carry_out(request),
         false => Ok(Answer::Failed(Errno::SRCH)),
     });
@@ -64,7 +65,7 @@ impl Broker<'_> {
             Request::Change { path, follows, change } => {
                 self.change(&real(&path, follows)?, change)
             }
-            // A local socket leads to the desktop's bus or to Docker, which run any command.
+            Request::Socket { family: libc::AF_UNIX } => Ok(only_if(confines_local_sockets())),
             Request::Socket { family } => {
                 Ok(only_if(reach.has_network && [libc::AF_INET, libc::AF_INET6].contains(&family)))
             }
@@ -162,14 +163,14 @@ impl Broker<'_> {
         match [from, to].map(|path| self.reach.may_replace(path)) {
             [true, true] => None,
             [false, true] => Some(Answer::Failed(Errno::XDEV)),
-            [true, false] if to.starts_with(&self.reach.temp) => Some(Answer::Failed(Errno::XDEV)),
+            [true, false] if self.reach.own.hold(to) => Some(Answer::Failed(Errno::XDEV)),
             _ => Some(Answer::LeaveToKernel),
         }
     }
 
     /// Landlock lets these calls through, so none of them is left to the kernel.
     fn change(&self, path: &Path, change: Change) -> io::Result<Answer> {
-        let is_permitted = path.starts_with(&self.reach.temp) || self.reach.may_replace(path);
+        let is_permitted = self.reach.own.hold(path) || self.reach.may_replace(path);
         if !is_permitted || is_no_file(path) {
             return Ok(Answer::Failed(Errno::ACCESS));
         }
@@ -207,6 +208,13 @@ fn at_entry(
     let (folder, name) = split(&path)?;
     change(folder, name)?;
     Ok(Answer::Done)
+}
+
+/// A local socket can lead to the desktop's bus or to Docker, which run any command. From Linux 7.1
+/// on, Landlock lets one lead only to the program's own.
+fn confines_local_sockets() -> bool {
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    strict.handle_access(AccessFs::ResolveUnix).is_ok()
 }
 
 fn is_no_file(path: &Path) -> bool {

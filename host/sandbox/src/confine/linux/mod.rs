@@ -1,6 +1,6 @@
 //! Confinement on Linux, which needs no privilege.
 //!
-//! Landlock lets the program read whole folders, and write only its temp folder. Landlock cannot
+//! Landlock lets the program read whole folders, and write only its own. Landlock cannot
 //! leave a file out of a folder, match a glob, or stop a `chmod`. So a seccomp filter sends each call
 //! that would change a file to a broker in this process, which checks the grants and makes the change
 //! itself. A call that the broker passes back still has Landlock to get past.
@@ -23,7 +23,7 @@ use hookhost_base::process::{self, Leftovers, Output};
 use hookhost_base::{Deadline, Failure};
 use hookhost_policy::grants::Grant;
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
+    ABI, Access, AccessFs, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
     RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
 use rustix::fs::{Mode, OFlags};
@@ -37,7 +37,7 @@ use super::refusal::cannot_confine;
 
 /// Linux 5.19, from which on a signal cannot make the broker carry a call out twice.
 const OLDEST: ABI = ABI::V2;
-const NEWEST: ABI = ABI::V6;
+const NEWEST: ABI = ABI::V9;
 
 pub fn command(program: &Path, _: &Reach) -> Command {
     Command::new(program)
@@ -119,8 +119,8 @@ fn ruleset(reach: &Reach) -> Result<RulesetCreated, RulesetError> {
         .handle_access(all)?
         .scope(Scope::from_all(NEWEST))?
         .create()?;
-    let writable: [(&Path, BitFlags<AccessFs>); 2] =
-        [(&reach.temp, all), ("/dev/null".as_ref(), all)];
+    let writable =
+        reach.own.both().into_iter().chain([Path::new("/dev/null")]).map(|path| (path, all));
     let readable = reach.readable.iter().map(|path| (path.as_path(), read));
     for (path, rights) in readable.chain(writable) {
         if let Ok(entry) = open_real(path, OFlags::PATH, Mode::empty()) {

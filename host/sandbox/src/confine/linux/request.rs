@@ -11,6 +11,7 @@ use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, PATH_
 use rustix::fs::{AtFlags, Gid, Mode, OFlags, RenameFlags, Timespec, Timestamps, Uid};
 
 use super::listener::Call;
+use crate::confine::own_folders::OwnFolders;
 
 /// Paths are absolute, and may hold `..` and symlinks.
 pub enum Request {
@@ -37,8 +38,9 @@ pub enum Change {
 const HERE: u64 = AT_FDCWD as u64;
 
 impl Call<'_> {
-    pub fn request(&self) -> io::Result<Request> {
+    pub fn request(&self, own: &OwnFolders) -> io::Result<Request> {
         let (number, [a, b, c, d, e, _]) = self.in_modern_form();
+        let path = |folder, address| self.path(folder, address).map(|path| own.redirect(path));
         let has = |flags: u64, flag: i32| flags as i32 & flag != 0;
         let change = |path, flags, change| Request::Change {
             path,
@@ -50,30 +52,26 @@ impl Call<'_> {
                 let flags = OFlags::from_bits_retain(c as u32);
                 let mode =
                     if flags.contains(OFlags::CREATE) { self.new_mode(d)? } else { Mode::empty() };
-                Request::Open { path: self.path(a, b)?, flags, mode }
+                Request::Open { path: path(a, b)?, flags, mode }
             }
-            libc::SYS_mkdirat => {
-                Request::MakeFolder { path: self.path(a, b)?, mode: self.new_mode(c)? }
-            }
+            libc::SYS_mkdirat => Request::MakeFolder { path: path(a, b)?, mode: self.new_mode(c)? },
             libc::SYS_unlinkat => {
                 let flags =
                     if has(c, AT_REMOVEDIR) { AtFlags::REMOVEDIR } else { AtFlags::empty() };
-                Request::Remove { path: self.path(a, b)?, flags }
+                Request::Remove { path: path(a, b)?, flags }
             }
             libc::SYS_renameat2 => {
                 let flags = RenameFlags::from_bits_retain(e as u32);
-                Request::Rename { from: self.path(a, b)?, to: self.path(c, d)?, flags }
+                Request::Rename { from: path(a, b)?, to: path(c, d)?, flags }
             }
             libc::SYS_linkat => {
                 let follows = has(e, AT_SYMLINK_FOLLOW);
-                Request::Link { from: self.path(a, b)?, to: self.path(c, d)?, follows }
+                Request::Link { from: path(a, b)?, to: path(c, d)?, follows }
             }
-            libc::SYS_symlinkat => {
-                Request::Symlink { target: self.text(a)?, path: self.path(b, c)? }
-            }
-            libc::SYS_truncate => change(self.path(HERE, a)?, 0, Change::Length(b)),
+            libc::SYS_symlinkat => Request::Symlink { target: self.text(a)?, path: path(b, c)? },
+            libc::SYS_truncate => change(path(HERE, a)?, 0, Change::Length(b)),
             libc::SYS_fchmod => change(self.opened(a)?, 0, Change::Mode(plain(b))),
-            libc::SYS_fchmodat => change(self.path(a, b)?, 0, Change::Mode(plain(c))),
+            libc::SYS_fchmodat => change(path(a, b)?, 0, Change::Mode(plain(c))),
             libc::SYS_fchown => change(self.opened(a)?, 0, owner(b, c)),
             libc::SYS_fchownat => change(self.path_or_opened(a, b, e)?, e, owner(c, d)),
             libc::SYS_utimensat => {
@@ -118,13 +116,13 @@ impl Call<'_> {
         }
     }
 
-    fn own(&self, entry: impl AsRef<Path>) -> PathBuf {
+    fn in_proc(&self, entry: impl AsRef<Path>) -> PathBuf {
         Path::new("/proc").join(self.thread.to_string()).join(entry)
     }
 
     fn text(&self, address: u64) -> io::Result<PathBuf> {
         let mut bytes = [0; PATH_MAX as usize];
-        let length = File::open(self.own("mem"))?.read_at(&mut bytes, address)?;
+        let length = File::open(self.in_proc("mem"))?.read_at(&mut bytes, address)?;
         let end = memchr::memchr(0, &bytes[..length]).ok_or(io::ErrorKind::InvalidFilename)?;
         Ok(path_from_bytes(&bytes[..end]).into())
     }
@@ -132,8 +130,8 @@ impl Call<'_> {
     /// The path of a file or folder that the caller has open.
     fn opened(&self, descriptor: u64) -> io::Result<PathBuf> {
         let path = fs::read_link(match descriptor as i32 {
-            AT_FDCWD => self.own("cwd"),
-            descriptor => self.own(format!("fd/{descriptor}")),
+            AT_FDCWD => self.in_proc("cwd"),
+            descriptor => self.in_proc(format!("fd/{descriptor}")),
         })?;
         // A pipe or a socket has a name that is no path.
         if path.is_absolute() { Ok(path) } else { Err(io::ErrorKind::NotFound.into()) }
@@ -142,7 +140,7 @@ impl Call<'_> {
     fn path(&self, folder: u64, address: u64) -> io::Result<PathBuf> {
         let path = self.text(address)?;
         match path.strip_prefix("/proc/self") {
-            Ok(entry) => Ok(self.own(entry)),
+            Ok(entry) => Ok(self.in_proc(entry)),
             _ if path.is_absolute() => Ok(path),
             _ if path.as_os_str().is_empty() => Err(rustix::io::Errno::NOENT.into()),
             _ => Ok(self.opened(folder)?.join(path)),
@@ -159,7 +157,7 @@ impl Call<'_> {
 
     /// The mode that a new file gets under the caller's umask.
     fn new_mode(&self, wanted: u64) -> io::Result<Mode> {
-        let status = fs::read(self.own("status"))?;
+        let status = fs::read(self.in_proc("status"))?;
         let status = String::from_utf8_lossy(&status);
         let umask = status.lines().find_map(|line| line.strip_prefix("Umask:"));
         let umask = umask.and_then(|octal| u64::from_str_radix(octal.trim(), 8).ok());
@@ -169,7 +167,7 @@ impl Call<'_> {
     fn times(&self, address: u64) -> io::Result<Timestamps> {
         let mut numbers = [0, libc::UTIME_NOW, 0, libc::UTIME_NOW].map(i64::to_ne_bytes);
         if address != 0 {
-            File::open(self.own("mem"))?.read_exact_at(numbers.as_flattened_mut(), address)?;
+            File::open(self.in_proc("mem"))?.read_exact_at(numbers.as_flattened_mut(), address)?;
         }
         let [a, b, c, d] = numbers.map(i64::from_ne_bytes);
         let time = |tv_sec, tv_nsec| Timespec { tv_sec, tv_nsec };
