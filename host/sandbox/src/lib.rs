@@ -12,6 +12,7 @@ mod filter;
 mod filter_guest;
 mod handled;
 mod imports;
+mod installations;
 mod instance;
 mod lines;
 mod linking;

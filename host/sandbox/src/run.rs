@@ -19,6 +19,7 @@ use crate::facts::Facts;
 use crate::handled::Handled;
 use crate::imports::shell::PARSER;
 use crate::instance::Instance;
+use crate::stand_ins::Mode;
 use crate::state::{Requested, Run, Shared, State};
 use crate::watchdog::{self, Job};
 use crate::{script, surface, wasi_command};
@@ -94,9 +95,14 @@ impl Run {
         request: &Requested,
         deadline: &Deadline,
     ) -> Result<Handled, Failure> {
+        let sandbox = &self.facts.sandbox;
+        if hook.runs_programs() && hook.confines_programs() && matches!(sandbox.mode, Mode::Real) {
+            // The search takes about as long as the guest does to start. Without a thread, it comes later.
+            let sandbox = Arc::clone(sandbox);
+            let _ = std::thread::Builder::new().spawn(move || _ = sandbox.installations());
+        }
         let variables = self.facts.variables_of(hook, payload);
-        let (compiled, mut state) =
-            self.facts.sandbox.prepare(hook, variables, Some(self), deadline)?;
+        let (compiled, mut state) = sandbox.prepare(hook, variables, Some(self), deadline)?;
         let visible = match &mut state.filter {
             Some(filter) => payload.with_filtered_json(&filter.payload(payload.json())?),
             None => payload.clone(),

@@ -15,6 +15,7 @@ use hookhost_store::logs::Logs;
 use hookhost_store::safeguards::Safeguards;
 use serde_json::{Map, Value};
 
+use crate::installations::Installations;
 use crate::stand_ins::Mode;
 
 pub struct Sandbox {
@@ -26,6 +27,7 @@ pub struct Sandbox {
     /// The environment that `env` grants read. None means the process's own environment.
     pub env: Option<Vec<(String, String)>>,
     pub mode: Mode,
+    installations: OnceLock<Installations>,
     policy_files: OnceLock<Vec<PathBuf>>,
     safeguards: OnceLock<Safeguards>,
     /// By the client's name.
@@ -35,7 +37,8 @@ pub struct Sandbox {
 impl Sandbox {
     /// Costs nothing until a guest runs.
     pub fn new(places: &Places, policies: Policies, logs: Logs) -> Self {
-        let (is_managed, env, mode, policy_files, safeguards, ends_of_calls) = Default::default();
+        let (is_managed, env, mode, installations, policy_files, safeguards, ends_of_calls) =
+            Default::default();
         Self {
             places: places.clone(),
             policies,
@@ -43,6 +46,7 @@ impl Sandbox {
             is_managed,
             env,
             mode,
+            installations,
             policy_files,
             safeguards,
             ends_of_calls,
@@ -92,6 +96,10 @@ impl Sandbox {
             rights.files = readable.cloned().collect();
             (rights.env, rights.repo) = (hook.rights.env.clone(), hook.rights.repo);
         }
+    }
+
+    pub(crate) fn installations(&self) -> &Installations {
+        self.installations.get_or_init(|| Installations::find(&self.places))
     }
 
     /// Lazy, since finding a script's files takes many look-ups and only writing calls need them.

@@ -1,7 +1,6 @@
 //! Runs a program that the kernel holds to its hook's grants.
 
 mod environment;
-mod installations;
 #[cfg(target_os = "linux")]
 mod linux;
 mod own_folders;

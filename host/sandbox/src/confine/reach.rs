@@ -7,7 +7,6 @@ use hookhost_policy::Hook;
 use hookhost_policy::grants::{Area, Grant, Variables};
 use hookhost_policy::protected::Protected;
 
-use super::installations;
 use super::own_folders::OwnFolders;
 use crate::access::Access;
 use crate::sandbox::Sandbox;
@@ -33,17 +32,15 @@ impl<'a> Reach<'a> {
         programs: &[PathBuf],
     ) -> Self {
         let (access, places) = (Access::new(hook, variables), &sandbox.places);
-        let mut installed = installations::readable(programs, variables.project(), places);
+        let checkouts = [variables.project(), &places.main_checkout];
+        let mut readable = sandbox.installations().readable_by(programs, checkouts);
         // In a worktree, `.git` is only a file that names the repository's folder.
         if access.permit(&variables.project().join(".git"), Grant::Read).is_some() {
-            installed.extend(
+            readable.extend(
                 places.git_folder().filter(|folder| !folder.starts_with(variables.project())),
             );
         }
-        // A project or a home folder can lie in a system folder, such as `/usr/src/app`.
-        let users = [&places.project, &places.home, &places.claude];
-        let installed = installed.into_iter().filter(|path| !access.is_left_out(path));
-        let mut readable: Vec<PathBuf> = installed.flat_map(|path| without(path, &users)).collect();
+        readable.retain(|path| !access.is_left_out(path));
 
         let whole = access.areas(Grant::Read).filter(|area| {
             area.is_whole_folder() || (area.glob().is_none() && area.base.is_file())
@@ -108,16 +105,4 @@ impl Reach<'_> {
         };
         self.may_write(entry) && !is_on_the_way(entry) && !(entry.is_symlink() && leads_there())
     }
-}
-
-/// `path`, or else the parts of it that hold none of `folders`.
-fn without(path: PathBuf, folders: &[&PathBuf]) -> Vec<PathBuf> {
-    if folders.contains(&&path) {
-        return Vec::new();
-    }
-    if !folders.iter().any(|folder| folder.starts_with(&path)) {
-        return vec![path];
-    }
-    let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-    entries.flat_map(|entry| without(entry.path(), folders)).collect()
 }

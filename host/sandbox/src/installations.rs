@@ -51,35 +51,6 @@ const TOOLCHAINS: [(&str, &str, &[&str]); 3] = [
     ("VOLTA_HOME", ".volta", &["tools"]),
 ];
 
-/// Real paths, each standing for all that is beneath it. `programs` are about to be run.
-pub fn readable(programs: &[PathBuf], checkout: &Path, places: &Places) -> Vec<PathBuf> {
-    let mut found = Installations { places, paths: BTreeSet::new(), seen: BTreeSet::new() };
-    found.paths.extend(SYSTEM.iter().map(PathBuf::from));
-    found.paths.extend(SYSTEM_LINKS.iter().filter_map(|link| fs::canonicalize(link).ok()));
-    found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| settings_in(etc)));
-    for folder in env::var_os("PATH").iter().flat_map(env::split_paths) {
-        found.add_folder(&folder);
-    }
-    // Package managers put these on `PATH` themselves.
-    for root in [checkout, &places.main_checkout] {
-        found.paths.insert(root.join("node_modules"));
-        found.add_folder(&root.join(".venv/bin"));
-    }
-    // git and cargo refuse to work if one of these is there and cannot be read.
-    for name in ["ignore", "attributes"] {
-        let real = fs::canonicalize(places.home.join(".config/git").join(name));
-        found.paths.extend(real.into_iter().filter(|file| file.to_string_lossy().contains(name)));
-    }
-    programs.iter().for_each(|program| found.add_program(program));
-    for (variable, usual, parts) in TOOLCHAINS {
-        let folder = env::var_os(variable).map_or_else(|| places.home.join(usual), PathBuf::from);
-        if let Ok(folder) = fs::canonicalize(folder) {
-            found.paths.extend(parts.iter().map(|part| folder.join(part)));
-        }
-    }
-    found.paths.into_iter().collect()
-}
-
 /// Root could read all of `/etc`, with its passwords and keys, so it gets only what tools need.
 fn settings_in(etc: &Path) -> Vec<PathBuf> {
     if !platform::is_root() {
@@ -93,13 +64,65 @@ fn settings_in(etc: &Path) -> Vec<PathBuf> {
     languages.map(|entry| entry.path()).chain(PUBLIC_IN_ETC.map(|name| etc.join(name))).collect()
 }
 
-struct Installations<'a> {
-    places: &'a Places,
+#[derive(Clone)]
+pub struct Installations {
+    /// Real paths, each standing for all that is beneath it.
     paths: BTreeSet<PathBuf>,
     seen: BTreeSet<PathBuf>,
+    /// No installation is one of these folders, or holds one.
+    users_folders: [PathBuf; 3],
 }
 
-impl Installations<'_> {
+impl Installations {
+    /// Those that are the same for every program.
+    pub fn find(places: &Places) -> Self {
+        let users_folders = [&places.home, &places.project, &places.claude].map(PathBuf::clone);
+        let paths = SYSTEM.iter().map(PathBuf::from).collect();
+        let mut found = Self { paths, seen: BTreeSet::new(), users_folders };
+        found.paths.extend(SYSTEM_LINKS.iter().filter_map(|link| fs::canonicalize(link).ok()));
+        found.paths.extend(fs::canonicalize("/etc").iter().flat_map(|etc| settings_in(etc)));
+        for folder in env::var_os("PATH").iter().flat_map(env::split_paths) {
+            found.add_folder(&folder);
+        }
+        for (variable, usual, parts) in TOOLCHAINS {
+            let folder =
+                env::var_os(variable).map_or_else(|| places.home.join(usual), PathBuf::from);
+            if let Ok(folder) = fs::canonicalize(folder) {
+                found.paths.extend(parts.iter().map(|part| folder.join(part)));
+            }
+        }
+        // git and cargo refuse to work if one of these is there and cannot be read.
+        for name in ["ignore", "attributes"] {
+            let real = fs::canonicalize(places.home.join(".config/git").join(name));
+            found
+                .paths
+                .extend(real.into_iter().filter(|file| file.to_string_lossy().contains(name)));
+        }
+        found
+    }
+
+    /// All that may be read while `programs` run in one of `checkouts`.
+    pub fn readable_by(&self, programs: &[PathBuf], checkouts: [&Path; 2]) -> Vec<PathBuf> {
+        let mut found = self.clone();
+        // Package managers put these on `PATH` themselves.
+        for root in checkouts {
+            found.paths.insert(root.join("node_modules"));
+            found.add_folder(&root.join(".venv/bin"));
+        }
+        programs.iter().for_each(|program| found.add_program(program));
+        found.paths.into_iter().flat_map(|path| self.without_users_folders(path)).collect()
+    }
+
+    /// A project or a home folder can lie in a system folder, as `/usr/src/app` does.
+    fn without_users_folders(&self, path: PathBuf) -> Vec<PathBuf> {
+        if !self.holds_users_files(&path) {
+            return vec![path];
+        }
+        let entries = fs::read_dir(&path).ok().filter(|_| !self.users_folders.contains(&path));
+        let entries = entries.into_iter().flatten().flatten();
+        entries.flat_map(|entry| self.without_users_folders(entry.path())).collect()
+    }
+
     fn add_folder(&mut self, folder: &Path) {
         let is_new =
             folder.is_absolute() && !is_the_systems(folder) && self.seen.insert(folder.into());
@@ -153,8 +176,7 @@ impl Installations<'_> {
     }
 
     fn holds_users_files(&self, folder: &Path) -> bool {
-        let Places { home, project, claude, .. } = self.places;
-        [home, project, claude].iter().any(|own| own.starts_with(folder))
+        self.users_folders.iter().any(|own| own.starts_with(folder))
     }
 }
 
