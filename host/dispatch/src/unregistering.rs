@@ -10,8 +10,8 @@ use hookhost_base::text::commas;
 use hookhost_clients as clients;
 use hookhost_clients::Client;
 use hookhost_event::{Effect, Kind, ToolCall};
+use hookhost_repo::Repository;
 use hookhost_repo::forecast::{self, GitCommand, SUBCOMMANDS};
-use hookhost_repo::{Places, Repository, ask_in};
 use hookhost_sandbox::{Command, Run, Word};
 
 use crate::report::from_host;
@@ -33,7 +33,7 @@ pub fn question(run: &Arc<Run>) -> Option<Effect> {
     let commands: Vec<GitCommand> = commands.iter().filter_map(as_git).collect();
     let (client, files) = exposed.into_iter().find(|(client, files)| {
         // The personal file is last and the likeliest to survive, so check it first.
-        files.iter().rev().all(|file| is_removed(file, client, &commands, places))
+        files.iter().rev().all(|file| is_removed(file, client, &commands, run))
     })?;
     let checkouts = places.worktrees();
     let words = format!(
@@ -51,8 +51,8 @@ fn within_checkout<'a>(file: &'a Path, checkouts: &[PathBuf]) -> &'a Path {
     inside.min_by_key(|path| path.as_os_str().len()).unwrap_or(file)
 }
 
-fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], places: &Places) -> bool {
-    let around = |path: &Path| Repository::around(path, &places.checkout_notes());
+fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], run: &Run) -> bool {
+    let around = |path: &Path| Repository::around(path, &run.facts.places().checkout_notes());
     let Some(root) = around(file).map(|repository| repository.work_tree) else { return false };
     let is_here = |command: &&GitCommand| {
         around(&command.folder).is_some_and(|repository| repository.work_tree == root)
@@ -63,7 +63,8 @@ fn is_removed(file: &Path, client: &Client, commands: &[GitCommand], places: &Pl
         [client, clients::DEFAULT].iter().any(|reader| !reader.format.events_in(&source).is_empty())
     };
     // If git gives no answer, the guards alone decide.
-    ask_in(&root, |git| forecast::would_break(git, &commands, file, &registers)).unwrap_or(false)
+    run.ask_git(&root, |git| forecast::would_break(git, &commands, file, &registers))
+        .unwrap_or(false)
 }
 
 fn as_git(command: &Command) -> Option<GitCommand> {

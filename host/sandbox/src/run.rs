@@ -11,6 +11,7 @@ use hookhost_policy::builtin::SHELL_PARSER;
 use hookhost_policy::grants::{Grant, Pattern, Variables};
 use hookhost_policy::registration::time_budget;
 use hookhost_policy::{Guest, Hook, Program};
+use hookhost_repo::{Git, ask_in};
 use serde_json::Value;
 
 use crate::access::may_keep;
@@ -136,6 +137,15 @@ impl Run {
     /// A test for whether any hook on this event may have a file saved.
     pub fn may_keep(&self) -> impl Fn(&Path) -> bool + use<> {
         may_keep(&self.snapshot_hooks, self.facts.places())
+    }
+
+    /// Runs one of the host's own git queries, which shares git's answers with the guests.
+    pub fn ask_git<T>(
+        &self,
+        root: &Path,
+        question: impl FnOnce(Git) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        ask_in(root, |git| question(Git { answers: &self.shared.git, ..git }))
     }
 
     /// The call and its parsed line, as seen by a guest that may read every script.
