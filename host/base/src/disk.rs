@@ -1,15 +1,16 @@
 //! The host's own file access: bounded reads, atomic writes and symlink resolution.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
 use bytesize::ByteSize;
 use sha2::{Digest, Sha256};
 
-use crate::{platform, text};
+use crate::{Deadline, platform, text};
 
 /// Linux's own limit on symlinks in one path.
 const MOST_SYMLINKS: usize = 40;
@@ -81,6 +82,21 @@ pub fn open_private(
 /// Opens a private lock file. The file is never removed, since another process may be waiting.
 pub fn open_lock(path: &Path) -> io::Result<File> {
     open_private(path, |options| options.write(true))
+}
+
+/// Tries a lock again and again. `WouldBlock` means that it was still held at the deadline.
+pub fn wait_for_lock(
+    deadline: &Deadline,
+    try_lock: impl Fn() -> Result<(), TryLockError>,
+) -> Result<(), TryLockError> {
+    loop {
+        match try_lock() {
+            Err(TryLockError::WouldBlock) if !deadline.has_passed() => {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Replaces one of the host's own files atomically. The file's folder must exist.

@@ -3,7 +3,6 @@
 use hookhost_base::limits::{CONTEXT_CHARS, EFFECTS_PER_HOOK, REASON_CHARS, TASK_CHARS};
 use hookhost_base::text;
 use hookhost_clients::{Client, Replacing};
-use hookhost_event::catalog::{STOP, SUBAGENT_STOP};
 use hookhost_event::{Effect, Kind, Payload, answer, withheld};
 
 use crate::report::{Dropped, Report};
@@ -28,7 +27,7 @@ pub fn admit(report: &mut Report, payload: &Payload, client: &Client) {
     }
     let mut room = Kind::ALL.map(|kind| match kind {
         Kind::Context => CONTEXT_CHARS,
-        Kind::Deny if [STOP, SUBAGENT_STOP].contains(&payload.event.as_str()) => TASK_CHARS,
+        Kind::Deny if payload.is_stop() => TASK_CHARS,
         Kind::Deny if payload.is_call_end() => CONTEXT_CHARS,
         Kind::Deny | Kind::Ask => REASON_CHARS - ADVICE_CHARS,
         _ => REASON_CHARS,

@@ -42,7 +42,7 @@ pub fn take(
     let hooks = if is_wanted { facts.sandbox.keeping_hooks() } else { Vec::new() };
     let mut request = request.unwrap_or_default();
     if is_wanted && is_followed_by_a_formatter(facts) {
-        request.add(facts.checkout(), false);
+        request.add(facts.checkout().into(), false);
     }
     let relied_on =
         Vec::from_iter(request.relied_on.iter().filter(|_| verdict != Some(Kind::Deny)).cloned());
@@ -56,7 +56,7 @@ pub fn take(
         (Arc::clone(facts), if ends_turn || starts_turn { TURN_SCAN_TIME } else { CALL_SCAN_TIME });
     let taken = watchdog::within(3 * time + CALL_SCAN_TIME, move |_| {
         let grants = LazyLock::new(|| may_keep(&hooks, shared.places()));
-        let worktree = Timeline::of(shared.places()).worktree(&shared.checkout());
+        let worktree = Timeline::of(shared.places()).worktree(shared.checkout());
         let agent = shared.payload.agent_id().map(|id| text::clip(id, STORED_NAME_CHARS));
         let observer = Observer {
             worktree: &worktree,

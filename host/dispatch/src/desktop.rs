@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use hookhost_base::limits::NOTICE_CHARS;
 use hookhost_base::{Deadline, disk, process, text};
-use hookhost_event::catalog::{STOP, SUBAGENT_STOP};
 use hookhost_event::{Answer, Effect, Kind};
 use hookhost_repo::Places;
 use hookhost_sandbox::Facts;
@@ -18,8 +17,7 @@ const DESKTOP_TIME: Duration = Duration::from_secs(2);
 pub fn notify(reports: &[Report], answer: &mut Answer, facts: &Facts) {
     let mut notices: Vec<&str> = Vec::new();
     // The agent has not stopped if it is sent back, so only the hook that does that is heard.
-    let is_sent_back = answer.kind() == Some(Kind::Deny)
-        && [STOP, SUBAGENT_STOP].contains(&facts.payload.event.as_str());
+    let is_sent_back = answer.kind() == Some(Kind::Deny) && facts.payload.is_stop();
     let denies =
         |report: &Report| report.handled.effects.iter().any(|effect| effect.kind == Kind::Deny);
     let reports = reports.iter().filter(|report| !is_sent_back || denies(report));

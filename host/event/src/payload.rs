@@ -168,6 +168,11 @@ impl Payload {
         self.name("tool_use_id")
     }
 
+    /// Whether the agent or a subagent is about to stop, so that a denial sends it back to work.
+    pub fn is_stop(&self) -> bool {
+        [catalog::STOP, catalog::SUBAGENT_STOP].contains(&self.event.as_str())
+    }
+
     /// Whether a Stop hook has already made the model continue in this turn.
     pub fn is_repeated_stop(&self) -> bool {
         self.field("stop_hook_active") == Some(true)

@@ -83,7 +83,7 @@ impl Hook {
 
     fn readable_secrets(&self, places: &Places) -> Vec<String> {
         let mut secrets = Vec::new();
-        let variables = Variables::new(places, &self.folder, Some(Vec::new()));
+        let variables = Variables::without_transcripts(places, &self.folder);
         let areas = |pattern: &Pattern| pattern.areas(&variables);
         let except: Vec<Area> = self.rights.except.iter().flat_map(areas).collect();
         let is_left_out = |file: &PathBuf| {

@@ -216,6 +216,10 @@ impl Variables {
         }
     }
 
+    pub fn without_transcripts(places: &Places, policy: &Path) -> Self {
+        Self::new(places, policy, Some(Vec::new()))
+    }
+
     /// Makes `{project}` stand for another worktree of the repository.
     pub fn in_checkout(self, checkout: PathBuf) -> Self {
         Self { checkout: Some(checkout), ..self }

@@ -75,7 +75,7 @@ pub fn with_stand_ins(script: &Script, hook: &Hook, places: &Places) -> Script {
 }
 
 fn path_of(word: &str, policy_folder: &Path, places: &Places) -> PathBuf {
-    let variables = Variables::new(places, policy_folder, Some(Vec::new()));
+    let variables = Variables::without_transcripts(places, policy_folder);
     let (first, rest) = word.split_once('/').unwrap_or(("", word));
     let root = match first.trim_start_matches('$').trim_matches(['{', '}']) {
         "~" | "HOME" => Some(places.home.clone()),

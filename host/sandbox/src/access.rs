@@ -172,9 +172,8 @@ impl Permit {
 
 /// A test for whether any of these hooks may have a file saved.
 pub fn may_keep(hooks: &[Arc<Hook>], places: &Places) -> impl Fn(&Path) -> bool + Sync + use<> {
-    let access = |hook: &Arc<Hook>| {
-        Access::new(hook, &Variables::new(places, &hook.folder, Some(Vec::new())))
-    };
+    let access =
+        |hook: &Arc<Hook>| Access::new(hook, &Variables::without_transcripts(places, &hook.folder));
     let all: Vec<Access> = hooks.iter().map(access).collect();
     move |file| all.iter().any(|access| access.may_keep(file))
 }

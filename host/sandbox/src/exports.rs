@@ -64,7 +64,7 @@ impl Sandbox {
 
     /// The grammar of a built-in command, as JSON.
     pub fn describe_command(self: &Arc<Self>, command: &Arc<Hook>) -> Result<Vec<u8>, Failure> {
-        let variables = Variables::new(&self.places, &command.folder, Some(Vec::new()));
+        let variables = Variables::without_transcripts(&self.places, &command.folder);
         let grammar = MemoryOutput::default();
         let arguments = vec!["--describe-command".into()];
         self.run_command(command, arguments, variables, Some(Box::new(grammar.clone())))?;

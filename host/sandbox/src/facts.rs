@@ -24,6 +24,7 @@ pub struct Facts {
     pub session: Session,
     call_digest: OnceLock<Digest>,
     authors: OnceLock<Authors>,
+    checkout: OnceLock<PathBuf>,
 }
 
 impl Facts {
@@ -36,6 +37,7 @@ impl Facts {
             session,
             call_digest: OnceLock::new(),
             authors: OnceLock::new(),
+            checkout: OnceLock::new(),
         })
     }
 
@@ -58,7 +60,11 @@ impl Facts {
     }
 
     /// The worktree in which the event happens, which need not be where the client started.
-    pub fn checkout(&self) -> PathBuf {
+    pub fn checkout(&self) -> &Path {
+        self.checkout.get_or_init(|| self.find_checkout())
+    }
+
+    fn find_checkout(&self) -> PathBuf {
         let places = self.places();
         let cwd = self
             .payload
@@ -79,7 +85,7 @@ impl Facts {
             Variables::new(self.places(), &hook.folder, Some(transcript_folders(payload)));
         let follows_the_agent =
             hook.runs_programs() && (hook.confines_programs() || !hook.is_script());
-        if follows_the_agent { variables.in_checkout(self.checkout()) } else { variables }
+        if follows_the_agent { variables.in_checkout(self.checkout().into()) } else { variables }
     }
 
     /// The session's id, as the stores hold it.

@@ -7,14 +7,15 @@
 //! a filter has no file access.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
+use std::time::Duration;
 
 use hookhost_base::limits::READ_BYTES;
 use hookhost_base::text::counted;
-use hookhost_base::{Record, disk};
+use hookhost_base::{Deadline, Record, disk};
 use hookhost_policy::trust::{self, Trust};
 use hookhost_policy::{Guest, Hook, Policies, Scope};
 use hookhost_repo::Places;
@@ -258,14 +259,9 @@ impl Safeguards {
 fn lock(state: &Path) -> io::Result<File> {
     state_folder::prepare(state)?;
     let folder = File::open(state)?;
-    for _ in 0..200 {
-        match folder.try_lock() {
-            Err(std::fs::TryLockError::WouldBlock) => {
-                std::thread::sleep(std::time::Duration::from_millis(5))
-            }
-            // Some network file systems have no locks on folders.
-            _ => return Ok(folder),
-        }
+    match disk::wait_for_lock(&Deadline::after(Duration::from_secs(1)), || folder.try_lock()) {
+        Err(TryLockError::WouldBlock) => Err(io::Error::other("another process holds the lock")),
+        // Some network file systems have no locks on folders.
+        _ => Ok(folder),
     }
-    Err(io::Error::other("another process holds the lock"))
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use hookhost_base::limits::KEYVALUE_BYTES;
@@ -87,14 +86,8 @@ impl Values {
 
 fn lock(path: &Path, deadline: &Deadline) -> anyhow::Result<File> {
     let file = disk::open_lock(path)?;
-    loop {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) if !deadline.has_passed() => {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-            locked => return Ok(locked.map(|()| file)?),
-        }
-    }
+    disk::wait_for_lock(deadline, || file.try_lock())?;
+    Ok(file)
 }
 
 impl Table {

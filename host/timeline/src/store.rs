@@ -4,7 +4,6 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use hookhost_base::{Deadline, Log, Record, disk, path_text};
 use hookhost_repo::{GitFolders, Places};
@@ -257,15 +256,12 @@ fn wait_for(
     deadline: &Deadline,
     try_lock: impl Fn() -> Result<(), TryLockError>,
 ) -> io::Result<()> {
-    loop {
-        match try_lock() {
-            Err(TryLockError::WouldBlock) if deadline.has_passed() => {
-                return Err(io::Error::other("another hookhost process was using the timeline"));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
-            other => return other.map_err(io::Error::from),
+    disk::wait_for_lock(deadline, try_lock).map_err(|error| match error {
+        TryLockError::WouldBlock => {
+            io::Error::other("another hookhost process was using the timeline")
         }
-    }
+        TryLockError::Error(error) => error,
+    })
 }
 
 pub(crate) fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -84,7 +84,7 @@ fn run_script(
     ];
     let mut command = script::command(
         &script,
-        &Variables::new(places, entry.file.folder(), Some(Vec::new())),
+        &Variables::without_transcripts(places, entry.file.folder()),
         &variables,
     );
     command.current_dir(&places.project).env_remove("CLAUDE_ENV_FILE");

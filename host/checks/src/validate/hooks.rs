@@ -104,7 +104,7 @@ fn grant_problems(
     places: &Places,
     protected: &Protected,
 ) -> Vec<Diagnostic> {
-    let variables = Variables::new(places, &hook.folder, Some(Vec::new()));
+    let variables = Variables::without_transcripts(places, &hook.folder);
     let mut problems = Vec::new();
     for (grant, pattern) in &hook.rights.files {
         let place = hook.item_place(grant.name(), &pattern.text);

@@ -14,7 +14,7 @@ pub fn review(policy: &Policy, sandbox: &Sandbox) -> Vec<Diagnostic> {
     for hook in policy.hooks_and_commands().filter(|hook| hook.runs_programs()) {
         for listed in &hook.rights.run {
             let program =
-                Variables::new(places, &hook.folder, Some(Vec::new())).fill_in(&listed.words[0]);
+                Variables::without_transcripts(places, &hook.folder).fill_in(&listed.words[0]);
             if let Err(failure) = locate(Path::new(&program), &places.project) {
                 let (cause, fix) = failure.cause_and_fix();
                 let problem = policy.warning(

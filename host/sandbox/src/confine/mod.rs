@@ -78,7 +78,7 @@ impl Sandbox {
     pub fn try_confinement(&self) -> Result<Option<&'static str>, Failure> {
         let script = Program::Script(Script::Exec(Vec::new()));
         let hook = Hook::new("", script, hookhost_policy::Scope::Given, &self.places.project);
-        let variables = Variables::new(&self.places, &hook.folder, Some(Vec::new()));
+        let variables = Variables::without_transcripts(&self.places, &hook.folder);
         let mut nothing = Command::new(platform::SHELL);
         nothing.args(["-c", ":"]).current_dir("/");
         let deadline = Deadline::after(hookhost_base::limits::PROGRAM_TIMEOUT);
@@ -93,7 +93,7 @@ impl Sandbox {
 pub fn unstartable_file(sandbox: &Sandbox, hook: &Hook) -> Option<PathBuf> {
     const MOST_ENTRIES: usize = 20_000;
     let places = &sandbox.places;
-    let variables = Variables::new(places, &hook.folder, Some(Vec::new()));
+    let variables = Variables::without_transcripts(places, &hook.folder);
     let located = hook.rights.run.iter().filter_map(|listed| {
         locate(Path::new(&variables.fill_in(&listed.words[0])), &places.project).ok()
     });

@@ -143,7 +143,7 @@ mod tests {
         let home = Path::new("/nonexistent");
         let places =
             Places::new(home.into(), home.join(".claude"), home.into(), &home.join("a [b]+"));
-        let variables = Variables::new(&places, home, Some(Vec::new()));
+        let variables = Variables::without_transcripts(&places, home);
         let files =
             ["", "a.py", "apy", "src", "src/a.py", "src/x/b.py", "srcs/a.py", "b1.md", "c1.md"];
         for pattern in ["**", "src/**", "a.py", "*.py", "**/*.py", "src/*/?.py", "[!a-b]?.md"] {

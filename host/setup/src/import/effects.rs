@@ -1,5 +1,5 @@
-//! What an imported script needs, as far as its text shows. Hooks that may change the payload run one at a time,
-//! so `rewrite` and `replace` are left out where a script plainly does not use them.
+//! What an imported script needs, as far as its text shows. Hooks that may change the payload run
+//! one at a time, so `rewrite` and `replace` are left out where a script plainly does not use them.
 
 use std::path::Path;
 
