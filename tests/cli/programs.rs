@@ -107,6 +107,27 @@ fn a_rule_has_its_effect_only_if_its_program_fails() {
 }
 
 #[test]
+fn the_end_of_a_programs_output_survives_on_each_event() {
+    let project = Project::new();
+    for (event, is_long) in [
+        ("UserPromptSubmit", false),
+        ("PostToolBatch", false),
+        ("TaskCompleted", false),
+        ("PostToolUseFailure", true),
+        ("SubagentStop", true),
+    ] {
+        let run = "run = ['sh', '-c', 'seq 5000; exit 1']";
+        project.policy(&format!(
+            "[[hook]]\non = '{event}'\nguest = 'rules'\n{run}\n[[guest.rules.config.rule]]\nid = 'a'\non = '{event}'\n{run}\ndeny = 'No.'"
+        ));
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}});
+        let told = project.event(event, call).to_string();
+        holds(&told, "5000");
+        assert_eq!(told.contains("4300"), is_long, "{event}");
+    }
+}
+
+#[test]
 fn a_projects_programs_wait_for_trust() {
     let project = Project::with_repository();
     let policy = |file: &str| {

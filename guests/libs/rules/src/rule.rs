@@ -12,6 +12,8 @@ use crate::conditions::{AccessKind, Conditions, one_or_many};
 pub const FILE: &str = "{file}";
 /// How much of a program's output fits into a reason or a message.
 const SHORT_OUTPUT_BYTES: usize = 1_200;
+/// The events on which the host gives a denial more room than any other reason.
+const LONG_DENIALS: [&str; 4] = ["PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"];
 
 /// [`Conditions`] documents the keys. `serde(flatten)` would lose the location of a mistyped key.
 #[derive(Deserialize)]
@@ -116,12 +118,12 @@ impl Rule {
 
     /// `output` is the end of what the rule's program has printed, and follows each text.
     pub fn effects(&self, output: &str, event: &Event) -> Result<Vec<Effect>> {
-        let is_before_a_call = event.name.starts_with("Pre") || event.name == "PermissionRequest";
+        let takes_a_long_denial = LONG_DENIALS.contains(&event.name.as_str());
         let effect = |(kind, _, text): (EffectKind, _, &String)| {
             // The host would cut the end off a text that is too long, and the end matters most.
-            let is_short =
-                kind == EffectKind::Message || (is_before_a_call && kind != EffectKind::Context);
-            let cut = if is_short { output.len().saturating_sub(SHORT_OUTPUT_BYTES) } else { 0 };
+            let fits =
+                kind == EffectKind::Context || (kind == EffectKind::Deny && takes_a_long_denial);
+            let cut = if fits { 0 } else { output.len().saturating_sub(SHORT_OUTPUT_BYTES) };
             match &output[output.ceil_char_boundary(cut)..] {
                 "" => Effect::new(kind, text),
                 end => Effect::new(kind, format!("{text}\n{end}")),
