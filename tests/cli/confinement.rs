@@ -439,6 +439,17 @@ fn a_program_runs_in_the_worktree_where_the_agent_is() {
 }
 
 #[test]
+fn validate_looks_for_a_program_where_a_hook_does() {
+    let project = Project::with_repository();
+    project.git("worktree add ../beside");
+    project.policy("[[hook]]\non = 'Stop'\nguest = 'rules'\nrun = ['node_modules/.bin/check']");
+    let worktree = project.at("~/code/beside");
+    worktree.run("validate").says("missing-program");
+    project.write("node_modules/.bin/check", "#!/bin/sh\n");
+    lacks(&worktree.run("validate").stdout, "missing-program");
+}
+
+#[test]
 fn a_confined_script_does_not_fail_in_silence() {
     let project = with_files();
     project.policy("[[hook]]\non = 'Stop'\ncommand = 'cat a.txt'\nconfine = true");

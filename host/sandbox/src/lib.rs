@@ -34,7 +34,7 @@ pub use self::access::may_keep;
 pub use bindings::shell::{Command, Word};
 pub use bindings::types::{Check, Status};
 pub use cache::COMPILE_COMMAND;
-pub use confine::{clear_old_caches, locate, unstartable_file};
+pub use confine::{clear_old_caches, locate_listed, unstartable_file};
 pub use facts::Facts;
 pub use handled::{Asked, Handled};
 pub use imports::wasi::preopen_obstacle;

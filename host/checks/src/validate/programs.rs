@@ -6,16 +6,16 @@ use std::path::Path;
 use hookhost_base::Diagnostic;
 use hookhost_policy::grants::{Grant, Variables};
 use hookhost_policy::{Hook, Policy};
-use hookhost_sandbox::{Sandbox, locate, unstartable_file};
+use hookhost_sandbox::{Sandbox, locate_listed, unstartable_file};
 
 pub fn review(policy: &Policy, sandbox: &Sandbox) -> Vec<Diagnostic> {
     let (mut problems, places) = (Vec::new(), &sandbox.places);
     let confinement = LazyCell::new(|| sandbox.try_confinement());
     for hook in policy.hooks_and_commands().filter(|hook| hook.runs_programs()) {
+        let variables = Variables::without_transcripts(places, &hook.folder);
         for listed in &hook.rights.run {
-            let program =
-                Variables::without_transcripts(places, &hook.folder).fill_in(&listed.words[0]);
-            if let Err(failure) = locate(Path::new(&program), &places.project) {
+            let program = variables.fill_in(&listed.words[0]);
+            if let Err(failure) = locate_listed(Path::new(&program), &variables, places) {
                 let (cause, fix) = failure.cause_and_fix();
                 let problem = policy.warning(
                     "missing-program",

@@ -16,6 +16,7 @@ use hookhost_base::process::Output;
 use hookhost_base::{Deadline, Failure, disk, platform};
 use hookhost_policy::grants::Variables;
 use hookhost_policy::{Hook, Program, Script, scripts};
+use hookhost_repo::Places;
 use hookhost_store::state_folder;
 use walkdir::{DirEntry, WalkDir};
 
@@ -95,7 +96,7 @@ pub fn unstartable_file(sandbox: &Sandbox, hook: &Hook) -> Option<PathBuf> {
     let places = &sandbox.places;
     let variables = Variables::without_transcripts(places, &hook.folder);
     let located = hook.rights.run.iter().filter_map(|listed| {
-        locate(Path::new(&variables.fill_in(&listed.words[0])), &places.project).ok()
+        locate_listed(Path::new(&variables.fill_in(&listed.words[0])), &variables, places).ok()
     });
     let programs: Vec<PathBuf> = located.chain(scripts::files_run_by(hook, places)).collect();
     let reach = Reach::new(sandbox, hook, &variables, OwnFolders::default(), &programs);
@@ -118,8 +119,17 @@ pub fn unstartable_file(sandbox: &Sandbox, hook: &Hook) -> Option<PathBuf> {
         .find(|file| reach.may_read(file))
 }
 
+/// Finds a program of a hook's `run`. A new worktree has no `node_modules` or `.venv` of its own.
+pub fn locate_listed(
+    program: &Path,
+    variables: &Variables,
+    places: &Places,
+) -> Result<PathBuf, Failure> {
+    locate(program, variables.project()).or_else(|_| locate(program, &places.main_checkout))
+}
+
 /// A name is looked up in the absolute folders of `PATH`, and a path starts at `folder`.
-pub fn locate(program: &Path, folder: &Path) -> Result<PathBuf, Failure> {
+fn locate(program: &Path, folder: &Path) -> Result<PathBuf, Failure> {
     let found = match program.to_str().filter(|name| !name.contains('/')) {
         Some(name) => disk::programs_named(name).find(|path| path.is_absolute()),
         None => Some(folder.join(program)).filter(|path| path.is_file()),

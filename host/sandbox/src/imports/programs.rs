@@ -10,7 +10,7 @@ use hookhost_policy::programs::CommandPattern;
 use hookhost_store::logs::Level;
 
 use crate::bindings::programs::{self as wit, FailureKind as Kind, Outcome, ProgramError};
-use crate::confine::locate;
+use crate::confine::locate_listed;
 use crate::stand_ins::Mode;
 use crate::state::State;
 
@@ -93,14 +93,11 @@ impl State {
     }
 
     fn start_for_real(&self, words: &[String], input: &[u8]) -> Result<Output, Failure> {
-        let project = self.variables.project();
         let mut words = words.iter().map(|word| path_text::decode(word));
         let program = words.next().unwrap_or_default();
-        // A new worktree has no `node_modules` or `.venv` of its own.
-        let found = locate(&program, project)
-            .or_else(|_| locate(&program, &self.sandbox.places.main_checkout));
-        let mut command = Command::new(found?);
-        command.args(words).current_dir(project);
+        let mut command =
+            Command::new(locate_listed(&program, &self.variables, &self.sandbox.places)?);
+        command.args(words).current_dir(self.variables.project());
         let shortened = |left: Duration| Deadline::after(left - TIME_TO_ANSWER.min(left / 4));
         let deadline = self.deadline.remaining().map(shortened).unwrap_or_default();
         if self.hook.confines_programs() {
