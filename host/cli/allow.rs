@@ -63,7 +63,7 @@ fn lift(stop: &Stop, args: &Args, stops: &Stops, places: &Places) -> anyhow::Res
     let (resolution, done) = if args.always {
         always(stop, args.yes, places)?;
         (Resolution::AllowedAlways, "Allowed from now on.")
-    } else if args.session {
+    } else if args.session || stop.is_to_every_call() {
         for_the_session(stop, args.yes, places)?;
         (Resolution::AllowedForSession, "Allowed for the rest of that session.")
     } else {
@@ -118,11 +118,17 @@ fn once(stop: &Stop, yes: bool, places: &Places) -> anyhow::Result<()> {
     println!(
         "This lets that exact call through once, from the same folder, within {hours} hours,\nunless other work is at stake by then."
     );
+    let lasting = || stop.objections.iter().filter(|objection| objection.is_to_every_call);
+    for objection in lasting() {
+        println!("It also lifts {} for the rest of that session.", one_line(objection.name()));
+    }
     output::confirm("Allow it?", yes)?;
     let approvals = Approvals::of(places);
     let subjects = stop.objections.iter().map(|objection| objection.of_subject.clone()).collect();
-    approvals
-        .give_pass(stop.call.clone(), &stop.id, subjects)
+    let lasting: Vec<_> = lasting().map(|objection| objection.of_subject.clone()).collect();
+    (stop.session.iter())
+        .try_for_each(|session| approvals.approve(session, &lasting, &stop.id))
+        .and_then(|()| approvals.give_pass(stop.call.clone(), &stop.id, subjects))
         .with_context(|| cannot_write(&approvals))
 }
 

@@ -55,7 +55,9 @@ impl Job {
             all.map(|all| all.iter().map(|one| (one.path.clone(), one.state.clone())).collect());
 
         let logs = if all.is_some() { Logs::kept() } else { Logs::Stored(places.state()) };
-        let sandbox = Arc::new(Sandbox::new(places, policies, logs));
+        let mut sandbox = Sandbox::new(places, policies, logs);
+        sandbox.all_projects = all.unwrap_or_default().to_vec();
+        let sandbox = Arc::new(sandbox);
         let status = sandbox.run_command(&command, self.arguments.clone(), variables, captured);
         // The command may have created the project's store.
         if all.is_none() && command.rights.writes() && places.state().is_dir() {

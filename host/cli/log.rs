@@ -5,13 +5,14 @@ use std::process::ExitCode;
 use chrono::{DateTime, Utc};
 use hookhost_base::text::{clip, commas};
 use hookhost_repo::Places;
+use hookhost_store::exports::{Export, Mark};
 use hookhost_store::journal::{self, Entry, HookEntry};
 use hookhost_store::projects::{self, Project};
 use hookhost_store::stops::{Stop, Stops};
 use serde_json::{Value, json};
 
 use crate::print::println;
-use crate::{otlp, output};
+use crate::{otlp, output, print};
 
 pub const NOT_LOGGED: &str = "(not logged, since it could not be redacted)";
 const COMMAND_CHARS_IN_A_TABLE: usize = 100;
@@ -44,6 +45,9 @@ pub struct Args {
     /// A date or time such as 2026-03-04, `yesterday`, or a time ago such as 2h
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<DateTime<Utc>>,
+    /// Only what no earlier `--new` with the same filters has written
+    #[arg(long, conflicts_with = "limit")]
+    new: bool,
     /// How many of the newest to show; 0 for all [default: 50 as a table, or else all]
     #[arg(long, short = 'n', value_name = "COUNT")]
     limit: Option<usize>,
@@ -83,11 +87,18 @@ trait Record: Sized {
 
     fn read(project: &Project, places: &Places) -> Vec<Self>;
     fn facts(&self) -> Facts<'_>;
+    fn mark(&self) -> Mark;
     fn row(&self, format: Format) -> Vec<String>;
     fn json(&self) -> Value;
 }
 
 impl Args {
+    /// The filters that choose the same records whenever they are used.
+    fn selection<R: Record>(&self) -> String {
+        let Self { event, tool, session, hook, verdict, failed, .. } = self;
+        json!([R::EVENT_NAME, event, tool, session, hook, verdict, failed]).to_string()
+    }
+
     fn selects(&self, facts: &Facts) -> bool {
         let is = |wanted: &Option<String>, actual: Option<&str>| {
             wanted.as_ref().is_none_or(|wanted| {
@@ -133,31 +144,48 @@ fn show<R: Record>(
     places: &Places,
     faults: &mut Vec<String>,
 ) -> anyhow::Result<()> {
-    let mut records: Vec<(String, R)> = Vec::new();
+    let (mut records, mut exports) = (Vec::<(&Project, R)>::new(), Vec::new());
     for project in projects {
+        let open = || Export::open(&project.without_checkout(places), &args.selection::<R>());
+        let export = match args.new.then(open).transpose() {
+            Ok(export) => export,
+            Err(error) => {
+                faults.push(format!("nothing was written for {}: {error}", project.path.display()));
+                continue;
+            }
+        };
         let mut selected = R::read(project, places);
+        if let Some(export) = export {
+            let mut marks: Vec<Mark> = selected.iter().map(R::mark).collect();
+            selected.drain(..export.written_of(&marks));
+            exports.extend(
+                marks.pop().filter(|_| !selected.is_empty()).map(|last| (project, export, last)),
+            );
+        }
         selected.retain(|record| args.selects(&record.facts()));
-        let name = project.path.to_string_lossy();
-        records.extend(selected.into_iter().map(|record| (name.to_string(), record)));
+        records.extend(selected.into_iter().map(|record| (project, record)));
     }
     if args.all {
         records.sort_by(|(_, a), (_, b)| a.facts().time.cmp(b.facts().time));
     }
-    let limit =
-        args.limit.or((args.format == Format::Text).then_some(50)).filter(|limit| *limit > 0);
+    let limit = args
+        .limit
+        .or((args.format == Format::Text && !args.new).then_some(50))
+        .filter(|limit| *limit > 0);
     let records = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit))..];
     let with_project = |project: &str, mut row: Vec<String>| {
         row.splice(..0, args.all.then(|| project.into()));
         row
     };
     let heading = with_project("PROJECT", R::HEADING.map(String::from).to_vec());
-    let rows =
-        records.iter().map(|(project, record)| with_project(project, record.row(args.format)));
+    let rows = records.iter().map(|(project, record)| {
+        with_project(&project.path.to_string_lossy(), record.row(args.format))
+    });
     let rows = [heading].into_iter().chain(rows);
-    let as_json = |(project, record): &(String, R)| {
+    let as_json = |(project, record): &(&Project, R)| {
         let mut json = record.json();
         if args.all || args.format == Format::Otlp {
-            json["project"] = project.as_str().into();
+            json["project"] = project.path.to_string_lossy().into();
         }
         json
     };
@@ -165,11 +193,26 @@ fn show<R: Record>(
         Format::Json => output::json(&records.iter().map(as_json).collect()),
         Format::Csv => output::csv(rows)?,
         Format::Otlp => {
-            let records = records.iter().map(as_json).collect();
-            faults.extend(otlp::print(R::EVENT_NAME, records, projects, places));
+            let records = records.iter().map(|record| (record.0, as_json(record))).collect();
+            for project in otlp::print(R::EVENT_NAME, records, places) {
+                exports.retain(|(its, ..)| its.state != project.state);
+                faults.push(format!(
+                    "nothing was written for {}, because the sanitizer failed; run `hookhost validate` there to see why",
+                    project.path.display()
+                ));
+            }
         }
         Format::Text if records.is_empty() => println!("{nothing}"),
         Format::Text => output::table(rows),
+    }
+    for (_, export, last) in exports.iter().filter(|_| print::is_delivered()) {
+        let failure = export.advance_to(last).err();
+        faults.extend(failure.map(|error| {
+            format!(
+                "cannot write {}, so these records will come again: {error}",
+                export.file.display()
+            )
+        }));
     }
     Ok(())
 }
@@ -201,6 +244,14 @@ impl Record for Entry {
             tool: self.tool.as_deref(),
             verdict: &self.verdict,
             hooks: self.hooks.iter().map(|hook| (&*hook.hook, hook.failed)).collect(),
+        }
+    }
+
+    fn mark(&self) -> Mark {
+        let durations = Vec::from_iter(self.hooks.iter().map(|hook| hook.duration_ms));
+        Mark {
+            time: self.time.clone(),
+            id: json!([self.session, self.event, durations]).to_string(),
         }
     }
 
@@ -258,6 +309,10 @@ impl Record for Stop {
         }
     }
 
+    fn mark(&self) -> Mark {
+        Mark { time: self.time.clone(), id: format!("{} {}", self.id, self.is_trial) }
+    }
+
     fn row(&self, format: Format) -> Vec<String> {
         let command = self.command.as_deref().unwrap_or(NOT_LOGGED);
         vec![
@@ -288,6 +343,7 @@ impl Record for Stop {
             "rules": self.rules(),
             "outcome": self.outcome(),
             "command": self.command,
+            "policy_digest": self.policy_digest,
             "objections": objections.collect::<Vec<_>>(),
         })
     }

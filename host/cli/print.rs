@@ -3,19 +3,27 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
+static HAS_LOST_READER: AtomicBool = AtomicBool::new(false);
 
 /// The first error in writing to stdout.
 pub fn failure() -> Option<&'static io::Error> {
     FAILURE.get()
 }
 
+/// Whether all that was printed has reached its reader.
+pub fn is_delivered() -> bool {
+    FAILURE.get().is_none() && !HAS_LOST_READER.load(Ordering::Relaxed)
+}
+
 pub fn to_stdout(text: Arguments) {
     let mut stdout = anstream::stdout().lock();
     match stdout.write_fmt(text).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => drop(FAILURE.set(error)),
-        _ => {}
+        Err(_) => HAS_LOST_READER.store(true, Ordering::Relaxed),
+        Ok(()) => {}
     }
 }
 

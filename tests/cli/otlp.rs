@@ -4,6 +4,7 @@ use opentelemetry_proto::tonic::common::v1::any_value::Value as Any;
 use opentelemetry_proto::tonic::logs::v1::{LogRecord, LogsData, SeverityNumber};
 use serde_json::{Value, json};
 
+use crate::support::records::costing;
 use crate::support::*;
 
 fn records(project: &Project, flags: &str) -> Vec<LogRecord> {
@@ -85,4 +86,84 @@ fn no_raw_secret_goes_out() {
     }
     project.configure("sanitizer", toml::toml! { patterns = ["("] });
     assert_eq!(project.run("log --format otlp").exits(1).says("nothing was written").stdout, "");
+}
+
+#[test]
+fn a_record_says_who_where_under_which_policy_and_at_what_cost() {
+    let project = Project::committed();
+    project.git("remote add origin https://dev:hunter2@example.com/team/app.git?token=hunter3");
+    let policies = ["version = 1\n", "version = 1 # reworded\n"];
+    project.say("s1", costing(1, 25));
+    for policy in policies {
+        project.write("~/.claude/hookhost.toml", policy);
+        project.quiet("Stop", "s1");
+    }
+    let decisions = records(&project, "");
+    for (record, policy) in decisions.iter().zip(policies) {
+        assert_eq!(text(record, "hookhost.policy_digest"), hookhost_base::disk::sha256(policy));
+        assert_eq!(text(record, "vcs.repository.url.full"), "https://example.com/team/app.git");
+    }
+    let line = project.shell("USER=dev hookhost log -n 1 --format otlp", "").stdout;
+    holds(&line, r#"{"key":"hookhost.session.cost_usd","value":{"doubleValue":0.25}}"#);
+    holds(&line, r#"{"key":"user.name","value":{"stringValue":"dev"}}"#);
+    project.git("remote set-url origin git@example.com:team/app.git");
+    assert_eq!(
+        text(&records(&project, "")[0], "vcs.repository.url.full"),
+        "example.com:team/app.git"
+    );
+}
+
+#[test]
+fn a_guard_that_was_skipped_or_overruled_is_a_warning() {
+    let project = Project::committed();
+    let last = || {
+        let record = records(&project, "").pop().unwrap();
+        (record.severity_number(), format!("{:?}", record.body))
+    };
+    let warns = |words: &str| {
+        assert_eq!(last().0, SeverityNumber::Warn);
+        holds(&last().1, words);
+    };
+    project.call("git push -f origin main", || {});
+    warns("has run all the same");
+    project.bash("git push -f origin main");
+    project.ok("allow --yes");
+    project.bash("git push -f origin main");
+    warns("command-guard was overruled by the user");
+    project.bash("ls");
+    assert_eq!(last().0, SeverityNumber::Info);
+    project.write(
+        ".claude/hookhost.toml",
+        "version = 1\n[[hook]]\non = 'PreToolUse'\ncommand = ['true']",
+    );
+    project.bash("ls");
+    warns("was skipped");
+}
+
+#[test]
+fn new_writes_each_record_once_whatever_becomes_of_the_log_and_the_reader() {
+    let project = Project::new();
+    let count = |flags: &str| records(&project, &format!("--new {flags}")).len();
+    project.bash("ls");
+    project.bash("git push -f origin main");
+    // An export that reaches nobody has written nothing.
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    project.command(BINARY).args(["log", "--new"]).stdout(writer).status().unwrap();
+    assert_eq!(
+        [count("--verdict deny"), count(""), count("--all"), count("--stopped")],
+        [1, 2, 0, 1]
+    );
+
+    // The log is rotated, and the clock is set back.
+    let log = project.path("{state}/logs/decisions.jsonl");
+    std::fs::rename(&log, log.with_added_extension("1")).unwrap();
+    if cfg!(target_os = "linux") {
+        project.days_ahead.set(-2);
+    }
+    project.bash("pwd");
+    project.days_ahead.set(0);
+    project.ok("allow --yes");
+    assert_eq!([count(""), count(""), count("--stopped")], [1, 0, 0]);
+    project.run("log --new -n 5").exits(2);
 }

@@ -18,6 +18,8 @@ from workload.project import Project
 HARNESSES = Path(__file__).parent.parent / "client" / "harnesses"
 NOTES = "thoughts that were never committed\n"
 POLICY = ".claude/hookhost.toml"
+BUDGET = 'version = 1\npreset = "budget"\n[guest.budget.config]\nsession_usd = 2\n'
+MODELS = ["gpt-5.5", "gemini-2.5-pro", "scripted"]
 LAST_WORDS = "That was all for today."
 
 
@@ -110,6 +112,24 @@ class Session(KeepingSecrets, Rewinding, StayingOn):
         self.assertEqual(self.project.logged("ERROR"), [])
         self.project.hookhost("doctor")
 
+        [block] = self.report("report")["sessions"]
+        self.assertEqual((block["client"], block["last_words"]), (self.name, LAST_WORDS))
+        changed = {file["path"]: file["lines_added"] for file in block["files"]}
+        self.assertEqual(changed, {"fresh.txt": 1, "greeting.txt": 1})
+        self.assertEqual((len(block["stops"]), block["losses"], block["missing"]), (3, [], []))
+
+    def test_a_session_is_stopped_by_its_budget_within_a_turn(self):
+        """Each of the model's answers has 100 tokens of input, and so costs a dollar."""
+        prices = "".join(f'prices."{name}" = {{ input = 1e4, output = 0 }}\n' for name in MODELS)
+        (self.root / ".claude").mkdir()
+        (self.root / POLICY).write_text(BUDGET + prices)
+        self.init()
+        self.session(*(f"sleep 0.3; touch {number}" for number in range(5)))
+        made = [number for number in range(5) if (self.root / str(number)).exists()]
+        # A client may count an answer only once its call has run.
+        self.assertIn(made, [[0], [0, 1]])
+        self.assertEqual(self.project.logged("ERROR"), [])
+
     def options(self):
         return {}
 
@@ -146,6 +166,35 @@ class Codex(Session, RunningPrograms, unittest.TestCase):
     def edit(self, path, old, new):
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
         return {"tool": "apply_patch", "input": patch}
+
+
+class TwoClients(unittest.TestCase):
+    """Codex and Gemini CLI take turns in one repository."""
+
+    def test_one_report_shows_both(self):
+        codex, gemini = Codex("test_a_session_is_guarded_archived_and_undone"), Gemini()
+        codex.setUp()
+        self.addCleanup(codex.doCleanups)
+        gemini.project = codex.project
+        gemini.init()
+        codex.start_work()
+        commit = "git -c user.name=T -c user.email=t@example.com commit -qam"
+        codex.session("seq 3 >> work.txt", f"{commit} 'By Codex'")
+        gemini.session("seq 5 >> work.txt", "rm notes.md")
+
+        first, second = codex.report("report")["sessions"]
+        lines = [
+            {file["path"]: (file["lines_added"], file["lines_removed"]) for file in block["files"]}
+            for block in (first, second)
+        ]
+        self.assertEqual((first["client"], second["client"]), ("gemini", "codex"))
+        self.assertEqual(lines, [{"notes.md": (0, 1), "work.txt": (5, 0)}, {"work.txt": (3, 0)}])
+        self.assertEqual([loss["files"] for loss in first["losses"]], [["notes.md"]])
+        self.assertEqual([made["subject"] for made in second["commits"]], ["By Codex"])
+        # Three answers of 100 tokens in and 10 out, at $5 and $30 for a million.
+        self.assertEqual(second["cost_usd"], 0.0024)
+        [found] = codex.report("archive", "list", "--commit", "HEAD")
+        self.assertEqual(found["id"], second["id"])
 
 
 class Gemini(Session, unittest.TestCase):

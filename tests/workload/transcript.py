@@ -33,7 +33,13 @@ def new_tool_use_id(rng: Random) -> str:
 class Transcript:
     """A main session or, given its parent, a subagent. Only `append` and `grow` write."""
 
-    def __init__(self, project: Project, rng: Random, parent: "Transcript | None" = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        rng: Random,
+        parent: "Transcript | None" = None,
+        start: datetime | None = None,
+    ) -> None:
         self.project = project
         self.rng = rng
         self.is_subagent = parent is not None
@@ -44,7 +50,7 @@ class Transcript:
         self.prompt_id = new_uuid(rng)
         # Recent, so that retention neither compresses nor removes the archive.
         recently = datetime.now(UTC) - timedelta(days=rng.uniform(2, 20))
-        self._time: datetime = parent._time if parent else recently
+        self._time: datetime = parent._time if parent else start or recently
         self._last_uuid: str | None = None
 
     def append(self, data: bytes) -> None:

@@ -128,20 +128,24 @@ macro_rules! export_filter {
     };
 }
 
-/// Exports `fn(arguments: &[String]) -> Result<u8>` as the guest's command.
+/// Exports `fn(arguments: &[String]) -> Result<u8>` as the guest's command. A guest with several
+/// commands writes `export_command!(by_name = run)`, and gets the name before the arguments.
 #[macro_export]
 macro_rules! export_command {
-    ($run:path) => {
+    (by_name = $run:expr) => {
         #[cfg(target_family = "wasm")]
         const _: () = {
             struct Exported;
             impl $crate::bindings::command::Guest for Exported {
-                fn run(_name: String, arguments: Vec<String>) -> ::std::result::Result<u8, String> {
-                    $run(&arguments).map_err(|error| error.to_string())
+                fn run(name: String, arguments: Vec<String>) -> ::std::result::Result<u8, String> {
+                    ($run)(&name, &arguments).map_err(|error| error.to_string())
                 }
             }
             $crate::bindings::command::export_command_world!(Exported);
         };
+    };
+    ($run:path) => {
+        $crate::export_command!(by_name = |_: &str, arguments: &[String]| $run(arguments));
     };
 }
 

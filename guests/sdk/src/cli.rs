@@ -103,7 +103,7 @@ pub fn print_table(heading: &[&str], rows: impl IntoIterator<Item = Vec<String>>
     let cells = |row: Vec<String>| row.iter().map(|cell| one_line(cell, 200)).collect::<Vec<_>>();
     let heading = heading.iter().map(|&title| title.into()).collect();
     let rows: Vec<Vec<String>> = [heading].into_iter().chain(rows.into_iter().map(cells)).collect();
-    let is_number = |cell: &str| cell.chars().all(|c| c.is_ascii_digit() || ".%-".contains(c));
+    let is_number = |cell: &str| cell.chars().all(|c| c.is_ascii_digit() || ".%-$".contains(c));
     let has_numbers = |index: usize| rows[1..].iter().all(|row| is_number(&row[index]));
     let lines = columns::lay_out(&rows, terminal::width().map(Into::into), has_numbers);
     lines

@@ -44,13 +44,13 @@ pub use bindings::hookhost::guest::types::{
 #[cfg(target_family = "wasm")]
 pub use bindings::hookhost::guest::{
     approvals, call, files, host, log, notices, programs, records, repo, session, snapshots,
-    terminal, workers,
+    terminal, timeline, workers,
 };
 pub use error::{Error, Found, Result};
 #[cfg(not(target_family = "wasm"))]
 pub use testing::{
     approvals, call, files, host, log, notices, programs, records, repo, session, snapshots,
-    terminal, workers,
+    terminal, timeline, workers,
 };
 
 /// A guest that can check itself. Every method has a default.

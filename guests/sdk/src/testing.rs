@@ -60,6 +60,30 @@ pub mod approvals {
     pub fn is_approved(_subject: &Subject) -> bool {
         false
     }
+
+    pub fn is_waived(subject: &Subject) -> bool {
+        is_approved(subject)
+    }
+}
+
+/// A timeline that is empty.
+#[allow(missing_docs)]
+pub mod timeline {
+    pub use crate::bindings::hookhost::guest::timeline::{
+        Action, Change, Commit, LineCounts, Step, Turn,
+    };
+
+    pub fn turns(_since_ms: u64) -> Result<Vec<Turn>, String> {
+        Ok(Vec::new())
+    }
+
+    pub fn changes(_steps: &[String], _with_diffs: bool) -> Result<Vec<Change>, String> {
+        Ok(Vec::new())
+    }
+
+    pub fn commits(_step: &str) -> Result<Vec<Commit>, String> {
+        Ok(Vec::new())
+    }
 }
 
 /// Snapshots, which note their files in [`Host::kept`] and copy none.
@@ -149,6 +173,16 @@ pub mod notices {
 /// The host's own records, of which the stand-in has none.
 #[allow(missing_docs)]
 pub mod records {
+    pub use crate::bindings::hookhost::guest::records::{ActiveSession, Stop};
+
+    pub fn sessions(_since_ms: u64) -> Result<Vec<ActiveSession>, String> {
+        Ok(Vec::new())
+    }
+
+    pub fn open_stops(_since_ms: u64) -> Result<Vec<Stop>, String> {
+        Ok(Vec::new())
+    }
+
     pub fn forget_session(_id: &str) -> Result<(), String> {
         Ok(())
     }
@@ -173,6 +207,10 @@ pub mod host {
 
     pub fn variable(name: &str) -> Vec<String> {
         with_host(|host| host.variables.get(name).cloned().unwrap_or_default())
+    }
+
+    pub fn enter_project(_index: u32) -> Result<(), String> {
+        Ok(())
     }
 
     pub fn env(name: &str) -> Option<String> {

@@ -43,6 +43,11 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     Ok(text::decode(&read(path, limit)?).into_owned())
 }
 
+/// The content of a file that Zstandard has compressed into one frame.
+pub fn unpack_zstd(file: impl Read) -> io::Result<impl Read> {
+    ruzstd::decoding::StreamingDecoder::new(io::BufReader::new(file)).map_err(io::Error::other)
+}
+
 /// Replaces a user's file atomically. The file keeps its permissions, and a symlink is followed.
 pub fn save(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let write = || -> io::Result<()> {

@@ -85,6 +85,8 @@ pub const CALL_SCAN_TIME: Duration = Duration::from_millis(2_500);
 pub const TURN_SCAN_TIME: Duration = Duration::from_secs(5);
 /// A checkout whose known files take longer to look at is scanned only at either end of a turn.
 pub const SLOW_SCAN_TIME: Duration = Duration::from_secs(1);
+/// One file's diff, as a guest gets it.
+pub const DIFF_BYTES: usize = 64 << 10;
 /// The timelines of all repositories.
 pub const TIMELINE_BYTES: u64 = 2048 * MIB;
 /// A checkpoint's age is counted in days on which its repository was used, or any repository.

@@ -113,6 +113,9 @@ fn ability_without_a_right(interface: &str, function: &str) -> &'static str {
         ("log" | "wasi:cli/stdout" | "wasi:cli/stderr", _) | (_, "fd_write") => "write to the logs",
         ("shell", _) => "see what a shell line would run, and into the scripts that it may `read`",
         ("session", _) => "see which skills and which agent are active",
+        ("timeline", _) => {
+            "see what the agents have changed, in the files that it may `stat` or `read`"
+        }
         ("approvals", _) => "see which of its own objections you have approved",
         ("keyvalue", _) => "keep a little state of its own",
         ("workers", _) => "run on several threads, when you run it as a command",

@@ -1,6 +1,6 @@
 //! Where a client keeps its transcripts.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use hookhost_base::disk;
@@ -10,11 +10,14 @@ use hookhost_repo::Places;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
+/// A transcript says where it belongs within this many lines, if it does at all.
+const OPENING_LINES: usize = 8;
+
 /// The defaults describe a client that has no transcript files.
 pub trait History: Sync {
-    /// The folder that holds all transcripts.
-    fn folder(&self, _places: &Places) -> Option<PathBuf> {
-        None
+    /// The folders that hold all transcripts.
+    fn folders(&self, _places: &Places) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// The path to set as the payload's `transcript_path`, if any.
@@ -30,21 +33,28 @@ pub trait History: Sync {
         }
     }
 
-    /// Each transcript and the folder in which its session started, for the two defaults below.
-    fn sessions(&self, _places: &Places) -> Vec<(PathBuf, PathBuf)> {
+    /// Each transcript and the folder in which its session started, for the defaults below.
+    fn sessions(&self, _places: &Places) -> Vec<(PathBuf, Option<PathBuf>)> {
         Vec::new()
     }
 
     /// The project's transcripts, or folders of them.
     fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
         let (roots, sessions) = (places.session_roots(), self.sessions(places));
-        let own = sessions.into_iter().filter(|(_, cwd)| places.has_session_in(cwd, &roots));
+        let is_here = |cwd: &PathBuf| places.has_session_in(cwd, &roots);
+        let own = sessions.into_iter().filter(|(_, cwd)| cwd.as_ref().is_some_and(is_here));
         own.map(|(file, _)| file).collect()
     }
 
     /// The folders in which past sessions started, if the client records them.
     fn past_folders(&self, places: &Places) -> Vec<PathBuf> {
-        self.sessions(places).into_iter().map(|(_, folder)| folder).collect()
+        self.sessions(places).into_iter().filter_map(|(_, folder)| folder).collect()
+    }
+
+    /// The files of past sessions that cannot be given to any project.
+    fn strays(&self, places: &Places) -> Vec<PathBuf> {
+        let sessions = self.sessions(places).into_iter();
+        sessions.filter(|(_, folder)| folder.is_none()).map(|(file, _)| file).collect()
     }
 }
 
@@ -55,11 +65,16 @@ pub fn transcript_folders(payload: &Payload) -> Vec<PathBuf> {
     folders.map(Path::to_owned).collect()
 }
 
-/// The first line of a transcript.
-pub fn header_of(transcript: &Path) -> Option<Value> {
-    let (file, _) = disk::open_regular(transcript).ok()?;
-    let line = BufReader::new(file.take(MIB)).lines().next()?.ok()?;
-    serde_json::from_str(&line).ok()
+/// The first lines of a transcript, even if it is compressed.
+pub fn opening_of(transcript: &Path) -> impl Iterator<Item = Value> + use<> {
+    let open = || -> io::Result<Box<dyn Read>> {
+        let (file, _) = disk::open_regular(transcript)?;
+        let is_packed = transcript.extension().is_some_and(|end| end == "zst");
+        Ok(if is_packed { Box::new(disk::unpack_zstd(file)?) } else { Box::new(file) })
+    };
+    let lines = open().into_iter().flat_map(|file| BufReader::new(file.take(MIB)).lines());
+    let parse = |line: String| serde_json::from_str(line.trim_start_matches('\u{feff}')).ok();
+    lines.take(OPENING_LINES).map_while(Result::ok).filter_map(parse)
 }
 
 /// The files that are exactly `depth` subfolders below `folder`.

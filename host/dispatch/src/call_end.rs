@@ -9,8 +9,8 @@ use hookhost_store::stops::{Resolution, Stops};
 use crate::report::from_host;
 use crate::stop;
 
-/// Returns a message for the user if the call had been denied.
-pub fn note(facts: &Facts) -> Option<Effect> {
+/// If the call had been denied, returns the id of its stop and a message for the user.
+pub fn note(facts: &Facts) -> Option<(String, Effect)> {
     let (payload, approvals) = (&facts.payload, facts.approvals());
     let (has_asked, has_denied) = (approvals.has_asked(), approvals.has_denied());
     let tool_use = (has_asked || has_denied).then(|| stop::tool_use(facts))?;
@@ -26,7 +26,8 @@ pub fn note(facts: &Facts) -> Option<Effect> {
     let may_be_the_denial =
         payload.event == POST_TOOL_USE_FAILURE && !facts.client.is_claude_code();
     let denial = approvals.take_denial(&tool_use).filter(|_| !may_be_the_denial)?;
-    Some(report_overruled(&denial.stop, facts))
+    let message = report_overruled(&denial.stop, facts);
+    Some((denial.stop, message))
 }
 
 fn report_overruled(id: &str, facts: &Facts) -> Effect {

@@ -23,14 +23,14 @@ pub fn answer(facts: &Arc<Facts>, tells: bool) -> Answer {
     let mut verdict = judge::judge(facts, Arc::default(), claim_once);
     verdict.log_problems();
     settle_call(&mut verdict, began);
-    if facts.payload.is_call_end() {
-        call_end::note(facts).iter().for_each(|message| verdict.effects.add(message));
-    }
+    let (overruled, message) =
+        facts.payload.is_call_end().then(|| call_end::note(facts)).flatten().unzip();
+    message.iter().for_each(|message| verdict.effects.add(message));
     let mut answer = verdict.answer();
     stop::record_trials(&verdict.reports, facts);
     let is_gate = facts.payload.is_gate();
     let stopped = is_gate.then(|| stop::record(&verdict.standing, answer.kind(), facts)).flatten();
-    record::record(&verdict.reports, &answer, facts);
+    record::record(&verdict.reports, &answer, overruled, facts);
     let followers = stopped.map(|stopped| after_a_stop(stopped, facts)).unwrap_or_default();
     verdict.reports.extend(followers);
     desktop::notify(&verdict.reports, &mut answer, facts);
@@ -54,7 +54,7 @@ fn after_a_stop(fields: [(&str, Value); 3], facts: &Facts) -> Vec<Report> {
         fields.iter().fold(payload, |payload, (key, value)| payload.with_field(key, value));
     let facts = Facts::new(&facts.sandbox, facts.client, payload);
     let reports = judge::judge(&facts, Arc::default(), claim_once).reports;
-    record::record(&reports, &Answer::default(), &facts);
+    record::record(&reports, &Answer::default(), None, &facts);
     reports
 }
 

@@ -114,6 +114,11 @@ impl Verdict {
             }
             // hookhost's own question recurs on the next call, and already names its fix.
             Kind::Ask if standing.iter().any(|one| one.hook.is_none()) => return None,
+            _ if standing.iter().flat_map(|one| &one.subjects).all(|it| it.is_to_every_call) => {
+                format!(
+                    "To let the session go on, the user can run `hookhost allow {id}` in their own terminal."
+                )
+            }
             Kind::Ask => {
                 format!("To stop being asked, the user can run `hookhost allow {id} --session`.")
             }

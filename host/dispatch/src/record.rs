@@ -14,12 +14,13 @@ use hookhost_store::safeguards::Safeguards;
 
 use crate::report::{Dropped, Report, Skip};
 
-pub fn record(reports: &[Report], answer: &Answer, facts: &Facts) {
+/// `overruled` is the id of the stop, if the event ends a call that was denied.
+pub fn record(reports: &[Report], answer: &Answer, overruled: Option<String>, facts: &Facts) {
     let payload = &facts.payload;
     record_session(reports, facts);
     let reports =
         || reports.iter().filter(|r| !matches!(r.skipped, Some(Skip::Inactive | Skip::Duplicate)));
-    if reports().next().is_none() {
+    if reports().next().is_none() && overruled.is_none() {
         return;
     }
     reports().for_each(|report| log(report, facts));
@@ -35,6 +36,8 @@ pub fn record(reports: &[Report], answer: &Answer, facts: &Facts) {
         agent: payload.agent_type().map(name),
         hooks: reports().map(hook_entry).collect(),
         verdict: answer.verdict_name().into(),
+        policy_digest: Some(facts.policies().digest()),
+        overruled,
     };
     journal::record(&facts.sandbox.logs, &entry);
 }

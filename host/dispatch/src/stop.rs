@@ -119,6 +119,7 @@ fn as_stop(standing: &[Objection], verdict: Kind, facts: &Facts) -> Stop {
         call: call(facts),
         objections,
         is_trial: false,
+        policy_digest: Some(facts.policies().digest()),
         resolution: None,
     }
 }
@@ -141,6 +142,7 @@ fn as_stored(objection: &Objection, subject: &Subject, facts: &Facts) -> stops::
         exception: subject.exception.clone().filter(|_| hook.is_some_and(takes_users_config)),
         of_rule: objection.rule_digest(),
         of_subject: objection.digest(subject, facts),
+        is_to_every_call: subject.is_to_every_call,
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Subject {
     pub state: String,
     pub lifted_by: LiftedBy,
     pub exception: Option<String>,
+    /// The objection stands against every call of the session.
+    pub is_to_every_call: bool,
     pub is_approved: bool,
 }
 
@@ -33,6 +35,7 @@ impl Subject {
             state: String::new(),
             lifted_by: LiftedBy::Command,
             exception: None,
+            is_to_every_call: false,
             is_approved: false,
         }
     }

@@ -48,6 +48,8 @@ pub enum Tightening {
     FewerSwitchedOff,
     /// More or wider `[[rule]]` tables, in any wording.
     MoreRules,
+    /// A limit is set, or set lower.
+    Lower,
 }
 
 /// Adding to `ask` is not stricter, since listing a rule there can turn its deny into an ask.
@@ -59,6 +61,8 @@ const GUARD_KEYS: &[(&str, Tightening)] = &[
     ("folders", Tightening::FewerItems),
     ("packs", Tightening::FewerSwitchedOff),
 ];
+const BUDGET_KEYS: &[(&str, Tightening)] =
+    &[("session_usd", Tightening::Lower), ("day_usd", Tightening::Lower)];
 const RULES_KEYS: &[(&str, Tightening)] = &[("rule", Tightening::MoreRules)];
 
 const fn guest(name: &'static str, component: &'static str) -> Builtin {
@@ -85,7 +89,7 @@ const fn analyser(name: &'static str) -> Builtin {
 /// Serves the `shell` import.
 pub static SHELL_PARSER: Builtin = analyser("shell");
 
-pub static GUESTS: [Builtin; 9] = [
+pub static GUESTS: [Builtin; 10] = [
     Builtin { guards_the_shell: true, tightened_by: GUARD_KEYS, ..analyser("command-guard") },
     Builtin { guards_the_shell: true, tightened_by: GUARD_KEYS, ..analyser("path-guard") },
     analyser("undo"),
@@ -115,27 +119,32 @@ pub static GUESTS: [Builtin; 9] = [
     },
     analyser("approve-reads"),
     Builtin { sees_whole_calls: false, ..analyser("secrets") },
+    Builtin { tightened_by: BUDGET_KEYS, ..guest("budget", "budget") },
 ];
 
 pub const DEFAULT_PRESET: &str = "default";
 /// These presets run no guard, and are combined with another preset.
-pub const ADD_ON_PRESETS: [&str; 2] = ["approve-reads", "secrets"];
+pub const ADD_ON_PRESETS: [&str; 3] = ["approve-reads", "secrets", "budget"];
 
-pub const PRESETS: [(&str, &str); 7] = [
+pub const PRESETS: [(&str, &str); 8] = [
     (DEFAULT_PRESET, include_str!("../presets/default.toml")),
     ("guards", include_str!("../presets/guards.toml")),
     ("observe", include_str!("../presets/observe.toml")),
     ("strict", include_str!("../presets/strict.toml")),
     ("approve-reads", include_str!("../presets/approve-reads.toml")),
     ("secrets", include_str!("../presets/secrets.toml")),
+    ("budget", include_str!("../presets/budget.toml")),
     ("none", include_str!("../presets/none.toml")),
 ];
 
 pub const COMMANDS: &str = include_str!("../presets/commands.toml");
 /// The command that prints past tool calls, for `replay`.
 pub const PAST_CALLS: [&str; 2] = ["archive", "calls"];
+/// The command that prints each session's cost, for `log --format otlp`.
+pub const SESSION_COSTS: [&str; 4] = ["archive", "stats", "--by=session", "--format=json"];
 /// The built-in commands' lines in `hookhost --help`.
-pub const COMMAND_SUMMARIES: [(&str, &str); 3] = [
+pub const COMMAND_SUMMARIES: [(&str, &str); 4] = [
+    ("report", "Show what the agents did, and what it cost"),
     ("archive", "Search, read and maintain the archived sessions"),
     ("skills", "Show which skills get used"),
     ("sanitize", "Redact secrets from files or stdin"),

@@ -265,10 +265,12 @@ impl Variables {
                 .iter()
                 .flat_map(|client| client.history.past_transcripts(places))
                 .collect(),
+            "stray-transcripts" => {
+                clients::ALL.iter().flat_map(|client| client.history.strays(places)).collect()
+            }
             "args" => self.args.clone(),
             "histories" => {
-                let folders =
-                    clients::ALL.iter().filter_map(|client| client.history.folder(places));
+                let folders = clients::ALL.iter().flat_map(|client| client.history.folders(places));
                 folders
                     .map(|folder| disk::real_path_from(&places.home, &folder).unwrap_or(folder))
                     .collect()

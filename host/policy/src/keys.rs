@@ -283,7 +283,7 @@ fn of_rights<'a>(rights: &'a Rights, hook: &Hook) -> impl Iterator<Item = Key<'a
             .unlocking(&[KEEP_FILES])
             .read_by(|values, item, hook| hook.rights.keep = values.patterns(item)),
         key("records", Group::Command, Setting::Flag(*records), NeededIf(*records))
-            .help("Lets it redact hookhost's own logs again, and erase a session from them.")
+            .help("Lets it read hookhost's own logs, redact them again, and erase a session from them.")
             .unlocking(&[EDIT_RECORDS])
             .read_by(|values, item, hook| {
                 hook.rights.records = values.reader.flag(item).unwrap_or_default()
@@ -372,7 +372,7 @@ const KEEP_FILES: Ability = Ability {
 };
 
 const EDIT_RECORDS: Ability = Ability {
-    words: "redact hookhost's own logs again, and erase a session from them, if granted `records`",
+    words: "read hookhost's own logs, redact them again, and erase a session from them, if granted `records`",
     comes_with: |interface, _| interface == "records",
 };
 

@@ -78,6 +78,13 @@ impl Policies {
         files
     }
 
+    /// The SHA-256 of the files in force, one after the other: the user's first, and each before
+    /// the files that it extends.
+    pub fn digest(&self) -> String {
+        let sources = self.0.iter().flat_map(Policy::sources);
+        hookhost_base::disk::sha256(sources.map(|source| &*source.text).collect::<String>())
+    }
+
     /// The file that `--policy` names.
     pub fn given(&self) -> Option<&Path> {
         self.0.iter().find(|policy| policy.scope == Scope::Given).map(|policy| &*policy.source.path)

@@ -94,6 +94,9 @@ fn config_covers(new: &Guest, old: &Table) -> bool {
                     let mut enforced = rules(before).filter(|old| !is_on_trial(old));
                     enforced.all(|old| rules(now).any(|new| rule_covers(&new, &old)))
                 }
+                Some(Tightening::Lower) => now
+                    .as_f64()
+                    .is_some_and(|now| before.as_f64().is_none_or(|before| now <= before)),
                 None => false,
             }
     })

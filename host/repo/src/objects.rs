@@ -105,6 +105,35 @@ pub fn new_commits(
     Ok(commits)
 }
 
+pub struct Summary {
+    pub id: String,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+    pub subject: String,
+}
+
+/// At most `most` of the newest commits that `tips` reach and none of `known` does, oldest first.
+pub fn summaries(
+    git: Git,
+    tips: &[&str],
+    known: &[&str],
+    most: usize,
+) -> Result<Vec<Summary>, Failure> {
+    #[rustfmt::skip]
+    let arguments = [
+        "log", "-z", "--format=%H %ct %s", "--topo-order", "--reverse", "--ignore-missing",
+        &format!("--max-count={most}"), "--stdin",
+    ];
+    let listing = git.feed(&arguments, &range(tips, known), Stdio::piped())?;
+    let summary = |record: &[u8]| {
+        let record = String::from_utf8_lossy(record);
+        let (id, rest) = record.split_once(' ')?;
+        let (time, subject) = rest.split_once(' ')?;
+        Some(Summary { id: id.into(), time: time.parse().ok()?, subject: subject.into() })
+    };
+    Ok(records(&listing).filter_map(summary).collect())
+}
+
 /// The input with which `rev-list` lists what `tips` reach and none of `known` does.
 fn range(tips: &[&str], known: &[&str]) -> Vec<u8> {
     [lines(tips), lines(known.iter().map(|tip| format!("^{tip}")))].concat()

@@ -211,3 +211,11 @@ fn pairs(listing: &Output) -> Vec<(String, String)> {
     let pairs = text.lines().filter_map(|line| line.split_once(' '));
     pairs.map(|(first, rest)| (first.to_owned(), rest.to_owned())).collect()
 }
+
+/// The commits that `git commit` has made in this worktree, as far as git's log of HEAD goes back.
+pub fn committed_here(git: Git) -> Result<Vec<String>, Failure> {
+    let log = git.ask(&["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"])?;
+    let log = String::from_utf8_lossy(&log.stdout);
+    let entries = log.lines().filter_map(|line| line.split_once(' '));
+    Ok(entries.filter(|(_, deed)| deed.starts_with("commit")).map(|(id, _)| id.into()).collect())
+}

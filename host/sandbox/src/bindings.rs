@@ -1,16 +1,22 @@
 //! WIT 1.2.0 as Rust, and the one place where its types become the host's own.
 
+use chrono::{DateTime, Utc};
 use hookhost_event::{Effect, Kind, Payload};
 
 wasmtime::component::bindgen!({ path: "wit", world: "imports" });
 
 pub use self::hookhost::guest::{
     approvals, call, files, host, keyvalue, log, notices, programs, records, repo, session, shell,
-    snapshots, terminal, types, workers,
+    snapshots, terminal, timeline, types, workers,
 };
 
 pub const PACKAGE: &str = "hookhost:guest";
 pub const VERSION: &str = "1.2.0";
+
+/// From milliseconds since 1970.
+pub fn moment(milliseconds: u64) -> DateTime<Utc> {
+    DateTime::from_timestamp_millis(milliseconds.cast_signed()).unwrap_or_default()
+}
 
 /// `json` is the payload as the guest may see it.
 pub fn event(payload: &Payload, json: String) -> types::Event {

@@ -19,7 +19,7 @@ macro_rules! embed {
     };
 }
 
-static ALL: &[Embedded] = embed!("guards", "sanitizer", "skill-tracker", "archiver");
+static ALL: &[Embedded] = embed!("guards", "sanitizer", "skill-tracker", "archiver", "budget");
 
 pub fn of(builtin: &Builtin) -> &'static Embedded {
     ALL.iter().find(|file| file.name == builtin.component).expect("each component is embedded")

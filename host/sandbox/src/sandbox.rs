@@ -12,6 +12,7 @@ use hookhost_policy::trust::Trust;
 use hookhost_policy::{Guest, Hook, Policies, Rights};
 use hookhost_repo::Places;
 use hookhost_store::logs::Logs;
+use hookhost_store::projects::Project;
 use hookhost_store::safeguards::Safeguards;
 use serde_json::{Map, Value};
 
@@ -27,6 +28,8 @@ pub struct Sandbox {
     /// The environment that `env` grants read. None means the process's own environment.
     pub env: Option<Vec<(String, String)>>,
     pub mode: Mode,
+    /// The projects that a command covers under `--all`.
+    pub all_projects: Vec<Project>,
     installations: OnceLock<Installations>,
     policy_files: OnceLock<Vec<PathBuf>>,
     safeguards: OnceLock<Safeguards>,
@@ -46,6 +49,7 @@ impl Sandbox {
             is_managed,
             env,
             mode,
+            all_projects: Vec::new(),
             installations,
             policy_files,
             safeguards,

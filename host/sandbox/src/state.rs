@@ -16,6 +16,7 @@ use hookhost_policy::{Guest, Hook, Rights};
 use hookhost_repo::{Answers, Places};
 use hookhost_store::values::Values;
 use hookhost_timeline::Request;
+use hookhost_timeline::activity::Activity;
 use indicatif::ProgressBar;
 use wasmtime::{Store, Trap, component};
 use wasmtime_wasi::I32Exit;
@@ -89,6 +90,10 @@ pub struct State {
     pub snapshot: Requested,
     pub asked: Asked,
     pub values: Values,
+    /// Under `--all`, the project that the command has entered, and the guest as it is set up there.
+    pub entered: Option<(Arc<Sandbox>, Arc<Guest>)>,
+    /// What the guest has last read of the timeline.
+    pub activity: Option<Activity>,
     /// Set after git times out, so that the hook keeps the rest of its time for answering.
     pub has_waited_for_git: bool,
 }
@@ -134,6 +139,8 @@ impl State {
             wasi: Wasi::default(),
             log_entries: 0,
             subjects: Vec::new(),
+            entered: None,
+            activity: None,
             has_waited_for_git: false,
         }
     }
@@ -145,6 +152,18 @@ impl State {
         grant(&mut hook.rights);
         let (hook, variables) = (Arc::new(hook), self.variables.clone());
         Self::new(&hook, guest, &self.sandbox, self.run.as_ref(), variables, &self.deadline)
+    }
+
+    /// The project whose timeline and records the guest reads.
+    pub fn project(&self) -> &Arc<Sandbox> {
+        self.entered.as_ref().map_or(&self.sandbox, |(sandbox, _)| sandbox)
+    }
+
+    /// Passes a text from the host's stores through the hook's filter, if it has one.
+    pub fn filtered_text(&mut self, text: &str) -> Result<String, String> {
+        let Some(filter) = &mut self.filter else { return Ok(text.into()) };
+        let filtered = filter.apply(text.as_bytes(), false).map_err(|failure| failure.message)?;
+        Ok(String::from_utf8_lossy(&filtered.lines).into_owned())
     }
 
     pub fn facts(&self) -> Option<&Facts> {

@@ -1,6 +1,7 @@
 //! The decision journal: one line per event that reached a hook. It holds names and outcomes,
 //! and never a command, a prompt, a reason or file content.
 
+use std::io;
 use std::path::Path;
 
 use hookhost_repo::places::JOURNAL;
@@ -23,6 +24,12 @@ pub struct Entry {
     pub hooks: Vec<HookEntry>,
     /// `deny`, `ask`, `allow` or `none`.
     pub verdict: String,
+    /// Of the policies that were in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy_digest: Option<String>,
+    /// At the end of a call that was denied and has run all the same, the id of its stop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overruled: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -59,4 +66,11 @@ pub fn record(logs: &Logs, entry: &Entry) {
 /// The entries, oldest first. A line that a full disk cut short is skipped.
 pub fn read(state: &Path) -> Vec<Entry> {
     logs::log_in(state, JOURNAL).entries().unwrap_or_default()
+}
+
+/// The entries from a time on, at a cost that ignores the earlier ones.
+pub fn since(state: &Path, time: &str) -> io::Result<Vec<Entry>> {
+    let is_old = |entry: &Entry| *entry.time < *time;
+    let entries = logs::log_in(state, JOURNAL).entries_back_to(is_old)?;
+    Ok(entries.into_iter().filter(|entry| !is_old(entry)).collect())
 }

@@ -1,6 +1,7 @@
 //! The host's own storage: logs in a project's state folder; sessions and approvals.
 
 pub mod approvals;
+pub mod exports;
 pub mod journal;
 pub mod logs;
 pub mod projects;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use chrono::{SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use hookhost_base::limits::LOG_ENTRY_CHARS;
 use hookhost_base::{Log, lock, text};
 use hookhost_repo::places::{AUDIT_LOG, ERROR_LOG};
@@ -72,7 +72,12 @@ impl Logs {
 }
 
 pub fn now() -> String {
-    Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)
+    as_logged(Utc::now())
+}
+
+/// Times in this form sort as text.
+pub fn as_logged(time: DateTime<Utc>) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
 /// One of the host's logs in a state folder.

@@ -1,7 +1,7 @@
 //! The log of calls that prompted or were denied, with their outcomes. `hookhost allow` acts on
 //! this log, so the log lives in the user's home, where a cloned repository cannot supply it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use hookhost_base::Log;
@@ -30,6 +30,9 @@ pub struct Stop {
     /// Rules on trial would have stopped the call, and did not.
     #[serde(default, rename = "trial", skip_serializing_if = "std::ops::Not::not")]
     pub is_trial: bool,
+    /// Of the policies that were in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy_digest: Option<String>,
     #[serde(skip)]
     pub resolution: Option<Resolution>,
 }
@@ -48,6 +51,9 @@ pub struct Objection {
     pub exception: Option<String>,
     pub of_rule: Digest,
     pub of_subject: Digest,
+    /// It stands against every call, so `allow` lifts it for the session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_to_every_call: bool,
 }
 
 impl Objection {
@@ -98,6 +104,11 @@ impl Stop {
         }
     }
 
+    /// Whether each of its objections stands against every call.
+    pub fn is_to_every_call(&self) -> bool {
+        self.objections.iter().all(|objection| objection.is_to_every_call)
+    }
+
     /// The names of the objecting rules, in order and without duplicates.
     pub fn rules(&self) -> Vec<&str> {
         let mut rules = Vec::new();
@@ -133,8 +144,43 @@ impl Stops {
     }
 
     pub fn read_with_trials(&self) -> Vec<Stop> {
+        Self::resolved(self.log.entries().unwrap_or_default())
+    }
+
+    /// The stops from a time on that still wait for the user, and those that were overruled. A later
+    /// stop of the same call replaces an earlier one.
+    pub fn open_since(&self, time: &str) -> io::Result<Vec<Stop>> {
+        let is_old = |line: &Line| matches!(line, Line::Stop(stop) if *stop.time < *time);
+        let mut stops = Self::resolved(self.log.entries_back_to(is_old)?);
+        stops.retain(|stop| !stop.is_trial && *stop.time >= *time);
+        let key = |stop: &Stop, digest: &Digest| (stop.session.clone(), digest.clone());
+        let mut lifted = HashSet::new();
+        for stop in &stops {
+            let lasts = |objection: &&Objection| match stop.resolution {
+                None | Some(Resolution::Overruled) => false,
+                Some(Resolution::AllowedOnce | Resolution::PassSpent) => objection.is_to_every_call,
+                Some(_) => true,
+            };
+            lifted.extend(stop.objections.iter().filter(lasts).map(|it| key(stop, &it.of_subject)));
+        }
+        let mut later = HashSet::new();
+        let is_open = |stop: &Stop| {
+            let only = stop.objections.first().filter(|_| stop.is_to_every_call());
+            let is_last = later.insert(key(stop, only.map_or(&stop.call, |it| &it.of_subject)));
+            let stands = |it: &Objection| !lifted.contains(&key(stop, &it.of_subject));
+            match stop.resolution {
+                None => is_last && stop.objections.iter().any(stands),
+                resolution => matches!(resolution, Some(Resolution::Overruled)),
+            }
+        };
+        let mut open: Vec<Stop> = stops.into_iter().rev().filter(is_open).collect();
+        open.reverse();
+        Ok(open)
+    }
+
+    fn resolved(lines: Vec<Line>) -> Vec<Stop> {
         let (mut stops, mut newest) = (Vec::<Stop>::new(), HashMap::new());
-        for line in self.log.entries().into_iter().flatten() {
+        for line in lines {
             match line {
                 Line::Stop(stop) => {
                     if !stop.is_trial {

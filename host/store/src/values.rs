@@ -18,13 +18,23 @@ const ENTRY_BYTES: usize = 16;
 pub struct Owner<'a> {
     pub policy: &'a str,
     pub guest: &'a str,
+    /// The policy is not a project's.
+    pub spans_projects: bool,
     pub keeps_changes: bool,
+}
+
+/// Who shares a table.
+pub enum Sharing<'a> {
+    /// The session that has this folder.
+    Session(&'a Path),
+    Project,
+    Policy,
 }
 
 /// The tables that one hook has opened.
 #[derive(Default)]
 pub struct Values {
-    /// One lock covers both scopes, so that two hooks cannot wait for each other.
+    /// One lock covers all scopes, so that two hooks cannot wait for each other.
     lock: Option<File>,
     tables: BTreeMap<PathBuf, Table>,
 }
@@ -45,23 +55,30 @@ impl Record for Stored {
 }
 
 impl Values {
-    /// The table in a session's folder, or else the project's.
     pub fn open(
         &mut self,
         owner: &Owner,
-        session: Option<&Path>,
+        sharing: Sharing,
         places: &Places,
         deadline: &Deadline,
     ) -> anyhow::Result<&mut Table> {
-        let id = disk::sha256(format!("{}\0{}\0{}", places.digest(), owner.policy, owner.guest));
-        let (name, folder) =
-            (format!("values-{}.json", &id[..32]), places.user_state().join("values"));
+        let name_within = |project: &str| {
+            let id = disk::sha256(format!("{project}\0{}\0{}", owner.policy, owner.guest));
+            format!("values-{}.json", &id[..32])
+        };
+        let (folder, project) = (places.user_state().join("values"), places.digest());
+        let widest = name_within(if owner.spans_projects { "" } else { &project });
         if self.lock.is_none() && owner.keeps_changes {
-            let path = folder.join(&name).with_extension("lock");
+            let path = folder.join(&widest).with_extension("lock");
             let locked = lock(&path, deadline);
             self.lock = Some(locked.with_context(|| format!("cannot lock {}", path.display()))?);
         }
-        let entry = match self.tables.entry(session.unwrap_or(&folder).join(name)) {
+        let file = match sharing {
+            Sharing::Session(folder) => folder.join(name_within(&project)),
+            Sharing::Project => folder.join(name_within(&project)),
+            Sharing::Policy => folder.join(format!("policy-{widest}")),
+        };
+        let entry = match self.tables.entry(file) {
             Entry::Occupied(known) => return Ok(known.into_mut()),
             Entry::Vacant(entry) => entry,
         };

@@ -1,20 +1,28 @@
-//! Finds the commits and stashes that a call made out of the session's own work.
+//! Finds the commits that a call made, and those that it made out of the session's own work.
 
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use chrono::{DateTime, Utc};
 use hookhost_base::Failure;
+use hookhost_repo::objects::Summary;
 use hookhost_repo::references::{self, STASH, ids_in};
 use hookhost_repo::{Git, ask_in, objects};
 
 use crate::history::Observed;
 use crate::part::{Part, part_of};
+use crate::store::Worktree;
 use crate::tree::Entry;
-use crate::trees::Trees;
+use crate::trees::{Change, Trees};
 
 /// A call that brings in more commits than this has fetched them, or rewritten old ones.
 const MOST_COMMITS: usize = 32;
 /// Each costs a question to git, and a fetch can bring hundreds of tags.
 const MOST_REFERENCES: usize = 8;
+
+/// How many of a call's commits a report gives.
+const MOST_REPORTED: usize = 200;
 
 /// What a session is known to have made, as of the end of one call.
 pub struct Own<'a> {
@@ -44,6 +52,55 @@ pub fn made_by(changes: &[Observed], trees: &Trees, own: &Own) -> Vec<String> {
         .ok()
     });
     made.flatten().collect()
+}
+
+/// Whether it is a change of HEAD, a branch, a tag or a remote branch.
+pub fn is_a_reference(change: &Change) -> bool {
+    let is_one = match part_of(&change.path).0 {
+        Part::Reference(name) => name != STASH && is_here(&change.new),
+        part => matches!(part, Part::RemoteBranch(_)),
+    };
+    is_one && matches!(change.new, Some(Entry::Reference { .. }))
+}
+
+/// The commits that a call made, whoever's work is in them, and none that it fetched or only
+/// checked out. What git can no longer show is left out.
+pub fn made_during(
+    references: &[Observed],
+    start: DateTime<Utc>,
+    has_pushed: bool,
+    worktree: &Worktree,
+) -> Vec<Summary> {
+    let trees = worktree.trees();
+    let made_in = |root: &Path| {
+        let (mut tips, mut known) = (Vec::new(), Vec::new());
+        let moved = || references.iter().filter(|seen| part_of(&seen.change.path).1 == root);
+        for seen in moved() {
+            let ids = seen.change.new.iter().filter_map(Entry::text).flat_map(ids_in);
+            match part_of(&seen.change.path).0 {
+                Part::Reference(_) => tips.extend(ids),
+                _ if has_pushed => {}
+                _ => known.extend(ids),
+            }
+        }
+        let first = moved().min_by_key(|seen| seen.at).filter(|_| !tips.is_empty())?;
+        let earlier = trees.references(first.before, root);
+        known.extend(earlier.iter().flat_map(|text| ids_in(text)));
+        // A removed worktree's commits are still in the main checkout.
+        let folder = if root.exists() { root } else { &worktree.timeline.main_checkout };
+        let asked = ask_in(folder, |git| {
+            let mut commits = objects::summaries(git, &tips, &known, MOST_REPORTED)?;
+            // A commit can be given any date.
+            let logged = LazyCell::new(|| {
+                HashSet::<String>::from_iter(references::committed_here(git).unwrap_or_default())
+            });
+            commits.retain(|it| it.time >= start.timestamp() || logged.contains(&it.id));
+            Ok(commits)
+        });
+        asked.ok()
+    };
+    let roots: BTreeSet<&Path> = references.iter().map(|it| part_of(&it.change.path).1).collect();
+    roots.into_iter().filter_map(made_in).flatten().collect()
 }
 
 /// A branch that another worktree has checked out moves with that worktree's calls.

@@ -28,7 +28,10 @@ pub struct Contents<'a> {
 impl<'a> Contents<'a> {
     pub fn of(worktree: &'a Worktree, choice: &Choice) -> Self {
         let moments = choice.changes.iter().flat_map(|seen| [seen.before, seen.after]);
-        let mut sources: Vec<Moment> = moments.chain(choice.back_to).collect();
+        Self::at(worktree, moments.chain(choice.back_to).collect())
+    }
+
+    pub(crate) fn at(worktree: &'a Worktree, mut sources: Vec<Moment>) -> Self {
         let mut seen = HashSet::new();
         sources.retain(|moment| seen.insert((moment.checkout, moment.outside)));
         Self { trees: worktree.trees(), sources }
@@ -40,6 +43,16 @@ impl<'a> Contents<'a> {
         self.fetch([(path, *id)])?;
         let text = String::from_utf8(self.trees.objects.read(*id)?).ok();
         Ok(text.filter(|text| !text.contains('\0')))
+    }
+
+    /// Fetches these files at one go, so that [`Self::text`] need not ask git for each.
+    pub(crate) fn prefetch<'p>(&self, files: impl Iterator<Item = (&'p Path, &'p Entry)>) {
+        let small = files.filter_map(|(path, entry)| match entry {
+            Entry::File { id, size: ..=LARGEST_TEXT, .. } => Some((path, *id)),
+            _ => None,
+        });
+        // What could not be fetched fails when it is read.
+        let _ = self.fetch(small);
     }
 
     /// Copies what the store lacks of these files from git. Returns what neither has.

@@ -18,7 +18,7 @@ use crate::store::Worktree;
 use crate::trees::{Change, Moment, Trees};
 
 /// A call that has not ended after this long is taken for that of a session that was killed.
-const LONGEST_CALL: TimeDelta = TimeDelta::hours(1);
+pub const LONGEST_CALL: TimeDelta = TimeDelta::hours(1);
 /// The clients end a command after this long, unless they are told otherwise.
 const USUAL_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 /// How many checkpoints an event reads back at most.

@@ -4,6 +4,7 @@
 //! A checkpoint records only what was there, and which event it was. Whose change is whose is worked
 //! out from those facts when they are read.
 
+pub mod activity;
 mod authors;
 mod checkpoint;
 mod choice;
@@ -11,6 +12,7 @@ mod choose;
 mod commands;
 mod commits;
 mod contents;
+mod diffs;
 mod events;
 mod expire;
 mod history;
@@ -36,6 +38,7 @@ pub use self::checkpoint::{Checkpoint, Event, Occasion};
 pub use self::choice::Choice;
 pub use self::choose::Scope;
 pub use self::contents::Contents;
+pub use self::diffs::{Comparison, FileChange};
 pub use self::events::{CallStart, Observer, Report};
 pub use self::expire::{ExpiryNotice, upkeep};
 pub use self::losses::Loss;

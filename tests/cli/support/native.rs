@@ -22,7 +22,13 @@ pub fn places(project: &Project) -> Places {
 
 /// Sets the stand-in up for one hook. The faults that a test has set stay.
 fn enter(hook: &Hook, variables: &Variables, places: &Places) {
-    let names = VARIABLES.into_iter().chain(["git", "snapshots", "approvals", "past-transcripts"]);
+    let names = VARIABLES.into_iter().chain([
+        "git",
+        "snapshots",
+        "approvals",
+        "past-transcripts",
+        "stray-transcripts",
+    ]);
     let paths = names.map(|name| (name, variables.get(name)));
     let paths = paths.chain([("protected", protected::controls(places, &[]))]);
     let guest = hook.guest().unwrap();
@@ -38,6 +44,7 @@ fn enter(hook: &Hook, variables: &Variables, places: &Places) {
             now_ms: std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64,
             filter: hook.rights.through.as_ref().map(|_| filter as _),
             kept: host.kept.take(),
+            values: std::mem::take(&mut host.values),
             changes_left: host.changes_left,
             time_left_ms: host.time_left_ms,
             ..Host::default()
@@ -94,6 +101,7 @@ pub fn effects(
             "approve-reads" => approve_reads::handle,
             "skill-tracker" => skill_tracker::handle,
             "archiver" => archiver::handle,
+            "budget" => budget::handle,
             other => panic!("`{other}` has no native handler here"),
         };
         let transcripts = hookhost_clients::transcript_folders(payload);
@@ -138,6 +146,7 @@ fn enter_command(project: &Project, words: &[&str]) -> Option<String> {
 /// None for a command that no guest provides.
 pub fn command(project: &Project, words: &[&str], stdin: &[u8]) -> Option<Run> {
     let run: fn(&[String]) -> Result<u8> = match enter_command(project, words)?.as_str() {
+        "archiver" if words[0] == "report" => archiver::report,
         "archiver" => archiver::run,
         "skill-tracker" => skill_tracker::run,
         _ => sanitizer::run,

@@ -31,6 +31,25 @@ pub fn reply(number: usize, id: &str, block: Value, output_tokens: u64) -> Strin
     )
 }
 
+/// A reply of a real model, so many minutes ago. Its number makes it unique.
+pub fn billed(number: usize, minutes_ago: i64, model: &str, usage: Value) -> String {
+    let time = chrono::Utc::now() - chrono::TimeDelta::minutes(minutes_ago);
+    let content = json!([{"type": "text", "text": format!("reply {number}")}]);
+    let message =
+        json!({"id": format!("m{number}"), "model": model, "content": content, "usage": usage});
+    let record = json!({"type": "assistant", "uuid": format!("b{number}"), "timestamp": time, "message": message});
+    format!("{record}\n")
+}
+
+/// A reply that has just come, and costs so many cents.
+pub fn costing(number: usize, cents: u64) -> String {
+    billed(number, 0, "claude-haiku-4-5", json!({"input_tokens": cents * 10_000}))
+}
+
+pub fn as_lines(records: impl IntoIterator<Item = Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
+}
+
 pub fn call(number: usize, tool: &str, input: Value) -> String {
     reply(
         number,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hookhost_transcript::prices::Prices;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -14,6 +15,7 @@ pub struct Config {
     pub compress_old_archives: bool,
     /// A session gets a tag when one of its prompts holds one of the tag's keywords.
     pub tags: BTreeMap<String, Vec<String>>,
+    pub prices: Prices,
 }
 
 impl Default for Config {
@@ -23,6 +25,7 @@ impl Default for Config {
             retention_note: None,
             compress_old_archives: true,
             tags: BTreeMap::new(),
+            prices: Prices::default(),
         }
     }
 }

@@ -4,11 +4,11 @@
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, views};
 use hookhost_transcript::archives::{self, MAIN, SUBAGENT, in_logs};
+use hookhost_transcript::client_files::file_name;
 use hookhost_transcript::damage;
 use hookhost_transcript::skill_files::{self, CURSOR, JOURNAL, JOURNAL_LOCK, TALLY, VIEWS_LOCK};
 use regex::bytes::{Captures, Regex};
 
-use crate::names::file_name;
 use crate::reader::redact;
 use crate::side_files;
 

@@ -1,20 +1,20 @@
 //! Running counts over a transcript. Their size grows with the files changed, not with the lines.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use hookhost_sdk::time::day_of;
 use hookhost_transcript::clients::CLAUDE;
-use hookhost_transcript::{Json, Record, Step, Usage};
+use hookhost_transcript::{Bill, Json, Meter, Record, Step, Translator, Usage};
 use serde::{Deserialize, Serialize};
 
+use crate::commits::Commits;
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::reader::Omission;
 use crate::seen::Seen;
 
 const SUMMARY_CHARS: usize = 200;
-/// The records of one reply, and a call and its result, are never further apart than this.
+const LAST_WORDS_CHARS: usize = 2_000;
+/// A call and its result are never further apart than this.
 const WINDOW: usize = 24;
 
 /// Tokens by day, then by model.
@@ -45,8 +45,22 @@ pub struct Digest {
     /// The number of lines replaced by placeholders until a command has time to redact them.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub postponed_lines: u64,
-    /// Each record of a reply repeats its usage, which grows as the reply does.
-    recent_replies: VecDeque<(String, Usage)>,
+    /// An earlier release began these counts, so the fields from here to `translator` lack lines.
+    #[serde(default = "is_true_of_earlier_releases")]
+    pub is_outdated: bool,
+    #[serde(default)]
+    pub bill: Bill,
+    /// The folder in which the conversation started.
+    #[serde(default)]
+    pub folder: Option<String>,
+    /// The start of the agent's last message.
+    #[serde(default)]
+    pub last_words: Option<String>,
+    #[serde(default)]
+    pub commits: Commits,
+    #[serde(default, skip_serializing_if = "Translator::is_fresh")]
+    translator: Translator,
+    recent_replies: Meter,
     /// Files and skills by call id. They are removed from the counts if their call fails.
     unconfirmed: VecDeque<(String, PendingUse)>,
 }
@@ -60,7 +74,9 @@ enum PendingUse {
 
 impl Digest {
     pub fn add(&mut self, line: &str, seen: &mut Seen, config: &Config) {
-        Record::each_in(line, |record| self.add_record(record, seen, config));
+        let mut translator = std::mem::take(&mut self.translator);
+        translator.each_in(line, |record| self.add_record(record, seen, config));
+        self.translator = translator;
     }
 
     fn add_record(&mut self, record: &Record, seen: &mut Seen, config: &Config) {
@@ -75,6 +91,7 @@ impl Digest {
         self.started_at = self.started_at.take().or_else(|| time.clone());
         self.ended_at = self.ended_at.take().max(time);
         self.session_id = self.session_id.take().or_else(|| Some(record.text("sessionId")?.into()));
+        self.folder = self.folder.take().or_else(|| Some(record.text("cwd")?.into()));
         if let Some(branch) = record.text("gitBranch").filter(|branch| branch != "HEAD") {
             self.tags.insert(branch.into());
         }
@@ -94,46 +111,23 @@ impl Digest {
             self.add_reply(record);
         }
         steps.iter().for_each(|step| self.add_step(step, config));
+        steps.iter().for_each(|step| self.commits.add(step));
+        if record.is("user") {
+            for file in record.tool_details().get("bashEditDiff").fields().get("files").items() {
+                file.fields().text("filePath").iter().for_each(|path| _ = self.files.insert(path));
+            }
+        }
     }
 
     fn add_reply(&mut self, record: &Record) {
-        let id = record.reply_id().unwrap_or_default();
-        let is_new = self.add_usage(record, &id, record.model(), record.usage());
+        let time = record.time().or_else(|| self.ended_at.clone());
+        let (charges, is_new) = self.recent_replies.add(record, time.as_deref());
         self.replies += u64::from(is_new && !record.is_part());
-        for (index, (model, usage)) in record.side_usage().into_iter().enumerate() {
-            let step = if id.is_empty() { String::new() } else { format!("{id} step {index}") };
-            self.add_usage(record, &step, model.or_else(|| record.model()), usage);
+        for charge in charges {
+            let day = self.usage.entry(charge.day.clone()).or_default();
+            day.entry(charge.model.clone()).or_default().add(charge.counts.tokens);
+            self.bill.add(charge);
         }
-    }
-
-    /// Adds the growth in `usage` since `id` was last seen. Returns whether `id` is new.
-    fn add_usage(
-        &mut self,
-        record: &Record,
-        id: &str,
-        model: Option<Cow<str>>,
-        usage: Usage,
-    ) -> bool {
-        let earlier =
-            self.recent_replies.iter_mut().find(|(known, _)| !id.is_empty() && *known == id);
-        let is_new = earlier.is_none();
-        let growth = match earlier {
-            Some((_, counted)) => {
-                let growth = usage.zip(*counted, u64::saturating_sub);
-                counted.add(growth);
-                growth
-            }
-            None => {
-                remember(&mut self.recent_replies, (id.into(), usage));
-                usage
-            }
-        };
-        if let Some(model) = model.or((growth != Usage::default()).then(|| "unknown".into())) {
-            let time = record.time().or_else(|| self.ended_at.clone());
-            let day = self.usage.entry(time.as_deref().map_or("unknown", day_of).into());
-            day.or_default().entry(model.into()).or_default().add(growth);
-        }
-        is_new
     }
 
     fn add_step(&mut self, step: &Step, config: &Config) {
@@ -183,6 +177,9 @@ impl Digest {
                     }
                 }
             }
+            Step::Reply(text) if !text.trim().is_empty() => {
+                self.last_words = Some(text.trim().chars().take(LAST_WORDS_CHARS).collect());
+            }
             Step::Reply(_) | Step::Thinking(_) | Step::Note(_) => {}
         }
     }
@@ -193,7 +190,8 @@ impl Digest {
             PendingUse::Skill(name) => (self.skills.insert(name.clone()), name),
         };
         if is_new {
-            remember(&mut self.unconfirmed, (call.into(), claim));
+            self.unconfirmed.push_front((call.into(), claim));
+            self.unconfirmed.truncate(WINDOW);
         } else {
             // With two calls for the same file or skill, one failure must not remove it.
             self.unconfirmed
@@ -209,11 +207,10 @@ impl Digest {
     }
 }
 
-fn is_zero(count: &u64) -> bool {
-    *count == 0
+fn is_true_of_earlier_releases() -> bool {
+    true
 }
 
-fn remember<T>(window: &mut VecDeque<T>, item: T) {
-    window.push_front(item);
-    window.truncate(WINDOW);
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

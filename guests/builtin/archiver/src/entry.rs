@@ -1,5 +1,6 @@
 //! One archive's entry in an index.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -73,6 +74,11 @@ impl Entry {
     pub fn subject(&self) -> ConversationId {
         let agent = |parent_session_id| Agent { parent_session_id, ..Agent::default() };
         ConversationId { id: self.id.clone(), agent: self.parent_session_id.clone().map(agent) }
+    }
+
+    /// Oldest first. A fork can start with its origin's first record, and usually ends later.
+    pub fn by_age(&self, other: &Self) -> Ordering {
+        (&self.started_at, &self.ended_at).cmp(&(&other.started_at, &other.ended_at))
     }
 
     pub fn title(&self) -> &str {

@@ -1,7 +1,8 @@
 //! The event handler. Every event archives new lines. A session's first and last events also catch
 //! up on other sessions and apply retention.
 
-use hookhost_sdk::{Effect, Event, Found, Result, files, time};
+use hookhost_sdk::{Effect, Event, Result, time};
+use hookhost_transcript::client_files::{self, real_path};
 use hookhost_transcript::clients::Subagent;
 use hookhost_transcript::{Json, damage};
 use serde_json::json;
@@ -10,7 +11,7 @@ use crate::archive::Archive;
 use crate::names::{Agent, ConversationId};
 use crate::store::Store;
 use crate::sync::{ClientState, stamp_of};
-use crate::{client_files, index, inline, retention, session, watch};
+use crate::{index, inline, retention, session, watch};
 
 /// The user waits for these events, so work for other sessions gets little time.
 const CATCH_UP_MS: u64 = 1_500;
@@ -76,11 +77,6 @@ fn archive_session(store: &Store, event: &Event, session_id: &str) -> Result<()>
     }
     let client_state = if is_end { ClientState::Gone } else { ClientState::Active };
     session::sync(store, session_id, transcript.as_deref(), client_state).map(drop)
-}
-
-/// `{transcripts}` is free of symlinks, and paths are compared with it.
-fn real_path(path: &str) -> Result<String> {
-    if client_files::is_given(path) { Ok(path.into()) } else { files::resolve(path).needed() }
 }
 
 /// Archives the messages in the payload, for a client that keeps no transcript file.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive::{Archive, locate, size_of, subject_of};
 use crate::checkpoint::{Checkpoint, Content};
 use crate::entry::Entry;
+use crate::latest::{self, Latest};
 use crate::meta::Meta;
 use crate::names;
 use crate::overview::{self, Overview};
@@ -27,6 +28,9 @@ const SMALL_BYTES: u64 = 128 << 10;
 pub struct FolderIndex {
     schema_version: String,
     generated_at: String,
+    /// It comes before the sessions, so that it can be read without them.
+    #[serde(default)]
+    latest: Option<Latest>,
     pub sessions: Vec<Entry>,
 }
 
@@ -65,6 +69,20 @@ pub fn for_report(store: &Store) -> Vec<Entry> {
     })
 }
 
+/// The entries that ended on or after a day, oldest first. For the last days, the cost does not
+/// follow the size of the store.
+pub fn ended_since(store: &Store, day: &str) -> Vec<Entry> {
+    let paths = latest::ended_since(day).filter(|_| looks_whole());
+    let entry = |path: &String| damage::tolerate(path, read_meta(store, path)).flatten();
+    let mut entries: Vec<Entry> = match paths {
+        Some(paths) => paths.iter().filter_map(entry).map(Entry::from).collect(),
+        None => for_report(store),
+    };
+    entries.retain(|entry| *entry.ended_at >= *day);
+    entries.sort_by(Entry::by_age);
+    entries
+}
+
 pub fn refresh_if_stale(store: &Store) -> Result<()> {
     let index_folders = archives::index_folders();
     let is_whole = |index_folder: &String| views::looks_whole(&in_logs(&file_of(index_folder)));
@@ -85,13 +103,17 @@ pub fn refresh(store: &Store, mode: RefreshMode) -> Result<Vec<Entry>> {
     let (mut all, mut has_changed) = (Vec::new(), false);
     for index_folder in archives::index_folders() {
         let file = in_logs(&file_of(&index_folder));
-        let stored = views::read_or_set_aside::<FolderIndex>(&file)?.map(|index| index.sessions);
+        let stored = views::read_or_set_aside::<FolderIndex>(&file)?;
+        let lacks_latest = stored.as_ref().is_some_and(|index| index.latest.is_none());
+        let stored = stored.map(|index| index.sessions);
         let mode = if stored.is_some() { mode } else { RefreshMode::Rebuilt };
         let known = stored.as_deref().unwrap_or_default();
         let sessions = entries_of(store, &index_folder, known, &stale_paths, mode);
         let (schema_version, generated_at) = (SCHEMA_VERSION.into(), time::format(time::now()));
-        let index = FolderIndex { schema_version, generated_at, sessions };
-        if mode == RefreshMode::Rebuilt || stored.as_ref() != Some(&index.sessions) {
+        let latest = Some(Latest::of(&sessions));
+        let index = FolderIndex { schema_version, generated_at, latest, sessions };
+        if mode == RefreshMode::Rebuilt || lacks_latest || stored.as_ref() != Some(&index.sessions)
+        {
             views::write(&file, &index)?;
             has_changed = true;
         }

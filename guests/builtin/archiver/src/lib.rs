@@ -6,8 +6,8 @@
 mod ages;
 mod archive;
 mod checkpoint;
-mod client_files;
 mod commands;
+mod commits;
 mod compress;
 mod config;
 mod copies;
@@ -18,6 +18,7 @@ mod health;
 mod hook;
 mod index;
 mod inline;
+mod latest;
 mod meta;
 mod names;
 mod overview;
@@ -34,7 +35,7 @@ mod watch;
 
 use hookhost_sdk::{Check, Checker, Fault};
 
-pub use self::commands::run;
+pub use self::commands::{report, run};
 pub use self::hook::handle;
 
 pub struct Archiver;
@@ -50,5 +51,10 @@ impl Checker for Archiver {
 }
 
 hookhost_sdk::export_handler!(handle);
-hookhost_sdk::export_command!(run);
+hookhost_sdk::export_command!(
+    by_name = |name: &str, arguments: &[String]| match name {
+        "report" => report(arguments),
+        _ => run(arguments),
+    }
+);
 hookhost_sdk::export_checker!(Archiver);

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_sdk::views::{self, SCHEMA_VERSION};
 use hookhost_sdk::{Result, time};
-use hookhost_transcript::Usage;
 use hookhost_transcript::archives::in_logs;
 use hookhost_transcript::clients::{CLAUDE, CURSOR};
+use hookhost_transcript::{Usage, client_files};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{Checkpoint, Content};
-use crate::client_files;
 use crate::digest::DailyUsage;
 use crate::names::{self, Agent, ConversationId};
 use crate::paths::Paths;

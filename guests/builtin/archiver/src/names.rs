@@ -2,6 +2,7 @@
 
 use hookhost_sdk::time::Time;
 use hookhost_transcript::archives::{MAIN, SUBAGENT, plain};
+use hookhost_transcript::client_files::file_name;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
@@ -99,10 +100,6 @@ fn encode_with(unsafe_bytes: &'static AsciiSet, text: &str) -> String {
 
 pub fn decode(name: &str) -> String {
     percent_decode_str(name).decode_utf8_lossy().into_owned()
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
 }
 
 /// The id in an archive's name, still encoded.

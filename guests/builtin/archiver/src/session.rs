@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_sdk::{Found, Result, files};
+use hookhost_transcript::client_files::{self, is_within_reach};
 use hookhost_transcript::{Json, damage};
 
 use crate::archive::Archive;
 use crate::checkpoint::Link;
-use crate::client_files::{self, is_within_reach};
 use crate::names::{Agent, ConversationId};
 use crate::store::Store;
 use crate::sync::{ClientState, stamp_of};

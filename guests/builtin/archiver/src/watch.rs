@@ -4,15 +4,15 @@
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Event, Found, Result, host, views};
 use hookhost_transcript::archives::{in_logs, readable_names_in};
-use hookhost_transcript::damage;
+use hookhost_transcript::{client_files, damage};
 use serde::{Deserialize, Serialize};
 
 use crate::archive::size_of;
 use crate::checkpoint::Checkpoint;
 use crate::names::{ConversationId, WORK};
+use crate::session;
 use crate::store::Store;
 use crate::sync::{ClientState, stamp_of};
-use crate::{client_files, session};
 
 /// A session that never ended is watched until its transcript has been idle this long.
 const ABANDONED_AFTER_MS: u64 = 24 * 60 * 60 * 1000;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hookhost_sdk::{Result, files, terminal, time};
-use hookhost_transcript::{Json, Record, Step, archives, damage};
+use hookhost_transcript::{Json, Record, Step, Translator, archives, damage};
 
 use crate::journal::{self, Invocation, Source, short_name};
 use crate::{baseline, refresh};
@@ -68,10 +68,11 @@ fn invocations_in(path: &str) -> Vec<Invocation> {
         session: session_of(path).unwrap_or("unknown".into()),
         timestamp: time::format(time::now()),
     };
+    let mut translator = Translator::default();
     let read = archives::read_lines(path, |line| {
         if !reader.awaiting_result.is_empty() || MARKERS.iter().any(|marker| line.contains(marker))
         {
-            Record::each_in(line, |record| reader.add(record));
+            translator.each_in(line, |record| reader.add(record));
         }
         Ok(())
     });

@@ -1,17 +1,22 @@
-//! Code shared by the archiver and the skill tracker: reading transcript records and archives.
+//! Code shared by the guests that read transcripts and archives: their records, tokens and cost.
 
 pub mod archives;
+pub mod client_files;
 pub mod clients;
 pub mod damage;
 mod json;
+mod meter;
+pub mod prices;
 pub mod projects;
 mod record;
 pub mod skill_files;
 mod usage;
 
+pub use clients::Translator;
 pub use json::Json;
+pub use meter::{Bill, Charge, Meter};
 pub use record::{Record, Step};
-pub use usage::Usage;
+pub use usage::{Metered, Usage};
 
 /// The lines of a batch, each with its newline if it has one.
 pub fn lines(batch: &[u8]) -> impl Iterator<Item = &[u8]> {

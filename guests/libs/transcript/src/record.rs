@@ -6,7 +6,7 @@ use hookhost_sdk::time;
 
 use crate::clients::{self, CLAUDE};
 use crate::json::{Fields, Json};
-use crate::usage::Usage;
+use crate::usage::Metered;
 
 type Text<'a> = Cow<'a, str>;
 
@@ -60,27 +60,16 @@ impl<'a> Record<'a> {
         Some(Self { message: fields.get("message").fields(), fields, client: CLAUDE })
     }
 
-    /// Translates any client's line into one or more records, and calls `work` with each. Returns
-    /// false if the line is not a JSON object.
-    pub fn each_in(line: &str, mut work: impl FnMut(&Record)) -> bool {
-        let Some(record) = Record::parse(line) else { return false };
-        let Some(format) = clients::format_of(&record.fields) else {
-            work(&record);
-            return true;
-        };
-        let mut translated = (format.records)(&Json(line).to_value());
-        if translated.is_empty() {
-            translated.push(serde_json::json!({"timestamp": record.text("timestamp")}));
-        }
-        for text in translated.iter().map(ToString::to_string) {
-            if let Some(record) = Record::parse(&text) {
-                work(&Record { client: format.client, ..record });
-            }
-        }
-        true
+    /// The same record, as the translation of a line of `client`.
+    pub(crate) fn translated_from(self, client: &'static str) -> Self {
+        Self { client, ..self }
     }
 
-    /// The client that wrote the record. Always Claude Code unless [`Self::each_in`] made it.
+    pub(crate) fn fields(&self) -> &Fields<'a> {
+        &self.fields
+    }
+
+    /// The client that wrote the record. Always Claude Code unless a translator made it.
     pub fn client(&self) -> &'static str {
         self.client
     }
@@ -131,25 +120,35 @@ impl<'a> Record<'a> {
 
     /// The id shared by all the records that one reply is split into.
     pub fn reply_id(&self) -> Option<Text<'a>> {
-        self.message.text("id")
+        self.message.text("id").filter(|id| !id.is_empty())
     }
 
     pub fn model(&self) -> Option<Text<'a>> {
         self.message.text("model").filter(|model| model != "<synthetic>")
     }
 
-    pub fn usage(&self) -> Usage {
-        Usage::of(&self.message.get("usage").fields())
+    pub fn usage(&self) -> Metered {
+        Metered::of(&self.message.get("usage").fields())
+    }
+
+    /// Whether the reply was served in fast mode, which has its own rates.
+    pub fn is_fast(&self) -> bool {
+        self.message.get("usage").fields().text("speed").is_some_and(|speed| speed == "fast")
+    }
+
+    /// Whether its usage is that of several requests, whose lengths are not known.
+    pub fn is_total(&self) -> bool {
+        self.fields.get("isTotal").is_true()
     }
 
     /// The usage of steps that the reply's own usage leaves out, such as an advisor call or a
     /// compaction. Each comes with its model, if that differs from the reply's.
-    pub fn side_usage(&self) -> Vec<(Option<Text<'a>>, Usage)> {
+    pub fn side_usage(&self) -> Vec<(Option<Text<'a>>, Metered)> {
         let steps = self.message.get("usage").fields().get("iterations").items();
         let steps = steps.into_iter().map(Json::fields);
         let apart =
             steps.filter(|step| step.text("type").is_some_and(|kind| is_counted_apart(&kind)));
-        apart.map(|step| (step.text("model"), Usage::of(&step))).collect()
+        apart.map(|step| (step.text("model"), Metered::of(&step))).collect()
     }
 
     /// The value of a top-level numeric field, or zero.

@@ -90,6 +90,10 @@ pub fn read_text(path: &str) -> Result<String> {
     Ok(hookhost_base::text::decode(&read(path)?).into_owned())
 }
 
+pub fn read_zstd(path: &str) -> Result<Vec<u8>> {
+    on(path, |_| Err(io::Error::other("the stand-in host unpacks nothing")))
+}
+
 pub fn read_at(path: &str, offset: u64, length: u32) -> Result<Vec<u8>> {
     let all = on(path, |path| fs::read(path))?;
     let rest = all.get(offset as usize..).unwrap_or_default();

@@ -6,8 +6,8 @@ use std::hint::black_box;
 use hookhost_sdk::files::{self, FileError};
 use hookhost_sdk::keyvalue::{self, Scope};
 use hookhost_sdk::{
-    Effect, EffectKind, Event, Filtered, Result, config, host, log, notices, programs, repo,
-    session, shell, snapshots, terminal, workers,
+    Effect, EffectKind, Event, Filtered, Result, config, host, log, notices, programs, records,
+    repo, session, shell, snapshots, terminal, timeline, workers,
 };
 use serde::Deserialize;
 
@@ -66,7 +66,19 @@ fn kind_named(name: &str) -> Result<EffectKind> {
 }
 
 fn scope_named(name: &str) -> Scope {
-    if name == "session" { Scope::Session } else { Scope::Project }
+    match name {
+        "session" => Scope::Session,
+        "policy" => Scope::Policy,
+        _ => Scope::Project,
+    }
+}
+
+/// All that the `timeline` import gives, on one line.
+fn whole_timeline() -> Result<String, String> {
+    let turns = timeline::turns(0)?;
+    let ids: Vec<String> = turns.iter().flat_map(|it| &it.steps).map(|it| it.id.clone()).collect();
+    let commits: Vec<_> = ids.iter().map(|id| timeline::commits(id)).collect();
+    Ok(format!("{turns:?} {:?} {commits:?}", timeline::changes(&ids, true)?))
 }
 
 fn recurse(depth: u64) -> u64 {
@@ -103,6 +115,8 @@ fn ask_the_host(words: &[&str]) -> Result<String> {
             Ok(keyvalue::remove(scope_named(scope), key).err().unwrap_or_default())
         }
         ["keys", scope] => Ok(keyvalue::keys(scope_named(scope))?.join(",")),
+        ["timeline"] => Ok(whole_timeline().unwrap_or_else(|why| why)),
+        ["stops"] => Ok(format!("{:?}", records::open_stops(0))),
         ["notify", text] => Ok(notices::notify(text).err().unwrap_or_default()),
         ["active"] => Ok(format!("{:?} {:?}", session::active_skills(), session::active_agent())),
         ["branch", folder] => {

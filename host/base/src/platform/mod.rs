@@ -147,6 +147,11 @@ pub fn is_roots_alone(metadata: &Metadata) -> bool {
     metadata.uid() == 0 && metadata.mode() & 0o022 == 0
 }
 
+/// A container's user may have no entry in the system's list.
+pub fn user_name() -> Option<String> {
+    std::env::var_os("USER").or_else(uzers::get_current_username)?.into_string().ok()
+}
+
 pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }

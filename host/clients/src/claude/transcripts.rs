@@ -17,8 +17,8 @@ const LONGEST_FOLDER_NAME: usize = 200;
 pub struct Transcripts;
 
 impl History for Transcripts {
-    fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(places.claude.join("projects"))
+    fn folders(&self, places: &Places) -> Vec<PathBuf> {
+        vec![places.claude.join("projects")]
     }
 
     /// If the payload has no `transcript_path` field, finds the transcript by session id.

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use self::registration::Files;
 use crate::client::Client;
-use crate::history::{History, files_at_depth, header_of};
+use crate::history::{History, files_at_depth, opening_of};
 use crate::json_hooks::{Entry, JsonHooks};
 use crate::protocol::{Protocol, Replacing, Reply};
 use crate::registration::Registration;
@@ -152,20 +152,35 @@ impl Protocol for Codex {
     }
 }
 
-/// Transcripts are filed by year, month and day. Only a transcript's first line names its folder.
+/// Transcripts are filed by year, month and day, until the user archives them. Old ones are
+/// compressed. Only a transcript's first lines name its folder.
 impl History for Codex {
-    fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(Files.user_folder(places).join("sessions"))
+    fn folders(&self, places: &Places) -> Vec<PathBuf> {
+        ["sessions", "archived_sessions"].map(|name| Files.user_folder(places).join(name)).into()
     }
 
-    fn sessions(&self, places: &Places) -> Vec<(PathBuf, PathBuf)> {
-        let with_start = |file: PathBuf| {
-            let folder = PathBuf::from(header_of(&file)?["payload"]["cwd"].as_str()?);
-            Some((file, folder))
+    fn sessions(&self, places: &Places) -> Vec<(PathBuf, Option<PathBuf>)> {
+        let folders = self.folders(places);
+        let files = folders.iter().flat_map(|it| [0, 3].map(|depth| files_at_depth(it, depth)));
+        let is_a_rollout = |file: &PathBuf| {
+            file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"))
         };
-        let files = files_at_depth(&Files.user_folder(places).join("sessions"), 3);
-        files.filter_map(with_start).collect()
+        let with_start = |file: PathBuf| {
+            let folder = opening_of(&file).find_map(|line| folder_in(&line));
+            (file, folder)
+        };
+        files.flatten().filter(is_a_rollout).map(with_start).collect()
     }
+}
+
+/// The oldest versions name the folder only in what they tell the model.
+fn folder_in(line: &Value) -> Option<PathBuf> {
+    let told = || {
+        let text = line["content"][0]["text"].as_str()?.strip_prefix("<environment_context>")?;
+        let (_, rest) = text.split_once("<cwd>").or(text.split_once("working directory: "))?;
+        rest.lines().next()?.split("</cwd>").next()
+    };
+    line["payload"]["cwd"].as_str().or_else(told).map(Into::into)
 }
 
 fn finish(wanted: &mut Value, entry: &Entry) {

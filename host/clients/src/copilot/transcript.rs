@@ -12,7 +12,7 @@ use hookhost_repo::Places;
 use serde_json::Value;
 
 use super::registration::Files;
-use crate::history::{History, files_at_depth, header_of, plain_session_id};
+use crate::history::{History, files_at_depth, opening_of, plain_session_id};
 use crate::registration::Registration;
 
 const FOLDER: &str = "session-state";
@@ -24,13 +24,14 @@ const TAIL_BYTES: u64 = 64 << 10;
 pub struct Sessions;
 
 impl History for Sessions {
-    fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(Files.user_folder(places).join(FOLDER))
+    fn folders(&self, places: &Places) -> Vec<PathBuf> {
+        vec![Files.user_folder(places).join(FOLDER)]
     }
 
     /// Most events lack the transcript's path. At a turn's end, awaits the last reply.
     fn locate(&self, payload: &Payload, places: &Places) -> Option<PathBuf> {
-        let by_id = || Some(self.folder(places)?.join(plain_session_id(payload)?).join(FILE));
+        let by_id =
+            || Some(self.folders(places).pop()?.join(plain_session_id(payload)?).join(FILE));
         let path = payload.transcript_path().map(PathBuf::from).or_else(by_id)?;
         if let Some(sent) = payload.field::<DateTime<Utc>>("timestamp")
             && (Utc::now() - sent).abs() < TimeDelta::seconds(30)
@@ -45,13 +46,18 @@ impl History for Sessions {
         Some(path)
     }
 
-    fn sessions(&self, places: &Places) -> Vec<(PathBuf, PathBuf)> {
+    /// Older versions kept a session in one file, and not in a folder.
+    fn sessions(&self, places: &Places) -> Vec<(PathBuf, Option<PathBuf>)> {
         let with_start = |file: PathBuf| {
-            let folder = PathBuf::from(header_of(&file)?["data"]["context"]["cwd"].as_str()?);
-            Some((file, folder))
+            let start = |line: Value| line["data"]["context"]["cwd"].as_str().map(PathBuf::from);
+            let folder = opening_of(&file).find_map(start);
+            (file, folder)
         };
-        let files = files_at_depth(&Files.user_folder(places).join(FOLDER), 1);
-        files.filter(|file| file.ends_with(FILE)).filter_map(with_start).collect()
+        let folder = Files.user_folder(places).join(FOLDER);
+        let older = files_at_depth(&folder, 0)
+            .filter(|file| file.extension().is_some_and(|end| end == "jsonl"));
+        let files = files_at_depth(&folder, 1).filter(|file| file.ends_with(FILE));
+        files.chain(older).map(with_start).collect()
     }
 }
 

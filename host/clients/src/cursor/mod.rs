@@ -136,8 +136,8 @@ impl Registration for Cursor {
 
 /// The project's path cannot be recovered from a folder's name, so `past_folders` is empty.
 impl History for Cursor {
-    fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(places.home.join(".cursor/projects"))
+    fn folders(&self, places: &Places) -> Vec<PathBuf> {
+        vec![places.home.join(".cursor/projects")]
     }
 
     /// `transcript_path` is often null even though a transcript exists.

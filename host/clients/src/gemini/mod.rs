@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 
 use self::registration::Files;
 use crate::client::Client;
-use crate::history::{History, files_at_depth, header_of};
+use crate::history::{History, files_at_depth, opening_of};
 use crate::json_hooks::JsonHooks;
 use crate::protocol::{Protocol, Reply};
 use crate::registration::Registration;
@@ -105,11 +105,11 @@ impl Protocol for Gemini {
 }
 
 impl History for Gemini {
-    fn folder(&self, places: &Places) -> Option<PathBuf> {
-        Some(Files.user_folder(places).join("tmp"))
+    fn folders(&self, places: &Places) -> Vec<PathBuf> {
+        vec![Files.user_folder(places).join("tmp")]
     }
 
-    /// Older clients named a project's folder by a hash of the path.
+    /// Older clients named a project's folder by a hash of the path, and kept a session as one object.
     fn past_transcripts(&self, places: &Places) -> Vec<PathBuf> {
         let folders = &Files.user_folder(places).join("tmp");
         let (roots, listed) = (places.session_roots(), named_projects(places));
@@ -120,12 +120,14 @@ impl History for Gemini {
         let hashes: Vec<String> = roots.iter().map(|root| disk::sha256_of_path(root)).collect();
         let is_here = |file: &PathBuf| {
             named.iter().any(|folder| file.starts_with(folder))
-                || header_of(file)
+                || hashes.iter().any(|hash| file.starts_with(folders.join(hash)))
+                || opening_of(file)
+                    .next()
                     .is_some_and(|header| hashes.iter().any(|hash| header["projectHash"] == *hash))
         };
         let is_a_session = |file: &PathBuf| {
             file.parent().is_some_and(|folder| folder.ends_with("chats"))
-                && file.extension().is_some_and(|end| end == "jsonl")
+                && file.extension().is_some_and(|end| end == "jsonl" || end == "json")
         };
         files_at_depth(folders, 2).filter(is_a_session).filter(is_here).collect()
     }

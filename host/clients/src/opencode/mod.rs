@@ -9,12 +9,14 @@ use hookhost_common::tools;
 use hookhost_event::Kind::{Ask, Context, Deny, Message, Replace, Rewrite};
 use hookhost_event::catalog::*;
 use hookhost_event::{Answer, Payload};
+use hookhost_repo::Places;
 use serde_json::{Value, json};
 
 use self::plugin::{Files, Plugin};
 use crate::client::Client;
 use crate::history::History;
 use crate::protocol::{Protocol, Reply};
+use crate::registration::folder_from;
 use crate::translate::{self, Draft, IN_SUBAGENT_PROMPT, NativeAnswer, object, text_in};
 use crate::vocabulary::{EventRow, Vocabulary};
 
@@ -78,7 +80,14 @@ impl Protocol for OpenCode {
 }
 
 /// No history is read: OpenCode keeps sessions in a database that also holds credentials.
-impl History for OpenCode {}
+impl History for OpenCode {
+    /// Only the client itself can read its database.
+    fn strays(&self, places: &Places) -> Vec<PathBuf> {
+        let database =
+            folder_from("XDG_DATA_HOME", ".local/share", places).join("opencode/opencode.db");
+        Vec::from_iter(database.exists().then_some(database))
+    }
+}
 
 fn translate(draft: &mut Draft) {
     let (mut input, output, messages) =
@@ -98,7 +107,7 @@ fn translate(draft: &mut Draft) {
         draft.set("agent_type", session["agent"].clone());
     }
     draft.set("cwd", draft.original["directory"].clone());
-    // There is no file to read, so the archiver gets the messages from the payload.
+    // There is no file to read, so the archiver and the budget get the messages from the payload.
     let title = messages
         .is_array()
         .then(|| json!({"type": "ai-title", "aiTitle": session["title"]}))

@@ -42,7 +42,7 @@ function run(payload, timeout) {
 
 /** @param {Fields} plugin */
 export const Hookhost = async ({ client, directory }) => {
-  /** @type {Map<string, {info: Fields, messages: Fields[], sent: number, hasStarted: boolean}>} */
+  /** @type {Map<string, {info: Fields, messages: Fields[], counted: Map<string, Fields>, sent: number, hasStarted: boolean}>} */
   const sessions = new Map();
   /** @type {Set<Promise<unknown>>} */
   const pending = new Set();
@@ -52,7 +52,8 @@ export const Hookhost = async ({ client, directory }) => {
     const known = sessions.get(id);
     if (known) return known;
     const found = await client.session.get({ path: { id } }).catch(() => null);
-    const session = { info: found?.data ?? { id }, messages: [], sent: 0, hasStarted: false };
+    const info = found?.data ?? { id };
+    const session = { info, messages: [], counted: new Map(), sent: 0, hasStarted: false };
     sessions.set(id, session);
     return session;
   }
@@ -86,6 +87,7 @@ export const Hookhost = async ({ client, directory }) => {
     session.messages = found.data ?? [];
     const messages = session.messages.slice(session.sent);
     session.sent = session.messages.length;
+    session.counted.clear();
     await send("session.idle", id, { messages });
   }
 
@@ -94,6 +96,9 @@ export const Hookhost = async ({ client, directory }) => {
     if (type === "session.updated") {
       const session = sessions.get(properties.info.id);
       if (session) session.info = properties.info;
+    } else if (type === "message.updated" && properties.info.tokens) {
+      const { info } = properties;
+      sessions.get(info.sessionID)?.counted.set(info.id, { info, parts: [] });
     } else if (type === "session.idle") {
       await endTurn(properties.sessionID);
     } else if (type === "message.part.updated" && properties.part.state?.status === "error") {
@@ -104,7 +109,11 @@ export const Hookhost = async ({ client, directory }) => {
   /** @type {Record<string, (input: Fields, output: Fields) => Promise<void>>} */
   const hooks = {
     "tool.execute.before": async (input, output) => {
-      const { args } = await send("tool.execute.before", input.sessionID, { input, output });
+      // A budget needs the tokens of the turn so far.
+      const { counted } = await sessionOf(input.sessionID);
+      const fields = { input, output, messages: [...counted.values()] };
+      counted.clear();
+      const { args } = await send("tool.execute.before", input.sessionID, fields);
       if (!args) return;
       // The client keeps the object that it passed, so a new one would be ignored.
       for (const key of Object.keys(output.args)) delete output.args[key];

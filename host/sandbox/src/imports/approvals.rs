@@ -9,6 +9,17 @@ use crate::state::{Run, State};
 
 impl wit::Host for State {
     fn is_approved(&mut self, subject: wit::Subject) -> bool {
+        self.look_up(subject.into())
+    }
+
+    fn is_waived(&mut self, subject: wit::Subject) -> bool {
+        let subject = Subject::from(subject);
+        self.look_up(Subject { is_to_every_call: subject.target.is_some(), ..subject })
+    }
+}
+
+impl State {
+    fn look_up(&mut self, mut subject: Subject) -> bool {
         let Some(Run { facts, .. }) = self.run.as_deref() else { return false };
         // Past the limit, further subjects are hashed into the last subject.
         if let Some(last) = self.subjects.get_mut(SUBJECTS_PER_HOOK) {
@@ -18,7 +29,6 @@ impl wit::Host for State {
             ));
             return false;
         }
-        let mut subject = Subject::from(subject);
         let call = || facts.call_digest().clone();
         subject.is_approved = self.subjects.len() < SUBJECTS_PER_HOOK
             && self.hook.can_be_lifted(&subject)
@@ -48,6 +58,7 @@ impl From<wit::Subject> for Subject {
                 wit::LiftedBy::Nothing => LiftedBy::Nothing,
             },
             exception: subject.exception.filter(is_short),
+            is_to_every_call: false,
             is_approved: false,
         }
     }

@@ -296,6 +296,17 @@ impl wit::Host for State {
         Ok(text::decode(&self.read(path)?).into_owned())
     }
 
+    fn read_zstd(&mut self, path: String) -> Outcome<Vec<u8>> {
+        let (permit, file, _) = self.open_to_read(&path)?;
+        let mut raw = Vec::new();
+        let unpacked = disk::unpack_zstd(&file).map_err(at(&path))?;
+        unpacked.take(READ_BYTES + 1).read_to_end(&mut raw).map_err(at(&path))?;
+        if raw.len() as u64 > READ_BYTES {
+            return Err(too_large(&path));
+        }
+        self.filtered(&path, &permit, &file, 0, raw)
+    }
+
     fn read_at(&mut self, path: String, offset: u64, length: u32) -> Outcome<Vec<u8>> {
         let (permit, mut file, size) = self.open_to_read(&path)?;
         if self.filter.is_some() && !permit.is_own {

@@ -1,17 +1,21 @@
 //! The `host` and `log` imports.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use hookhost_base::limits::{EFFECTS_PER_HOOK, LOG_ENTRIES_PER_HOOK, REASON_CHARS};
 use hookhost_base::text;
 use hookhost_policy::folders::AddedFolders;
-use hookhost_policy::protected;
-use hookhost_store::logs::Level;
+use hookhost_policy::grants::Variables;
+use hookhost_policy::trust::{self, Trust};
+use hookhost_policy::{Hook, Policies, protected};
+use hookhost_store::logs::{Level, Logs};
 use hookhost_store::projects;
 use serde_json::Value;
 
 use crate::bindings::{host, log, types};
+use crate::sandbox::Sandbox;
 use crate::state::State;
 
 impl State {
@@ -42,7 +46,35 @@ impl host::Host for State {
     }
 
     fn config(&mut self) -> String {
-        Value::Object(self.sandbox.config_of(&self.guest)).to_string()
+        let guest = self.entered.as_ref().map_or(&self.guest, |(_, guest)| guest);
+        Value::Object(self.project().config_of(guest)).to_string()
+    }
+
+    fn enter_project(&mut self, index: u32) -> Result<(), String> {
+        let project =
+            self.sandbox.all_projects.get(index as usize).ok_or("there is no such project")?;
+        let places = project.places(&self.sandbox.places);
+        let policies = Policies::load(&places, None);
+        // A secret that only this project knows must not pass because its policy is broken.
+        policies.require_sound().map_err(|problem| problem.to_string())?;
+        let subcommand = self.hook.name.split_once(' ').map(|(_, word)| word);
+        let filter_of = |hook: &Hook| hook.rights.through.as_ref().map(|it| it.name.clone());
+        let mut command = (policies.command(self.hook.command_word(), subcommand))
+            .filter(|it| it.runs_guest(&self.guest.name) && filter_of(it) == filter_of(&self.hook))
+            .ok_or("its policy sets this command up differently; run it there, without --all")?;
+        if !Trust::of(&places).permits(&command) {
+            if !command.runs_before_approval() {
+                return Err("its policy awaits `hookhost trust`".into());
+            }
+            command = Arc::new(trust::without_unapproved_config(&command));
+        }
+        let variables = Variables::without_transcripts(&places, &command.folder);
+        let sandbox = Arc::new(Sandbox::new(&places, policies, Logs::kept()));
+        let prepared = sandbox.prepare(&command, variables, None, &self.deadline);
+        let (_, there) = prepared.map_err(|failure| failure.message)?;
+        (self.filter, self.entered, self.activity) =
+            (there.filter, Some((sandbox, there.guest)), None);
+        Ok(())
     }
 
     fn variable(&mut self, name: String) -> Vec<String> {

@@ -1,18 +1,19 @@
 //! The `keyvalue` import.
 
 use hookhost_policy::Scope as PolicyScope;
-use hookhost_store::values::{Owner, Table};
+use hookhost_store::values::{Owner, Sharing, Table};
 
 use crate::bindings::keyvalue::{self as wit, Scope};
 use crate::state::State;
 
 impl State {
     fn table(&mut self, scope: Scope) -> Result<&mut Table, String> {
-        let session = match scope {
-            Scope::Project => None,
+        let sharing = match scope {
+            Scope::Project => Sharing::Project,
+            Scope::Policy => Sharing::Policy,
             Scope::Session => {
                 let folder = self.run.as_ref().and_then(|run| run.facts.session.folder());
-                Some(folder.ok_or("there is no session here")?)
+                Sharing::Session(folder.ok_or("there is no session here")?)
             }
         };
         // A project's guest must not reach the state of the user's guest by taking its name.
@@ -23,9 +24,10 @@ impl State {
         let owner = Owner {
             policy: &policy,
             guest: &self.guest.name,
+            spans_projects: self.hook.scope != PolicyScope::Project,
             keeps_changes: self.sandbox.mode.keeps_values(),
         };
-        let table = self.values.open(&owner, session, &self.sandbox.places, &self.deadline);
+        let table = self.values.open(&owner, sharing, &self.sandbox.places, &self.deadline);
         table.map_err(|error| format!("{error:#}"))
     }
 }

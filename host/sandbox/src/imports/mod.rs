@@ -15,5 +15,6 @@ mod session;
 pub mod shell;
 mod snapshots;
 mod terminal;
+mod timeline;
 pub mod wasi;
 mod workers;

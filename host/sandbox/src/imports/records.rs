@@ -1,12 +1,17 @@
-//! The `records` import. No guest may write the host's own files, so the host makes these changes.
+//! The `records` import. No grant reaches the host's own files, so the host reads and changes them.
 
-use hookhost_repo::places::ERROR_LOG;
-use hookhost_store::logs::log_in;
-use hookhost_store::projects::{self, Project};
-use hookhost_store::session;
-use hookhost_store::stops::Stops;
+use std::collections::BTreeMap;
 
-use crate::bindings::records as wit;
+use chrono::{DateTime, Utc};
+use hookhost_event::LiftedBy;
+use hookhost_event::catalog::{SESSION_END, SESSION_START};
+use hookhost_repo::places::{ERROR_LOG, JOURNAL};
+use hookhost_store::logs::{as_logged, log_in};
+use hookhost_store::projects::Project;
+use hookhost_store::stops::{Stop, Stops};
+use hookhost_store::{journal, session};
+
+use crate::bindings::{moment, records as wit};
 use crate::state::State;
 
 impl State {
@@ -19,13 +24,47 @@ impl State {
 }
 
 impl wit::Host for State {
+    fn sessions(&mut self, since_ms: u64) -> Result<Vec<wit::ActiveSession>, String> {
+        self.require_records()?;
+        let entries = journal::since(&self.project().places.state(), &as_logged(moment(since_ms)));
+        let mut sessions = BTreeMap::<String, wit::ActiveSession>::new();
+        for entry in entries.map_err(|error| format!("cannot read {JOURNAL}: {error}"))? {
+            let is_work = ![SESSION_START, SESSION_END].contains(&&*entry.event);
+            let Some(id) = entry.session.filter(|_| is_work) else { continue };
+            let (time, client) = (milliseconds(&entry.time), entry.client);
+            let session = sessions.entry(id.clone()).or_insert_with(|| wit::ActiveSession {
+                id,
+                client: client.unwrap_or(hookhost_clients::DEFAULT.name.into()),
+                first_ms: time,
+                last_ms: time,
+            });
+            session.last_ms = time;
+        }
+        Ok(sessions.into_values().collect())
+    }
+
+    fn open_stops(&mut self, since_ms: u64) -> Result<Vec<wit::Stop>, String> {
+        self.require_records()?;
+        let stops = Stops::of(&self.project().places).open_since(&as_logged(moment(since_ms)));
+        let as_wit = |stop: Stop| {
+            Ok(wit::Stop {
+                time_ms: milliseconds(&stop.time),
+                rules: stop.rules().into_iter().map(Into::into).collect(),
+                outcome: stop.outcome().into(),
+                can_be_lifted: stop.objections.iter().all(|it| it.lifted_by != LiftedBy::Nothing),
+                command: stop.command.map(|command| self.filtered_text(&command)).transpose()?,
+                id: stop.id,
+                session: stop.session,
+            })
+        };
+        let stops = stops.map_err(|error| format!("cannot read the stops: {error}"))?;
+        stops.into_iter().map(as_wit).collect()
+    }
+
     fn forget_session(&mut self, id: String) -> Result<(), String> {
         self.require_records()?;
-        let places = &self.sandbox.places;
-        let projects = match self.variables.projects {
-            Some(_) => projects::all(places).0,
-            None => vec![Project::here(places)],
-        };
+        let (places, all) = (&self.sandbox.places, &self.sandbox.all_projects);
+        let projects = if all.is_empty() { &vec![Project::here(places)] } else { all };
         let forget = |project: &Project| session::forget(&id, &project.without_checkout(places));
         projects.iter().try_for_each(forget).map_err(|error| format!("{error:#}"))
     }
@@ -41,4 +80,8 @@ impl wit::Host for State {
                 .map_err(|error| format!("cannot redact {}: {error:#}", places.show(&log.path)))
         })
     }
+}
+
+fn milliseconds(time: &str) -> u64 {
+    time.parse().map_or(0, |time: DateTime<Utc>| time.timestamp_millis().max(0).cast_unsigned())
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hookhost_sdk::{Result, terminal};
 use hookhost_transcript::archives::{self, text_of};
-use hookhost_transcript::{Record, Step, damage, lines};
+use hookhost_transcript::{Record, Step, Translator, damage, lines};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -36,7 +36,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     for (done, entry) in entries.iter().rev().enumerate() {
         terminal::progress("Sessions", done as u64, entries.len() as u64);
         stores.enter(entry);
-        let (mut cwd, mut written) = (None, Ok(()));
+        let (mut cwd, mut written, mut translator) = (None, Ok(()), Translator::default());
         let mut add = |record: &Record, printed: &mut Vec<u8>| {
             cwd = record.text("cwd").map(String::from).or(cwd.take());
             let steps = if record.is("assistant") { record.steps() } else { Vec::new() };
@@ -56,7 +56,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
         let read = archives::read(&entry.archive_path, |batch| {
             let mut printed = Vec::new();
             for line in lines(batch) {
-                Record::each_in(&text_of(line), |record| add(record, &mut printed));
+                translator.each_in(&text_of(line), |record| add(record, &mut printed));
             }
             written = terminal::write_stdout(&printed);
             Ok(written.clone()?)

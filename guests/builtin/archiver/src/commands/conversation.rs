@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hookhost_sdk::cli;
 use hookhost_transcript::clients::CLAUDE;
-use hookhost_transcript::{Json, Record, Step, archives, damage};
+use hookhost_transcript::{Json, Record, Step, Translator, archives, damage};
 use serde::Serialize;
 
 use super::edits::{self, Edit};
@@ -81,8 +81,9 @@ pub fn read(path: &str) -> Vec<Turn> {
             turns.push(turn(step, speaker_of(step, record), record.time()));
         }
     };
+    let mut translator = Translator::default();
     let read = archives::read_lines(path, |line| {
-        if !Record::each_in(line, |record| add(&mut turns, record)) && !line.trim().is_empty() {
+        if !translator.each_in(line, |record| add(&mut turns, record)) && !line.trim().is_empty() {
             turns.push(turn(&Step::Note(line.trim().into()), "Note".into(), None));
         }
         Ok(())

@@ -13,6 +13,14 @@ pub struct Edit {
     pub diff: String,
 }
 
+impl Edit {
+    /// How many lines it adds, and how many it removes.
+    pub fn counts(&self) -> (usize, usize) {
+        let count = |sign: char| self.diff.lines().filter(|line| line.starts_with(sign)).count();
+        (count('+'), count('-'))
+    }
+}
+
 /// The edits that the client recorded with the result of a file tool or a shell command.
 pub fn recorded_in(record: &Record) -> Vec<Edit> {
     let details = record.tool_details();

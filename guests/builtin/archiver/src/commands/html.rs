@@ -22,13 +22,15 @@ const DEEPEST: usize = 16;
 /// A subagent, and its number in the outline.
 type Numbered<'a> = (usize, &'a Conversation);
 
+/// Starts a page, whose own rules are `style`.
+pub fn print_head(title: &str, facts: &str, style: &str) -> Result<()> {
+    let (common, title, facts) = (include_str!("page.css"), escaped(title), escaped(facts));
+    cli::print(format!("{HEAD}\n<title>{title}</title>\n<style>\n{common}{style}</style>"))?;
+    cli::print(format!("<header><h1>{title}</h1><p class=\"facts\">{facts}</p></header>"))
+}
+
 pub fn print(main: &Conversation, subagents: &[Conversation]) -> Result<()> {
-    let (style, title) = (include_str!("page.css"), escaped(main.title()));
-    cli::print(format!("{HEAD}\n<title>{title}</title>\n<style>\n{style}</style>"))?;
-    cli::print(format!(
-        "<header><h1>{title}</h1><p class=\"facts\">{}</p></header>",
-        escaped(&main.facts())
-    ))?;
+    print_head(main.title(), &main.facts(), "")?;
     cli::print("<nav aria-label=\"Prompts\"><h2>Prompts</h2><ol>")?;
     for (index, turn) in main.turns.iter().enumerate().filter(|(_, turn)| turn.kind == Kind::Prompt)
     {
@@ -117,7 +119,7 @@ fn step(turn: &Turn) -> String {
 }
 
 /// Escaped text on one line of at most `width` columns.
-fn excerpt(text: &str, width: usize) -> String {
+pub fn excerpt(text: &str, width: usize) -> String {
     escaped(&cli::one_line(text, width))
 }
 
@@ -128,14 +130,16 @@ fn gist_of(turn: &Turn) -> &str {
     telling.into_iter().filter(|_| turn.kind == Kind::Tool).find_map(value_of).unwrap_or(&turn.text)
 }
 
-fn edit(Edit { path, diff }: &Edit) -> String {
-    let count = |sign: char| diff.lines().filter(|line| line.starts_with(sign)).count();
+fn edit(edit: &Edit) -> String {
+    let (added, removed) = edit.counts();
+    folded_diff(&format!("<b>+{added} −{removed}</b> {}", excerpt(&edit.path, 200)), &edit.diff)
+}
+
+/// `summary` is HTML.
+pub fn folded_diff(summary: &str, diff: &str) -> String {
     let open = if diff.lines().count() <= UNFOLDED_DIFF_LINES { " open" } else { "" };
     format!(
-        "<details class=\"edit\"{open}><summary><b>+{} −{}</b> {}</summary><pre class=\"diff\">{}</pre></details>",
-        count('+'),
-        count('-'),
-        excerpt(path, 200),
+        "<details class=\"edit\"{open}><summary>{summary}</summary><pre class=\"diff\">{}</pre></details>",
         markup::diff(diff)
     )
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, cli, host, terminal};
 use hookhost_transcript::archives::{in_logs, text_of};
-use hookhost_transcript::clients::{self, OpenCodeExport, Origin};
+use hookhost_transcript::client_files::{self, file_name};
+use hookhost_transcript::clients::{self, Export, Origin};
 use hookhost_transcript::{Record, damage, lines};
 use serde::Serialize;
 
@@ -14,14 +15,18 @@ use crate::archive::Archive;
 use crate::checkpoint::Checkpoint;
 use crate::entry::Entry;
 use crate::index::{self, RefreshMode};
-use crate::names::{ConversationId, file_name};
+use crate::names::ConversationId;
 use crate::store::Store;
 use crate::sync::ClientState;
-use crate::{client_files, inline, session, watch};
+use crate::{inline, session, watch};
 
 const DEEPEST: usize = 6;
+const UUID_LENGTH: usize = 36;
+const TRANSCRIPT_ENDS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.gz"];
 /// How much of a file is read to identify its session or subagent.
 const OPENING_BYTES: u32 = 64 << 10;
+/// As text, only so many skipped files are named.
+const MOST_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,6 +44,9 @@ struct Report {
     added: usize,
     extended: usize,
     failures: Vec<Failure>,
+    /// The clients' files that may or may not be this project's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Failure>,
 }
 
 #[derive(Serialize)]
@@ -49,8 +57,10 @@ struct Failure {
 
 enum Source {
     Transcript(ConversationId),
-    /// The output of `opencode export`.
+    /// A session as one JSON object.
     Export,
+    /// A transcript that Codex has compressed.
+    Packed,
 }
 
 pub fn run(store: &Store, args: &Args) -> Result<u8> {
@@ -76,6 +86,9 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
         terminal::progress("Importing", done as u64 + 1, transcripts.len() as u64);
     }
     session::update_parents(store);
+    if args.paths.is_empty() {
+        report.skipped = strays(&before);
+    }
     let sizes: BTreeMap<_, _> = before.iter().map(|e| (key(e), e.size_bytes)).collect();
     for entry in &index::refresh(store, RefreshMode::Stale)? {
         let size = sizes.get(&key(entry));
@@ -86,12 +99,42 @@ pub fn run(store: &Store, args: &Args) -> Result<u8> {
         for Failure { path, cause } in &report.failures {
             cli::note(cli::printable(&format!("error: {path}: {cause}")));
         }
+        for Failure { path, cause } in report.skipped.iter().take(MOST_NAMED) {
+            cli::note(cli::printable(&format!("skipped: {path}: {cause}")));
+        }
+        if let Some(more @ 1..) = report.skipped.len().checked_sub(MOST_NAMED) {
+            cli::note(format!("skipped: {more} more, which --format json names"));
+        }
         let Report { transcripts, added, extended, .. } = report;
         cli::print(format!(
             "Transcripts found: {transcripts}. Archives added: {added}. Extended: {extended}."
         ))
     })?;
     Ok(u8::from(!report.failures.is_empty()))
+}
+
+/// The clients' files that name no project, less those that the user has imported here.
+fn strays(archived: &[Entry]) -> Vec<Failure> {
+    let ids: BTreeSet<&str> = archived.iter().map(|entry| &*entry.id).collect();
+    let is_archived = |path: &String| {
+        let stem = path.trim_end_matches("/events.jsonl").trim_end_matches(".zst");
+        let stem = stem.trim_end_matches(".jsonl");
+        stem.get(stem.len().saturating_sub(UUID_LENGTH)..).is_some_and(|id| ids.contains(id))
+    };
+    let stray = |path: String| {
+        let cause = match path.ends_with(".db") {
+            true => {
+                "only OpenCode reads this; for a session from before hookhost, import what `opencode export ID` prints"
+            }
+            false => "it names no project; in the right one, run `hookhost archive import` on it",
+        };
+        Failure { path, cause: cause.into() }
+    };
+    host::variable("stray-transcripts")
+        .into_iter()
+        .filter(|it| !is_archived(it))
+        .map(stray)
+        .collect()
 }
 
 fn key(entry: &Entry) -> (&str, &str) {
@@ -117,8 +160,11 @@ fn transcripts(given: &[String]) -> Result<BTreeSet<String>> {
 /// In a session's folder only subagents have transcripts. A workflow's journal is a side file.
 fn transcripts_in(folder: &str) -> Vec<String> {
     let listed = damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
-    let all: BTreeSet<String> =
-        listed.into_iter().flatten().filter(|path| path.ends_with(".jsonl")).collect();
+    let all: BTreeSet<String> = listed
+        .into_iter()
+        .flatten()
+        .filter(|it| TRANSCRIPT_ENDS.iter().any(|end| it.ends_with(end)))
+        .collect();
     let is_in_a_session = |path: &str| {
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         folders.any(|folder| {
@@ -134,9 +180,9 @@ fn transcripts_in(folder: &str) -> Vec<String> {
 fn exports_in(folder: &str) -> impl Iterator<Item = String> {
     let is_export = |path: &String| {
         path.ends_with(".json")
-            && opening_of(path).is_ok_and(|opening| OpenCodeExport::starts(&text_of(&opening)))
+            && opening_of(path).is_ok_and(|opening| Export::starts(&text_of(&opening)))
     };
-    client_files::files_in(folder, 0).into_iter().flatten().filter(is_export)
+    client_files::files_in(folder, DEEPEST).into_iter().flatten().filter(is_export)
 }
 
 /// The transcripts of known sessions that ran in a folder which has since gone or moved.
@@ -159,10 +205,17 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
     let (subject, lines) = match source {
         Source::Transcript(subject) => (subject, None),
         Source::Export => {
-            let export = OpenCodeExport::parse(&files::read_text(path).needed()?);
-            let export =
-                export.ok_or("it is not whole; run `opencode export` again, into a file")?;
-            (subject_from(export.origin, path), Some(export.lines))
+            let export = Export::parse(&files::read_text(path).needed()?).ok_or(
+                "it is not whole; if it is OpenCode's, run `opencode export` again, into a file",
+            )?;
+            (subject_from(export.origin, path), Some(export.lines.into()))
+        }
+        Source::Packed => {
+            let unpacked = files::read_zstd(path);
+            let mut lines =
+                unpacked.map_err(|it| format!("{}; unpack it with `zstd -d`", it.message))?;
+            lines.extend((!lines.ends_with(b"\n")).then_some(b'\n'));
+            (subject_in(path.trim_end_matches(".zst"), &lines)?, Some(lines))
         }
     };
     if is_named {
@@ -171,7 +224,7 @@ fn import(store: &Store, path: &str, source: Source, is_named: bool) -> Result<(
         return Ok(());
     }
     if let Some(lines) = lines {
-        return inline::archive(store, &subject, lines.into());
+        return inline::archive(store, &subject, lines);
     }
     if subject.agent.is_none() {
         return session::sync(store, &subject.id, Some(path), ClientState::Gone).map(drop);
@@ -193,18 +246,30 @@ fn is_another_repositorys(subject: &ConversationId) -> bool {
 }
 
 fn opening_of(path: &str) -> Result<Vec<u8>> {
-    Ok(files::read_lines(path, 0, OPENING_BYTES).needed()?.data)
+    let opening = files::read_lines(path, 0, OPENING_BYTES).needed()?.data;
+    // One JSON object can be all on one line, with no newline.
+    if opening.is_empty() && path.ends_with(".json") {
+        files::read(path).needed()
+    } else {
+        Ok(opening)
+    }
 }
 
 fn identify(path: &str) -> Result<Source> {
+    if path.ends_with(".zst") {
+        return Ok(Source::Packed);
+    }
     let opening = opening_of(path)?;
-    if !path.ends_with(".jsonl") && OpenCodeExport::starts(&text_of(&opening)) {
+    if !path.ends_with(".jsonl") && Export::starts(&text_of(&opening)) {
         return Ok(Source::Export);
     }
-    let origin = lines(&opening).next().and_then(|line| clients::origin(&text_of(line)));
-    match origin {
-        Some(origin) => Ok(Source::Transcript(subject_from(origin, path))),
-        None => subject_of(path, &opening).map(Source::Transcript),
+    subject_in(path, &opening).map(Source::Transcript)
+}
+
+fn subject_in(path: &str, opening: &[u8]) -> Result<ConversationId> {
+    match lines(opening).next().and_then(|line| clients::origin(&text_of(line))) {
+        Some(origin) => Ok(subject_from(origin, path)),
+        None => subject_of(path, opening),
     }
 }
 
@@ -218,7 +283,8 @@ fn subject_from(origin: Origin, path: &str) -> ConversationId {
 
 /// Identifies the session or subagent of a transcript whose first line does not name it.
 fn subject_of(path: &str, opening: &[u8]) -> Result<ConversationId> {
-    if matches!(opening, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0x1f, 0x8b, ..]) {
+    let is_packed = path.ends_with(".gz") || opening.starts_with(&[0x1f, 0x8b]);
+    if is_packed || matches!(opening, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
         return Err(
             "it is UTF-16 or compressed, so secrets in it would be missed; give it as UTF-8".into(),
         );
@@ -249,7 +315,8 @@ fn subject_of(path: &str, opening: &[u8]) -> Result<ConversationId> {
     }
     // The client names a file after its session. A copy can have any name.
     let name = file_name(path.trim_end_matches(".jsonl"));
-    let is_uuid = name.len() == 36 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_uuid =
+        name.len() == UUID_LENGTH && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let recorded = recorded_session.as_deref().filter(|_| !is_uuid && !is_the_clients);
     Ok(ConversationId::session(recorded.unwrap_or(name)))
 }

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 
-use hookhost_sdk::{Result, cli, time};
+use hookhost_sdk::{Result, cli, time, timeline};
 use hookhost_transcript::clients::{CLAUDE, CLIENTS};
 use hookhost_transcript::damage;
 use unicode_normalization::UnicodeNormalization;
 
+use super::counts;
 use super::output::{Output, minute_of};
 use super::stores::Stores;
+use super::touched::{self, Touched, is_same_commit};
 use crate::entry::Entry;
 use crate::index;
 use crate::meta::Meta;
+use crate::seen::Seen;
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -45,9 +48,12 @@ pub struct Selection {
     /// Only subagents of this type, and the sessions that ran one
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
-    /// Only those that modified a file whose path holds this
+    /// Only those that changed a file whose path holds this, with any tool
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
+    /// Only those that made this commit
+    #[arg(long, value_name = "REVISION", value_parser = touched::parse_commit)]
+    commit: Option<String>,
     /// Only the session whose id starts so, and its subagents
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -59,12 +65,43 @@ pub struct Selection {
 impl Selection {
     /// The entries that pass the filters, newest first.
     pub fn entries(&self, stores: &Stores) -> Vec<Entry> {
-        let fits = |entry: &Entry| {
+        let changers = self
+            .file
+            .as_ref()
+            .map(|_| Touched::find(stores, |step| Ok(self.is_among(&step.files))));
+        let committers = self.commit.as_ref().map(|id| {
+            let is_it = |commit: &timeline::Commit| is_same_commit(&commit.id, id);
+            Touched::find(stores, |step| Ok(timeline::commits(&step.id)?.iter().any(is_it)))
+        });
+        let mut entries = stores.entries();
+        for id in changers.iter().chain(&committers).flat_map(|it| it.without_archive(&entries)) {
+            let id = cli::one_line(id, 200);
+            cli::note(format!("note: {id} matches, and has no archive; see `hookhost undo list`"));
+        }
+        // Origins come first, so that a fork does not get the commits that it repeats.
+        let mut seen = Seen::default();
+        entries.retain(|entry| {
+            let is_in = |found: &Option<Touched>| found.as_ref().is_some_and(|it| it.has(entry));
+            let store = stores.enter(entry);
+            let has_committed = |id: &String| {
+                let announced = counts::unseen_part(store, entry, &mut seen).commits.made;
+                is_in(&committers) || announced.iter().any(|(short, _)| is_same_commit(short, id))
+            };
             self.fits_entry(entry)
-                && damage::tolerate(&entry.archive_path, self.fits_meta(stores.enter(entry), entry))
-                    == Some(true)
-        };
-        stores.entries().into_iter().rev().filter(fits).collect()
+                && self.commit.as_ref().is_none_or(has_committed)
+                && damage::tolerate(
+                    &entry.archive_path,
+                    self.fits_meta(store, entry, is_in(&changers)),
+                ) == Some(true)
+        });
+        entries.reverse();
+        entries
+    }
+
+    /// Whether one of these paths is the file that was asked for.
+    fn is_among<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> bool {
+        let wanted = composed(self.file.as_deref().unwrap_or_default().trim_start_matches("./"));
+        paths.into_iter().any(|path| composed(path).contains(&*wanted))
     }
 
     /// Whether a day is within the dates asked for.
@@ -91,14 +128,13 @@ impl Selection {
             && self.session.as_ref().is_none_or(|id| entry.resume_id().starts_with(id))
     }
 
-    fn fits_meta(&self, store: &Store, entry: &Entry) -> Result<bool> {
+    fn fits_meta(&self, store: &Store, entry: &Entry, has_changed_it: bool) -> Result<bool> {
         let fits = |meta: Meta| {
             let agents = meta.agents_invoked.iter().chain(&meta.agent_type);
-            let has_file = |file: &str| {
-                meta.files_modified.iter().any(|path| composed(path).contains(&*composed(file)))
-            };
             self.agent.as_ref().is_none_or(|agent| has_name(agents, agent))
-                && self.file.as_ref().is_none_or(|file| has_file(file.trim_start_matches("./")))
+                && (has_changed_it
+                    || self.file.is_none()
+                    || self.is_among(meta.files_modified.iter()))
         };
         let is_asked = self.agent.is_some() || self.file.is_some();
         Ok(!is_asked || index::read_meta(store, &entry.archive_path)?.is_some_and(fits))

@@ -1,7 +1,8 @@
-//! `hookhost archive ...`
+//! `hookhost archive ...` and `hookhost report`
 
 mod calls;
 mod conversation;
+mod counts;
 mod edits;
 mod html;
 mod import;
@@ -9,17 +10,20 @@ mod list;
 mod maintain;
 mod markup;
 mod output;
+mod report;
 mod restore;
 mod search;
 mod show;
 mod stats;
 mod stores;
+mod touched;
 
 use clap::{Parser, Subcommand};
 use hookhost_sdk::{Result, cli};
 use hookhost_transcript::damage;
 
 use self::output::Output;
+pub use self::report::run as report;
 use self::stores::Stores;
 use crate::store::Store;
 
@@ -49,7 +53,7 @@ enum Command {
     Restore(restore::Args),
     /// Archive the transcripts that the clients already have
     Import(import::Args),
-    /// Count sessions, tool calls and tokens
+    /// Count sessions, tool calls, tokens and their cost
     Stats(stats::Args),
     /// Check every archive against its hash, and the indexes against the archives
     Verify(Output),

@@ -4,6 +4,7 @@ use hookhost_sdk::files::{self, FileKind};
 use hookhost_sdk::{Found, Result, cli, place, views};
 use hookhost_transcript::Record;
 use hookhost_transcript::archives::{self, in_logs, text_of};
+use hookhost_transcript::client_files;
 use hookhost_transcript::clients::CLAUDE;
 use serde_json::{Value, json};
 
@@ -12,8 +13,8 @@ use super::output::Output;
 use super::stores::Stores;
 use crate::checkpoint::Checkpoint;
 use crate::entry::Entry;
+use crate::names;
 use crate::reader::OMITTED;
-use crate::{client_files, names};
 
 /// The client cuts a longer folder name short, and adds a hash.
 const LONGEST_FOLDER_NAME: usize = 200;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use hookhost_sdk::{Result, cli};
 use hookhost_transcript::archives::{self, text_of};
 use hookhost_transcript::clients::CURSOR;
-use hookhost_transcript::{Json, Record, Step, damage, lines};
+use hookhost_transcript::{Json, Record, Step, Translator, damage, lines};
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
@@ -184,7 +184,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
         let store = stores.enter(&entry);
         let (path, resume_id) = (entry.archive_path.clone(), entry.resume_id().into());
         let mut hit = Hit { entry, resume_id, match_count: 0, matches: Vec::new() };
-        let mut matched_records = HashSet::new();
+        let (mut matched_records, mut translator) = (HashSet::new(), Translator::default());
         for file in [path.clone()].into_iter().chain(store.side_files_of(&path)) {
             let searched = archives::read(&file, |batch| {
                 for line in query.candidates(batch, &mut lowered) {
@@ -193,7 +193,7 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
                         true if hit.entry.client == CURSOR => {
                             Vec::from_iter(snippet_in_any_field(&line, &query))
                         }
-                        true => snippets_in(&line, &query, &mut matched_records),
+                        true => snippets_in(&line, &query, &mut translator, &mut matched_records),
                         false => Vec::from_iter(snippet_of(&line, &query, "Result".into(), None)),
                     };
                     hit.match_count += snippets.len();
@@ -219,9 +219,15 @@ pub fn run(stores: &Stores, args: &Args) -> Result<()> {
     })
 }
 
-fn snippets_in(line: &str, query: &Query, matched_records: &mut HashSet<String>) -> Vec<Snippet> {
+fn snippets_in(
+    line: &str,
+    query: &Query,
+    translator: &mut Translator,
+    matched_records: &mut HashSet<String>,
+) -> Vec<Snippet> {
     let mut snippets = Vec::new();
-    if !Record::each_in(line, |record| snippets.extend(snippets_of(record, query, matched_records)))
+    if !translator
+        .each_in(line, |record| snippets.extend(snippets_of(record, query, matched_records)))
     {
         snippets.extend(snippet_of(line, query, "text".into(), None));
     }

@@ -3,25 +3,24 @@
 use std::collections::BTreeMap;
 
 use hookhost_sdk::{Result, cli, place};
-use hookhost_transcript::{Usage, archives, damage};
-use serde::Serialize;
+use hookhost_transcript::prices::{AS_OF, Cost, Prices};
+use hookhost_transcript::{Charge, Usage};
+use serde::{Serialize, Serializer};
 
+use super::counts;
 use super::list::Selection;
 use super::output::Output;
 use super::stores::Stores;
-use crate::archive::stored_keys;
-use crate::checkpoint::Checkpoint;
 use crate::digest::{DailyUsage, Digest};
 use crate::entry::Entry;
 use crate::seen::Seen;
-use crate::store::Store;
 
-/// The columns of [`token_cells`].
-const TOKEN_HEADINGS: [&str; 4] = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"];
+/// The columns of [`Spent::cells`].
+const HEADINGS: [&str; 5] = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Give the counts for each project, client or model, or for each combination
+    /// Give the counts for each project, client, session or model, or for each combination
     #[arg(long, value_enum, value_delimiter = ',', value_name = "WHAT")]
     by: Vec<GroupBy>,
     #[command(flatten)]
@@ -35,19 +34,44 @@ pub struct Args {
 enum GroupBy {
     Project,
     Client,
+    /// With its subagents
+    Session,
     Model,
 }
+
+#[derive(Default, Serialize)]
+struct Spent {
+    tokens: Usage,
+    #[serde(flatten)]
+    cost: Cost,
+}
+
+impl Spent {
+    fn add(&mut self, charge: &Charge, prices: &Prices) {
+        self.tokens.add(charge.counts.tokens);
+        self.cost.add(charge, prices);
+    }
+
+    fn cells(&self) -> impl Iterator<Item = String> {
+        let Usage { input, output, cache_read, cache_write } = self.tokens;
+        let counts = [input, output, cache_read, cache_write].map(|count| count.to_string());
+        counts.into_iter().chain([self.cost.to_string()])
+    }
+}
+
+type Key = BTreeMap<GroupBy, String>;
 
 /// A conversation counts under each model that it used. Tokens count only under their own model.
 #[derive(Default, Serialize)]
 struct Group {
     #[serde(flatten)]
-    key: BTreeMap<GroupBy, String>,
+    key: Key,
     sessions: u64,
     subagents: u64,
     prompts: u64,
     tool_calls: u64,
-    tokens: Usage,
+    #[serde(flatten)]
+    spent: Spent,
 }
 
 #[derive(Default, Serialize)]
@@ -60,46 +84,47 @@ struct Stats {
     replies: u64,
     tool_calls: u64,
     tools: BTreeMap<String, u64>,
-    tokens: Usage,
+    #[serde(flatten)]
+    spent: Spent,
+    list_prices_of: &'static str,
     tokens_by_model: BTreeMap<String, Usage>,
     tokens_by_day: DailyUsage,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    groups: Vec<Group>,
+    cost_usd_by_model: BTreeMap<String, Option<f64>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", serialize_with = "as_list")]
+    groups: BTreeMap<Key, Group>,
+    /// By whether it is the sum of all days, by day, and by model.
+    #[serde(skip)]
+    rows: BTreeMap<(bool, String, String), Spent>,
+}
+
+fn as_list<S: Serializer>(groups: &BTreeMap<Key, Group>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(groups.values())
 }
 
 pub fn run(stores: &Stores, Args { by, selection, output }: &Args) -> Result<()> {
-    let (mut stats, mut seen) = (Stats::default(), Seen::default());
+    let (mut stats, mut seen) =
+        (Stats { list_prices_of: AS_OF, ..Stats::default() }, Seen::default());
     let by = if by.is_empty() && stores.are_several() { &[GroupBy::Project] } else { &by[..] };
     for entry in selection.entries(stores).iter().rev() {
         let store = stores.enter(entry);
-        *if entry.agent_type.is_some() { &mut stats.subagents } else { &mut stats.sessions } += 1;
-        stats.size_bytes += entry.size_bytes;
-        let digest = damage::tolerate(&entry.archive_path, unseen_part(store, entry, &mut seen));
-        let digest = digest.unwrap_or_default();
+        let mut digest = counts::unseen_part(store, entry, &mut seen);
+        let gap = counts::gap_in(entry, &digest);
+        digest.bill.0.retain(|charge| selection.covers(&charge.day));
         if !by.is_empty() {
-            stats.add_to_groups(by, entry, &digest, selection);
+            stats.add_to_groups(by, entry, &digest, &gap, &store.config.prices);
         }
-        stats.add(digest, selection);
+        stats.spent.cost.join(&gap);
+        stats.add(entry, digest, &store.config.prices);
     }
-    stats.groups.sort_by(|a, b| a.key.cmp(&b.key));
+    for ((is_sum, day, model), spent) in &stats.rows {
+        if *is_sum {
+            stats.tokens_by_model.insert(model.clone(), spent.tokens);
+            stats.cost_usd_by_model.insert(model.clone(), spent.cost.usd());
+        } else {
+            stats.tokens_by_day.entry(day.clone()).or_default().insert(model.clone(), spent.tokens);
+        }
+    }
     output.print(&stats, print)
-}
-
-/// Counts the records not in `seen`, since a fork repeats its origin's records. Most archives share
-/// no records, so their checkpoints already have the counts.
-fn unseen_part(store: &Store, entry: &Entry, seen: &mut Seen) -> Result<Digest> {
-    if let Some(checkpoint) = Checkpoint::read(&entry.subject())?
-        && checkpoint.content.bytes == entry.size_bytes
-        && stored_keys(&checkpoint)?.is_some_and(|keys| seen.absorb_if_apart(&keys))
-    {
-        return Ok(checkpoint.content.digest);
-    }
-    let mut digest = Digest::default();
-    archives::read_lines(&entry.archive_path, |line| {
-        digest.add(line, seen, &store.config);
-        Ok(())
-    })?;
-    Ok(digest)
 }
 
 impl Stats {
@@ -108,39 +133,38 @@ impl Stats {
         by: &[GroupBy],
         entry: &Entry,
         digest: &Digest,
-        selection: &Selection,
+        gap: &Cost,
+        prices: &Prices,
     ) {
-        let mut by_model = BTreeMap::<&str, Usage>::new();
-        let days = digest.usage.iter().filter(|(day, _)| selection.covers(day));
-        for (model, usage) in days.flat_map(|(_, models)| models) {
-            let model = if by.contains(&GroupBy::Model) { model.as_str() } else { "-" };
-            by_model.entry(model).or_default().add(*usage);
+        let mut by_model = BTreeMap::<&str, Vec<&Charge>>::new();
+        for charge in &digest.bill.0 {
+            let model = if by.contains(&GroupBy::Model) { &charge.model } else { "-" };
+            by_model.entry(model).or_default().push(charge);
         }
         if by_model.is_empty() {
-            by_model.insert("-", Usage::default());
+            by_model.insert("-", Vec::new());
         }
-        for (model, usage) in by_model {
+        for (model, charges) in by_model {
             let value = |aspect: GroupBy| match aspect {
                 GroupBy::Project => entry.project.clone().unwrap_or_else(|| place("project")),
                 GroupBy::Client => entry.client.clone(),
+                GroupBy::Session => entry.resume_id().into(),
                 GroupBy::Model => model.into(),
             };
-            let key = by.iter().map(|&aspect| (aspect, value(aspect))).collect();
-            let index =
-                self.groups.iter().position(|group| group.key == key).unwrap_or_else(|| {
-                    self.groups.push(Group { key, ..Group::default() });
-                    self.groups.len() - 1
-                });
-            let group = &mut self.groups[index];
+            let key: Key = by.iter().map(|&aspect| (aspect, value(aspect))).collect();
+            let group = self.groups.entry(key.clone()).or_insert(Group { key, ..Group::default() });
             *if entry.agent_type.is_some() { &mut group.subagents } else { &mut group.sessions } +=
                 1;
             group.prompts += digest.prompts;
             group.tool_calls += digest.tools.values().sum::<u64>();
-            group.tokens.add(usage);
+            group.spent.cost.join(gap);
+            charges.into_iter().for_each(|charge| group.spent.add(charge, prices));
         }
     }
 
-    fn add(&mut self, digest: Digest, selection: &Selection) {
+    fn add(&mut self, entry: &Entry, digest: Digest, prices: &Prices) {
+        *if entry.agent_type.is_some() { &mut self.subagents } else { &mut self.sessions } += 1;
+        self.size_bytes += entry.size_bytes;
         self.messages += digest.prompts + digest.replies;
         self.prompts += digest.prompts;
         self.replies += digest.replies;
@@ -148,45 +172,32 @@ impl Stats {
             self.tool_calls += calls;
             *self.tools.entry(tool).or_default() += calls;
         }
-        for (day, models) in digest.usage.into_iter().filter(|(day, _)| selection.covers(day)) {
-            for (model, usage) in models {
-                self.tokens.add(usage);
-                self.tokens_by_model.entry(model.clone()).or_default().add(usage);
-                let of_day = self.tokens_by_day.entry(day.clone()).or_default();
-                of_day.entry(model).or_default().add(usage);
+        for charge in &digest.bill.0 {
+            self.spent.add(charge, prices);
+            for (is_sum, day) in [(false, &*charge.day), (true, "all")] {
+                let row = self.rows.entry((is_sum, day.into(), charge.model.clone()));
+                row.or_default().add(charge, prices);
             }
         }
     }
 }
 
-fn token_cells(usage: &Usage) -> [String; 4] {
-    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(|count| count.to_string())
-}
-
-fn print_groups(groups: &[Group]) -> Result<()> {
-    let aspects = groups[0].key.keys().map(|aspect| match aspect {
+fn print_groups(aspects: &Key, groups: &BTreeMap<Key, Group>) -> Result<()> {
+    let aspects = aspects.keys().map(|aspect| match aspect {
         GroupBy::Project => "PROJECT",
         GroupBy::Client => "CLIENT",
+        GroupBy::Session => "SESSION",
         GroupBy::Model => "MODEL",
     });
-    let headings =
-        aspects.chain(["SESSIONS", "SUBAGENTS", "PROMPTS", "CALLS"]).chain(TOKEN_HEADINGS);
-    let row = |Group { key, sessions, subagents, prompts, tool_calls, tokens }: &Group| {
+    let headings = aspects.chain(["SESSIONS", "SUBAGENTS", "PROMPTS", "CALLS"]).chain(HEADINGS);
+    let row = |Group { key, sessions, subagents, prompts, tool_calls, spent }: &Group| {
         let counts = [sessions, subagents, prompts, tool_calls].map(u64::to_string);
-        key.values().cloned().chain(counts).chain(token_cells(tokens)).collect()
+        key.values().cloned().chain(counts).chain(spent.cells()).collect()
     };
-    cli::print_table(&headings.collect::<Vec<_>>(), groups.iter().map(row))
+    cli::print_table(&headings.collect::<Vec<_>>(), groups.values().map(row))
 }
 
-fn print(stats: &Stats) -> Result<()> {
-    let Stats { sessions, subagents, prompts, replies, tool_calls, .. } = stats;
-    let megabytes = stats.size_bytes as f64 / 1e6;
-    cli::print(format!("Sessions: {sessions}. Subagents: {subagents}. Size: {megabytes:.1} MB."))?;
-    cli::print(format!("Prompts: {prompts}. Replies: {replies}. Tool calls: {tool_calls}.\n"))?;
-
-    if !stats.groups.is_empty() {
-        return print_groups(&stats.groups);
-    }
+fn print_tools_and_days(stats: &Stats) -> Result<()> {
     let mut tools: Vec<_> = stats.tools.iter().collect();
     tools.sort_by_key(|(_, calls)| std::cmp::Reverse(**calls));
     cli::print_table(
@@ -195,15 +206,22 @@ fn print(stats: &Stats) -> Result<()> {
     )?;
     cli::print("")?;
 
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    let days = stats.tokens_by_day.iter().map(|(day, models)| (day.as_str(), models));
-    for (day, models) in days.chain([("all", &stats.tokens_by_model)]) {
-        for (model, usage) in models {
-            rows.push(
-                [day.to_owned(), model.clone()].into_iter().chain(token_cells(usage)).collect(),
-            );
-        }
-    }
-    let headings: Vec<&str> = ["DAY (UTC)", "MODEL"].into_iter().chain(TOKEN_HEADINGS).collect();
+    let rows = stats.rows.iter().map(|((_, day, model), spent)| {
+        [day.clone(), model.clone()].into_iter().chain(spent.cells()).collect()
+    });
+    let headings: Vec<&str> = ["DAY (UTC)", "MODEL"].into_iter().chain(HEADINGS).collect();
     cli::print_table(&headings, rows)
+}
+
+fn print(stats: &Stats) -> Result<()> {
+    let Stats { sessions, subagents, prompts, replies, tool_calls, spent, .. } = stats;
+    let megabytes = stats.size_bytes as f64 / 1e6;
+    cli::print(format!("Sessions: {sessions}. Subagents: {subagents}. Size: {megabytes:.1} MB."))?;
+    cli::print(format!("Prompts: {prompts}. Replies: {replies}. Tool calls: {tool_calls}.\n"))?;
+    match stats.groups.keys().next() {
+        Some(aspects) => print_groups(aspects, &stats.groups)?,
+        None => print_tools_and_days(stats)?,
+    }
+    let caveats = cli::printable(&counts::caveats(&spent.cost).join("\n"));
+    cli::print(format!("\nCost: {}. {caveats}", spent.cost))
 }

@@ -26,7 +26,7 @@ impl Stores {
                 ..entry
             }));
         }
-        all.sort_by(|a, b| a.started_at.cmp(&b.started_at));
+        all.sort_by(Entry::by_age);
         all
     }
 
@@ -35,6 +35,11 @@ impl Stores {
         let (project, store) = &self.0[entry.store];
         project.enter();
         store
+    }
+
+    /// The projects, in the order of [`Entry::store`].
+    pub fn projects(&self) -> impl Iterator<Item = &Project> {
+        self.0.iter().map(|(project, _)| project)
     }
 
     pub fn are_several(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::format::Format;
+use super::format::{Context, Format};
 use super::shape::{Line, items, text_in};
 use crate::json::Json;
 
@@ -14,7 +14,7 @@ pub const FORMAT: Format = Format {
     origin: |_| None,
 };
 
-fn records(line: &Value) -> Vec<Value> {
+fn records(line: &Value, _: &mut Context) -> Vec<Value> {
     let (at, content) = (Line::new(&Value::Null, &line["timestamp"]), &line["message"]["content"]);
     if line["role"] == "user" {
         return vec![at.prompt(&text_in(content))];

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::format::{Format, Origin, Subagent};
+use super::format::{Context, Format, Origin, Subagent};
 use super::shape::{Line, count, items, owned, text_in, with};
 use crate::usage::Usage;
 
@@ -18,7 +18,7 @@ pub const FORMAT: Format = Format {
     origin,
 };
 
-fn records(line: &Value) -> Vec<Value> {
+fn records(line: &Value, _: &mut Context) -> Vec<Value> {
     let (at, text) = (Line::new(&line["id"], &line["timestamp"]), text_in(&line["content"]));
     match line["type"].as_str() {
         Some("gemini") => reply(&at, line, &text),
@@ -73,4 +73,13 @@ fn result(at: &Line, call: &Value) -> Option<Value> {
 fn origin(line: &Value) -> Option<Origin> {
     let subagent = (line["kind"] == "subagent").then(Subagent::default);
     Some(Origin { id: owned(&line["sessionId"])?, subagent })
+}
+
+/// The lines of a session that an older Gemini CLI kept as one object: a header, and its messages.
+pub fn lines_of(session: &Value) -> Option<(Origin, Vec<Value>)> {
+    let mut header = session.as_object().filter(|keys| keys.contains_key("projectHash"))?.clone();
+    let Value::Array(messages) = header.remove("messages")? else { return None };
+    let title = header.remove("summary").map(|summary| json!({"$set": {"summary": summary}}));
+    let lines = [header.into()].into_iter().chain(messages).chain(title);
+    Some((origin(session)?, lines.collect()))
 }

@@ -3,9 +3,8 @@
 use hookhost_sdk::time;
 use serde_json::{Value, json};
 
-use super::format::{Format, Origin, Subagent};
-use super::shape::{Line, count, items, owned, text_in, with};
-use crate::json::Json;
+use super::format::{Context, Format, Origin, Subagent};
+use super::shape::{Line, count, hash, items, owned, text_in, with};
 use crate::usage::Usage;
 
 pub const FORMAT: Format = Format {
@@ -16,7 +15,19 @@ pub const FORMAT: Format = Format {
     origin: |line| Some(Origin { id: owned(&line["info"]["sessionID"])?, subagent: None }),
 };
 
-fn records(line: &Value) -> Vec<Value> {
+/// A fork gives the messages that it copies new ids, so a record goes by its time and its content.
+fn records(line: &Value, _: &mut Context) -> Vec<Value> {
+    let mut records = records_by_id(line);
+    if line["info"]["time"]["created"].is_u64() {
+        for record in &mut records {
+            let content = ["content", "model", "usage"].map(|key| &record["message"][key]);
+            record["uuid"] = format!("{:x}", hash(&json!(content).to_string())).into();
+        }
+    }
+    records
+}
+
+fn records_by_id(line: &Value) -> Vec<Value> {
     let info = &line["info"];
     let created = info["time"]["created"].as_u64().map(|ms| time::format(time::from_ms(ms)));
     let at = Line::new(&info["id"], &created.into());
@@ -30,7 +41,8 @@ fn records(line: &Value) -> Vec<Value> {
         let prompt = (!said.is_empty()).then(|| at.prompt(&said));
         return prompt.into_iter().chain((!added.is_empty()).then(|| at.note(&added))).collect();
     }
-    let mut records = vec![at.reply(&info["modelID"])];
+    let folder = json!({"cwd": info["path"]["cwd"]});
+    let mut records = vec![with(at.reply(&info["modelID"]), folder)];
     records.extend(at.thinking(&text_of("reasoning", false)));
     records.extend(at.words(&said));
     for part in items(&line["parts"]).filter(|part| part["type"] == "tool") {
@@ -59,31 +71,15 @@ fn usage(tokens: &Value) -> Usage {
     }
 }
 
-/// The parsed output of `opencode export`.
-pub struct Export {
-    pub origin: Origin,
-    /// The messages as JSON lines, ready for the archive.
-    pub lines: String,
-}
-
-impl Export {
-    /// Whether a file that starts with `opening` can be an export.
-    pub fn starts(opening: &str) -> bool {
-        let rest = opening.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
-        rest.is_some_and(|rest| rest.trim_start().starts_with("\"info\""))
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        let export = Json(text).to_value();
-        let (info, messages) = (&export["info"], export["messages"].as_array()?);
-        let subagent = owned(&info["parentID"]).map(|parent| Subagent {
-            parent: Some(parent),
-            kind: owned(&info["agent"]),
-            ..Subagent::default()
-        });
-        let title =
-            owned(&info["title"]).map(|title| json!({"type": "ai-title", "aiTitle": title}));
-        let lines = messages.iter().chain(&title).map(|record| format!("{record}\n")).collect();
-        Some(Self { origin: Origin { id: owned(&info["id"])?, subagent }, lines })
-    }
+/// The lines of what `opencode export` prints.
+pub fn lines_of(export: &Value) -> Option<(Origin, Vec<Value>)> {
+    let (info, messages) = (&export["info"], export["messages"].as_array()?);
+    let subagent = owned(&info["parentID"]).map(|parent| Subagent {
+        parent: Some(parent),
+        kind: owned(&info["agent"]),
+        ..Subagent::default()
+    });
+    let title = owned(&info["title"]).map(|title| json!({"type": "ai-title", "aiTitle": title}));
+    let lines = messages.iter().cloned().chain(title).collect();
+    Some((Origin { id: owned(&info["id"])?, subagent }, lines))
 }

@@ -44,6 +44,9 @@ impl Line {
     pub fn tokens(&self, model: &Value, usage: Usage) -> Value {
         let mut record = self.part("tokens", Value::Null);
         record["message"]["model"] = model.clone();
+        // The meter counts a repeat of this record only for what it adds.
+        record["message"]["id"] =
+            (!self.id.is_empty()).then(|| format!("{} {} tokens", self.id, self.time)).into();
         record["message"]["usage"] = json!({
             "input_tokens": usage.input,
             "output_tokens": usage.output,
@@ -94,6 +97,10 @@ pub fn with(mut record: Value, fields: Value) -> Value {
 pub fn text_in(content: &Value) -> String {
     let parts = items(content).filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n")
+}
+
+pub fn hash(text: &str) -> u64 {
+    xxhash_rust::xxh64::xxh64(text.as_bytes(), 0)
 }
 
 pub fn count(number: &Value) -> u64 {

@@ -3,7 +3,9 @@
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
 use hookhost_sdk::{Found, Result, host, place};
 
-use crate::names::file_name;
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
 
 /// The folder in which Claude Code has one folder for each project.
 pub fn projects_folder() -> String {
@@ -17,6 +19,11 @@ fn is_beneath(path: &str, folder: &str) -> bool {
 /// Whether a path is among this session's or this project's transcripts, or was typed by the user.
 pub fn is_given(path: &str) -> bool {
     ["transcripts", "args"].into_iter().flat_map(host::variable).any(|f| is_beneath(path, &f))
+}
+
+/// `{transcripts}` is free of symlinks, and paths are compared with it.
+pub fn real_path(path: &str) -> Result<String> {
+    if is_given(path) { Ok(path.into()) } else { files::resolve(path).needed() }
 }
 
 /// Whether the default grants cover a path. Probing the host would be audited as a refusal.

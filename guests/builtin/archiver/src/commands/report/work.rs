@@ -1,0 +1,113 @@
+//! What a session did to the files: as the timeline saw it, or else as its transcript tells it.
+
+use std::collections::BTreeMap;
+
+use hookhost_sdk::timeline::{self, Action, Change, Step};
+use hookhost_sdk::{Result, time};
+use hookhost_secrets::file_names;
+
+use super::session::{Commit, File, Loss, Session, Turn};
+use crate::commands::conversation::{self, Kind};
+use crate::commands::edits::Edit;
+
+pub fn add(session: &mut Session, turns: &[timeline::Turn], wants_diffs: bool) -> Result<()> {
+    let steps = || turns.iter().flat_map(|turn| &turn.steps);
+    let mut counts = BTreeMap::<&String, usize>::new();
+    turns.iter().for_each(|turn| *counts.entry(&turn.worktree).or_default() += turn.steps.len());
+    session.worktree = counts.into_iter().max_by_key(|(_, count)| *count).map(|(it, _)| it.clone());
+    session.files = files_of(steps(), false)?;
+    for step in steps() {
+        if !step.lost.is_empty() {
+            session.losses.push(Loss {
+                id: step.id.clone(),
+                call: step.words.clone().unwrap_or_default(),
+                files: step.lost.clone(),
+                answer: command(&format!("undo {}", step.id), session),
+            });
+        }
+        session.lasting.extend(step.lasting.iter().cloned());
+        session.undone_calls += usize::from(step.is_undone);
+        let commits = if step.is_undone { Vec::new() } else { timeline::commits(&step.id)? };
+        session
+            .commits
+            .extend(commits.into_iter().map(|it| Commit { id: it.id, subject: it.subject }));
+    }
+    let parts_of = |id| turns.iter().filter(move |turn: &&timeline::Turn| turn.id == id);
+    for turn in turns.iter().filter(|_| wants_diffs) {
+        if session.turns.iter().all(|earlier| earlier.id.as_ref() != Some(&turn.id)) {
+            // A turn has a part in each worktree where it worked.
+            let steps = || parts_of(turn.id.as_str()).flat_map(|part| &part.steps);
+            session.turns.push(Turn {
+                id: Some(turn.id.clone()),
+                time: time::format(time::from_ms(turn.time_ms)),
+                prompt: parts_of(turn.id.as_str()).find_map(|part| part.prompt.clone()),
+                files: files_of(steps(), true)?,
+                is_undone: steps().next().is_some() && steps().all(|step| step.is_undone),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// One of hookhost's commands, as it is typed from anywhere under `--all`.
+pub fn command(arguments: &str, session: &Session) -> String {
+    let folder = session.project.as_ref().and_then(|path| shlex::try_quote(path).ok());
+    let way_there = folder.map(|folder| format!("cd {folder} && ")).unwrap_or_default();
+    format!("{way_there}hookhost {arguments}")
+}
+
+fn files_of<'a>(steps: impl Iterator<Item = &'a Step>, with_diffs: bool) -> Result<Vec<File>> {
+    let ids = Vec::from_iter(steps.map(|step| step.id.clone()));
+    let file = |Change { path, action, lines, diff, is_shared }| File {
+        action: match action {
+            Action::Added => "added",
+            Action::Deleted => "deleted",
+            Action::Changed => "changed",
+        },
+        lines_added: lines.map(|lines| lines.added),
+        lines_removed: lines.map(|lines| lines.removed),
+        is_shared,
+        diff: diff.filter(|_| !is_for_secrets(&path)),
+        path,
+    };
+    Ok(timeline::changes(&ids, with_diffs)?.into_iter().map(file).collect())
+}
+
+/// The sanitizer knows only the values that such a file has today, and a diff has earlier ones.
+fn is_for_secrets(path: &str) -> bool {
+    use file_names::FileClass::Config;
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    file_names::classify(name, folder.rsplit('/').next().unwrap_or_default()).is_some()
+        || file_names::class_of(path).is_some_and(|class| class != Config)
+}
+
+/// The prompts from a time on, each with the edits that the transcript shows.
+pub fn turns_in_archive(path: &str, since: &str) -> Vec<Turn> {
+    let mut turns = Vec::<Turn>::new();
+    let is_recent =
+        |said: &conversation::Turn| said.timestamp.as_deref().is_none_or(|it| it >= since);
+    for said in conversation::read(path).into_iter().filter(is_recent) {
+        let is_a_prompt = said.kind == Kind::Prompt;
+        if is_a_prompt || (turns.is_empty() && !said.edits.is_empty()) {
+            let (time, prompt) =
+                (said.timestamp.unwrap_or_default(), is_a_prompt.then_some(said.text));
+            turns.push(Turn { time, prompt, ..Turn::default() });
+        }
+        if let Some(turn) = turns.last_mut().filter(|_| !said.failed) {
+            turn.files.extend(said.edits.into_iter().map(edited));
+        }
+    }
+    turns
+}
+
+fn edited(edit: Edit) -> File {
+    let (added, removed) = edit.counts();
+    File {
+        action: "edited",
+        lines_added: Some(added as u32),
+        lines_removed: Some(removed as u32),
+        is_shared: false,
+        diff: Some(edit.diff).filter(|_| !is_for_secrets(&edit.path)),
+        path: edit.path,
+    }
+}

@@ -1,0 +1,156 @@
+//! What the sessions have done since some moment, for those who only read the timeline.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use hookhost_repo::objects::Summary;
+
+use crate::checkpoint::Checkpoint;
+use crate::commits;
+use crate::diffs::{self, FileChange};
+use crate::history::{History, LONGEST_CALL, Observed};
+use crate::on_disk::is_on_disk;
+use crate::part;
+use crate::recorder::net;
+use crate::steps::Steps;
+use crate::store::Worktree;
+
+pub struct Activity {
+    worktrees: Vec<Worktree>,
+    /// Oldest first.
+    pub turns: Vec<Turn>,
+    /// By a call's id, its place in `turns` and in that turn's calls.
+    places: HashMap<String, (usize, usize)>,
+}
+
+/// A turn's part in one worktree.
+pub struct Turn {
+    pub id: String,
+    pub session: Option<String>,
+    pub root: PathBuf,
+    pub time: DateTime<Utc>,
+    pub prompt: Option<String>,
+    /// Those that changed something.
+    pub calls: Vec<Call>,
+}
+
+pub struct Call {
+    pub checkpoint: Checkpoint,
+    /// The user's unsaved work that it destroyed, and that is not back.
+    pub lost: Vec<PathBuf>,
+    pub lasting: BTreeSet<String>,
+    pub is_undone: bool,
+    /// Its changes to files, and whether each has been taken back.
+    files: Vec<(Observed, bool)>,
+    /// Its changes to references, those of the remotes too.
+    references: Vec<Observed>,
+    has_pushed: bool,
+}
+
+impl Call {
+    pub fn files(&self) -> BTreeSet<&Path> {
+        self.files.iter().map(|(seen, _)| &*seen.change.path).collect()
+    }
+}
+
+impl Activity {
+    /// The cost follows the period, and not the length of the logs.
+    pub fn since(worktrees: Vec<Worktree>, since: DateTime<Utc>) -> io::Result<Self> {
+        let mut turns = Vec::new();
+        for worktree in &worktrees {
+            // A call that began earlier can still have a claim to a change in the period.
+            let is_old = |checkpoint: &Checkpoint| since - checkpoint.time > LONGEST_CALL;
+            let steps = Steps::new(History::new(worktree, worktree.log().entries_back_to(is_old)?));
+            turns.extend(turns_of(&steps, since)?);
+        }
+        turns.sort_by_key(|turn| turn.time);
+        let mut places = HashMap::new();
+        for (index, turn) in turns.iter().enumerate() {
+            let calls = turn.calls.iter().enumerate();
+            places.extend(calls.map(|(at, call)| (call.checkpoint.id.clone(), (index, at))));
+        }
+        Ok(Self { worktrees, turns, places })
+    }
+
+    /// What these calls did to the files that are `is_wanted`, less what has been taken back.
+    pub fn changes<'a>(
+        &'a self,
+        ids: &[String],
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Vec<FileChange<'a>> {
+        let ids: BTreeSet<&String> = ids.iter().collect();
+        let of_worktree = |worktree: &'a Worktree| {
+            let calls = ids.iter().filter_map(|id| self.call(id));
+            let calls = calls.filter(|(its, _)| its.root == worktree.root);
+            let files = calls.flat_map(|(_, call)| &call.files);
+            let kept = files.filter(|(seen, is_undone)| !is_undone && is_wanted(&seen.change.path));
+            diffs::by_file(worktree, kept.map(|(seen, _)| seen.clone()).collect())
+        };
+        self.worktrees.iter().flat_map(of_worktree).collect()
+    }
+
+    /// None for a call that is not among the turns.
+    pub fn commits(&self, id: &str) -> Option<Vec<Summary>> {
+        let (worktree, Call { checkpoint, references, has_pushed, .. }) = self.call(id)?;
+        Some(commits::made_during(references, checkpoint.time, *has_pushed, worktree))
+    }
+
+    fn call(&self, id: &str) -> Option<(&Worktree, &Call)> {
+        let (turn, at) = self.places.get(id).map(|(turn, at)| (&self.turns[*turn], *at))?;
+        Some((self.worktrees.iter().find(|it| it.root == turn.root)?, &turn.calls[at]))
+    }
+}
+
+fn turns_of(steps: &Steps, since: DateTime<Utc>) -> io::Result<Vec<Turn>> {
+    let (checkpoints, mut turns) = (steps.checkpoints(), Vec::new());
+    for turn in &steps.turns {
+        let is_wanted =
+            |at: &&usize| checkpoints[**at].call().is_some() && checkpoints[**at].time >= since;
+        let calls = turn.steps.iter().filter(is_wanted).map(|at| call_at(steps, *at));
+        let mut calls = calls.collect::<io::Result<Vec<Call>>>()?;
+        calls.retain(|it| {
+            !(it.files.is_empty() && it.references.is_empty() && it.lasting.is_empty())
+        });
+        let start = &checkpoints[turn.at];
+        if !calls.is_empty() || (start.is_prompt() && start.time >= since) {
+            turns.push(Turn {
+                id: turn.id.clone(),
+                session: start.session.clone(),
+                root: steps.worktree().root.clone(),
+                time: start.time,
+                prompt: start.is_prompt().then(|| start.words().into()),
+                calls,
+            });
+        }
+    }
+    Ok(turns)
+}
+
+fn call_at(steps: &Steps, at: usize) -> io::Result<Call> {
+    let (step, history) = (steps.step(at)?, &steps.history);
+    let span = history.spans.partition_point(|span| span.start < at);
+    let mut references = net(history.changes_of(span)?);
+    references.retain(|seen| commits::is_a_reference(&seen.change));
+    let is_a_file = |seen: &&Observed| {
+        part::is_file(&seen.change.path) && !seen.change.entries().all(|it| it.is_folder())
+    };
+    let files = step.changes.iter().filter(is_a_file);
+    let is_back = |seen: &&Observed| {
+        let path = &seen.change.path;
+        steps.is_undone(seen) || seen.change.old.as_ref().is_some_and(|old| is_on_disk(path, old))
+    };
+    let lost =
+        step.changes.iter().filter(|seen| step.lost.binary_search(&seen.change.path).is_ok());
+    let back: HashSet<&PathBuf> = lost.filter(is_back).map(|seen| &seen.change.path).collect();
+    Ok(Call {
+        checkpoint: step.checkpoint.clone(),
+        lost: step.lost.iter().filter(|path| !back.contains(path)).cloned().collect(),
+        is_undone: step.is_undone,
+        files: files.map(|seen| (seen.clone(), steps.is_undone(seen))).collect(),
+        references,
+        has_pushed: history.spans[span].outcome.as_ref().is_some_and(|it| !it.pushed.is_empty()),
+        lasting: step.lasting,
+    })
+}
