@@ -143,11 +143,11 @@ fn a_long_session_stays_within_its_state_and_still_knows_its_oldest_replies() {
     };
     let all: String = (0..3_000).map(old).collect();
     project.say("s1", &all);
-    (0..600).for_each(|n| project.say(&format!("s1/subagents/agent-{n:017}"), old(5_000 + n)));
+    (0..2_000).for_each(|n| project.say(&format!("s1/subagents/agent-{n:017}"), old(5_000 + n)));
     // On a busy machine, the first event runs out of time for reading.
-    assert!((0..10).any(|_| spent(&project) == "$36.00"));
+    assert!((0..10).any(|_| spent(&project) == "$50.00"));
     project.say("s1", all.split_inclusive('\n').take(50).collect::<String>());
-    assert_eq!(spent(&project), "$36.00");
+    assert_eq!(spent(&project), "$50.00");
 }
 
 #[test]

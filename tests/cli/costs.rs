@@ -63,7 +63,13 @@ fn a_model_is_known_under_any_providers_name_and_never_by_a_neighbours() {
     names.into_iter().for_each(|name| assert_eq!(cost(name, usage()), 0.3, "{name}"));
     assert_eq!(cost("gpt-5.2-2025-12-11", usage()), 0.175);
     assert_eq!(cost("gemini-3-pro-preview", usage()), 0.2);
-    for name in ["claude-sonnet-4-9", "gpt-5-pro", "gpt-5.2-pro", "claude-haiku-4-5-fast"] {
+    for name in [
+        "claude-sonnet-4-9",
+        "gpt-5-pro",
+        "gemini-2.5-flash-preview-tts",
+        "gpt-5.2-pro",
+        "claude-haiku-4-5-fast",
+    ] {
         assert_eq!(cost(name, usage()), Value::Null, "{name}");
     }
 }

@@ -25,7 +25,7 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn each_built_guest_matches_its_digest() {
     let dist = Path::new(ROOT).join("guests/dist");
-    for guest in ["guards", "sanitizer", "skill-tracker", "archiver"] {
+    for guest in ["guards", "sanitizer", "skill-tracker", "archiver", "budget"] {
         let digest = hex::encode(sha2::Sha256::digest(
             fs::read(dist.join(format!("{guest}.wasm"))).unwrap(),
         ));

@@ -251,3 +251,28 @@ fn with_no_timeline_a_commit_is_found_by_what_git_printed() {
     project.ok("archive import");
     assert_eq!(ids(&project, "--commit 1A2B3C4d5e6f"), ["maker"]);
 }
+
+#[test]
+fn a_block_says_which_part_of_its_timeline_is_missing() {
+    let project = Project::committed();
+    project.say("s1", billed(1, 3 * 24 * 60, "claude-haiku-4-5", json!({"input_tokens": 9})));
+    project.turn(&["mkdir deep; touch deep/only-in-one-tree"]);
+    work(&project, "s2", "touch later");
+    assert_eq!(sessions(&project, "--since 9d")[1]["missing"], json!(["start_of_timeline"]));
+
+    let holds_it =
+        |file: &&std::path::PathBuf| project.read(file.to_str().unwrap()).contains("only-in-one");
+    let files = project.snapshot_files();
+    let objects = files.iter().filter(|file| file.parent().unwrap().ends_with("objects"));
+    objects.filter(holds_it).for_each(|file| std::fs::remove_file(file).unwrap());
+    assert_eq!(session(&project, "s1")["missing"], json!(["part_of_timeline"]));
+    assert_eq!(files_of(&session(&project, "s2")), ["added later +0 -0"]);
+
+    // A turn that began before the period, and has changed nothing in it, was still watched.
+    let since = chrono::Utc::now() + chrono::TimeDelta::milliseconds(1);
+    project.event("Stop", json!({}));
+    let [late] = &sessions(&project, &format!("--since {}", since.to_rfc3339()))[..] else {
+        panic!()
+    };
+    assert_eq!((&late["missing"], &late["files"]), (&json!([]), &json!([])));
+}

@@ -10,8 +10,11 @@ session_usd = 1
 
 
 def costing(cents, turn):
-    """The client's model costs $4 for a million tokens of input."""
-    return {**turn, "input_tokens": 2_500 * cents}
+    """The client's model costs $4 for a million tokens of input.
+
+    The client writes its transcript a tenth of a second late, and no real model answers sooner.
+    """
+    return {**turn, "input_tokens": 2_500 * cents, "delay_s": 0.5}
 
 
 class Budget(ClientCase):
@@ -37,6 +40,6 @@ class Budget(ClientCase):
         self.assertEqual(self.project.logged("ERROR") + self.project.logged("WARNING"), [])
 
     def test_a_subagent_spends_its_sessions_budget(self):
-        inner = [costing(120, bash("ls")), bash("pwd"), bash("touch inner"), say("Stopped.")]
+        inner = [costing(120, bash("ls")), costing(1, bash("touch inner")), say("Stopped.")]
         turns = [agent("general-purpose", "Look", *inner), bash("touch outer"), say("Done.")]
         self.drive(on_permission="allow", turns=turns, expect={"missing": ["inner", "outer"]})

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use hookhost_repo::objects::Summary;
 
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, Event};
 use crate::commits;
 use crate::diffs::{self, FileChange};
 use crate::history::{History, LONGEST_CALL, Observed};
@@ -42,6 +42,8 @@ pub struct Call {
     pub lost: Vec<PathBuf>,
     pub lasting: BTreeSet<String>,
     pub is_undone: bool,
+    /// What it changed cannot be read.
+    pub is_damaged: bool,
     /// Its changes to files, and whether each has been taken back.
     files: Vec<(Observed, bool)>,
     /// Its changes to references, those of the remotes too.
@@ -50,6 +52,26 @@ pub struct Call {
 }
 
 impl Call {
+    fn damaged(checkpoint: &Checkpoint) -> Self {
+        let (lost, lasting, is_undone, files, references, has_pushed) = Default::default();
+        let checkpoint = checkpoint.clone();
+        Self {
+            checkpoint,
+            lost,
+            lasting,
+            is_undone,
+            is_damaged: true,
+            files,
+            references,
+            has_pushed,
+        }
+    }
+
+    fn did_nothing(&self) -> bool {
+        let changed_nothing = self.files.is_empty() && self.references.is_empty();
+        changed_nothing && self.lasting.is_empty() && !self.is_damaged
+    }
+
     pub fn files(&self) -> BTreeSet<&Path> {
         self.files.iter().map(|(seen, _)| &*seen.change.path).collect()
     }
@@ -63,7 +85,7 @@ impl Activity {
             // A call that began earlier can still have a claim to a change in the period.
             let is_old = |checkpoint: &Checkpoint| since - checkpoint.time > LONGEST_CALL;
             let steps = Steps::new(History::new(worktree, worktree.log().entries_back_to(is_old)?));
-            turns.extend(turns_of(&steps, since)?);
+            turns.extend(turns_of(&steps, since));
         }
         turns.sort_by_key(|turn| turn.time);
         let mut places = HashMap::new();
@@ -103,29 +125,33 @@ impl Activity {
     }
 }
 
-fn turns_of(steps: &Steps, since: DateTime<Utc>) -> io::Result<Vec<Turn>> {
+fn turns_of(steps: &Steps, since: DateTime<Utc>) -> Vec<Turn> {
     let (checkpoints, mut turns) = (steps.checkpoints(), Vec::new());
+    let turn_from = |id: &String, start: &Checkpoint, calls| Turn {
+        id: id.clone(),
+        session: start.session.clone(),
+        root: steps.worktree().root.clone(),
+        time: start.time,
+        prompt: start.is_prompt().then(|| start.words().into()),
+        calls,
+    };
     for turn in &steps.turns {
         let is_wanted =
             |at: &&usize| checkpoints[**at].call().is_some() && checkpoints[**at].time >= since;
-        let calls = turn.steps.iter().filter(is_wanted).map(|at| call_at(steps, *at));
-        let mut calls = calls.collect::<io::Result<Vec<Call>>>()?;
-        calls.retain(|it| {
-            !(it.files.is_empty() && it.references.is_empty() && it.lasting.is_empty())
-        });
+        let call = |&at| call_at(steps, at).unwrap_or_else(|_| Call::damaged(&checkpoints[at]));
+        let mut calls: Vec<Call> = turn.steps.iter().filter(is_wanted).map(call).collect();
+        calls.retain(|call| !call.did_nothing());
         let start = &checkpoints[turn.at];
         if !calls.is_empty() || (start.is_prompt() && start.time >= since) {
-            turns.push(Turn {
-                id: turn.id.clone(),
-                session: start.session.clone(),
-                root: steps.worktree().root.clone(),
-                time: start.time,
-                prompt: start.is_prompt().then(|| start.words().into()),
-                calls,
-            });
+            turns.push(turn_from(&turn.id, start, calls));
         }
     }
-    Ok(turns)
+    // A session that has changed nothing must not look as if nobody had watched it.
+    let mut sessions: HashSet<_> = turns.iter().map(|turn| turn.session.clone()).collect();
+    let ends = checkpoints.iter().filter(|it| matches!(it.event, Event::Stop) && it.time >= since);
+    let first_ends = ends.filter(|end| sessions.insert(end.session.clone()));
+    turns.extend(first_ends.map(|end| turn_from(&end.id, end, Vec::new())));
+    turns
 }
 
 fn call_at(steps: &Steps, at: usize) -> io::Result<Call> {
@@ -148,6 +174,7 @@ fn call_at(steps: &Steps, at: usize) -> io::Result<Call> {
         checkpoint: step.checkpoint.clone(),
         lost: step.lost.iter().filter(|path| !back.contains(path)).cloned().collect(),
         is_undone: step.is_undone,
+        is_damaged: false,
         files: files.map(|seen| (seen.clone(), steps.is_undone(seen))).collect(),
         references,
         has_pushed: history.spans[span].outcome.as_ref().is_some_and(|it| !it.pushed.is_empty()),

@@ -21,11 +21,9 @@ pub struct Commits {
 impl Commits {
     pub fn add(&mut self, step: &Step) {
         match step {
-            Step::ToolCall { id, name, input } if name == "Bash" => {
-                if input.0.contains("git") && MAKERS.iter().any(|word| input.0.contains(word)) {
-                    self.calls.insert(0, id.to_string());
-                    self.calls.truncate(MOST_CALLS);
-                }
+            Step::ToolCall { id, name, input } if name == "Bash" && may_commit(input.0) => {
+                self.calls.insert(0, id.to_string());
+                self.calls.truncate(MOST_CALLS);
             }
             Step::ToolResult { id, .. } if self.calls.iter().any(|call| call == id) => {
                 self.calls.retain(|call| call != id);
@@ -35,6 +33,10 @@ impl Commits {
             _ => {}
         }
     }
+}
+
+fn may_commit(command: &str) -> bool {
+    command.contains("git") && MAKERS.iter().any(|word| command.contains(word))
 }
 
 fn announced_in(line: &str) -> Option<(String, String)> {

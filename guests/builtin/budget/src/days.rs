@@ -4,28 +4,33 @@ use std::collections::BTreeMap;
 
 use hookhost_sdk::keyvalue::{self, Scope};
 use hookhost_sdk::{Result, time};
+use serde::{Deserialize, Serialize};
 
-/// Dollars by day. It holds only today's, and those of days that a wrong clock has put after it.
 const KEY: &str = "days";
 
 pub fn today() -> String {
     time::day_of(&time::format(time::now())).into()
 }
 
-/// Adds what a session has gained on each day, and returns today's sum.
-pub fn add(gains: &BTreeMap<String, f64>) -> Result<f64> {
-    let stored = keyvalue::get(Scope::Policy, KEY)?;
-    let mut days: BTreeMap<String, f64> = serde_json::from_str(stored.as_deref().unwrap_or("{}"))?;
-    let today = today();
-    for (day, dollars) in gains {
-        *days.entry(day.clone()).or_default() += dollars;
+/// Dollars by day.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Days(BTreeMap<String, f64>);
+
+impl Days {
+    pub fn load() -> Result<Self> {
+        Ok(serde_json::from_str(keyvalue::get(Scope::Policy, KEY)?.as_deref().unwrap_or("{}"))?)
     }
-    if !gains.is_empty() {
-        keyvalue::set(
-            Scope::Policy,
-            KEY,
-            &serde_json::to_string(&BTreeMap::from_iter(days.range(today.clone()..)))?,
-        )?;
+
+    /// Keeps today's sum, and those of the days that a wrong clock has put after it.
+    pub fn save(mut self) -> Result<()> {
+        Ok(keyvalue::set(Scope::Policy, KEY, &serde_json::to_string(&self.0.split_off(&today()))?)?)
     }
-    Ok(days.get(&today).copied().unwrap_or_default())
+
+    pub fn add(&mut self, day: String, dollars: f64) {
+        *self.0.entry(day).or_default() += dollars;
+    }
+
+    pub fn of_today(&self) -> f64 {
+        self.0.get(&today()).copied().unwrap_or_default()
+    }
 }

@@ -11,6 +11,7 @@ use hookhost_sdk::{Checker, Effect, Event, Fault, Result};
 use serde::{Deserialize, Serialize};
 
 use self::config::Config;
+use self::days::Days;
 use self::limits::Notices;
 use self::spending::Spending;
 
@@ -31,10 +32,13 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
     let mut session: Session =
         stored.as_deref().map_or(Ok(Session::default()), serde_json::from_str)?;
 
-    let gains = session.spending.read_on(event, id, &config.prices)?;
-    let today = days::add(&gains)?;
-    let effects = limits::judge(event, &config, &session.spending, today, &mut session.notices);
+    let mut days = Days::load()?;
+    session.spending.read_on(event, id, &config.prices, &mut days)?;
+    let effects =
+        limits::judge(event, &config, &session.spending, days.of_today(), &mut session.notices);
+    // In the other order, a session that cannot be saved would add to the day again and again.
     keyvalue::set(Scope::Session, KEY, &serde_json::to_string(&session)?)?;
+    days.save()?;
     Ok(effects)
 }
 

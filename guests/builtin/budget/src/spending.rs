@@ -10,6 +10,7 @@ use hookhost_transcript::{Json, Meter, Metered, Record, Translator, lines};
 use serde::{Deserialize, Serialize};
 
 use crate::counted::Counted;
+use crate::days::Days;
 
 const BATCH_BYTES: u32 = 1 << 20;
 /// The client nests some subagents' transcripts in folders of their own.
@@ -53,25 +54,24 @@ struct Reading<'a> {
     prices: &'a Prices,
     now: String,
     stop_at_ms: Option<u64>,
-    /// Dollars by day.
-    gains: BTreeMap<String, f64>,
+    days: &'a mut Days,
 }
 
 impl Spending {
-    /// Returns what was added, by day. If time runs out, the next event goes on from there.
+    /// Adds what is new to the session and to `days`. If time runs out, the next event goes on from there.
     pub fn read_on(
         &mut self,
         event: &Event,
         id: &str,
         prices: &Prices,
-    ) -> Result<BTreeMap<String, f64>> {
+        days: &mut Days,
+    ) -> Result<()> {
         let (payload, now) = (Json(&event.payload).fields(), time::format(time::now()));
         if event.name == "SessionStart" && payload.text("source").is_some_and(|it| it == "fork") {
             self.forked_at.get_or_insert_with(|| now.clone());
         }
         let stop_at_ms = host::time_left_ms().map(|left| host::now_ms() + left / 3);
-        let mut reading =
-            Reading { spending: self, prices, now, stop_at_ms, gains: BTreeMap::new() };
+        let mut reading = Reading { spending: self, prices, now, stop_at_ms, days };
         for path in transcripts_of(event, id)? {
             reading.at(file_name(&path), |reading, place| reading.file(&path, place))?;
         }
@@ -82,13 +82,12 @@ impl Spending {
                 Ok(())
             })?;
         }
-        let gains = reading.gains;
         let mut places = Vec::from_iter(self.places.values_mut());
         places.sort_by(|a, b| b.newest.cmp(&a.newest));
         for (rank, place) in places.into_iter().enumerate() {
             place.meter.truncate(if rank < TRANSCRIPTS_FOLLOWED { REPLIES_KEPT } else { 0 });
         }
-        Ok(gains)
+        Ok(())
     }
 }
 
@@ -153,7 +152,7 @@ impl Reading<'_> {
             });
             self.spending.dollars += dollars;
             self.spending.has_counts = true;
-            *self.gains.entry(charge.day).or_default() += dollars;
+            self.days.add(charge.day, dollars);
             place.newest.clone_from(&time);
         }
     }

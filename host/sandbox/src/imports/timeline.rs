@@ -64,6 +64,7 @@ impl State {
             files: self.visible(call.files()),
             lost: self.visible(call.lost.iter().map(PathBuf::as_path)),
             is_undone: call.is_undone,
+            is_damaged: call.is_damaged,
         })
     }
 

@@ -133,12 +133,17 @@ fn plain_name(model: &str) -> String {
     let name = model.rsplit('/').next().unwrap_or_default();
     let name = name.rsplit("anthropic.").next().unwrap_or_default();
     let name = name.split(['@', '[']).next().unwrap_or_default().replace('.', "-");
-    let is_date = |word: &str| [4, 8].contains(&word.len()) && word.starts_with("20");
-    let is_addition = |word: &&str| {
-        ["latest", "preview", "v1", "v1:0", "v2:0"].contains(word)
-            || (is_date(word) && word.bytes().all(|byte| byte.is_ascii_digit()))
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_addition = |word: &str| {
+        ["latest", "preview", "customtools", "v1", "v1:0", "v2:0"].contains(&word)
+            || (is_number(word) && [4, 8].contains(&word.len()) && word.starts_with("20"))
     };
-    name.split('-').take_while(|word| !is_addition(word)).collect::<Vec<_>>().join("-")
+    let words = Vec::from_iter(name.split('-'));
+    // Any other word after a date names another model, such as one for speech.
+    let is_the_end = |at: &usize| {
+        is_addition(words[*at]) && words[*at..].iter().all(|it| is_addition(it) || is_number(it))
+    };
+    words[..(0..words.len()).find(is_the_end).unwrap_or(words.len())].join("-")
 }
 
 /// A sum of money, and what is missing from it.

@@ -16,7 +16,7 @@ const TICK_STEPS: [i64; 14] = [
     1, 5, 15, 60, 300, 900, 1_800, 3_600, 10_800, 21_600, 43_200, DAY, 2 * DAY, 7 * DAY,
 ];
 const DAY: i64 = 86_400;
-const MOST_TICKS: i64 = 5;
+const MOST_TICKS: i64 = 4;
 /// `report.css` has this many colours. The last is for all further models.
 const COLOURS: usize = 7;
 
@@ -52,9 +52,9 @@ pub fn time_axis(report: &Report) -> String {
         let (class, mark) =
             if session.needs_the_user() { ("urgent", "Needs you: ") } else { ("colour-0", "") };
         html += &format!(
-            "<a href=\"#session-{index}\"><b>{mark}</b>{} <span class=\"facts\">{}</span></a><div class=\"track\"><i class=\"{class}\" style=\"left:{};width:{}\"></i></div><span>{}</span>",
-            excerpt(session.title(), 100),
+            "<a href=\"#session-{index}\"><b>{mark}</b><span class=\"facts\">{}</span> {}</a><div class=\"track\"><i class=\"{class}\" style=\"left:{};width:{}\"></i></div><span>{}</span>",
             escaped(session.client.as_deref().unwrap_or_default()),
+            excerpt(session.title(), 100),
             share(from - start),
             share(to - from),
             session.cost,

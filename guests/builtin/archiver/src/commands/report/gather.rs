@@ -123,7 +123,12 @@ impl Period<'_> {
                 .uncounted_clients
                 .insert(session.client.clone().unwrap_or("an unknown client".into()));
         }
-        if !turns.is_empty() {
+        if let Some(first) = turns.first() {
+            let watched_from = time::format(time::from_ms(first.time_ms));
+            let mut days =
+                session.cost_usd_by_day.keys().filter(|day| ***day > *day_of(self.since));
+            let began_unwatched = days.next().is_some_and(|day| **day < *day_of(&watched_from));
+            session.missing.extend(began_unwatched.then_some(Missing::StartOfTimeline));
             return work::add(session, &turns, self.wants_diffs);
         }
         session.missing.push(Missing::Timeline);

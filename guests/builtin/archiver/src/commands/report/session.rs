@@ -42,10 +42,14 @@ pub struct Session {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Missing {
     Archive,
     Timeline,
+    /// The session's first days have expired, or were not watched.
+    StartOfTimeline,
+    /// Some calls' checkpoints are damaged.
+    PartOfTimeline,
 }
 
 #[derive(Serialize)]
@@ -130,6 +134,8 @@ impl Session {
         let missing = self.missing.iter().map(|missing| match missing {
             Missing::Archive => "No archive, so the cost and the last words are unknown. `hookhost archive import` adds what the client still has.",
             Missing::Timeline => "No timeline, so changes and losses are unknown. Any files and commits here are from the transcript.",
+            Missing::StartOfTimeline => "The timeline lacks its first days, so their changes are not here.",
+            Missing::PartOfTimeline => "Part of its timeline is damaged, so some changes and losses may not be here.",
         });
         let began_earlier = (*self.started_at < *since).then(|| {
             "It began before this period. The changes are from the period, and the cost from its days.".into()

@@ -6,7 +6,7 @@ use hookhost_sdk::timeline::{self, Action, Change, Step};
 use hookhost_sdk::{Result, time};
 use hookhost_secrets::file_names;
 
-use super::session::{Commit, File, Loss, Session, Turn};
+use super::session::{Commit, File, Loss, Missing, Session, Turn};
 use crate::commands::conversation::{self, Kind};
 use crate::commands::edits::Edit;
 
@@ -16,6 +16,7 @@ pub fn add(session: &mut Session, turns: &[timeline::Turn], wants_diffs: bool) -
     turns.iter().for_each(|turn| *counts.entry(&turn.worktree).or_default() += turn.steps.len());
     session.worktree = counts.into_iter().max_by_key(|(_, count)| *count).map(|(it, _)| it.clone());
     session.files = files_of(steps(), false)?;
+    session.missing.extend(steps().any(|step| step.is_damaged).then_some(Missing::PartOfTimeline));
     for step in steps() {
         if !step.lost.is_empty() {
             session.losses.push(Loss {
