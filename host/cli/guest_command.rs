@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::bail;
-use hookhost_base::text;
+use hookhost_base::{path_text, text};
 use hookhost_policy::Policies;
 use hookhost_policy::builtin::COMMAND_SUMMARIES;
 use hookhost_repo::Places;
@@ -14,7 +14,7 @@ use crate::job::Job;
 /// `own_names` are hookhost's own commands, which a typo may have meant.
 pub fn run(own_names: &[String], places: &Places) -> anyhow::Result<ExitCode> {
     // The arguments as typed: clap would swallow a `--`.
-    let mut arguments = std::env::args().skip(1);
+    let mut arguments = std::env::args_os().skip(1).map(path_text::encode);
     let job = Job { name: arguments.next().unwrap_or_default(), arguments: arguments.collect() };
     let policies = Policies::load(places, None);
     if let Some((job, command)) = all_projects::asked_for(&job, &policies, places) {

@@ -1,11 +1,11 @@
 //! One run of a command that a guest provides, with the rights that a policy gives it.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use hookhost_base::disk;
+use hookhost_base::{disk, path_text};
 use hookhost_policy::grants::Variables;
 use hookhost_policy::trust::Trust;
 use hookhost_policy::{Hook, Policies};
@@ -78,6 +78,6 @@ fn typed_paths(arguments: &[String]) -> Vec<PathBuf> {
     });
     values
         .filter(|value| !value.is_empty())
-        .map(|value| disk::real_path_or_given(Path::new(value)))
+        .map(|value| disk::real_path_or_given(&path_text::decode(value)))
         .collect()
 }

@@ -70,8 +70,8 @@ pub fn print<'a>(
 fn remote_of(places: &Places) -> Option<String> {
     let url = places.repository.as_ref().and(GitFolders::of(&places.main_checkout).remote())?;
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |end| end + "://".len()));
-    let is_a_path = rest.starts_with(['/', '.']);
-    let place = rest.rsplit_once('@').filter(|_| !is_a_path).map_or(rest, |(_, place)| place);
+    let has_a_user = |(user, _): &(&str, &str)| !user.contains(['/', '?', '#']);
+    let place = rest.split_once('@').filter(has_a_user).map_or(rest, |(_, place)| place);
     Some(format!("{scheme}{}", place.split(['?', '#']).next()?))
 }
 

@@ -66,6 +66,12 @@ fn a_model_that_keeps_trying_has_its_turn_ended_and_the_report_shows_one_stop() 
         stops()[0]["answer"].as_str().unwrap().trim_start_matches("hookhost ")
     ));
     assert_eq!(stops(), json!([]));
+
+    // Raising the limit answers a stop too.
+    limited(project.at("."), "session_usd = 0.5").bash("e");
+    assert_eq!(stops().as_array().unwrap().len(), 1);
+    limited(project.at("."), "session_usd = 5").bash("f");
+    assert_eq!(stops(), json!([]));
 }
 
 #[test]
@@ -178,11 +184,10 @@ fn what_cannot_be_priced_or_counted_is_never_taken_for_free() {
     holds(message(&answer), "No price is known for acme-1");
     holds(reason(&answer), "$1.50");
 
-    hookhost_sdk::testing::with_host(|host| host.values.clear());
-    let project =
-        limited(Project::native(), "session_usd = 1\nprices.acme-1 = { input = 0, output = 0 }");
-    project.say("s1", billed(1, 0, "acme-1", json!({"input_tokens": 100_000})));
-    assert_eq!(project.bash("ls"), Value::Null);
+    // A price that is given later holds for what has been counted too.
+    let price = "prices.acme-1 = { input = 1, output = 1 }";
+    let project = limited(project, &format!("day_usd = 0.01\n{price}"));
+    assert_eq!(spent(&project), "$0.10");
 
     let project = limited(Project::new(), "session_usd = 1");
     project.say("s1", as_lines([json!({"role": "assistant", "message": {"content": "Done."}})]));

@@ -106,11 +106,16 @@ fn a_record_says_who_where_under_which_policy_and_at_what_cost() {
     let line = project.shell("USER=dev hookhost log -n 1 --format otlp", "").stdout;
     holds(&line, r#"{"key":"hookhost.session.cost_usd","value":{"doubleValue":0.25}}"#);
     holds(&line, r#"{"key":"user.name","value":{"stringValue":"dev"}}"#);
-    project.git("remote set-url origin git@example.com:team/app.git");
-    assert_eq!(
-        text(&records(&project, "")[0], "vcs.repository.url.full"),
-        "example.com:team/app.git"
-    );
+    let remotes = [
+        ("git@example.com:team/app.git", "example.com:team/app.git"),
+        ("ssh://git@example.com:22/app.git", "ssh://example.com:22/app.git"),
+        ("https://example.com/app@v1.git?token=ab@cd", "https://example.com/app@v1.git"),
+        ("https://dev:a/b@example.com/app.git", "https://example.com/app.git"),
+    ];
+    for (given, shown) in remotes {
+        project.git(&format!("remote set-url origin {given}"));
+        assert_eq!(text(&records(&project, "")[0], "vcs.repository.url.full"), shown);
+    }
 }
 
 #[test]

@@ -169,3 +169,20 @@ fn a_file_that_names_no_project_is_named_until_it_is_imported() {
     project.ok(&format!("archive import {path}"));
     lacks(&project.ok("archive import").stderr, path);
 }
+
+#[test]
+fn the_first_formats_are_named_and_codexs_is_then_imported() {
+    let project = Project::new();
+    let said = json!({"type": "message", "role": "user", "content": [{"text": "Hello"}]});
+    let whole =
+        json!({"session": {"id": "first", "timestamp": "2025-04-20T10:00:00Z"}, "items": [said]});
+    let file =
+        project.write("~/.codex/sessions/rollout-2025-04-20-first.json", format!("{whole:#}"));
+    project.write("~/.copilot/history-session-state/session_1.json", "{}");
+    project
+        .ok("archive import")
+        .says("first.json: it names no")
+        .says("session_1.json: hookhost cannot");
+    project.ok(&format!("archive import {}", file.display()));
+    project.ok("archive list --client codex").says("Hello");
+}

@@ -276,3 +276,59 @@ fn a_block_says_which_part_of_its_timeline_is_missing() {
     };
     assert_eq!((&late["missing"], &late["files"]), (&json!([]), &json!([])));
 }
+
+#[test]
+fn a_worktree_that_comes_and_goes_is_no_change_and_brings_no_commits() {
+    let project = Project::committed();
+    project.turn(&[
+        "git worktree add -q .claude/worktrees/w -b w; git worktree add -q ../outside -b outside",
+        "echo more >> README.md",
+        "git worktree remove .claude/worktrees/w; git worktree remove ../outside",
+    ]);
+    let session = session(&project, "s1");
+    assert_eq!(
+        (files_of(&session), subjects(&session)),
+        (vec!["changed README.md +1 -0".into()], vec![])
+    );
+}
+
+#[test]
+fn moves_replaced_files_and_amended_commits_read_as_in_git() {
+    let project = Project::committed();
+    project.turn(&[
+        "git mv docs/guide.md manual.md; git commit -qm One",
+        "git commit -q --amend -m Two",
+        "rm README.md; mkdir README.md; printf 'a\\0' > README.md/blob",
+    ]);
+    assert_eq!(
+        files_of(&session(&project, "s1")),
+        ["deleted README.md +0 -1", "added README.md/blob +null -null", "moved manual.md +0 -0"]
+    );
+    let printed =
+        project.ok("report").says("(moved from docs/guide.md)").says("no lines counted in 1");
+    printed.says("One (no longer on any branch)\n").says(" Two\n");
+}
+
+#[test]
+fn the_page_masks_what_a_file_of_secrets_used_to_hold() {
+    let project = Project::committed();
+    let [first, second, third] =
+        [1, 2, 3].map(|seed| random_text(&mut fastrand::Rng::with_seed(seed), 20));
+    project.write(".env", format!("DB_PASSWORD={first}\nDB_URL=postgres://app:{second}@db/app\n"));
+    project.write("config/secrets.yml", format!("salt: '{third}'\n"));
+    project
+        .turn(&[&format!("echo 'connect({first}, {second}, {third})' > a.py"), "echo A=1 > .env"]);
+    project.write("config/secrets.yml", "salt: changed by the user\n");
+    let page = project.ok("report --format html").says("+connect(***").stdout;
+    [first, second, third].iter().for_each(|value| lacks(&page, value));
+}
+
+#[test]
+fn a_removed_session_has_no_block_and_a_name_need_not_be_text() {
+    let project = Project::committed();
+    project.say("s1", costing(1, 1));
+    project.turn(&["echo private > a.txt"]);
+    project.shell(r#"hookhost archive list --file "$(printf 'x\377')""#, "").exits(0);
+    project.ok("archive remove s1");
+    project.ok("report --format html").says("No session since");
+}

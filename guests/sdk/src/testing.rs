@@ -81,6 +81,10 @@ pub mod timeline {
         Ok(Vec::new())
     }
 
+    pub fn mask_earlier_values(_files: &[String]) -> Result<(), String> {
+        Ok(())
+    }
+
     pub fn commits(_step: &str) -> Result<Vec<Commit>, String> {
         Ok(Vec::new())
     }

@@ -136,7 +136,12 @@ impl GitFolders {
             config.string("remote.origin.url").or_else(any).map(|url| url.to_string())
         })?;
         let Some((scheme, rest)) = url.split_once("://") else { return Some(url) };
-        let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        // What looks like a port and is no number is the start of a password with a slash in it.
+        let is_cut =
+            authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+        let at = authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut));
+        let (user, place) = at.map_or(("", rest), |at| (&rest[..at], &rest[at + 1..]));
         Some(if scheme == "ssh" && !user.contains(':') {
             url
         } else {

@@ -134,6 +134,16 @@ pub fn summaries(
     Ok(records(&listing).filter_map(summary).collect())
 }
 
+/// The commits that these reach, and no reference or worktree does.
+pub fn unreachable(git: Git, tips: &[&str]) -> Result<Vec<String>, Failure> {
+    if tips.is_empty() {
+        return Ok(Vec::new());
+    }
+    let listing =
+        git.feed(&["rev-list", "--stdin", "--not", "--all"], &lines(tips), Stdio::piped())?;
+    Ok(String::from_utf8_lossy(&listing.stdout).lines().map(Into::into).collect())
+}
+
 /// The input with which `rev-list` lists what `tips` reach and none of `known` does.
 fn range(tips: &[&str], known: &[&str]) -> Vec<u8> {
     [lines(tips), lines(known.iter().map(|tip| format!("^{tip}")))].concat()

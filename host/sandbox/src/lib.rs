@@ -5,6 +5,7 @@ mod access;
 mod bindings;
 mod cache;
 mod confine;
+mod earlier_values;
 mod embedded;
 mod exports;
 mod facts;

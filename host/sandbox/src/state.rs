@@ -25,6 +25,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 
 use crate::access::Access;
 use crate::bindings::shell::Line;
+use crate::earlier_values::EarlierValues;
 use crate::facts::Facts;
 use crate::filter::Filter;
 use crate::handled::Asked;
@@ -94,6 +95,7 @@ pub struct State {
     pub entered: Option<(Arc<Sandbox>, Arc<Guest>)>,
     /// What the guest has last read of the timeline.
     pub activity: Option<Activity>,
+    pub earlier_values: EarlierValues,
     /// Set after git times out, so that the hook keeps the rest of its time for answering.
     pub has_waited_for_git: bool,
 }
@@ -141,6 +143,7 @@ impl State {
             subjects: Vec::new(),
             entered: None,
             activity: None,
+            earlier_values: EarlierValues::default(),
             has_waited_for_git: false,
         }
     }

@@ -5,20 +5,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use hookhost_repo::objects::Summary;
 
 use crate::checkpoint::{Checkpoint, Event};
-use crate::commits;
+use crate::commits::{self, Commit};
+use crate::contents::Contents;
 use crate::diffs::{self, FileChange};
 use crate::history::{History, LONGEST_CALL, Observed};
 use crate::on_disk::is_on_disk;
-use crate::part;
+use crate::part::{self, GIT, LINK};
 use crate::recorder::net;
 use crate::steps::Steps;
-use crate::store::Worktree;
+use crate::store::{FORGOTTEN, Worktree};
+use crate::trees::{Moment, Trees};
 
 pub struct Activity {
     worktrees: Vec<Worktree>,
+    /// For each worktree, the states that it was seen in.
+    moments: Vec<Vec<Moment>>,
     /// Oldest first.
     pub turns: Vec<Turn>,
     /// By a call's id, its place in `turns` and in that turn's calls.
@@ -80,12 +83,16 @@ impl Call {
 impl Activity {
     /// The cost follows the period, and not the length of the logs.
     pub fn since(worktrees: Vec<Worktree>, since: DateTime<Utc>) -> io::Result<Self> {
-        let mut turns = Vec::new();
+        let (mut turns, mut moments) = (Vec::new(), Vec::new());
         for worktree in &worktrees {
             // A call that began earlier can still have a claim to a change in the period.
             let is_old = |checkpoint: &Checkpoint| since - checkpoint.time > LONGEST_CALL;
             let steps = Steps::new(History::new(worktree, worktree.log().entries_back_to(is_old)?));
             turns.extend(turns_of(&steps, since));
+            let moment = |it: &Checkpoint| it.moment(it.call().and_then(|call| call.outside));
+            let mut seen = Vec::from_iter(steps.checkpoints().iter().map(moment));
+            seen.dedup();
+            moments.push(seen);
         }
         turns.sort_by_key(|turn| turn.time);
         let mut places = HashMap::new();
@@ -93,7 +100,7 @@ impl Activity {
             let calls = turn.calls.iter().enumerate();
             places.extend(calls.map(|(at, call)| (call.checkpoint.id.clone(), (index, at))));
         }
-        Ok(Self { worktrees, turns, places })
+        Ok(Self { worktrees, moments, turns, places })
     }
 
     /// What these calls did to the files that are `is_wanted`, less what has been taken back.
@@ -113,8 +120,20 @@ impl Activity {
         self.worktrees.iter().flat_map(of_worktree).collect()
     }
 
+    /// Each text that a file was seen to have, and has no longer.
+    pub fn earlier_texts(&self, path: &Path) -> Vec<String> {
+        let (mut texts, mut seen) = (Vec::new(), HashSet::new());
+        for (worktree, moments) in self.worktrees.iter().zip(&self.moments) {
+            let (trees, contents) = (worktree.trees(), Contents::at(worktree, Vec::new()));
+            let mut versions = Vec::from_iter(moments.iter().filter_map(|it| trees.get(*it, path)));
+            versions.retain(|entry| seen.insert(entry.blob()) && !is_on_disk(path, entry));
+            texts.extend(versions.iter().filter_map(|entry| contents.text(path, entry).ok()?));
+        }
+        texts
+    }
+
     /// None for a call that is not among the turns.
-    pub fn commits(&self, id: &str) -> Option<Vec<Summary>> {
+    pub fn commits(&self, id: &str) -> Option<Vec<Commit>> {
         let (worktree, Call { checkpoint, references, has_pushed, .. }) = self.call(id)?;
         Some(commits::made_during(references, checkpoint.time, *has_pushed, worktree))
     }
@@ -129,7 +148,7 @@ fn turns_of(steps: &Steps, since: DateTime<Utc>) -> Vec<Turn> {
     let (checkpoints, mut turns) = (steps.checkpoints(), Vec::new());
     let turn_from = |id: &String, start: &Checkpoint, calls| Turn {
         id: id.clone(),
-        session: start.session.clone(),
+        session: start.session.clone().filter(|id| !id.starts_with(FORGOTTEN)),
         root: steps.worktree().root.clone(),
         time: start.time,
         prompt: start.is_prompt().then(|| start.words().into()),
@@ -158,9 +177,15 @@ fn call_at(steps: &Steps, at: usize) -> io::Result<Call> {
     let (step, history) = (steps.step(at)?, &steps.history);
     let span = history.spans.partition_point(|span| span.start < at);
     let mut references = net(history.changes_of(span)?);
+    let links = references.iter().map(|seen| &seen.change).filter(|it| it.entries().count() == 1);
+    let links = links.filter(|link| link.path.ends_with(Path::new(GIT).join(LINK)));
+    let checkouts: HashSet<PathBuf> =
+        links.map(|link| part::part_of(&link.path).1.into()).collect();
     references.retain(|seen| commits::is_a_reference(&seen.change));
     let is_a_file = |seen: &&Observed| {
-        part::is_file(&seen.change.path) && !seen.change.entries().all(|it| it.is_folder())
+        part::is_file(&seen.change.path)
+            && !seen.change.entries().all(|it| it.is_folder())
+            && !is_checked_out(seen, &checkouts, &history.trees)
     };
     let files = step.changes.iter().filter(is_a_file);
     let is_back = |seen: &&Observed| {
@@ -175,9 +200,28 @@ fn call_at(steps: &Steps, at: usize) -> io::Result<Call> {
         lost: step.lost.iter().filter(|path| !back.contains(path)).cloned().collect(),
         is_undone: step.is_undone,
         is_damaged: false,
-        files: files.map(|seen| (seen.clone(), steps.is_undone(seen))).collect(),
+        files: files.map(|seen| (without_folders(seen), steps.is_undone(seen))).collect(),
         references,
         has_pushed: history.spans[span].outcome.as_ref().is_some_and(|it| !it.pushed.is_empty()),
         lasting: step.lasting,
     })
+}
+
+/// Whether a file only came or went with one of these worktrees or submodules, as git has it.
+fn is_checked_out(seen: &Observed, checkouts: &HashSet<PathBuf>, trees: &Trees) -> bool {
+    let (path, sides) = (&seen.change.path, (&seen.change.old, &seen.change.new));
+    path.ancestors().any(|folder| checkouts.contains(folder))
+        && match sides {
+            (Some(old), None) => trees.is_clean(seen.before, path, old),
+            (None, Some(new)) => trees.is_clean(seen.after, path, new),
+            _ => false,
+        }
+}
+
+/// A file that has given way to a folder is deleted, and one that takes a folder's place is added.
+fn without_folders(seen: &Observed) -> Observed {
+    let mut seen = seen.clone();
+    seen.change.old.take_if(|it| it.is_folder());
+    seen.change.new.take_if(|it| it.is_folder());
+    seen
 }

@@ -54,6 +54,14 @@ pub fn made_by(changes: &[Observed], trees: &Trees, own: &Own) -> Vec<String> {
     made.flatten().collect()
 }
 
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+    /// No reference reaches it any more.
+    pub is_dropped: bool,
+    pub is_shared: bool,
+}
+
 /// Whether it is a change of HEAD, a branch, a tag or a remote branch.
 pub fn is_a_reference(change: &Change) -> bool {
     let is_one = match part_of(&change.path).0 {
@@ -70,7 +78,7 @@ pub fn made_during(
     start: DateTime<Utc>,
     has_pushed: bool,
     worktree: &Worktree,
-) -> Vec<Summary> {
+) -> Vec<Commit> {
     let trees = worktree.trees();
     let made_in = |root: &Path| {
         let (mut tips, mut known) = (Vec::new(), Vec::new());
@@ -84,7 +92,8 @@ pub fn made_during(
             }
         }
         let first = moved().min_by_key(|seen| seen.at).filter(|_| !tips.is_empty())?;
-        let earlier = trees.references(first.before, root);
+        // A new worktree had no references of its own, and shares those of the call's checkout.
+        let earlier = [root, &worktree.root].map(|it| trees.references(first.before, it)).concat();
         known.extend(earlier.iter().flat_map(|text| ids_in(text)));
         // A removed worktree's commits are still in the main checkout.
         let folder = if root.exists() { root } else { &worktree.timeline.main_checkout };
@@ -95,12 +104,27 @@ pub fn made_during(
                 HashSet::<String>::from_iter(references::committed_here(git).unwrap_or_default())
             });
             commits.retain(|it| it.time >= start.timestamp() || logged.contains(&it.id));
-            Ok(commits)
+            let dropped =
+                objects::unreachable(git, &Vec::from_iter(commits.iter().map(|it| &*it.id)))?;
+            let is_shared = moved().any(|seen| seen.is_shared);
+            let commit = |Summary { id, subject, .. }| Commit {
+                is_dropped: dropped.contains(&id),
+                is_shared,
+                id,
+                subject,
+            };
+            Ok(Vec::from_iter(commits.into_iter().map(commit)))
         });
         asked.ok()
     };
     let roots: BTreeSet<&Path> = references.iter().map(|it| part_of(&it.change.path).1).collect();
-    roots.into_iter().filter_map(made_in).flatten().collect()
+    let mut seen = HashSet::new();
+    roots
+        .into_iter()
+        .filter_map(made_in)
+        .flatten()
+        .filter(|it| seen.insert(it.id.clone()))
+        .collect()
 }
 
 /// A branch that another worktree has checked out moves with that worktree's calls.

@@ -1,6 +1,6 @@
 //! What some calls did to a file, apart from what others did to it between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::tree::{Entry, is_same};
 use crate::trees::Change;
 
 /// Files past this many are not compared.
-const MOST_COMPARED: usize = 2_000;
+const MOST_COMPARED: usize = 20_000;
 /// After this long, a comparison settles for a diff that is not the shortest.
 const COMPARING_TIME: Duration = Duration::from_secs(1);
 const CONTEXT_LINES: usize = 3;
@@ -23,6 +23,8 @@ pub struct FileChange<'a> {
     /// From the file's first state to its last.
     pub change: Change,
     pub is_shared: bool,
+    /// The file that had this content, and has gone.
+    pub moved_from: Option<PathBuf>,
     /// A new stretch begins wherever someone else has changed the file.
     stretches: Vec<Change>,
     contents: Option<Rc<Contents<'a>>>,
@@ -54,11 +56,33 @@ pub fn by_file(worktree: &Worktree, mut changes: Vec<Observed>) -> Vec<FileChang
         let Some((first, last)) = stretches.first().zip(stretches.last()) else { continue };
         let change = Change { path, old: first.old.clone(), new: last.new.clone() };
         let contents = (files.len() < MOST_COMPARED).then(|| Rc::clone(&contents));
-        files.push(FileChange { change, is_shared, stretches, contents });
+        files.push(FileChange { change, is_shared, moved_from: None, stretches, contents });
     }
+    join_moves(&mut files);
     let stretches = files.iter().take(MOST_COMPARED).flat_map(|file| &file.stretches);
     contents.prefetch(stretches.flat_map(|it| it.entries().map(|entry| (&*it.path, entry))));
     files
+}
+
+/// Makes one change of a deleted file and a new one with the same content.
+fn join_moves(files: &mut Vec<FileChange>) {
+    let content = |file: &FileChange, is_new: bool| match (&file.stretches[..], is_new) {
+        ([Change { old: Some(Entry::File { id, size: 1.., .. }), new: None, .. }], false)
+        | ([Change { old: None, new: Some(Entry::File { id, size: 1.., .. }), .. }], true) => {
+            Some(*id)
+        }
+        _ => None,
+    };
+    let gone = files.iter().filter_map(|it| Some((content(it, false)?, it.change.path.clone())));
+    let mut gone: HashMap<_, _> = gone.collect();
+    for file in files.iter_mut() {
+        file.moved_from = content(file, true).and_then(|id| gone.remove(&id));
+        if file.moved_from.is_some() {
+            file.stretches.clear();
+        }
+    }
+    let sources: HashSet<PathBuf> = files.iter().filter_map(|it| it.moved_from.clone()).collect();
+    files.retain(|file| !sources.contains(&file.change.path));
 }
 
 impl FileChange<'_> {

@@ -37,6 +37,7 @@ pub use self::authors::{Authors, Authorship};
 pub use self::checkpoint::{Checkpoint, Event, Occasion};
 pub use self::choice::Choice;
 pub use self::choose::Scope;
+pub use self::commits::Commit;
 pub use self::contents::Contents;
 pub use self::diffs::{Comparison, FileChange};
 pub use self::events::{CallStart, Observer, Report};

@@ -17,6 +17,8 @@ use crate::trees::Trees;
 /// Whether the hooks' grants allow a copy of a file.
 pub type MayKeep<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 
+/// The id of a session that was removed starts with this.
+pub const FORGOTTEN: &str = "removed-";
 const LOG: &str = "log.jsonl";
 const NOTE: &str = "worktree.json";
 
@@ -126,7 +128,7 @@ impl Timeline {
 
     /// Removes a session's prompts and commands. What it changed can still be taken back.
     pub fn forget_session(&self, session: &str) -> io::Result<()> {
-        let stand_in = format!("removed-{:.8}", disk::sha256(session));
+        let stand_in = format!("{FORGOTTEN}{:.8}", disk::sha256(session));
         for worktree in self.worktrees()? {
             let _locks = worktree.lock(&Deadline::default())?;
             let mut checkpoints = worktree.checkpoints()?;

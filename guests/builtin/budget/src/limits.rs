@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use hookhost_sdk::approvals::{self, LiftedBy, Subject};
 use hookhost_sdk::{Effect, EffectKind, Event};
+use hookhost_transcript::Charge;
 use hookhost_transcript::prices::dollars;
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +92,7 @@ fn doubts(
         let words = "No limit is set. Add `session_usd` or `day_usd` under [guest.budget.config].";
         return Vec::from_iter(notices.once("no limit".into(), words));
     }
-    let unpriced = spending.unpriced_models.iter().map(|model| {
+    let unpriced = spending.unpriced.0.iter().map(Charge::name).map(|model| {
         let words = format!(
             "No price is known for {model}, so it counts as one of the dearest models. Add its price under [guest.budget.config.prices]."
         );

@@ -6,7 +6,7 @@ use hookhost_sdk::{Event, Found, Result, files, host, time};
 use hookhost_transcript::archives::text_of;
 use hookhost_transcript::client_files::{self, file_name};
 use hookhost_transcript::prices::{Prices, Rates};
-use hookhost_transcript::{Json, Meter, Metered, Record, Translator, lines};
+use hookhost_transcript::{Bill, Charge, Json, Meter, Metered, Record, Translator, lines};
 use serde::{Deserialize, Serialize};
 
 use crate::counted::Counted;
@@ -19,14 +19,15 @@ const DEEPEST: usize = 4;
 const REPLIES_KEPT: usize = 3;
 /// Only so many transcripts keep even those, so that a session with many subagents stays small.
 const TRANSCRIPTS_FOLLOWED: usize = 32;
-const MOST_UNPRICED: usize = 16;
+/// Further charges with no price keep the cautious one.
+const MOST_UNPRICED: usize = 64;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Spending {
     pub dollars: f64,
-    /// These were counted at [`Rates::CAUTIOUS`].
-    pub unpriced_models: BTreeSet<String>,
+    /// These count at [`Rates::CAUTIOUS`] until their models get a price.
+    pub unpriced: Bill,
     pub has_replies: bool,
     pub has_counts: bool,
     /// A fork's replies from before this time are its origin's.
@@ -58,7 +59,7 @@ struct Reading<'a> {
 }
 
 impl Spending {
-    /// Adds what is new to the session and to `days`. If time runs out, the next event goes on from there.
+    /// Adds what is new to the session and to `days`. If time runs out, the next event goes on.
     pub fn read_on(
         &mut self,
         event: &Event,
@@ -72,6 +73,9 @@ impl Spending {
         }
         let stop_at_ms = host::time_left_ms().map(|left| host::now_ms() + left / 3);
         let mut reading = Reading { spending: self, prices, now, stop_at_ms, days };
+        for charge in std::mem::take(&mut reading.spending.unpriced.0) {
+            reading.charge(Rates::CAUTIOUS.cost_of(charge.counts), charge);
+        }
         for path in transcripts_of(event, id)? {
             reading.at(file_name(&path), |reading, place| reading.file(&path, place))?;
         }
@@ -143,17 +147,20 @@ impl Reading<'_> {
         }
         let (charges, _) = place.meter.add(record, Some(time.as_ref().unwrap_or(&self.now)));
         for charge in charges.into_iter().filter(|charge| charge.counts != Metered::default()) {
-            let dollars = self.prices.cost_of(&charge).unwrap_or_else(|model| {
-                let unpriced = &mut self.spending.unpriced_models;
-                unpriced.extend(
-                    (unpriced.len() < MOST_UNPRICED).then(|| model.chars().take(100).collect()),
-                );
-                Rates::CAUTIOUS.cost_of(charge.counts)
-            });
-            self.spending.dollars += dollars;
+            self.charge(0.0, charge);
             self.spending.has_counts = true;
-            self.days.add(charge.day, dollars);
             place.newest.clone_from(&time);
+        }
+    }
+
+    /// Counts a charge, for which `counted` dollars have been counted before.
+    fn charge(&mut self, counted: f64, charge: Charge) {
+        let priced = self.prices.cost_of(&charge).ok();
+        let dollars = priced.unwrap_or(Rates::CAUTIOUS.cost_of(charge.counts)) - counted;
+        self.spending.dollars += dollars;
+        self.days.add(charge.day.clone(), dollars);
+        if priced.is_none() && self.spending.unpriced.0.len() < MOST_UNPRICED {
+            self.spending.unpriced.add(charge);
         }
     }
 }

@@ -26,25 +26,29 @@ const TRACKED: [&str; 4] = ["*.env*", "*.dev.vars*", "*secret*", "*credentials*"
 const TELLING: [&str; 8] = ["auth", "cred", "secret", "token", "key", "config", "settings", "env"];
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Index {
+pub struct Index {
     /// The checkouts that have been searched. Worktrees share one index.
     pub checkouts: BTreeSet<String>,
     pub files: BTreeSet<String>,
 }
 
 impl Index {
-    fn path() -> String {
-        place("state") + "/secret-files.json"
+    fn path(state: &str) -> String {
+        format!("{state}/secret-files.json")
     }
 
     /// A missing or damaged index is empty, which makes the next reader search.
     pub fn read() -> Self {
-        let text = files::read_text(&Self::path()).unwrap_or_default();
+        Self::read_in(&place("state"))
+    }
+
+    pub fn read_in(state: &str) -> Self {
+        let text = files::read_text(&Self::path(state)).unwrap_or_default();
         serde_json::from_str(&text).unwrap_or_default()
     }
 
     pub fn write(&self) -> Result<()> {
-        Ok(files::replace(&Self::path(), &serde_json::to_vec(self)?)?)
+        Ok(files::replace(&Self::path(&place("state")), &serde_json::to_vec(self)?)?)
     }
 }
 

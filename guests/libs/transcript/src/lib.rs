@@ -10,12 +10,13 @@ pub mod prices;
 pub mod projects;
 mod record;
 pub mod skill_files;
+mod translator;
 mod usage;
 
-pub use clients::Translator;
 pub use json::Json;
 pub use meter::{Bill, Charge, Meter};
 pub use record::{Record, Step};
+pub use translator::Translator;
 pub use usage::{Metered, Usage};
 
 /// The lines of a batch, each with its newline if it has one.

@@ -25,6 +25,13 @@ pub struct Charge {
     pub counts: Metered,
 }
 
+impl Charge {
+    /// The name under which its price goes.
+    pub fn name(&self) -> String {
+        format!("{}{}", self.model, if self.is_fast { "-fast" } else { "" })
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Bill(pub Vec<Charge>);
 

@@ -57,7 +57,8 @@ impl History for Sessions {
         let older = files_at_depth(&folder, 0)
             .filter(|file| file.extension().is_some_and(|end| end == "jsonl"));
         let files = files_at_depth(&folder, 1).filter(|file| file.ends_with(FILE));
-        files.chain(older).map(with_start).collect()
+        let oldest = files_at_depth(&Files.user_folder(places).join("history-session-state"), 0);
+        files.chain(older).chain(oldest).map(with_start).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use hookhost_event::LiftedBy;
-use hookhost_event::catalog::{SESSION_END, SESSION_START};
+use hookhost_event::catalog::{PRE_TOOL_USE, SESSION_END, SESSION_START};
 use hookhost_repo::places::{ERROR_LOG, JOURNAL};
 use hookhost_store::logs::{as_logged, log_in};
 use hookhost_store::projects::Project;
@@ -46,6 +46,7 @@ impl wit::Host for State {
     fn open_stops(&mut self, since_ms: u64) -> Result<Vec<wit::Stop>, String> {
         self.require_records()?;
         let stops = Stops::of(&self.project().places).open_since(&as_logged(moment(since_ms)));
+        let state = self.project().places.state();
         let as_wit = |stop: Stop| {
             Ok(wit::Stop {
                 time_ms: milliseconds(&stop.time),
@@ -57,7 +58,17 @@ impl wit::Host for State {
                 session: stop.session,
             })
         };
-        let stops = stops.map_err(|error| format!("cannot read the stops: {error}"))?;
+        let mut stops = stops.map_err(|error| format!("cannot read the stops: {error}"))?;
+        // An objection to every call has ended once a later call has passed.
+        let first = stops.iter().find(|stop| stop.is_to_every_call());
+        let later =
+            first.and_then(|stop| journal::since(&state, &stop.time).ok()).unwrap_or_default();
+        let passed =
+            later.into_iter().filter(|it| it.event == PRE_TOOL_USE && it.verdict != "deny");
+        let last_passed: BTreeMap<_, _> = passed.map(|entry| (entry.session, entry.time)).collect();
+        stops.retain(|stop| {
+            !stop.is_to_every_call() || last_passed.get(&stop.session) <= Some(&stop.time)
+        });
         stops.into_iter().map(as_wit).collect()
     }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use hookhost_base::limits::DIFF_BYTES;
-use hookhost_base::path_text;
+use hookhost_base::limits::{DIFF_BYTES, READ_BYTES};
+use hookhost_base::{disk, path_text};
 use hookhost_policy::grants::Grant;
 use hookhost_timeline::activity::{Activity, Call, Turn};
-use hookhost_timeline::{Comparison, FileChange, Timeline, part_of};
+use hookhost_timeline::{Commit, Comparison, FileChange, Timeline, in_words, part_of};
 
 use crate::access::may_keep;
 use crate::bindings::{moment, timeline as wit};
@@ -23,10 +23,13 @@ impl State {
 
     fn masked(&mut self, text: &str) -> Result<String, String> {
         let filter = self.hook.rights.through.as_ref();
-        if text.is_empty() || filter.is_some_and(|filter| filter.builtin().is_some()) {
-            return self.filtered_text(text);
-        }
-        self.filtered_text(&self.project().redact(text).ok_or("the sanitizer has failed")?)
+        let masked = match text.is_empty() || filter.is_some_and(|it| it.builtin().is_some()) {
+            true => self.filtered_text(text)?,
+            false => {
+                self.filtered_text(&self.project().redact(text).ok_or("the sanitizer has failed")?)?
+            }
+        };
+        Ok(self.earlier_values.mask(masked))
     }
 
     /// What was typed is one of the host's records. It was redacted when it was stored.
@@ -35,11 +38,8 @@ impl State {
     }
 
     fn visible<'p>(&self, paths: impl IntoIterator<Item = &'p Path>) -> Vec<String> {
-        paths
-            .into_iter()
-            .filter(|path| self.may(Grant::Stat, path))
-            .map(path_text::encode)
-            .collect()
+        let visible = paths.into_iter().filter(|path| self.may(Grant::Stat, path));
+        visible.map(|path| in_words(path, &|path| path_text::encode(path))).collect()
     }
 
     fn turn(&mut self, turn: &Turn) -> Result<wit::Turn, String> {
@@ -79,10 +79,12 @@ impl State {
         Ok(wit::Change {
             path: path_text::encode(path),
             action: match (&file.change.old, &file.change.new) {
+                _ if file.moved_from.is_some() => wit::Action::Moved,
                 (None, Some(_)) => wit::Action::Added,
                 (Some(_), None) => wit::Action::Deleted,
                 _ => wit::Action::Changed,
             },
+            moved_from: file.moved_from.as_ref().map(path_text::encode),
             lines,
             diff: compared.filter(|_| with_diff).map(|all| self.diff(&all)).transpose()?,
             is_shared: file.is_shared,
@@ -116,7 +118,7 @@ impl wit::Host for State {
         }
         let activity = Activity::since(worktrees, moment(since_ms)).map_err(unreadable)?;
         let turns = activity.turns.iter().map(|turn| self.turn(turn)).collect();
-        self.activity = Some(activity);
+        (self.activity, self.earlier_values) = (Some(activity), Default::default());
         turns
     }
 
@@ -138,9 +140,27 @@ impl wit::Host for State {
         }
         let commits = self.activity.as_ref().ok_or(NO_TURNS)?.commits(&step);
         let commits = commits.ok_or("no step has that id")?.into_iter();
-        commits
-            .map(|it| Ok(wit::Commit { subject: self.masked(&it.subject)?, id: it.id }))
-            .collect()
+        let as_wit = |Commit { id, subject, is_dropped, is_shared }| {
+            Ok(wit::Commit { id, subject: self.masked(&subject)?, is_dropped, is_shared })
+        };
+        commits.map(as_wit).collect()
+    }
+
+    fn mask_earlier_values(&mut self, files: Vec<String>) -> Result<(), String> {
+        let activity = self.activity.as_ref().ok_or(NO_TURNS)?;
+        for path in files.iter().map(|file| path_text::decode(file)) {
+            // What is masked would tell a guest something about the file.
+            let texts = if self.may(Grant::Read, &path) {
+                activity.earlier_texts(&path)
+            } else {
+                Vec::new()
+            };
+            for earlier in texts {
+                let now = disk::read_text(&path, READ_BYTES).unwrap_or_default();
+                self.earlier_values.learn(&earlier, &now);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -118,15 +118,16 @@ fn strays(archived: &[Entry]) -> Vec<Failure> {
     let ids: BTreeSet<&str> = archived.iter().map(|entry| &*entry.id).collect();
     let is_archived = |path: &String| {
         let stem = path.trim_end_matches("/events.jsonl").trim_end_matches(".zst");
-        let stem = stem.trim_end_matches(".jsonl");
+        let stem = stem.trim_end_matches(".jsonl").trim_end_matches(".json");
         stem.get(stem.len().saturating_sub(UUID_LENGTH)..).is_some_and(|id| ids.contains(id))
     };
     let stray = |path: String| {
-        let cause = match path.ends_with(".db") {
-            true => {
-                "only OpenCode reads this; for a session from before hookhost, import what `opencode export ID` prints"
-            }
-            false => "it names no project; in the right one, run `hookhost archive import` on it",
+        let cause = if path.ends_with(".db") {
+            "only OpenCode reads this; for a session from before hookhost, import what `opencode export ID` prints"
+        } else if path.contains("/history-session-state/") {
+            "hookhost cannot read this early format of Copilot CLI"
+        } else {
+            "it names no project; in the right one, run `hookhost archive import` on it"
         };
         Failure { path, cause: cause.into() }
     };

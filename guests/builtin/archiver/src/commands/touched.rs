@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use hookhost_sdk::timeline::{self, Step};
+use hookhost_sdk::timeline::{self, Step, Turn};
 use hookhost_sdk::{Result, place, repo};
 use hookhost_transcript::damage;
 
 use super::stores::Stores;
 use crate::entry::Entry;
 
-/// Each is the index of a store, and the id of a session or a subagent.
-#[derive(Default)]
-pub struct Touched(BTreeSet<(usize, String)>);
+/// Each has the index of its store, the id of its session, and that of its subagent if it is one.
+pub struct Touched(BTreeSet<(usize, String, Option<String>)>);
 
 impl Touched {
     /// Goes through each project's timeline, for the steps that `fit`.
@@ -20,16 +19,11 @@ impl Touched {
         for (index, project) in stores.projects().enumerate() {
             let mut search = || -> Result<()> {
                 project.enter_on_host()?;
-                for turn in timeline::turns(0)? {
-                    for step in turn.steps {
+                for Turn { session, steps, .. } in timeline::turns(0)? {
+                    let Some(session) = session else { continue };
+                    for step in steps {
                         if fits(&step)? {
-                            found.extend(
-                                turn.session
-                                    .iter()
-                                    .cloned()
-                                    .chain(step.agent)
-                                    .map(|id| (index, id)),
-                            );
+                            found.extend([None, step.agent].map(|it| (index, session.clone(), it)));
                         }
                     }
                 }
@@ -41,13 +35,13 @@ impl Touched {
     }
 
     pub fn has(&self, entry: &Entry) -> bool {
-        self.0.contains(&(entry.store, entry.id.clone()))
+        self.0.contains(&(entry.store, entry.resume_id().into(), entry.task_id.clone()))
     }
 
-    /// The ids that none of these entries has.
-    pub fn without_archive(&self, entries: &[Entry]) -> Vec<&str> {
+    /// The sessions that none of these entries is of.
+    pub fn without_archive(&self, entries: &[Entry]) -> BTreeSet<&str> {
         let ids: BTreeSet<&str> = entries.iter().map(|entry| &*entry.id).collect();
-        self.0.iter().map(|(_, id)| &**id).filter(|id| !ids.contains(id)).collect()
+        self.0.iter().map(|(_, id, _)| &**id).filter(|id| !ids.contains(id)).collect()
     }
 }
 

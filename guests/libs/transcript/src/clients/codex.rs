@@ -220,3 +220,10 @@ fn origin(line: &Value) -> Option<Origin> {
     });
     Some(Origin { id: owned(&meta["id"])?, subagent })
 }
+
+/// The lines of a session that the very first Codex kept as one object.
+pub fn lines_of(whole: &Value) -> Option<(Origin, Vec<Value>)> {
+    let header = with(json!({"timestamp": null, "instructions": null}), whole["session"].clone());
+    let items = whole["items"].as_array()?.iter().cloned();
+    Some((origin(&header)?, [header].into_iter().chain(items).collect()))
+}

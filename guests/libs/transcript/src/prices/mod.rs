@@ -1,49 +1,16 @@
 //! What a bill costs at list price, in US dollars.
 
+mod rates;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::rates::Rates;
 pub use self::table::AS_OF;
 use crate::meter::{Charge, TIERS};
 use crate::usage::Metered;
-
-/// Only Claude Code's transcripts count searches, and each of its models has this price.
-const WEB_SEARCH: f64 = 0.01;
-
-/// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug)]
-pub struct Rates {
-    input: f64,
-    output: f64,
-    cache_read: f64,
-    cache_write: f64,
-    cache_write_1h: f64,
-}
-
-impl Rates {
-    /// For a model that must not count as free, and has no price: the dearest that Claude has had.
-    pub const CAUTIOUS: Self = Self::new(15.0, 75.0, 1.5);
-
-    /// Where cache writes are billed at all, they cost these multiples of the input.
-    const fn new(input: f64, output: f64, cache_read: f64) -> Self {
-        Self { input, output, cache_read, cache_write: 1.25 * input, cache_write_1h: 2.0 * input }
-    }
-
-    pub fn cost_of(&self, Metered { tokens, cache_write_1h, web_searches }: Metered) -> f64 {
-        let parts = [
-            (tokens.input, self.input),
-            (tokens.output, self.output),
-            (tokens.cache_read, self.cache_read),
-            (tokens.cache_write.saturating_sub(cache_write_1h), self.cache_write),
-            (cache_write_1h, self.cache_write_1h),
-        ];
-        let of_tokens: f64 = parts.iter().map(|(count, rate)| *count as f64 * rate).sum();
-        of_tokens / 1e6 + web_searches as f64 * WEB_SEARCH
-    }
-}
 
 /// The built-in prices, and before them those of a config's `prices` table, by model.
 #[derive(Default, Deserialize)]
@@ -118,7 +85,7 @@ impl Prices {
             return Ok(0.0);
         }
         let suffix = if charge.is_fast { "-fast" } else { "" };
-        let (name, plain) = (charge.model.clone() + suffix, plain_name(&charge.model) + suffix);
+        let (name, plain) = (charge.name(), plain_name(&charge.model) + suffix);
         let is_meant = |(known, _): &(&String, &Configured)| plain_name(known) == plain;
         let configured = self.0.get(&name).or_else(|| Some(self.0.iter().find(is_meant)?.1));
         let rates = configured.map(|configured| configured.rates(charge.above));

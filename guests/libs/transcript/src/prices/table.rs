@@ -1,6 +1,6 @@
 //! The makers' list prices for the models that the clients use. `docs/report.md` has the sources.
 
-use super::Rates;
+use super::rates::Rates;
 
 /// The day on which the table was last checked.
 pub const AS_OF: &str = "2027-01-02";
@@ -127,7 +127,7 @@ mod tests {
         for (index, row) in ROWS.iter().enumerate() {
             assert!(row.long.is_none_or(|(above, ..)| TIERS.contains(&above)), "{}", row.names);
             for name in row.names.split(' ') {
-                assert_eq!(crate::prices::plain_name(name), name);
+                assert!(!name.contains(['.', '/']), "{name}");
                 assert!(rates(name, "9999", 0).is_some(), "{name}");
                 let mut earlier =
                     ROWS[..index].iter().filter(|it| it.names.split(' ').any(|it| it == name));

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use hookhost_sdk::time;
 use hookhost_transcript::prices::dollars;
 
-use super::Report;
 use super::session::Session;
+use super::whole::Report;
 use crate::commands::html::excerpt;
 use crate::commands::markup::escaped;
 

@@ -8,7 +8,7 @@ use hookhost_transcript::projects::Project;
 use hookhost_transcript::{damage, prices};
 
 use super::session::{Commit, File, Missing, Session, Stop};
-use super::work;
+use super::{secret_files, work};
 use crate::archive::size_of;
 use crate::checkpoint::Checkpoint;
 use crate::commands::counts;
@@ -73,7 +73,11 @@ impl Period<'_> {
         }
         let since_ms =
             time::parse(self.since).unwrap_or_default().timestamp_millis().cast_unsigned();
-        for turn in tolerated("timeline", timeline::turns(since_ms)) {
+        let turns = tolerated("timeline", timeline::turns(since_ms));
+        if self.wants_diffs && !turns.is_empty() {
+            damage::tolerate("timeline", secret_files::mask_earlier_values(&turns));
+        }
+        for turn in turns {
             if let Some(id) = turn.session.clone() {
                 all.entry(id).or_default().turns.push(turn);
             }
@@ -188,7 +192,8 @@ fn add_hearsay(session: &mut Session, archives: &[(Entry, Digest)]) {
     let file = |path: &String| File { path: path.clone(), action: "edited", ..File::default() };
     session.files = paths.into_iter().map(file).collect();
     let commits = digests().flat_map(|digest| digest.commits.made.iter().cloned());
-    session.commits = commits.map(|(id, subject)| Commit { id, subject }).collect();
+    session.commits =
+        commits.map(|(id, subject)| Commit { id, subject, ..Commit::default() }).collect();
 }
 
 fn open_stop(stop: records::Stop, session: &Session) -> Stop {

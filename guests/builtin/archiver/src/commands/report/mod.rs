@@ -3,21 +3,18 @@
 mod charts;
 mod gather;
 mod page;
+mod secret_files;
 mod session;
 mod text;
+mod whole;
 mod work;
-
-use std::cmp::Reverse;
 
 use clap::Parser;
 use hookhost_sdk::{Result, cli, time};
-use hookhost_transcript::prices::{AS_OF, Cost};
 use hookhost_transcript::{damage, projects};
-use serde::Serialize;
 
 use self::gather::Period;
-use self::session::{Session, counted};
-use super::output::minute_of;
+use self::whole::Report;
 
 /// Show what the agents did, and what it cost
 #[derive(Parser)]
@@ -42,28 +39,13 @@ enum Format {
     Html,
 }
 
-#[derive(Serialize)]
-struct Report {
-    since: String,
-    #[serde(flatten)]
-    cost: Cost,
-    list_prices_of: &'static str,
-    /// Those that need the user first, and then the newest first.
-    sessions: Vec<Session>,
-}
-
 pub fn run(arguments: &[String]) -> Result<u8> {
     damage::end_command(cli::run("hookhost report", arguments, |args: Args| {
         let period = Period { since: &args.since, wants_diffs: args.format == Format::Html };
         let of_project = |project| damage::tolerate("report", period.sessions_in(project));
         let projects = projects::all();
-        let mut sessions: Vec<Session> = projects.iter().filter_map(of_project).flatten().collect();
-        sessions.sort_by_cached_key(|it| {
-            (it.losses.is_empty(), it.stops.is_empty(), Reverse(it.ended_at.clone()))
-        });
-        let mut cost = Cost::default();
-        sessions.iter().for_each(|session| cost.join(&session.cost));
-        let report = Report { since: args.since, cost, list_prices_of: AS_OF, sessions };
+        let sessions = projects.iter().filter_map(of_project).flatten().collect();
+        let report = Report::new(args.since, sessions);
         match args.format {
             Format::Text => text::print(&report),
             Format::Json => cli::print_json(&report),
@@ -71,22 +53,4 @@ pub fn run(arguments: &[String]) -> Result<u8> {
         }
         .map(|()| 0)
     }))
-}
-
-impl Report {
-    fn headline(&self) -> String {
-        let since = minute_of(&self.since);
-        if self.sessions.is_empty() {
-            return format!(
-                "No session since {since} UTC. --since 7d looks further back, and `hookhost archive import` adds the sessions from before hookhost."
-            );
-        }
-        let needs = match self.sessions.iter().filter(|session| session.needs_the_user()).count() {
-            0 => "Nothing needs you.".into(),
-            1 => "1 needs you.".into(),
-            count => format!("{count} need you."),
-        };
-        let count = counted(self.sessions.len(), "session");
-        format!("{count} since {since} UTC. Cost: {}. {needs}", self.cost)
-    }
 }

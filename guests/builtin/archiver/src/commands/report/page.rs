@@ -2,8 +2,9 @@
 
 use hookhost_sdk::{Result, cli};
 
+use super::charts;
 use super::session::{File, Session, Turn, sum_of};
-use super::{Report, charts};
+use super::whole::Report;
 use crate::commands::counts;
 use crate::commands::html::{excerpt, folded_diff, print_head};
 use crate::commands::markup::{escaped, markdown};
@@ -95,10 +96,9 @@ fn block(index: usize, session: &Session, since: &str) -> String {
             false => vec![format!("<details{open}><summary>{sum}</summary>{files}</details>")],
         },
     );
-    let commits = session
-        .commits
-        .iter()
-        .map(|it| format!("{} {}", code(&format!("{:.8}", it.id)), excerpt(&it.subject, 200)));
+    let commits = session.commits.iter().map(|it| {
+        format!("{} {}{}", code(&format!("{:.8}", it.id)), excerpt(&it.subject, 200), it.remarks())
+    });
     add("committed", commits.collect());
     add("lasting", session.lasting.iter().map(|words| excerpt(words, 200)).collect());
     add("note", session.notes(since).iter().map(|note| escaped(note)).collect());
@@ -106,9 +106,8 @@ fn block(index: usize, session: &Session, since: &str) -> String {
 }
 
 fn file_line(file: &File) -> String {
-    let shared = if file.is_shared { ", perhaps by another session" } else { "" };
     let (lines, path) = (file.lines().replace('-', "−"), excerpt(&file.path, 400));
-    format!("<b>{lines}</b> {path} <span class=\"facts\">{}{shared}</span>", file.action)
+    format!("<b>{lines}</b> {path} <span class=\"facts\">{}</span>", excerpt(&file.remarks(), 400))
 }
 
 fn turn(turn: &Turn) -> String {

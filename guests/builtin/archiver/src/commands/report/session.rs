@@ -9,6 +9,8 @@ use serde::Serialize;
 
 use crate::commands::output::minute_of;
 
+const SHARED: &str = "perhaps by another session";
+
 #[derive(Default, Serialize)]
 pub struct Session {
     pub id: String,
@@ -76,6 +78,8 @@ pub struct File {
     /// From the session's worktree, or absolute if it lies outside.
     pub path: String,
     pub action: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
     pub lines_added: Option<u32>,
     pub lines_removed: Option<u32>,
     /// Another session's call may have made the change instead.
@@ -84,10 +88,13 @@ pub struct File {
     pub diff: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Commit {
     pub id: String,
     pub subject: String,
+    /// No branch has it any more, as after an amend.
+    pub is_dropped: bool,
+    pub is_shared: bool,
 }
 
 #[derive(Default)]
@@ -178,7 +185,8 @@ impl Session {
 
     fn paths(&mut self) -> impl Iterator<Item = &mut String> {
         let of_turns = self.turns.iter_mut().flat_map(|turn| &mut turn.files);
-        let files = self.files.iter_mut().chain(of_turns).map(|file| &mut file.path);
+        let files = self.files.iter_mut().chain(of_turns);
+        let files = files.flat_map(|file| file.moved_from.iter_mut().chain([&mut file.path]));
         files.chain(self.losses.iter_mut().flat_map(|loss| &mut loss.files))
     }
 }
@@ -210,7 +218,20 @@ impl Stop {
     }
 }
 
+impl Commit {
+    pub fn remarks(&self) -> String {
+        let remarks = [(self.is_dropped, "no longer on any branch"), (self.is_shared, SHARED)];
+        remarks.iter().filter(|(holds, _)| *holds).map(|(_, words)| format!(" ({words})")).collect()
+    }
+}
+
 impl File {
+    pub fn remarks(&self) -> String {
+        let source = self.moved_from.iter().map(|path| format!(" from {path}"));
+        let doubt = self.is_shared.then(|| format!(", {SHARED}"));
+        self.action.to_owned() + &source.chain(doubt).collect::<String>()
+    }
+
     /// As in `+3 -1`. Empty if the lines were not counted.
     pub fn lines(&self) -> String {
         let counts = self.lines_added.zip(self.lines_removed);
@@ -225,7 +246,12 @@ pub fn sum_of(files: &[File]) -> String {
     };
     let (lines_added, lines_removed) = (sum(|it| it.lines_added), sum(|it| it.lines_removed));
     let lines = File { lines_added, lines_removed, ..File::default() }.lines();
-    format!("{}, {lines}", counted(files.len(), "file")).trim_end_matches(", ").into()
+    let all = counted(files.len(), "file");
+    match files.iter().filter(|file| file.lines_added.is_none()).count() {
+        _ if lines.is_empty() => all,
+        0 => format!("{all}, {lines}"),
+        uncounted => format!("{all}, {lines}, with no lines counted in {uncounted}"),
+    }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

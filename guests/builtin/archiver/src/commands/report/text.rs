@@ -3,8 +3,8 @@
 use hookhost_sdk::Result;
 use hookhost_sdk::cli::{self, one_line};
 
-use super::Report;
 use super::session::{File, Session, sum_of};
+use super::whole::Report;
 use crate::commands::counts;
 
 /// How many files, commits, losses or stops a block names. The other formats name them all.
@@ -54,8 +54,10 @@ fn block(session: &Session, since: &str) -> String {
     if !session.files.is_empty() || session.missing.is_empty() {
         add("changed", file_lines(&session.files));
     }
-    let commits =
-        session.commits.iter().map(|it| format!("{:.8} {}", it.id, one_line(&it.subject, WIDTH)));
+    let commits = session
+        .commits
+        .iter()
+        .map(|it| format!("{:.8} {}{}", it.id, one_line(&it.subject, WIDTH), it.remarks()));
     add(
         "committed",
         commits.take(MOST_NAMED).chain(more_than_named(session.commits.len())).collect(),
@@ -91,10 +93,12 @@ fn file_lines(files: &[File]) -> Vec<String> {
     named.sort_by_key(|file| &file.path);
     let width = named.iter().map(|file| file.lines().len()).max().unwrap_or_default();
     let line = |file: &File| {
-        let action = ["added", "deleted"].into_iter().find(|it| *it == file.action);
-        let notes =
-            action.into_iter().chain(file.is_shared.then_some("perhaps by another session"));
-        let notes: String = notes.map(|note| format!(" ({note})")).collect();
+        let is_plain = ["changed", "edited"].contains(&file.action) && !file.is_shared;
+        let notes = if is_plain {
+            String::new()
+        } else {
+            format!(" ({})", one_line(&file.remarks(), WIDTH))
+        };
         let gap = if width > 0 { "  " } else { "" };
         format!("{:width$}{gap}{}{notes}", file.lines(), one_line(&file.path, WIDTH))
     };

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use hookhost_sdk::timeline::{self, Action, Change, Step};
 use hookhost_sdk::{Result, time};
-use hookhost_secrets::file_names;
 
+use super::secret_files::is_for_secrets;
 use super::session::{Commit, File, Loss, Missing, Session, Turn};
 use crate::commands::conversation::{self, Kind};
 use crate::commands::edits::Edit;
@@ -13,7 +13,11 @@ use crate::commands::edits::Edit;
 pub fn add(session: &mut Session, turns: &[timeline::Turn], wants_diffs: bool) -> Result<()> {
     let steps = || turns.iter().flat_map(|turn| &turn.steps);
     let mut counts = BTreeMap::<&String, usize>::new();
-    turns.iter().for_each(|turn| *counts.entry(&turn.worktree).or_default() += turn.steps.len());
+    for turn in turns {
+        // A subagent can have a worktree of its own.
+        let own = turn.steps.iter().filter(|step| step.agent.is_none()).count();
+        *counts.entry(&turn.worktree).or_default() += 2 * own + usize::from(turn.prompt.is_some());
+    }
     session.worktree = counts.into_iter().max_by_key(|(_, count)| *count).map(|(it, _)| it.clone());
     session.files = files_of(steps(), false)?;
     session.missing.extend(steps().any(|step| step.is_damaged).then_some(Missing::PartOfTimeline));
@@ -29,9 +33,9 @@ pub fn add(session: &mut Session, turns: &[timeline::Turn], wants_diffs: bool) -
         session.lasting.extend(step.lasting.iter().cloned());
         session.undone_calls += usize::from(step.is_undone);
         let commits = if step.is_undone { Vec::new() } else { timeline::commits(&step.id)? };
-        session
-            .commits
-            .extend(commits.into_iter().map(|it| Commit { id: it.id, subject: it.subject }));
+        for timeline::Commit { id, subject, is_dropped, is_shared } in commits {
+            session.commits.push(Commit { id, subject, is_dropped, is_shared });
+        }
     }
     let parts_of = |id| turns.iter().filter(move |turn: &&timeline::Turn| turn.id == id);
     for turn in turns.iter().filter(|_| wants_diffs) {
@@ -59,12 +63,14 @@ pub fn command(arguments: &str, session: &Session) -> String {
 
 fn files_of<'a>(steps: impl Iterator<Item = &'a Step>, with_diffs: bool) -> Result<Vec<File>> {
     let ids = Vec::from_iter(steps.map(|step| step.id.clone()));
-    let file = |Change { path, action, lines, diff, is_shared }| File {
+    let file = |Change { path, action, moved_from, lines, diff, is_shared }| File {
         action: match action {
             Action::Added => "added",
             Action::Deleted => "deleted",
             Action::Changed => "changed",
+            Action::Moved => "moved",
         },
+        moved_from,
         lines_added: lines.map(|lines| lines.added),
         lines_removed: lines.map(|lines| lines.removed),
         is_shared,
@@ -72,14 +78,6 @@ fn files_of<'a>(steps: impl Iterator<Item = &'a Step>, with_diffs: bool) -> Resu
         path,
     };
     Ok(timeline::changes(&ids, with_diffs)?.into_iter().map(file).collect())
-}
-
-/// The sanitizer knows only the values that such a file has today, and a diff has earlier ones.
-fn is_for_secrets(path: &str) -> bool {
-    use file_names::FileClass::Config;
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-    file_names::classify(name, folder.rsplit('/').next().unwrap_or_default()).is_some()
-        || file_names::class_of(path).is_some_and(|class| class != Config)
 }
 
 /// The prompts from a time on, each with the edits that the transcript shows.
@@ -107,6 +105,7 @@ fn edited(edit: Edit) -> File {
         action: "edited",
         lines_added: Some(added as u32),
         lines_removed: Some(removed as u32),
+        moved_from: None,
         is_shared: false,
         diff: Some(edit.diff).filter(|_| !is_for_secrets(&edit.path)),
         path: edit.path,
