@@ -39,7 +39,7 @@ impl Period<'_> {
         project.enter_on_host()?;
         let store = Store::open()?;
         let mut sessions = Vec::new();
-        for (id, traces) in self.traces(&store) {
+        for (id, traces) in self.traces(&store)? {
             let is_removed = || size_of(&ConversationId::session(&id).tombstone());
             let is_recent = |(entry, _): &(Entry, Digest)| {
                 *entry.ended_at >= *self.since && entry.message_count > 0
@@ -60,7 +60,7 @@ impl Period<'_> {
     }
 
     /// A store that cannot be read counts as damage, and the others are still shown.
-    fn traces(&self, store: &Store) -> BTreeMap<String, Traces> {
+    fn traces(&self, store: &Store) -> Result<BTreeMap<String, Traces>> {
         // A session that is still at work, or was killed, has more than its archive.
         if !watch::all().is_empty() && store.lock("index").is_ok() {
             watch::catch_up(store, "");
@@ -75,7 +75,7 @@ impl Period<'_> {
             time::parse(self.since).unwrap_or_default().timestamp_millis().cast_unsigned();
         let turns = tolerated("timeline", timeline::turns(since_ms));
         if self.wants_diffs && !turns.is_empty() {
-            damage::tolerate("timeline", secret_files::mask_earlier_values(&turns));
+            secret_files::mask_earlier_values(&turns)?;
         }
         for turn in turns {
             if let Some(id) = turn.session.clone() {
@@ -91,7 +91,7 @@ impl Period<'_> {
             let traces = all.entry(events.id.clone()).or_default();
             traces.events = Some(events);
         }
-        all
+        Ok(all)
     }
 
     fn fill_in(&self, session: &mut Session, traces: Traces, store: &Store) -> Result<()> {

@@ -179,7 +179,7 @@ impl Session {
         let subjects = self.commits.iter_mut().map(|commit| &mut commit.subject);
         let rules = self.stops.iter_mut().flat_map(|stop| &mut stop.rules);
         // The host has filtered the texts of the timeline and of the stops.
-        let said = [&mut self.task, &mut self.last_words].into_iter().flatten();
+        let said = [&mut self.task, &mut self.last_words, &mut self.worktree].into_iter().flatten();
         said.chain(diffs).chain(subjects).chain(rules).try_for_each(redact)
     }
 

@@ -5,6 +5,7 @@ use hookhost_sdk::cli::{self, one_line};
 
 use super::session::{File, Session, sum_of};
 use super::whole::Report;
+use super::work;
 use crate::commands::counts;
 
 /// How many files, commits, losses or stops a block names. The other formats name them all.
@@ -71,10 +72,9 @@ fn block(session: &Session, since: &str) -> String {
         said.map(|line| format!("> {}", one_line(line, 3 * WIDTH))).collect();
     if said.len() > LAST_WORDS_LINES {
         said.truncate(LAST_WORDS_LINES);
-        said.push(format!(
-            "`hookhost archive show {}` has the rest.",
-            one_line(&session.id, WIDTH)
-        ));
+        let id = shlex::try_quote(&session.id).unwrap_or_default();
+        let show = work::command(&format!("archive show {id}"), session);
+        said.push(format!("The rest: {}", whole(&show)));
     }
     add("said", said);
     text
