@@ -156,11 +156,8 @@ fn show<R: Record>(
         };
         let mut selected = R::read(project, places);
         if let Some(export) = export {
-            let mut marks: Vec<Mark> = selected.iter().map(R::mark).collect();
-            selected.drain(..export.written_of(&marks));
-            exports.extend(
-                marks.pop().filter(|_| !selected.is_empty()).map(|last| (project, export, last)),
-            );
+            selected.drain(..export.written_of(&selected, R::mark));
+            exports.extend(selected.last().map(|last| (project, export, last.mark())));
         }
         selected.retain(|record| args.selects(&record.facts()));
         records.extend(selected.into_iter().map(|record| (project, record)));

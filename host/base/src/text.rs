@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+pub use hookhost_common::words::counted;
+
 /// UTF-8 without its byte order mark. Each invalid sequence becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
@@ -91,11 +93,6 @@ pub fn commas(items: impl IntoIterator<Item = impl Display>) -> String {
 pub fn capitalised(words: &str) -> String {
     let (first, rest) = words.split_at(words.ceil_char_boundary(1));
     first.to_uppercase() + rest
-}
-
-/// `1 hook`, `2 hooks`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

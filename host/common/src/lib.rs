@@ -4,3 +4,4 @@ pub mod columns;
 pub mod disposable;
 pub mod moment;
 pub mod tools;
+pub mod words;

@@ -18,6 +18,11 @@ pub fn moment(milliseconds: u64) -> DateTime<Utc> {
     DateTime::from_timestamp_millis(milliseconds.cast_signed()).unwrap_or_default()
 }
 
+/// The inverse of [`moment`].
+pub fn milliseconds(time: DateTime<Utc>) -> u64 {
+    time.timestamp_millis().max(0).cast_unsigned()
+}
+
 /// `json` is the payload as the guest may see it.
 pub fn event(payload: &Payload, json: String) -> types::Event {
     types::Event {

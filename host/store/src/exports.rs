@@ -47,10 +47,11 @@ impl Export {
 
     /// How many of a log's records have been written. They go by their place, since a clock can be
     /// set back. Only if the last one has since been removed do they go by their time.
-    pub fn written_of(&self, marks: &[Mark]) -> usize {
+    pub fn written_of<R>(&self, records: &[R], mark_of: fn(&R) -> Mark) -> usize {
         let Some(last) = &self.last else { return 0 };
-        let by_time = || marks.iter().rposition(|mark| mark.time <= last.time);
-        marks.iter().rposition(|mark| mark == last).or_else(by_time).map_or(0, |index| index + 1)
+        let marks = || records.iter().map(mark_of);
+        let by_time = || marks().rposition(|mark| mark.time <= last.time);
+        marks().rposition(|mark| mark == *last).or_else(by_time).map_or(0, |index| index + 1)
     }
 
     pub fn advance_to(&self, mark: &Mark) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_sdk::{Found, Result, files};
-use hookhost_transcript::client_files::{self, is_within_reach};
+use hookhost_transcript::client_files::{self, NESTING, is_within_reach};
 use hookhost_transcript::{Json, damage};
 
 use crate::archive::Archive;
@@ -11,9 +11,6 @@ use crate::checkpoint::Link;
 use crate::names::{Agent, ConversationId};
 use crate::store::Store;
 use crate::sync::{ClientState, stamp_of};
-
-/// The client nests some subagents' transcripts in folders of their own.
-const DEEPEST: usize = 4;
 
 /// Archives a session and every file in its folder. Returns whether it finished.
 pub fn sync(
@@ -26,7 +23,7 @@ pub fn sync(
     let mut is_complete = transcript.map_or(Ok(true), |path| archive.sync(path, client_state))?;
     let folder =
         transcript.map(|path| path.trim_end_matches(".jsonl")).filter(|f| is_within_reach(f));
-    let list = |folder| damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
+    let list = |folder| damage::tolerate(folder, client_files::files_in(folder, NESTING));
     let in_folder = folder.and_then(list).unwrap_or_default();
     let (transcripts, others): (Vec<_>, Vec<_>) =
         in_folder.into_iter().partition(|path| client_files::task_id_in(path).is_some());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hookhost_sdk::{Event, Found, Result, files, host, time};
 use hookhost_transcript::archives::text_of;
-use hookhost_transcript::client_files::{self, file_name};
+use hookhost_transcript::client_files::{self, NESTING, file_name};
 use hookhost_transcript::prices::{Prices, Rates};
 use hookhost_transcript::{Bill, Charge, Json, Meter, Metered, Record, Translator, lines};
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,6 @@ use crate::counted::Counted;
 use crate::days::Days;
 
 const BATCH_BYTES: u32 = 1 << 20;
-/// The client nests some subagents' transcripts in folders of their own.
-const DEEPEST: usize = 4;
 /// A reply that goes on is among the last few of its transcript.
 const REPLIES_KEPT: usize = 3;
 /// Only so many transcripts keep even those, so that a session with many subagents stays small.
@@ -171,7 +169,7 @@ fn transcripts_of(event: &Event, id: &str) -> Result<BTreeSet<String>> {
     if let Some(main) = &event.transcript_path {
         let main = client_files::real_path(main)?;
         let folder = format!("{}/subagents", main.trim_end_matches(".jsonl"));
-        let nested = client_files::files_in(&folder, DEEPEST)?.into_iter();
+        let nested = client_files::files_in(&folder, NESTING)?.into_iter();
         paths.extend(nested.filter(|path| client_files::task_id_in(path).is_some()));
         paths.extend(client_files::subagents_beside(&main, id)?.into_iter().map(|(_, path)| path));
         paths.insert(main);

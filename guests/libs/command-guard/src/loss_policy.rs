@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hookhost_common::words::counted;
 use hookhost_guard_core::{Evidence, Finding, Rule, Workspace, disk};
 use hookhost_loss::{Dropped, Importance, Kind, Loss, Losses, UnsavedFile};
 use hookhost_sdk::repo;
@@ -172,8 +173,4 @@ fn noun(kind: Kind) -> &'static str {
         Kind::History => "git folder",
         Kind::Unlisted => "very large folder",
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,6 +3,9 @@
 use hookhost_sdk::files::{self, ErrorKind, FileKind};
 use hookhost_sdk::{Found, Result, host, place};
 
+/// How deep to look for subagents' transcripts, since the client nests some in folders of their own.
+pub const NESTING: usize = 4;
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
 }

@@ -79,9 +79,8 @@ impl Protocol for OpenCode {
     }
 }
 
-/// No history is read: OpenCode keeps sessions in a database that also holds credentials.
+/// OpenCode keeps sessions in a database that also holds credentials, so it is named and never read.
 impl History for OpenCode {
-    /// Only the client itself can read its database.
     fn strays(&self, places: &Places) -> Vec<PathBuf> {
         let database =
             folder_from("XDG_DATA_HOME", ".local/share", places).join("opencode/opencode.db");

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, Utc};
 use hookhost_event::LiftedBy;
 use hookhost_event::catalog::{PRE_TOOL_USE, SESSION_END, SESSION_START};
 use hookhost_repo::places::{ERROR_LOG, JOURNAL};
@@ -11,7 +10,7 @@ use hookhost_store::projects::Project;
 use hookhost_store::stops::{Stop, Stops};
 use hookhost_store::{journal, session};
 
-use crate::bindings::{moment, records as wit};
+use crate::bindings::{milliseconds, moment, records as wit};
 use crate::state::State;
 
 impl State {
@@ -31,7 +30,7 @@ impl wit::Host for State {
         for entry in entries.map_err(|error| format!("cannot read {JOURNAL}: {error}"))? {
             let is_work = ![SESSION_START, SESSION_END].contains(&&*entry.event);
             let Some(id) = entry.session.filter(|_| is_work) else { continue };
-            let (time, client) = (milliseconds(&entry.time), entry.client);
+            let (time, client) = (entry.time.parse().map_or(0, milliseconds), entry.client);
             let session = sessions.entry(id.clone()).or_insert_with(|| wit::ActiveSession {
                 id,
                 client: client.unwrap_or(hookhost_clients::DEFAULT.name.into()),
@@ -49,7 +48,7 @@ impl wit::Host for State {
         let state = self.project().places.state();
         let as_wit = |stop: Stop| {
             Ok(wit::Stop {
-                time_ms: milliseconds(&stop.time),
+                time_ms: stop.time.parse().map_or(0, milliseconds),
                 rules: stop.rules().into_iter().map(Into::into).collect(),
                 outcome: stop.outcome().into(),
                 can_be_lifted: stop.objections.iter().all(|it| it.lifted_by != LiftedBy::Nothing),
@@ -91,8 +90,4 @@ impl wit::Host for State {
                 .map_err(|error| format!("cannot redact {}: {error:#}", places.show(&log.path)))
         })
     }
-}
-
-fn milliseconds(time: &str) -> u64 {
-    time.parse().map_or(0, |time: DateTime<Utc>| time.timestamp_millis().max(0).cast_unsigned())
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Utc};
 use hookhost_base::limits::{DIFF_BYTES, READ_BYTES};
 use hookhost_base::{disk, path_text};
 use hookhost_policy::grants::Grant;
@@ -10,7 +9,7 @@ use hookhost_timeline::activity::{Activity, Call, Turn};
 use hookhost_timeline::{Commit, Comparison, FileChange, Timeline, in_words, part_of};
 
 use crate::access::may_keep;
-use crate::bindings::{moment, timeline as wit};
+use crate::bindings::{milliseconds, moment, timeline as wit};
 use crate::state::State;
 
 const NO_TURNS: &str = "call `turns` first";
@@ -162,8 +161,4 @@ impl wit::Host for State {
         }
         Ok(())
     }
-}
-
-fn milliseconds(time: DateTime<Utc>) -> u64 {
-    time.timestamp_millis().max(0).cast_unsigned()
 }

@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for line in text.lines().chain(text.lines()) {
         translator.each_in(line, |record| {
             let (charges, _) = meter.add(record, record.time().as_deref());
-            charges.iter().for_each(|charge| cost.add(charge, &Prices::default()));
+            charges.iter().for_each(|charge| _ = cost.add(charge, &Prices::default()));
             let _ = (record.title(), record.agent_id(), record.answering_agent());
             for step in record.steps() {
                 let _ = (step.text(), step.skill());

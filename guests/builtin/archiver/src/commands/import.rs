@@ -147,9 +147,13 @@ fn transcripts(given: &[String]) -> Result<BTreeSet<String>> {
     for path in if given.is_empty() { host::variable("past-transcripts") } else { given.to_vec() } {
         let path = files::resolve(&path).needed()?;
         match damage::tolerate(&path, files::stat(&path).needed()).map(|found| found.kind) {
-            Some(FileKind::Folder) if given.is_empty() => found.extend(transcripts_in(&path)),
             Some(FileKind::Folder) => {
-                found.extend(transcripts_in(&path).into_iter().chain(exports_in(&path)))
+                let listed = damage::tolerate(&path, client_files::files_in(&path, DEEPEST));
+                let listed = listed.unwrap_or_default();
+                found.extend(transcripts_among(&listed));
+                if !given.is_empty() {
+                    found.extend(listed.into_iter().filter(|path| is_export(path)));
+                }
             }
             Some(_) => drop(found.insert(path)),
             None => {}
@@ -159,13 +163,9 @@ fn transcripts(given: &[String]) -> Result<BTreeSet<String>> {
 }
 
 /// In a session's folder only subagents have transcripts. A workflow's journal is a side file.
-fn transcripts_in(folder: &str) -> Vec<String> {
-    let listed = damage::tolerate(folder, client_files::files_in(folder, DEEPEST));
-    let all: BTreeSet<String> = listed
-        .into_iter()
-        .flatten()
-        .filter(|it| TRANSCRIPT_ENDS.iter().any(|end| it.ends_with(end)))
-        .collect();
+fn transcripts_among(paths: &[String]) -> Vec<String> {
+    let has_such_an_end = |path: &&String| TRANSCRIPT_ENDS.iter().any(|end| path.ends_with(end));
+    let all: BTreeSet<String> = paths.iter().filter(has_such_an_end).cloned().collect();
     let is_in_a_session = |path: &str| {
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         folders.any(|folder| {
@@ -178,12 +178,9 @@ fn transcripts_in(folder: &str) -> Vec<String> {
     all.iter().filter(is_transcript).cloned().collect()
 }
 
-fn exports_in(folder: &str) -> impl Iterator<Item = String> {
-    let is_export = |path: &String| {
-        path.ends_with(".json")
-            && opening_of(path).is_ok_and(|opening| Export::starts(&text_of(&opening)))
-    };
-    client_files::files_in(folder, DEEPEST).into_iter().flatten().filter(is_export)
+fn is_export(path: &str) -> bool {
+    path.ends_with(".json")
+        && opening_of(path).is_ok_and(|opening| Export::starts(&text_of(&opening)))
 }
 
 /// The transcripts of known sessions that ran in a folder which has since gone or moved.

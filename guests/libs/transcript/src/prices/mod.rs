@@ -124,11 +124,14 @@ pub struct Cost {
 }
 
 impl Cost {
-    pub fn add(&mut self, charge: &Charge, prices: &Prices) {
-        match prices.cost_of(charge) {
-            Ok(dollars) => self.known += dollars,
-            Err(model) => drop(self.unpriced_models.insert(model)),
-        }
+    /// Returns the dollars that the known part has gained.
+    pub fn add(&mut self, charge: &Charge, prices: &Prices) -> f64 {
+        let dollars = prices.cost_of(charge).unwrap_or_else(|model| {
+            self.unpriced_models.insert(model);
+            0.0
+        });
+        self.known += dollars;
+        dollars
     }
 
     pub fn join(&mut self, other: &Self) {

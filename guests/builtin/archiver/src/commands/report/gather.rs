@@ -152,8 +152,8 @@ impl Period<'_> {
     ) {
         session.cost.join(&counts::gap_in(entry, digest));
         for charge in digest.bill.0.iter().filter(|charge| *charge.day >= *day_of(self.since)) {
-            session.cost.add(charge, prices);
-            if let Some(dollars) = prices.cost_of(charge).ok().filter(|dollars| *dollars > 0.0) {
+            let dollars = session.cost.add(charge, prices);
+            if dollars > 0.0 {
                 let day = session.cost_usd_by_day.entry(charge.day.clone()).or_default();
                 *day.entry(charge.model.clone()).or_default() += dollars;
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hookhost_common::words::counted;
 use hookhost_sdk::{Result, host, place};
 use hookhost_transcript::archives::text_of;
 use hookhost_transcript::prices::Cost;
@@ -252,10 +253,6 @@ pub fn sum_of(files: &[File]) -> String {
         0 => format!("{all}, {lines}"),
         uncounted => format!("{all}, {lines}, with no lines counted in {uncounted}"),
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn from_home(path: &str) -> String {

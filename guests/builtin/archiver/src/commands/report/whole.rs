@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use hookhost_common::words::counted;
 use hookhost_transcript::prices::{AS_OF, Cost};
 use serde::Serialize;
 
-use super::session::{Session, counted};
+use super::session::Session;
 use crate::commands::output::minute_of;
 
 #[derive(Serialize)]

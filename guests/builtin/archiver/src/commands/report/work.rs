@@ -37,21 +37,29 @@ pub fn add(session: &mut Session, turns: &[timeline::Turn], wants_diffs: bool) -
             session.commits.push(Commit { id, subject, is_dropped, is_shared });
         }
     }
-    let parts_of = |id| turns.iter().filter(move |turn: &&timeline::Turn| turn.id == id);
-    for turn in turns.iter().filter(|_| wants_diffs) {
-        if session.turns.iter().all(|earlier| earlier.id.as_ref() != Some(&turn.id)) {
-            // A turn has a part in each worktree where it worked.
-            let steps = || parts_of(turn.id.as_str()).flat_map(|part| &part.steps);
-            session.turns.push(Turn {
-                id: Some(turn.id.clone()),
-                time: time::format(time::from_ms(turn.time_ms)),
-                prompt: parts_of(turn.id.as_str()).find_map(|part| part.prompt.clone()),
-                files: files_of(steps(), true)?,
-                is_undone: steps().next().is_some() && steps().all(|step| step.is_undone),
-            });
-        }
+    if wants_diffs {
+        session.turns = turns_with_diffs(turns)?;
     }
     Ok(())
+}
+
+/// Joins the parts that a turn has, one in each worktree where it worked.
+fn turns_with_diffs(parts: &[timeline::Turn]) -> Result<Vec<Turn>> {
+    let mut by_id = BTreeMap::<&String, Vec<&timeline::Turn>>::new();
+    parts.iter().for_each(|part| by_id.entry(&part.id).or_default().push(part));
+    let mut turns = Vec::new();
+    for first in parts {
+        let Some(own) = by_id.remove(&first.id) else { continue };
+        let steps = || own.iter().flat_map(|part| &part.steps);
+        turns.push(Turn {
+            id: Some(first.id.clone()),
+            time: time::format(time::from_ms(first.time_ms)),
+            prompt: own.iter().find_map(|part| part.prompt.clone()),
+            files: files_of(steps(), true)?,
+            is_undone: steps().next().is_some() && steps().all(|step| step.is_undone),
+        });
+    }
+    Ok(turns)
 }
 
 /// One of hookhost's commands, as it is typed from anywhere under `--all`.
