@@ -1,5 +1,9 @@
 //! Whose change is whose. What differs between two checkpoints in a row belongs to the calls that
 //! were running, and to the user if none was.
+//!
+//! A call whose end is never reported counts as running until its session's next call, the turn's
+//! end, an undo or [`LONGEST_CALL`]. If that call was asked about or denied, it may never have run,
+//! so it owns only the paths that it named and that are gone.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};

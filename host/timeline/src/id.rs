@@ -1,4 +1,5 @@
-//! The name of a piece of content.
+//! The name of a piece of content. In a SHA-256 repository git's ids differ from these names, so
+//! tracked files are copied too.
 
 use std::fmt;
 use std::io::{self, Read, Write};

@@ -19,6 +19,7 @@ use crate::trees::Change;
 
 /// A file counts as replaced, and not as edited, if less than one part in this many is left of it.
 const REMAINDER: u64 = 4;
+/// A file tool that rewrites a file of at most this many bytes has edited the file.
 const SHORT_FILE: u64 = 200;
 
 impl Inquiry<'_> {
