@@ -1,5 +1,11 @@
 //! Dispatches one event. Each hook gets immutable facts and returns its requests, a pure merge
 //! turns the requests into a verdict, and one last step does the writing.
+//!
+//! Two claims are written before the hooks run, because racing processes must agree on them: that
+//! of a `once` hook, and that of an event which arrives through two registrations.
+//!
+//! A rewrite on PermissionRequest comes after the guards, so the PreToolUse hooks that can object
+//! judge the new input again. If one of them objects, the approval is withdrawn.
 
 mod admit;
 mod call_end;

@@ -1,5 +1,9 @@
 //! Moves a project's state from its former locations to the current one. Each step is idempotent,
 //! so killing the process at any point loses nothing.
+//!
+//! The old folder stays in use until a copy to another disk is whole, and a read-only folder is
+//! read where it is. If both places hold files, logs and journals are joined. Of two other files
+//! that differ, the moved one is kept as `NAME.moved-1`.
 
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata, TryLockError};

@@ -5,6 +5,9 @@
 //! `hookhost trust --lower` removes them. A remembered retention only lengthens one that a loaded
 //! policy sets: if no policy sets a retention, no archive expires. The host keeps the record, since
 //! a filter has no file access.
+//!
+//! The record holds the patterns in hex. If the record is damaged, nothing expires until the user
+//! restores it or runs `hookhost trust --lower`.
 
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};

@@ -1,4 +1,9 @@
 //! A project's state folder.
+//!
+//! With `state = "project"`, worktrees use the main checkout's folder, so that removing a worktree
+//! loses nothing. A worktree that was moved or copied behind git's back has its own folder. git
+//! does not record where the main checkout of a separate git folder is, so its worktrees keep the
+//! state beside the git folder until hookhost has run in the main checkout.
 
 use std::fs;
 use std::io::{self, Write};

@@ -1,4 +1,9 @@
 //! The state that guests keep through `keyvalue`: one JSON file for each guest and scope.
+//!
+//! The file is `values-DIGEST.json`, with `schema_version` and `values`, in
+//! `~/.claude/hookhost/values` or in the session's folder. The digest covers the repository, the
+//! kind of policy and the guest's name. The scope `policy` uses `policy-values-DIGEST.json`, whose
+//! digest leaves the repository out unless the policy is a project's.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;

@@ -1,5 +1,8 @@
 //! The indexes. The cost of rewriting them grows with the number of archives, so a changed archive
 //! only leaves a note that marks its entry stale, and a later refresh processes the notes.
+//!
+//! A command always refreshes the indexes first, and so does SessionEnd. While the overview is
+//! small, so do SessionStart and any event that makes, moves or removes an archive.
 
 use std::collections::{BTreeMap, BTreeSet};
 

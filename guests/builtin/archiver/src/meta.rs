@@ -1,4 +1,7 @@
 //! An archive's `.meta.json`.
+//!
+//! Users' scripts rely on these keys. A message is something that the user typed, or one reply.
+//! `size_bytes` and `hash` describe the uncompressed archive.
 
 use std::collections::{BTreeMap, BTreeSet};
 

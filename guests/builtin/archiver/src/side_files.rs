@@ -1,5 +1,8 @@
 //! Side files are the files in a session's folder other than transcripts: large tool outputs, and a
 //! workflow's journal. Each gets a redacted copy beside the session's archive.
+//!
+//! The copy is named `START_ID.NAME.txt`, where `NAME` is the file's path in the session's folder,
+//! with `+` for `/`. Binary files are left out.
 
 use hookhost_sdk::{Found, Result, files, log};
 use hookhost_transcript::archives::in_logs;

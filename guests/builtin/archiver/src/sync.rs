@@ -1,4 +1,10 @@
 //! Copies a transcript's new lines into its archive, exactly once.
+//!
+//! Under the archive's lock, a run cuts the archive back to its checkpoint, appends, syncs, and
+//! only then replaces the checkpoint. A transcript that shrank or was replaced costs no archived
+//! line. A line that is not JSON is redacted as text and kept. A line that is too long becomes a
+//! record of type `hookhost-omitted-line`, which also has `"postponed": 1` if the line was only too
+//! slow.
 
 use hookhost_sdk::files::{self, ErrorKind};
 use hookhost_sdk::{Found, Result};

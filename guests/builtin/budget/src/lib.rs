@@ -1,4 +1,7 @@
 //! Stops tool calls once a session or a day has cost too much. `docs/report.md` has the rules.
+//!
+//! A session that began before the budget was on counts whole from its next event. A price that is
+//! configured later also applies to what the session has already used.
 
 mod config;
 mod counted;

@@ -1,4 +1,8 @@
 //! Turns an event into lines in the journal.
+//!
+//! A duration is that of the `Skill` call: the loading, or the whole run of a forked skill. A typed
+//! skill has no duration, and stays out of the average. A call of a skill that does not exist
+//! counts as a failure.
 
 use hookhost_sdk::{Effect, Event, Result, files, place, time};
 use hookhost_transcript::Json;

@@ -1,4 +1,7 @@
 //! `skill-journal.jsonl`. A line is appended in one write, so concurrent hooks cannot corrupt it.
+//!
+//! An invocation is in the journal before the hook answers. A repeat of its `tool_use_id`, or of
+//! its `prompt_id` and skill, is dropped.
 
 use hookhost_sdk::{Found, Result, files};
 use hookhost_transcript::archives::in_logs;

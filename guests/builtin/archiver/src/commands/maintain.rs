@@ -1,4 +1,8 @@
 //! `archive verify`, `reindex`, `prune`, `remove` and `resanitize`.
+//!
+//! `remove` leaves a mark in `main-session/.work/removed/`. The mark cannot be rebuilt, and without
+//! it `archive import` would bring back a session that the client still has. A removed session's
+//! uses of skills still count.
 
 use hookhost_sdk::{Found, Result, cli, files, log, records, terminal};
 use hookhost_transcript::{archives, damage};

@@ -1,4 +1,7 @@
 //! What a bill costs at list price, in US dollars.
+//!
+//! Each request is priced by the list of its own day, at the time of a report, so a configured
+//! price reaches past sessions too. A model in fast mode is named `MODEL-fast`.
 
 mod rates;
 mod table;

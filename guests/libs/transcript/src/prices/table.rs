@@ -1,4 +1,7 @@
-//! The makers' list prices for the models that the clients use. `docs/report.md` has the sources.
+//! The makers' list prices for the models that the clients use.
+//!
+//! The figures are from genai-prices 0.4.2, and those for fast mode also from Anthropic's
+//! documentation. Sonnet 4 has the long-request surcharge of Sonnet 4.5, as in ccusage.
 
 use super::rates::Rates;
 

@@ -4,6 +4,11 @@
 //! leave a file out of a folder, match a glob, or stop a `chmod`. So a seccomp filter sends each call
 //! that would change a file to a broker in this process, which checks the grants and makes the change
 //! itself. A call that the broker passes back still has Landlock to get past.
+//!
+//! Reads go to the broker too where a grant is a glob or has a part left out. Giving Landlock a
+//! folder's entries one by one would cost a walk of the tree, and forbid the new files that most
+//! formatters make. The broker never approves a path and then lets the call go on, because the
+//! caller could swap the path in between.
 
 mod broker;
 mod filter;
