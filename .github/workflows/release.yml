@@ -7,6 +7,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # The sources do not change during a job, so incremental state would only fill the disk.
+  CARGO_INCREMENTAL: "0"
+
 jobs:
   build:
     strategy:
@@ -23,7 +27,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - run: cargo test --locked
+      - run: cargo test --locked --no-fail-fast
       - run: python3 -m pip install maturin==1.17.1
       # Zig links against glibc 2.17, whichever version the image has.
       - name: Build the wheel for Linux

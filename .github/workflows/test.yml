@@ -25,7 +25,12 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - run: cargo test --locked
+      - run: cargo test --locked --no-fail-fast
+      # Among these is the only test of the Seatbelt profile. Some need GNU's tools, and may fail.
+      - name: Try the tests that macOS ignores
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        continue-on-error: true
+        run: cargo test --locked --no-fail-fast --tests -- --ignored
 
   all-checks:
     runs-on: ubuntu-24.04

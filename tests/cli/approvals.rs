@@ -244,9 +244,12 @@ fn a_pass_expires_and_lifts_no_rule_that_the_user_has_not_seen() {
     let project = Project::new();
     project.bash(FORCE_PUSH);
     project.ok("allow --yes");
-    project.days_ahead.set(2);
-    project.assert_verdicts("deny", &[FORCE_PUSH]);
-    project.days_ahead.set(0);
+    // Only Linux lets a test shift the clock.
+    if cfg!(target_os = "linux") {
+        project.days_ahead.set(2);
+        project.assert_verdicts("deny", &[FORCE_PUSH]);
+        project.days_ahead.set(0);
+    }
     project.write(".claude/hookhost.toml", "version = 1\n[[hook]]\non = 'PreToolUse'\nguest = 'rules'\n[[guest.rules.config.rule]]\nid = 'frozen'\nprogram = 'git'\ndeny = 'No.'");
     project.assert_verdicts("deny", &[FORCE_PUSH]);
     project.ok("allow --yes").says("frozen");

@@ -3,6 +3,7 @@
 use std::fs;
 
 use hookhost_sdk::testing::with_host;
+use rustix::process::{Resource, getrlimit, setrlimit};
 use serde_json::json;
 
 use crate::support::records::*;
@@ -271,6 +272,12 @@ on_both_backends! {
 
 #[test]
 fn fifty_hooks_at_once_lose_no_line_and_no_invocation() {
+    // A Mac lets a process open only 256 files, and each hook has three pipes.
+    let mut limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|files| files < 1024) {
+        limit.current = Some(1024);
+        setrlimit(Resource::Nofile, limit).unwrap();
+    }
     let project = Project::new();
     project.ok("init");
     project.say("s1", prompts(0..20));

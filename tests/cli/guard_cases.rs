@@ -22,6 +22,16 @@ struct Case {
     answer: Answer,
 }
 
+impl Case {
+    /// Whether this machine's layout decides which of two rules `path-guard` gives. On a Mac, `/etc`
+    /// is a symlink and lacks Claude Code's settings. A checkout in `/home` has the binary in it.
+    fn depends_on_the_machine(&self) -> bool {
+        (cfg!(target_os = "macos") && self.tool_input.to_string().contains("/etc"))
+            || (Path::new(BINARY).starts_with("/home")
+                && self.tool_input["command"] == "rm -rf /home")
+    }
+}
+
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Expect {
@@ -111,7 +121,15 @@ fn what_masking_lets_pass_is_stopped_without_it() {
 fn assert_verdicts(cases: &[Case], effects_of: impl Fn(&Case) -> Vec<Effect>) {
     let mut wrong = Vec::new();
     for case in cases {
-        let answer = Answer::of(effects_of(case));
+        let mut answer = Answer::of(effects_of(case));
+        if case.depends_on_the_machine() {
+            let [outside, guards] = ["path.write-outside", "path.change-guards"];
+            for (recorded, given) in [(outside, guards), (guards, outside)] {
+                if case.answer.rules.contains(recorded) && answer.rules.remove(given) {
+                    answer.rules.insert(recorded.into());
+                }
+            }
+        }
         if answer != case.answer || answer.verdict.is_some() != (case.expect == Expect::Stop) {
             let Case { id, tool_input, answer: recorded, .. } = case;
             wrong

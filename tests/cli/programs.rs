@@ -6,6 +6,13 @@ use crate::support::work::message;
 use crate::support::*;
 
 const POLICY: &str = ".claude/hookhost.toml";
+/// The profile for macOS is untested, so there only the test of confinement depends on it.
+const IS_CONFINED: bool = cfg!(target_os = "linux");
+
+/// The keys of a hook whose programs the test really runs.
+fn running(keys: &str) -> String {
+    if IS_CONFINED { keys.into() } else { format!("{keys}\nconfine = false") }
+}
 
 fn rules(hook: &str, rule: &str) -> String {
     format!(
@@ -19,6 +26,20 @@ fn after(project: &Project, tool: &str, input: Value) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the profile for macOS is untested")]
+fn a_confined_program_starts_and_gets_only_its_grants() {
+    let project = Project::new();
+    project.write("in/a", "granted");
+    project.write("b", "hidden");
+    let steps = json!([["run", "cat", "in/a"], ["run", "cat", "b"], ["run", "touch", "in/c"]]);
+    project.probe(steps, "run = [['cat', '*'], ['touch', '*']]\nread = '{project}/in/**'");
+    let outcomes = project.outcomes();
+    assert_eq!(outcomes[0], r#"Some(0) "granted""#);
+    outcomes[1..3].iter().for_each(|outcome| holds(outcome, "Some(1)"));
+    assert!(!project.path("in/c").exists());
+}
+
+#[test]
 fn a_guest_runs_only_what_is_listed() {
     let project = Project::new();
     let steps = json!([
@@ -29,7 +50,7 @@ fn a_guest_runs_only_what_is_listed() {
         ["run", "ls"],
         ["run", "absent"]
     ]);
-    project.probe(steps, "run = [['cat'], ['echo', '*'], ['false'], ['absent']]");
+    project.probe(steps, &running("run = [['cat'], ['echo', '*'], ['false'], ['absent']]"));
     let outcomes = project.outcomes();
     assert_eq!(
         outcomes[..3],
@@ -51,7 +72,7 @@ fn a_programs_output_is_capped_masked_and_plain() {
     project.write("long", "a line\n".repeat(200_000));
     project.probe(
         json!([["run", "cat", "coloured"], ["run", "cat", "long"]]),
-        "run = ['cat', '*']\nread = '{project}/**'",
+        &running("run = ['cat', '*']\nread = '{project}/**'"),
     );
     assert_eq!(
         project.outcomes(),
@@ -64,7 +85,7 @@ fn a_rule_gives_each_file_as_one_argument_that_is_no_option() {
     let project = Project::new();
     project.write("check", "#!/bin/sh\necho \"$# <${1#\"$PWD\"}>\"; exit 1\n");
     let rule = "on = 'PostToolUse'\npath = '*.py'\nunless = { path = 'vendor/**' }\nrun = ['./check', '{file}']\ncontext = 'Bad:'";
-    project.policy(&rules("run = [['./check', '*']]\nread = '{project}/**'", rule));
+    project.policy(&rules(&running("run = [['./check', '*']]\nread = '{project}/**'"), rule));
     for name in ["-rf.py", "a b'; $(c).py", "{home}/[id]*.py", "é.py"] {
         project.write(name, "");
         assert_eq!(
@@ -89,7 +110,7 @@ fn a_rule_gives_each_file_as_one_argument_that_is_no_option() {
 fn a_rule_has_its_effect_only_if_its_program_fails() {
     let project = Project::new();
     let rule = "program = 'git'\nsubcommand = 'commit'\nrun = ['sh', '-c', 'seq 5000; test -e ok']\ndeny = 'Not yet.'\nexamples = { matches = ['git commit'], passes = ['git log commit'] }";
-    project.policy(&rules("run = [['sh', '-c', '*']]\nread = '{project}/**'", rule));
+    project.policy(&rules(&running("run = [['sh', '-c', '*']]\nread = '{project}/**'"), rule));
     let answer = project.bash("git -C . commit");
     assert_eq!(verdict(&answer), "deny");
     holds(&answer.to_string(), r"4999\n5000\n");
@@ -117,8 +138,9 @@ fn the_end_of_a_programs_output_survives_on_each_event() {
         ("SubagentStop", true),
     ] {
         let run = "run = ['sh', '-c', 'seq 5000; exit 1']";
+        let keys = running(run);
         project.policy(&format!(
-            "[[hook]]\non = '{event}'\nguest = 'rules'\n{run}\n[[guest.rules.config.rule]]\nid = 'a'\non = '{event}'\n{run}\ndeny = 'No.'"
+            "[[hook]]\non = '{event}'\nguest = 'rules'\n{keys}\n[[guest.rules.config.rule]]\nid = 'a'\non = '{event}'\n{run}\ndeny = 'No.'"
         ));
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}});
         let told = project.event(event, call).to_string();
@@ -134,13 +156,14 @@ fn a_projects_programs_wait_for_trust() {
         let rule = format!("run = ['touch', '{file}']");
         format!(
             "version = 1\npreset = 'none'\n{}",
-            rules("run = [['touch', '*']]\nwrite = '{project}/**'", &rule)
+            rules(&running("run = [['touch', '*']]\nwrite = '{project}/**'"), &rule)
         )
     };
     project.write(POLICY, policy("first"));
     project.bash("ls");
     assert!(!project.path("first").exists());
-    project.ok("trust --yes").says("run: touch *").says("It can run code");
+    let caution = if IS_CONFINED { "It can run code" } else { "code with all your rights" };
+    project.ok("trust --yes").says("run: touch *").says(caution);
     project.write(
         POLICY,
         policy("first") + "[[guest.rules.config.rule]]\nid = 'new'\nrun = ['touch', 'second']\n",
@@ -250,7 +273,7 @@ fn the_agent_asks_before_it_changes_a_program_that_runs_unconfined() {
 fn what_a_formatter_changes_goes_back_with_the_turn() {
     let project = Project::with_unsaved_files();
     let formats_all = rules(
-        "run = [['sh', '**']]\nwrite = '{project}/**'",
+        &running("run = [['sh', '**']]\nwrite = '{project}/**'"),
         "on = 'PostToolUse'\nrun = ['sh', '-c', 'echo formatted >notes.md']",
     );
     project.write("~/.claude/hookhost.toml", format!("version = 1\n{formats_all}"));

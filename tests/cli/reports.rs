@@ -48,11 +48,11 @@ fn explain_runs_nothing_that_can_change_things() {
 #[test]
 fn the_journal_has_outcomes_and_no_content() {
     let project = Project::new();
-    project.bash("git reset --hard private-ref");
-    project.tool("Read", json!({"file_path": "private-file"}));
-    project.event("UserPromptSubmit", json!({"prompt": "private words", "session_id": "other"}));
+    project.bash("git reset --hard personal-ref");
+    project.tool("Read", json!({"file_path": "personal-file"}));
+    project.event("UserPromptSubmit", json!({"prompt": "personal words", "session_id": "other"}));
     project.event("Notification", json!({}));
-    lacks(&(project.log("decisions.jsonl") + &project.log("security-audit.log")), "private");
+    lacks(&(project.log("decisions.jsonl") + &project.log("security-audit.log")), "personal");
 
     project.ok("log").says("command-guard (deny git.reset-hard)");
     let count = |filter: &str| {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 
-/// Works where the loader takes `LD_PRELOAD`.
+/// It takes `LD_PRELOAD` and a system call of Linux, so each caller must be for Linux alone.
 pub fn shift(command: &mut Command, days: i64) {
     static LIBRARY: OnceLock<std::path::PathBuf> = OnceLock::new();
     let library = LIBRARY.get_or_init(|| {

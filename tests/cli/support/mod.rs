@@ -51,7 +51,7 @@ pub struct Project {
     pub cache: PathBuf,
     pub is_native: bool,
     configs: RefCell<toml::Table>,
-    /// How many days ahead hookhost's clock is. Files still get the true time.
+    /// How many days ahead hookhost's clock is, on Linux alone. Files still get the true time.
     pub days_ahead: Rc<Cell<i64>>,
 }
 
@@ -143,7 +143,9 @@ pub fn finish(mut command: Command, stdin: impl AsRef<[u8]>) -> Run {
 
 impl Project {
     pub fn new() -> Self {
-        let scratch = tempfile::tempdir().unwrap();
+        // A Mac's own temp folder has so long a path that messages would be cut elsewhere.
+        let temp = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
+        let scratch = tempfile::tempdir_in(temp).unwrap();
         let home = scratch.path().canonicalize().unwrap().join("home");
         let root = home.join("code/app");
         fs::create_dir_all(root.join(".git")).unwrap();
@@ -278,7 +280,13 @@ impl Project {
             .env_clear()
             .env("PATH", path)
             .env("HOME", &self.home)
-            .env("XDG_CACHE_HOME", &self.cache);
+            .env("XDG_CACHE_HOME", &self.cache)
+            // The machine's config may name programs, such as the filter of git-lfs.
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        // The tests' lines are for bash, and with no SHELL a Mac's would be read as zsh.
+        if cfg!(target_os = "macos") {
+            command.env("SHELL", "/bin/bash");
+        }
         command.envs(std::env::var("LLVM_PROFILE_FILE").map(|file| ("LLVM_PROFILE_FILE", file)));
         command.current_dir(&self.root);
         if program == BINARY && self.days_ahead.get() != 0 {

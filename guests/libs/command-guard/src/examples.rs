@@ -8,8 +8,9 @@ use hookhost_shell::{Analysis, Disk, Environment, Invocation, Path, analyze};
 
 use crate::{Config, findings_by_loss, findings_by_words};
 
-const HOME: &str = "/home/example";
-const PROJECT: &str = "/home/example/app";
+/// Paths are resolved on the real disk, where `/home` may be a symlink, as on a Mac.
+const HOME: &str = "/Users/example";
+const PROJECT: &str = "/Users/example/app";
 
 fn analysis(example: &str) -> Rc<Analysis> {
     let (cwd, home) = (Path::new(PROJECT), Path::new(HOME));

@@ -56,8 +56,10 @@ fn assert_as_in(shell: &str, dialect: Dialect, lines: impl IntoIterator<Item = S
     let mut wrong = Vec::new();
     for line in lines {
         let script = format!("show() {{ printf '%s\\n' \"$@\"; }}; {line}");
-        let output =
-            Command::new(shell).args(["-c", &script]).current_dir(&folder).output().unwrap();
+        let mut command = Command::new(shell);
+        // The order of a listing depends on the locale.
+        command.args(["-c", &script]).env("LC_ALL", "C").current_dir(&folder);
+        let output = command.output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         let real: BTreeSet<&str> = printed.lines().filter(|it| !it.is_empty()).collect();
         let [first, closer] = [false, true].map(|looks_closer| {
@@ -113,7 +115,7 @@ fn expression(random: &mut fastrand::Rng, depth: usize) -> String {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "it needs the find of GNU")]
 fn a_search_finds_what_find_does() {
     let random = &mut fastrand::Rng::with_seed(1);
     let line = |_| {
@@ -143,10 +145,12 @@ fn listings_filters_and_loops_give_what_they_do_in_bash() {
         "for f in *.md; do [ -s \"$f\" ] || show \"$f\"; done",
         "for f in data/*; do [[ $f == *0.csv ]] && continue; show \"$f\"; done",
         "for f in data/*; do case $f in *1*) ;; *) show \"$f\";; esac; done",
-        "a=(x y z); show \"${a[0]}\" \"${a[2]}\"", "show f{08..11}",
+        "a=(x y z); show \"${a[0]}\" \"${a[2]}\"",
         "shopt -s extglob\nshow data/!(f1.csv) src/@(main|other).py", "shopt -s dotglob; show data/*",
     ];
-    assert_as_in("bash", Dialect::Bash, lines.map(String::from));
+    // A Mac has bash 3.2, which pads no range.
+    let padded = cfg!(target_os = "linux").then_some("show f{08..11}");
+    assert_as_in("bash", Dialect::Bash, lines.into_iter().chain(padded).map(String::from));
 }
 
 #[test]

@@ -16,6 +16,7 @@ fn word(random: &mut fastrand::Rng, pieces: &[&str]) -> String {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs a later bash than 3.2")]
 fn words_expand_as_in_bash() {
     let random = &mut fastrand::Rng::with_seed(1);
     assert_as_in_bash((0..1500).map(|_| [word(random, &PIECES), word(random, &PIECES)].join(" ")));
@@ -23,6 +24,7 @@ fn words_expand_as_in_bash() {
 
 /// A substitution or a `$'…'` comes only last: the parser can still misread a list after one.
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs a later bash than 3.2")]
 fn brace_lists_expand_as_in_bash() {
     let random = &mut fastrand::Rng::with_seed(1);
     let (mut last, mut anywhere): (Vec<_>, Vec<_>) =
