@@ -99,6 +99,18 @@ impl Client {
         longest_timeouts(self.loaded(places).flat_map(|file| self.format.events_in(&file)))
     }
 
+    /// Whether hookhost is registered here for other events, and not for this one. It reads no
+    /// further than the first file that has the event.
+    pub fn omits(&self, event: &str, places: &Places) -> bool {
+        let mut has_others = false;
+        let has_it = self.loaded(places).any(|file| {
+            let events = self.format.events_in(&file);
+            has_others |= !events.is_empty();
+            events.contains_key(event)
+        });
+        has_others && !has_it
+    }
+
     /// How many times the client runs hookhost for one event, not counting a standby file.
     pub fn registrations(&self, event: &str, places: &Places) -> usize {
         if self.is_claude_code() || !self.sends(event) {

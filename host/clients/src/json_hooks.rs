@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use crate::command;
 use crate::registration::{EntryOptions, HookFormat, Needs, STANDBY_FLAG};
 use crate::settings::{
-    Settings, events_served_only_by, input, narrowing_matcher, plain, remove_with_empty_parents,
-    update,
+    Settings, entries_of, events_served_only_by, input, narrowing_matcher, plain,
+    remove_with_empty_parents, strict_json, update,
 };
 use crate::translate::object;
 use crate::vocabulary::Vocabulary;
@@ -57,8 +57,7 @@ impl JsonHooks {
         }
     }
 
-    fn runs_hookhost(&self, entry: &CstObject) -> bool {
-        let entry = plain(entry);
+    fn runs_hookhost(&self, entry: &Value) -> bool {
         ["command", "bash"].iter().any(|key| {
             let arguments =
                 entry[key].as_str().and_then(command::run_arguments).unwrap_or_default();
@@ -73,8 +72,10 @@ impl JsonHooks {
 
     /// The events on which each of hookhost's entries has a matcher that `init` did not write.
     fn narrowed_events(&self, settings: &Settings) -> BTreeSet<String> {
-        let ours =
-            self.entries(settings).into_iter().filter(|(_, entry)| self.runs_hookhost(entry));
+        let ours = self
+            .entries(settings)
+            .into_iter()
+            .filter(|(_, entry)| self.runs_hookhost(&plain(entry)));
         let is_narrow = |event: &str, entry: &CstObject| {
             let usual = self.entry(&Entry { event, ..Entry::default() }, Duration::ZERO);
             narrowing_matcher(entry).is_some_and(|matcher| usual["matcher"] != matcher)
@@ -132,7 +133,10 @@ impl HookFormat for JsonHooks {
             let fails_closed = fail_closed && self.vocabulary.common_name(event) == PRE_TOOL_USE;
             let mut wanted = wanted_on(event, fails_closed, timeout);
             let matcher = wanted.as_object_mut().and_then(|keys| keys.shift_remove("matcher"));
-            match existing.iter().find(|(name, entry)| name == event && self.runs_hookhost(entry)) {
+            match existing
+                .iter()
+                .find(|(name, entry)| name == event && self.runs_hookhost(&plain(entry)))
+            {
                 Some((_, entry)) if is_ours(event, entry) => {
                     update(entry, wanted, self.timeout.0, None)
                 }
@@ -165,10 +169,11 @@ impl HookFormat for JsonHooks {
     }
 
     fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
-        let Ok(settings) = self.parse(Arc::clone(file)) else { return BTreeMap::new() };
-        let entries = self.entries(&settings);
+        let with_comments = |_| self.parse(Arc::clone(file)).map(|settings| settings.all());
+        let settings = strict_json(file).or_else(with_comments).unwrap_or_default();
+        let entries = entries_of(&settings, self.has_groups);
         let ours = entries.into_iter().filter(|(_, entry)| self.runs_hookhost(entry));
-        let timeouts = ours.map(|(event, entry)| (event, self.timeout_of(&plain(&entry))));
+        let timeouts = ours.map(|(event, entry)| (event.clone(), self.timeout_of(entry)));
         self.vocabulary.common_timeouts(timeouts)
     }
 

@@ -23,30 +23,11 @@ impl Settings {
     }
 
     pub fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
-        let text = if source.text.trim().is_empty() { "{\n}\n" } else { &source.text };
-        let broken = |offset: usize, cause: String| {
-            let fix = match cause.as_str() {
-                cause if cause.contains("trailing comma") => "remove the comma",
-                _ if text.get(offset..).is_some_and(|rest| rest.starts_with('/')) => {
-                    "remove the comment"
-                }
-                _ => "make it one JSON object, with straight double quotes",
-            };
-            let problem = source.error("invalid-json", offset..offset + 1, cause);
-            problem.consequence("the client ignores the whole file").fix(fix)
-        };
         // The client accepts only strict JSON, so check for that before editing the file.
-        let value: Value =
-            serde_json::from_str(&without_lone_surrogates(text)).map_err(|error| {
-                let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-                let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-                broken(offset, format!("this is not valid JSON: {error}"))
-            })?;
-        if !value.is_object() {
-            return Err(broken(0, "this is not a JSON object".into()));
-        }
-        let root = CstRootNode::parse(&hide_lone_surrogates(text), &ParseOptions::default())
-            .map_err(|error| broken(error.range().start, error.kind().to_string()))?;
+        strict_json(&source)?;
+        let text = hide_lone_surrogates(text_of(&source));
+        let root = CstRootNode::parse(&text, &ParseOptions::default())
+            .map_err(|error| broken(&source, error.range().start, error.kind().to_string()))?;
         Ok(Self { source, root })
     }
 
@@ -73,7 +54,11 @@ impl Settings {
 
     /// A top-level setting. Null if it is not there.
     pub fn value(&self, key: &str) -> Value {
-        self.root.to_serde_value().map(|mut settings| settings[key].take()).unwrap_or_default()
+        self.all()[key].take()
+    }
+
+    pub(super) fn all(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
     }
 
     /// Every well-formed hook entry with its event, in file order.
@@ -130,6 +115,50 @@ impl Settings {
         };
         positions.filter_map(entry).collect::<Vec<_>>().iter().for_each(remove_with_empty_parents);
     }
+}
+
+fn text_of(source: &Source) -> &str {
+    if source.text.trim().is_empty() { "{\n}\n" } else { &source.text }
+}
+
+/// A file's settings, for reading alone. A syntax tree takes several times as long to build.
+pub(super) fn strict_json(source: &Arc<Source>) -> Result<Value, Diagnostic> {
+    let text = text_of(source);
+    let value: Value = serde_json::from_str(&without_lone_surrogates(text)).map_err(|error| {
+        let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        broken(source, offset, format!("this is not valid JSON: {error}"))
+    })?;
+    match value.is_object() {
+        true => Ok(value),
+        false => Err(broken(source, 0, "this is not a JSON object".into())),
+    }
+}
+
+fn broken(source: &Arc<Source>, offset: usize, cause: String) -> Diagnostic {
+    let fix = match text_of(source).get(offset..) {
+        _ if cause.contains("trailing comma") => "remove the comma",
+        Some(rest) if rest.starts_with('/') => "remove the comment",
+        _ => "make it one JSON object, with straight double quotes",
+    };
+    let problem = source.error("invalid-json", offset..offset + 1, cause);
+    problem.consequence("the client ignores the whole file").fix(fix)
+}
+
+/// Each hook entry of [`strict_json`] with its event. Entries may be nested in groups.
+pub(super) fn entries_of(settings: &Value, has_groups: bool) -> Vec<(&String, &Value)> {
+    let mut entries = Vec::new();
+    for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
+        for item in list.as_array().into_iter().flatten() {
+            match has_groups {
+                true => entries.extend(
+                    item["hooks"].as_array().into_iter().flatten().map(|entry| (event, entry)),
+                ),
+                false => entries.push((event, item)),
+            }
+        }
+    }
+    entries
 }
 
 /// Replaces the `\u` of a lone surrogate during an edit, so that the escape is saved unchanged.

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{env, fs};
 
 use hookhost_base::disk::{self, real_path_or_given};
@@ -43,6 +43,8 @@ pub struct Places {
     pub excludes_nested_projects: bool,
     /// Looked up when a store first needs it.
     identity: OnceLock<Identity>,
+    /// Listed once for all copies, since each hook has a copy.
+    worktrees: Arc<OnceLock<Vec<PathBuf>>>,
 }
 
 /// Where each project's state is kept, as the user's policy says.
@@ -131,6 +133,7 @@ impl Places {
             state_home: StateHome::User,
             excludes_nested_projects: false,
             identity: OnceLock::new(),
+            worktrees: Arc::default(),
         }
     }
 
@@ -192,6 +195,7 @@ impl Places {
             state_home: StateHome::Checkout,
             excludes_nested_projects: false,
             identity: OnceLock::new(),
+            worktrees: Arc::default(),
         })
     }
 
@@ -339,11 +343,12 @@ impl Places {
         existing.unwrap_or_else(|| self.project.join(".claude"))
     }
 
-    /// The main checkout and all of its worktrees.
+    /// The main checkout and all of its worktrees, as they were when first asked for.
     pub fn worktrees(&self) -> Vec<PathBuf> {
         let Some(repository) = &self.repository else { return vec![self.project.clone()] };
         let main = Some(self.main_checkout.clone()).filter(|_| repository.family != Family::NoMain);
-        main.into_iter().chain(repository.linked_worktrees()).collect()
+        let list = || main.into_iter().chain(repository.linked_worktrees()).collect();
+        self.worktrees.get_or_init(list).clone()
     }
 
     /// The folders under which the clients have filed this project's sessions.

@@ -1,18 +1,57 @@
-//! Why a component's imports do not fit the host's.
+//! Gives a component the imports that it names, or says why they do not fit the host's.
 
 use hookhost_base::Failure;
-use wasmtime::component::Component;
+use wasmtime::Engine;
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 
-use crate::bindings::{PACKAGE, VERSION};
+use crate::bindings::{self, PACKAGE, VERSION};
+use crate::state::State;
 
-pub fn imports_wasi(component: &Component) -> bool {
-    component
-        .component_type()
-        .imports(component.engine())
-        .any(|(name, _)| name.starts_with("wasi:"))
+type Define = fn(&mut Linker<State>) -> wasmtime::Result<()>;
+
+/// Each import's name up to its version, with the function that defines it.
+macro_rules! imports {
+    ($($interface:ident),*) => {
+        &[
+            $((concat!("hookhost:guest/", stringify!($interface), "@"), |linker| {
+                bindings::$interface::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+            }),)*
+            ("wasi:", wasmtime_wasi::p2::add_to_linker_sync),
+        ]
+    };
 }
 
-pub fn explain_link_error(component: &Component, error: &wasmtime::Error) -> Failure {
+const IMPORTS: &[(&str, Define)] = imports!(
+    approvals, call, files, host, keyvalue, log, notices, programs, records, repo, session, shell,
+    snapshots, terminal, timeline, types, workers
+);
+
+/// Defines an import when a component first names it. WASI alone takes longer to define than most
+/// guests take to run.
+pub struct LazyLinker {
+    linker: Linker<State>,
+    undefined: Vec<(&'static str, Define)>,
+}
+
+impl LazyLinker {
+    pub fn new(engine: &Engine) -> Self {
+        Self { linker: Linker::new(engine), undefined: IMPORTS.into() }
+    }
+
+    pub fn link(&mut self, component: &Component) -> Result<InstancePre<State>, Failure> {
+        for (name, _) in component.component_type().imports(component.engine()) {
+            for (_, define) in self.undefined.extract_if(.., |(start, _)| name.starts_with(*start))
+            {
+                define(&mut self.linker).expect("each import is defined once");
+            }
+        }
+        self.linker
+            .instantiate_pre(component)
+            .map_err(|error| explain_link_error(component, &error))
+    }
+}
+
+fn explain_link_error(component: &Component, error: &wasmtime::Error) -> Failure {
     #[rustfmt::skip]
     const OFFERED: [&str; 7] = [
         PACKAGE, "wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:io", "wasi:random",

@@ -7,13 +7,11 @@ use hookhost_base::limits::{GUEST_STACK_BYTES, MIB};
 use hookhost_base::{Failure, lock, platform};
 use hookhost_policy::Guest;
 use hookhost_repo::Places;
-use wasmtime::component::{self, HasSelf, Linker};
-use wasmtime::{Config, Engine, Module, Store, UpdateDeadline, WasmBacktraceDetails};
+use wasmtime::{Config, Engine, Module, Store, UpdateDeadline, WasmBacktraceDetails, component};
 
-use crate::bindings::Imports;
 use crate::cache::{self, Cache, Compiled, Where};
 use crate::imports::json;
-use crate::linking;
+use crate::linking::LazyLinker;
 use crate::state::State;
 
 static RUNTIME: OnceLock<Result<Runtime, Failure>> = OnceLock::new();
@@ -21,9 +19,7 @@ static RUNTIME: OnceLock<Result<Runtime, Failure>> = OnceLock::new();
 pub struct Runtime {
     pub engine: Engine,
     loaded: Mutex<HashMap<String, Compiled>>,
-    linker: OnceLock<Linker<State>>,
-    /// A separate linker, because defining WASI takes longer than most guests take to run.
-    linker_with_wasi: OnceLock<Linker<State>>,
+    linker: Mutex<LazyLinker>,
 }
 
 /// Makes all running guests check their deadlines.
@@ -35,9 +31,9 @@ impl Runtime {
     /// Starts the engine on first use, so that an event with no guest skips that cost.
     pub fn get() -> Result<&'static Self, Failure> {
         let start = || {
-            let (loaded, linker, linker_with_wasi) = Default::default();
             let engine = Engine::new(&engine_config()).map_err(Failure::unusable)?;
-            Ok(Self { engine, loaded, linker, linker_with_wasi })
+            let linker = LazyLinker::new(&engine).into();
+            Ok(Self { engine, loaded: Mutex::default(), linker })
         };
         RUNTIME.get_or_init(start).as_ref().map_err(Failure::clone)
     }
@@ -74,20 +70,7 @@ impl Runtime {
         &self,
         component: &component::Component,
     ) -> Result<component::InstancePre<State>, Failure> {
-        let uses_wasi = linking::imports_wasi(component);
-        let cell = if uses_wasi { &self.linker_with_wasi } else { &self.linker };
-        let linker = cell.get_or_init(|| {
-            let mut linker = Linker::new(&self.engine);
-            let mut defined = Imports::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state);
-            if uses_wasi {
-                defined = defined.and_then(|()| wasmtime_wasi::p2::add_to_linker_sync(&mut linker));
-            }
-            defined.expect("each import is defined once");
-            linker
-        });
-        linker
-            .instantiate_pre(component)
-            .map_err(|error| linking::explain_link_error(component, &error))
+        lock(&self.linker).link(component)
     }
 
     pub fn link_module(&self, module: &Module) -> Result<wasmtime::InstancePre<State>, Failure> {

@@ -80,8 +80,7 @@ impl Sandbox {
     pub(crate) fn gets_ends_of_calls(&self, client: &Client) -> bool {
         *lock(&self.ends_of_calls).entry(client.name).or_insert_with(|| {
             // A plugin's or an administrator's registration is in no file that is looked at here.
-            let events = client.registered_events(&self.places);
-            events.is_empty() || events.contains_key(POST_TOOL_USE)
+            !client.omits(POST_TOOL_USE, &self.places)
         })
     }
 

@@ -142,7 +142,7 @@ impl HookFormat for ClaudeCode {
     }
 
     fn events_in(&self, file: &Arc<Source>) -> BTreeMap<String, Duration> {
-        settings::events_in(Settings::parse(Arc::clone(file)).ok())
+        settings::events_in(file)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hookhost_base::disk::real_path_or_given;
-use hookhost_base::{Diagnostic, platform};
+use hookhost_base::{Diagnostic, Source, platform};
 use hookhost_event::catalog::{FILE_CHANGED, GATES, SESSION_START};
 use hookhost_repo::{Family, Places};
 use jsonc_parser::cst::CstObject;
@@ -13,7 +14,10 @@ use serde_json::{Value, json};
 
 use crate::command;
 use crate::registration::{EntryOptions, Needs, longest_timeouts};
-use crate::settings::{Settings, events_served_only_by, input, narrowing_matcher, plain, update};
+use crate::settings::{
+    Settings, entries_of, events_served_only_by, input, narrowing_matcher, plain, strict_json,
+    update,
+};
 
 /// Lets a teammate who lacks hookhost go on working. The client merges only identical commands,
 /// so this spelling must never change.
@@ -81,8 +85,8 @@ pub fn added_folders(places: &Places) -> Vec<(PathBuf, Vec<PathBuf>)> {
         Err(_) => real_path_or_given(&places.start.join(name)),
     };
     let folders_in = |file: PathBuf| {
-        let list =
-            Settings::open(&file).ok()?.value("permissions").get("additionalDirectories")?.clone();
+        let settings = strict_json(&Source::read(&file).ok()?).ok()?;
+        let list = settings["permissions"].get("additionalDirectories")?.clone();
         let names: Vec<String> = serde_json::from_value(list).ok()?;
         Some((file, names.into_iter().map(real).collect()))
     };
@@ -106,18 +110,18 @@ pub fn registered_events(places: &Places) -> BTreeMap<String, Duration> {
 }
 
 pub fn events_registered_in(files: &[PathBuf]) -> BTreeMap<String, Duration> {
-    events_in(files.iter().filter_map(|path| Settings::open(path).ok()))
+    let sources = files.iter().filter_map(|path| Source::read(path).ok());
+    longest_timeouts(sources.flat_map(|source| events_in(&source)))
 }
 
-pub fn events_in(files: impl IntoIterator<Item = Settings>) -> BTreeMap<String, Duration> {
+pub fn events_in(file: &Arc<Source>) -> BTreeMap<String, Duration> {
     let timeout_of = |entry: &Value| {
         Duration::try_from_secs_f64(entry["timeout"].as_f64().unwrap_or(600.0)).unwrap_or_default()
     };
-    let entries = files.into_iter().flat_map(|settings| {
-        settings.entries().map(|(event, entry)| (event, plain(&entry))).collect::<Vec<_>>()
-    });
-    let ours = entries.filter(|(_, entry)| runs_the_policies(entry));
-    longest_timeouts(ours.map(|(event, entry)| (event, timeout_of(&entry))))
+    let settings = strict_json(file).unwrap_or_default();
+    let ours =
+        entries_of(&settings, true).into_iter().filter(|(_, entry)| runs_the_policies(entry));
+    longest_timeouts(ours.map(|(event, entry)| (event.clone(), timeout_of(entry))))
 }
 
 /// Whether a hook entry calls `hookhost run`, in any spelling.
