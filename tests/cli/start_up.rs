@@ -37,6 +37,18 @@ fn all_built_in_guests_share_one_instance_and_one_analysis() {
     assert_eq!(work_for(&project, ". ./env.sh; ls $OUT"), [1, 2]);
 }
 
+#[test]
+fn no_event_compiles_the_archivers_commands() {
+    let project = Project::with_own_cache();
+    let has_compiled = |component: &str| {
+        let digest = std::fs::read_to_string(format!("{ROOT}/guests/dist/{component}.sha256"));
+        format!("{:?}", files_under(&project.cache)).contains(digest.unwrap().trim())
+    };
+    project.event("SessionStart", json!({"source": "startup"}));
+    project.event("Stop", json!({}));
+    assert_eq!(["archiver", "archiver-commands"].map(has_compiled), [true, false]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_harmless_call_opens_few_files() {

@@ -6,6 +6,8 @@ pub struct Builtin {
     pub name: &'static str,
     /// Its file in `guests/dist`.
     pub component: &'static str,
+    /// The same guest with its commands, if those are too large to compile and load for an event.
+    pub with_commands: Option<&'static Builtin>,
     /// Whether other hooks rely on this guest to redact their input. Its config then needs trust.
     pub is_filter: bool,
     /// Whether the guest shares one instance with the other guests of its component. The instance
@@ -17,6 +19,8 @@ pub struct Builtin {
     pub guards_the_shell: bool,
     /// Whether some hooks run the guest with no grants, though it imports `files`.
     pub files_are_optional: bool,
+    /// Whether the user's preset runs the guest in every project, even with `fallback`.
+    pub spans_projects: bool,
     /// The config keys that a project can make stricter without approval. A guest with such keys
     /// only denies, asks or adds text, so two versions of the guest can run side by side.
     pub tightened_by: &'static [(&'static str, Tightening)],
@@ -69,11 +73,13 @@ const fn guest(name: &'static str, component: &'static str) -> Builtin {
     Builtin {
         name,
         component,
+        with_commands: None,
         is_filter: false,
         shares_analysis: false,
         sees_whole_calls: false,
         guards_the_shell: false,
         files_are_optional: false,
+        spans_projects: false,
         tightened_by: &[],
         rules_need: &[],
         retention_key: None,
@@ -113,13 +119,14 @@ pub static GUESTS: [Builtin; 10] = [
     },
     Builtin { stores: Some("which skills were used"), ..guest("skill-tracker", "skill-tracker") },
     Builtin {
+        with_commands: Some(&guest("archiver", "archiver-commands")),
         retention_key: Some("retention_months"),
         stores: Some("each session's transcript, with secrets redacted"),
         ..guest("archiver", "archiver")
     },
     analyser("approve-reads"),
     Builtin { sees_whole_calls: false, ..analyser("secrets") },
-    Builtin { tightened_by: BUDGET_KEYS, ..guest("budget", "budget") },
+    Builtin { spans_projects: true, tightened_by: BUDGET_KEYS, ..guest("budget", "budget") },
 ];
 
 pub const DEFAULT_PRESET: &str = "default";

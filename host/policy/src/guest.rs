@@ -47,6 +47,11 @@ impl Guest {
         Self { code, sha256: OnceLock::new(), ..self.clone() }
     }
 
+    /// The build of this guest that has its commands, if that is a separate one.
+    pub fn with_commands(&self) -> Option<Self> {
+        Some(Self { code: Code::Builtin(self.builtin()?.with_commands?), ..self.clone() })
+    }
+
     pub fn with_config(&self, config: Map<String, Value>) -> Self {
         Self { config, approved_config: None, ..self.clone() }
     }

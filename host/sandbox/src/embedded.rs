@@ -19,7 +19,8 @@ macro_rules! embed {
     };
 }
 
-static ALL: &[Embedded] = embed!("guards", "sanitizer", "skill-tracker", "archiver", "budget");
+static ALL: &[Embedded] =
+    embed!("guards", "sanitizer", "skill-tracker", "archiver", "archiver-commands", "budget");
 
 pub fn of(builtin: &Builtin) -> &'static Embedded {
     ALL.iter().find(|file| file.name == builtin.component).expect("each component is embedded")

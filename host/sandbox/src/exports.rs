@@ -30,9 +30,10 @@ impl Sandbox {
         run: Option<&Arc<Run>>,
         deadline: &Deadline,
     ) -> Result<(Compiled, State), Failure> {
-        let load = |guest| Runtime::get()?.load(guest, &self.places, Where::InOwnProcess);
+        let load = |guest: &Guest| Runtime::get()?.load(guest, &self.places, Where::InOwnProcess);
         let guest = hook.guest().ok_or_else(|| Failure::unusable("it is a script"))?;
-        let compiled = load(guest)?;
+        let whole = guest.with_commands().filter(|_| hook.is_command());
+        let compiled = load(whole.as_ref().unwrap_or(guest))?;
         let filter =
             hook.rights.through.as_ref().map(|filter| Ok((filter, load(filter)?))).transpose()?;
         deadline.start(hook.timeout);

@@ -71,7 +71,14 @@ impl GuestInterface {
 impl Sandbox {
     /// Makes sure that a guest is in the compile cache.
     pub fn compile(&self, guest: &Guest) -> Result<(), Failure> {
-        Runtime::get()?.load(guest, &self.places, Where::Here).map(drop)
+        self.load_whole(guest).map(drop)
+    }
+
+    /// Compiles each build of a guest, and returns the one that has all of its exports.
+    fn load_whole(&self, guest: &Guest) -> Result<Compiled, Failure> {
+        let load = |guest: &Guest| Runtime::get()?.load(guest, &self.places, Where::Here);
+        let for_events = load(guest)?;
+        guest.with_commands().map_or(Ok(for_events), |whole| load(&whole))
     }
 
     /// The digest of a guest's component, checked against its pin.
@@ -88,7 +95,7 @@ impl Sandbox {
     /// Compiles a guest, and checks that the host provides all of its imports.
     pub fn surface(&self, guest: &Guest) -> Result<GuestInterface, Failure> {
         let runtime = Runtime::get()?;
-        let compiled = runtime.load(guest, &self.places, Where::Here)?;
+        let compiled = self.load_whole(guest)?;
         let is_wasi_command = is_wasi_command(&compiled);
         let component = match &compiled {
             Compiled::Component(component) => component,

@@ -51,10 +51,4 @@ impl Checker for Archiver {
 }
 
 hookhost_sdk::export_handler!(handle);
-hookhost_sdk::export_command!(
-    by_name = |name: &str, arguments: &[String]| match name {
-        "report" => report(arguments),
-        _ => run(arguments),
-    }
-);
 hookhost_sdk::export_checker!(Archiver);
