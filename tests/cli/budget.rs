@@ -54,6 +54,16 @@ fn the_user_is_told_once_at_four_fifths_and_a_plain_allow_lets_the_session_go_on
 }
 
 #[test]
+fn a_fallback_policy_keeps_its_budget_in_a_project_with_a_policy() {
+    let project = limited(Project::new(), "session_usd = 1");
+    let policy = format!("fallback = true\n{}", project.read("~/.claude/hookhost.toml"));
+    project.write("~/.claude/hookhost.toml", policy);
+    project.write(".claude/hookhost.toml", "version = 1\npreset = 'guards'");
+    project.say("s1", costing(1, 100));
+    assert_eq!(spent(&project), "$1.00");
+}
+
+#[test]
 fn a_model_that_keeps_trying_has_its_turn_ended_and_the_report_shows_one_stop() {
     let project = limited(Project::new(), "session_usd = 1");
     project.say("s1", costing(1, 100));

@@ -132,6 +132,33 @@ fn a_commit_is_judged_by_what_it_would_add() {
 }
 
 #[test]
+fn a_push_is_judged_by_the_commits_that_no_remote_has() {
+    let project = with_secrets();
+    let commit = |file: &str, text: String| {
+        project.write(file, text);
+        project.git("add -A").git("commit -m x");
+    };
+    commit("old.py", format!("KEY = '{}'\n", secret(3)));
+    project.git("update-ref refs/remotes/origin/main HEAD").git("checkout -b topic");
+    commit("old.py", format!("OLD_KEY = '{}'\n", secret(3)));
+    project.git("branch clean");
+    project.assert_verdicts("none", &["git push", "git push --all"]);
+
+    // The first line would pass for a header of the patch.
+    commit("a b.py", format!("++ other.py\nconnect('{}')\n", value(1)));
+    commit("a b.py", "connect(key)\n".into());
+    let answer = project.bash("git push -u origin topic");
+    holds(reason(&answer), "SESSION_SECRET in a b.py, commit ");
+    lacks(&answer.to_string(), &value(1));
+    #[rustfmt::skip]
+    project.assert_verdicts("ask", &[
+        "git push", "cd src && git push origin HEAD:review", "git push --all", "git push origin $BRANCH",
+        "git switch -c fresh && git push origin fresh", "git push origin clean topic",
+    ]);
+    project.assert_verdicts("none", &["git push -n", "git push origin clean", "git push --tags"]);
+}
+
+#[test]
 fn a_first_commit_and_a_binary_key_are_checked_too() {
     let project = Project::new();
     project.write(".env", format!("TOKEN={}\n", value(1)));

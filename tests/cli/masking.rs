@@ -40,6 +40,45 @@ fn seen(project: &Project, text: &str) -> String {
 }
 
 #[test]
+fn what_terraform_marks_as_sensitive_is_masked() {
+    let project = with_secrets();
+    let path = json!([{"type": "get_attr", "value": "data"}, {"type": "index", "value": {"value": "a", "type": "string"}}]);
+    let state = json!({
+        "outputs": {"link": {"value": value(11), "sensitive": true}, "open": {"value": value(12)}},
+        "resources": [
+            {"type": "random_password", "name": "main", "instances": [{"attributes": {"result": value(13)}}]},
+            {"type": "store", "name": "shop", "instances": [
+                {"attributes": {"data": {"a": value(14), "b": value(15)}}, "sensitive_attributes": [path]},
+            ]},
+        ],
+    });
+    project.write("terraform.tfstate", format!("{state:#}"));
+    assert_eq!(
+        seen(&project, &Vec::from_iter((11..=15).map(value)).join(" ")),
+        format!(
+            "***REDACTED:link*** {} ***REDACTED:main*** ***REDACTED:shop*** {}",
+            value(12),
+            value(15)
+        )
+    );
+}
+
+#[test]
+fn a_fault_in_the_users_policy_stops_neither_masking_nor_checkpoints() {
+    for (policy, keeps) in
+        [("prest = 1", true), ("prest = 1\ndisable = ['undo']", false), ("[", false)]
+    {
+        let project = with_secrets();
+        project.write("~/.claude/hookhost.toml", format!("version = 1\n{policy}"));
+        assert_eq!(verdict(&project.bash("ls")), "ask", "{policy}");
+        assert_eq!(seen(&project, &value(1)), "***REDACTED:SESSION_SECRET***", "{policy}");
+        project.write("notes.md", "unsaved work");
+        let answer = project.call("./tidy", || project.remove("notes.md"));
+        assert_eq!(answer.to_string().contains("hookhost undo"), keeps, "{policy}: {answer}");
+    }
+}
+
+#[test]
 fn a_value_is_masked_under_its_name_wherever_it_is_kept() {
     let project = with_secrets();
     project.write("web/deep/.env.local", format!("\u{feff}MAPS = \"{}\" # mine\r\n", value(6)));

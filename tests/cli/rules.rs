@@ -75,6 +75,14 @@ on_both_backends! {
 }
 
 #[test]
+fn a_rule_asks_about_a_line_that_is_too_complex_to_read() {
+    let project = Project::new();
+    set_up(&project, RULES);
+    let line = format!("{}npm install{}", "echo $(".repeat(60), ")".repeat(60));
+    assert_eq!(verdict(&project.bash(&line)), "ask");
+}
+
+#[test]
 fn a_rules_examples_are_its_tests() {
     let project = Project::new();
     set_up(&project, RULES);

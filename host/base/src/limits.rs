@@ -122,3 +122,7 @@ pub const GUEST_STACK_BYTES: usize = 1 << 20;
 pub const THREAD_STACK_BYTES: usize = 4 * GUEST_STACK_BYTES;
 /// Ids and names from a payload are stored clipped to this length.
 pub const STORED_NAME_CHARS: usize = 128;
+
+/// How much of the unpushed history is searched for secrets before a push, while the user waits.
+pub const UNPUSHED_COMMITS: usize = 200;
+pub const UNPUSHED_BYTES: usize = 4 << 20;

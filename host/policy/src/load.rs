@@ -40,9 +40,14 @@ impl Policies {
             fs::symlink_metadata(&path).ok().map(|_| Policy::read(&path, Scope::User, places));
         if let Some((user, project)) = user.as_mut().zip(project.as_mut()) {
             user.exceptions.apply_to(project);
-            user.hooks.retain(|hook| !(user.is_fallback && hook.is_from_preset));
+            let spans_projects = |hook: &Hook| {
+                hook.guest().and_then(|guest| guest.builtin()).is_some_and(|it| it.spans_projects)
+            };
+            user.hooks
+                .retain(|hook| !(user.is_fallback && hook.is_from_preset) || spans_projects(hook));
         }
-        let mut policies: Vec<Policy> = user.into_iter().chain(project).collect();
+        let stand_in = user.as_ref().and_then(|user| stand_in_for(user, project.as_ref(), places));
+        let mut policies: Vec<Policy> = user.into_iter().chain(project).chain(stand_in).collect();
         if policies.is_empty() {
             policies.push(Policy::default_preset(&path, Scope::Default, places));
         }
@@ -178,6 +183,21 @@ impl Policies {
             candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| command)
         })
     }
+}
+
+/// While the user's policy is broken, each call asks. An approved call must still be masked, and be
+/// saved if that policy was seen to want checkpoints. The project's policy may already do both.
+fn stand_in_for(user: &Policy, project: Option<&Policy>, places: &Places) -> Option<Policy> {
+    user.first_error()?;
+    let masks = |policy: &Policy| policy.hooks.iter().any(|hook| hook.masks_output());
+    let keeps = |policy: &Policy| policy.hooks.iter().any(|hook| hook.rights.takes_snapshots());
+    let must_mask = !project.is_some_and(masks);
+    let must_keep = keeps(user) && !project.is_some_and(keeps);
+    let mut policy = Policy::default_preset(&user.source.path, Scope::Default, places);
+    policy.hooks.retain(|hook| {
+        (must_mask && hook.masks_output()) || (must_keep && hook.rights.takes_snapshots())
+    });
+    Some(policy).filter(|policy| !policy.hooks.is_empty())
 }
 
 fn writes(policy: &Policy, guest: &str) -> bool {

@@ -14,6 +14,7 @@ pub mod query;
 pub mod references;
 pub mod scratch;
 pub mod status;
+pub mod unpushed;
 pub mod version;
 
 pub use self::git::{Answers, Git, ask_in, run_in};

@@ -27,17 +27,18 @@ pub fn is_changed_by(access: &Access, target: &Target, workspace: &Workspace) ->
         workspace.clients.iter().any(is_of) || (is_in_use && is_policy)
     };
     let path = target.path().ignoring_case();
+    // A protected path can lead through a symlink, as `/etc` does on a Mac.
+    let as_written = access.path.normalized().ignoring_case();
     let is_protected = |protected: &Path| {
         path.is_within(protected)
+            || as_written.is_within(protected)
             || path.glob_matches(protected)
             || (takes_contents(access)
                 && target.is_everything()
                 && target.root.as_ref() != Some(&target.fixed)
                 && protected.ignoring_case().is_within(&target.fixed))
     };
-    is_control(&path)
-        || is_control(&access.path.normalized().ignoring_case())
-        || places("protected").iter().any(is_protected)
+    is_control(&path) || is_control(&as_written) || places("protected").iter().any(is_protected)
 }
 
 /// Whether the access changes the store of approvals. No prompt could make that safe.

@@ -65,10 +65,11 @@ impl<'a> MatchContext<'a> {
             return Ok(truth);
         }
         match (needs_values, conditions.name_a_command() || !conditions.path.is_empty()) {
-            (true, _) if analysis.is_incomplete => Ok(Truth::Unknown),
+            (true, _) | (_, true) if analysis.is_incomplete => Ok(Truth::Unknown),
             (_, false) => Ok(Truth::No),
+            // Each word of the part that does not parse has been looked at, and none matched.
             (_, true) => Err(format!(
-                "rule `{}` could not check all of the command, which does not parse or is too complex",
+                "rule `{}` could not check all of the command, which does not parse",
                 rule.id
             )
             .into()),

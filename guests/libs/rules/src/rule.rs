@@ -84,8 +84,7 @@ impl Rule {
     /// The prompt that a deny or ask rule gives when it cannot tell whether it applies.
     pub fn question(&self) -> Option<Effect> {
         let reason = self.deny.as_ref().or(self.ask.as_ref())?;
-        let doubt =
-            "This rule may apply: it depends on a value that is not known until the command runs.";
+        let doubt = "This rule may apply: it depends on a part of the command that is not known until it runs.";
         Some(Effect::ask(format!("{reason} {doubt}")).by_rule(&self.id))
     }
 

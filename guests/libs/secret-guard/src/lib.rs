@@ -5,6 +5,7 @@ mod commits;
 mod inspector;
 mod outlets;
 mod posts;
+mod pushes;
 mod rules;
 mod staging;
 mod writes;
@@ -67,6 +68,7 @@ pub fn handle(event: &Event) -> Result<Vec<Effect>> {
         let calls = if std::ptr::eq(part, &*analysis) { &with_scripts } else { part };
         findings.extend(outlets::of_scripts(calls, &inspector));
         findings.extend(commits::findings(calls, &inspector));
+        findings.extend(pushes::findings(calls, &inspector));
         findings
     };
     Ok(config.overrides().decide(&analysis, &workspace, find))

@@ -16,6 +16,11 @@ pub static COMMIT: Rule = ask(
     "commit a credential",
     "Leave that file out of the commit and add it to `.gitignore`, or move the value to a file that is ignored.",
 );
+pub static PUSH: Rule = ask(
+    "secrets.push",
+    "push a commit that holds a credential",
+    "Take it out of that commit first, or ask the user. A later commit that deletes it is not enough.",
+);
 pub static PUBLISH: Rule = ask(
     "secrets.publish",
     "put a credential into a message, an issue or an upload",
@@ -32,7 +37,7 @@ pub static MARKER: Rule = deny(
     "Edit around that line, and leave it as it is.",
 );
 
-pub static RULES: [&Rule; 5] = [&WRITE, &COMMIT, &PUBLISH, &PRINT, &MARKER];
+pub static RULES: [&Rule; 6] = [&WRITE, &COMMIT, &PUSH, &PUBLISH, &PRINT, &MARKER];
 
 /// None if no secret is named. `place` says where they are or would go, as in `into a.py`.
 pub fn finding(

@@ -13,6 +13,7 @@ use crate::scan::values::{KEYWORDS, is_typical_password};
 use crate::scan::vocabulary::{Vocabulary, any_of};
 use crate::scan::{Finding, Kind, Scanner};
 use crate::settings::{Setting, Settings};
+use crate::terraform;
 
 /// No shorter value is worth hiding, and one would be found everywhere.
 const SHORTEST: usize = 4;
@@ -70,6 +71,15 @@ impl Content {
         let all = settings.as_ref().map_or(&[][..], |settings| &settings.all);
         all.iter().for_each(|setting| content.add_setting(setting));
         scanner.find(text).iter().for_each(|find| content.add_finding(text, find));
+        if class == FileClass::Opaque {
+            // A sensitive output can be a whole object, with its host and its region.
+            let values = terraform::sensitive_values(text).into_iter();
+            for (name, value) in
+                values.filter(|(name, value)| !is_plain(name) || is_generated(value.as_bytes()))
+            {
+                content.add(&name, &value, Kind::Password, &name);
+            }
+        }
 
         // A password that is also the database's name is all over the project.
         let plain = Vec::from_iter(all.iter().filter(|it| is_plain(&it.name)).map(|it| &it.value));

@@ -13,6 +13,7 @@ mod scan;
 mod settings;
 pub mod sources;
 pub mod stores;
+mod terraform;
 
 pub use self::call::Call;
 pub use self::known::Known;

@@ -292,6 +292,9 @@ fn expand_tilde(shell: &Shell, text: &Value, goes_on: bool) -> Option<Value> {
         Some(Some(values)) => values.into_iter().next().unwrap_or_default(),
         Some(None) => Value::unknown(),
         None if shell.environment.home.name() == user => (&shell.environment.home).into(),
+        None if shell.environment.home.starts_with("/Users/") => {
+            Value::from("/Users/") + text.part(user)
+        }
         None => Value::from("/home/") + text.part(user),
     };
     Some(text.part(name) + folder + text.part(rest))

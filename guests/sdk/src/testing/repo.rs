@@ -9,12 +9,12 @@ use std::time::Duration;
 use hookhost_base::platform::path_from_bytes;
 use hookhost_base::{Deadline, Failure, disk, path_text};
 use hookhost_repo::references;
-use hookhost_repo::{Answers, Git, Repository, contents, query, status, version};
+use hookhost_repo::{Answers, Git, Repository, contents, query, status, unpushed, version};
 
 pub use super::state::Pretended;
 use super::state::{place, with_host};
 pub use crate::bindings::hookhost::guest::repo::{
-    Answer, Checkout, FileState, FileStatus, Reference,
+    Addition, Answer, Checkout, FileState, FileStatus, Reference,
 };
 
 const STATES: [(FileState, status::FileState); 7] = [
@@ -122,6 +122,15 @@ pub fn text_in(path: &str, revision: &str) -> Result<Option<String>, String> {
     let root = repository(path).ok_or("the path is in no repository")?.work_tree;
     let file = disk::real_path_or_given(&absolute(path));
     ask(&path_text::encode(root), |git| contents::text_at(git, revision, &file))
+}
+
+pub fn unpushed(folder: &str, tips: &[String]) -> Result<Vec<Addition>, String> {
+    let addition = |unpushed::Addition { commit, path, text }| Addition {
+        commit,
+        path: path_text::encode(path),
+        text,
+    };
+    Ok(ask(folder, |git| unpushed::additions(git, tips))?.into_iter().map(addition).collect())
 }
 
 pub fn references(folder: &str) -> Result<Vec<Reference>, String> {

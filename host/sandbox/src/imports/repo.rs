@@ -9,6 +9,7 @@ use hookhost_base::{Deadline, Failure, FailureKind, path_text};
 use hookhost_policy::grants::Grant;
 use hookhost_repo::references::{self, Reference};
 use hookhost_repo::status::{self, FileState};
+use hookhost_repo::unpushed::{self, Addition};
 use hookhost_repo::{Answers, Git, Repository, contents, query, version};
 
 use crate::bindings::repo as wit;
@@ -31,7 +32,8 @@ impl State {
         {
             return Err("the path is outside the project, and the hook has no `stat` on it".into());
         }
-        let repository = Repository::around(&real, &places.checkout_notes());
+        let known = places.repository.clone().filter(|known| known.work_tree == real);
+        let repository = known.or_else(|| Repository::around(&real, &places.checkout_notes()));
         Ok((real, repository))
     }
 
@@ -56,6 +58,15 @@ impl State {
         self.has_waited_for_git =
             answer.as_ref().is_err_and(|failure| failure.kind == FailureKind::Timeout);
         answer.map_err(|failure| failure.message)
+    }
+
+    /// For an answer that is text, out of which no path can be taken.
+    fn require_whole_checkout(&self, folder: &str) -> Result<(), String> {
+        let root = self.repository_at(folder)?.1.ok_or("the folder is in no repository")?.work_tree;
+        if self.filter.is_some() || !self.files.access.may_read_all_of(&root) {
+            return Err("the hook has no unfiltered `read` on the whole checkout".into());
+        }
+        Ok(())
     }
 
     /// A pathspec can reach beyond the checked folder, so each returned path is checked too.
@@ -138,6 +149,21 @@ impl wit::Host for State {
         self.ask_git(&path_text::encode(root), |git| contents::text_at(git, &revision, &real))
     }
 
+    fn unpushed(
+        &mut self,
+        folder: String,
+        tips: Vec<String>,
+    ) -> Result<Vec<wit::Addition>, String> {
+        self.require_whole_checkout(&folder)?;
+        let additions = self.ask_git(&folder, |git| unpushed::additions(git, &tips))?;
+        let as_wit = |Addition { commit, path, text }| wit::Addition {
+            commit,
+            path: path_text::encode(path),
+            text,
+        };
+        Ok(additions.into_iter().map(as_wit).collect())
+    }
+
     fn references(&mut self, folder: String) -> Result<Vec<wit::Reference>, String> {
         let as_wit = |Reference { name, commit, .. }| wit::Reference { name, commit };
         Ok(self.ask_git(&folder, references::local)?.into_iter().map(as_wit).collect())
@@ -157,12 +183,7 @@ impl wit::Host for State {
     }
 
     fn query(&mut self, folder: String, arguments: Vec<String>) -> Result<wit::Answer, String> {
-        let root =
-            self.repository_at(&folder)?.1.ok_or("the folder is in no repository")?.work_tree;
-        // An answer is text, out of which no path can be taken.
-        if self.filter.is_some() || !self.files.access.may_read_all_of(&root) {
-            return Err("the hook has no unfiltered `read` on the whole checkout".into());
-        }
+        self.require_whole_checkout(&folder)?;
         let output = self.ask_git(&folder, |git| query::run(git, &arguments))?;
         let text = path_text::encode(path_from_bytes(&output.stdout));
         Ok(wit::Answer { text, succeeded: output.status == Some(0) })
