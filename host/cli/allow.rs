@@ -1,6 +1,7 @@
 //! `hookhost allow`
 
 use anyhow::{Context, bail, ensure};
+use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use hookhost_base::limits::PASS_TIME;
 use hookhost_base::text::{commas, one_line};
 use hookhost_clients as clients;
@@ -11,6 +12,7 @@ use hookhost_store::approvals::Approvals;
 use hookhost_store::logs::Logs;
 use hookhost_store::stops::{Resolution, Stop, Stops};
 
+use crate::completions::{MOST_OFFERED, candidate};
 use crate::log::{NOT_LOGGED, short_time};
 use crate::output;
 use crate::print::println;
@@ -18,7 +20,7 @@ use crate::print::println;
 #[derive(clap::Args)]
 pub struct Args {
     /// Stops' ids, from their reasons or from `hookhost log --stopped` [default: the last stop]
-    #[arg(value_name = "ID")]
+    #[arg(value_name = "ID", add = ArgValueCandidates::new(newest_stops))]
     ids: Vec<String>,
     /// Allow the same rule on the same target for the rest of that session
     #[arg(long, conflicts_with = "always")]
@@ -97,6 +99,13 @@ fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<St
         all.pop().with_context(|| format!("no stop in this project has the id `{id}`; {hint}"))?;
     ensure!(all.iter().all(|other| other.id == stop.id), "several stops start with `{id}`; {hint}");
     Ok(stop)
+}
+
+fn newest_stops() -> Vec<CompletionCandidate> {
+    let stops = Stops::of(&Places::find(None)).read();
+    let liftable = stops.iter().rev().filter(|stop| require_liftable(stop).is_ok());
+    let offer = |stop: &Stop| candidate(&stop.id, stop.command.as_deref().unwrap_or(NOT_LOGGED));
+    liftable.take(MOST_OFFERED).map(offer).collect()
 }
 
 fn require_liftable(stop: &Stop) -> anyhow::Result<()> {

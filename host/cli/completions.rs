@@ -1,13 +1,23 @@
-//! `hookhost completions`
+//! `hookhost completions`, and the answers to the script that it prints.
 
+use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command};
+use clap_complete::env::Shells;
+use clap_complete::{CompleteEnv, CompletionCandidate, Shell};
+use hookhost_base::text::{clip, one_line};
 use hookhost_policy::{Policy, Scope};
 use hookhost_repo::Places;
 use hookhost_sandbox::Sandbox;
 use serde::Deserialize;
 
 use crate::print;
+
+const PROGRAM: &str = "hookhost";
+const VARIABLE: &str = "HOOKHOST_COMPLETE";
+const LONGEST_HELP: usize = 70;
+/// How many of the newest stops or turns are offered.
+pub const MOST_OFFERED: usize = 20;
 
 /// A command's grammar, as the SDK describes it.
 #[derive(Deserialize)]
@@ -27,23 +37,41 @@ struct DescribedOption {
     values: Vec<String>,
 }
 
-pub fn run(shell: clap_complete::Shell, mut cli: Command, places: &Places) -> anyhow::Result<()> {
-    let policy = Policy::default_preset("".as_ref(), Scope::Default, places);
-    for command in
-        policy.builtin_commands().iter().filter(|command| command.name == command.command_word())
-    {
-        let name = command.name.clone();
-        let described: Described =
-            serde_json::from_slice(&Sandbox::detached(places).describe_command(command)?)?;
-        cli = cli.mut_subcommand(&name, |own| {
-            described
-                .added_to(Command::new(&name).about(own.get_about().cloned().unwrap_or_default()))
-        });
-    }
+/// The script calls hookhost on each completion, with [`VARIABLE`] set.
+pub fn print_script(shell: Shell) -> anyhow::Result<()> {
+    let shells = Shells::builtins();
+    let shell = shells.completer(&shell.to_string()).context("that shell is not supported")?;
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut cli, "hookhost", &mut script);
+    shell.write_registration(VARIABLE, PROGRAM, PROGRAM, PROGRAM, &mut script)?;
     print::to_stdout(format_args!("{}", String::from_utf8_lossy(&script)));
     Ok(())
+}
+
+/// Prints the candidates and exits, if the script has started this process.
+pub fn answer_if_asked(grammar: fn() -> Command) {
+    CompleteEnv::with_factory(|| with_guest_commands(grammar())).var(VARIABLE).complete();
+}
+
+/// Adds the options of a guest's command, but only if the line names it, since the guest must run.
+fn with_guest_commands(mut cli: Command) -> Command {
+    let places = Places::find(None);
+    let policy = Policy::default_preset("".as_ref(), Scope::Default, &places);
+    for command in policy.builtin_commands().iter() {
+        let name = &command.name;
+        if std::env::args_os().any(|word| word == **name)
+            && cli.find_subcommand(name).is_some()
+            && let Ok(json) = Sandbox::detached(&places).describe_command(command)
+            && let Ok(described) = serde_json::from_slice::<Described>(&json)
+        {
+            cli = cli.mut_subcommand(name, |own| described.added_to(own));
+        }
+    }
+    cli
+}
+
+/// An id, with the words by which the user knows it. The shell keeps the order given.
+pub fn candidate(id: &str, words: &str) -> CompletionCandidate {
+    CompletionCandidate::new(id).help(Some(clip(&one_line(words), LONGEST_HELP).into()))
 }
 
 impl Described {

@@ -4,11 +4,13 @@ mod all_projects;
 mod allow;
 mod call_text;
 mod completions;
+mod demo;
 mod doctor;
 mod exceptions;
 mod explain;
 mod guest;
 mod guest_command;
+mod help;
 mod import;
 mod init;
 mod job;
@@ -52,7 +54,9 @@ struct Cli {
 enum Command {
     /// Write a policy, and register hookhost in the client's settings
     Init(init::Args),
-    /// Answer one hook event, read from stdin (the client runs this)
+    /// Play a short session in a scratch project, with no agent
+    Demo,
+    /// Answer one hook event, read from stdin
     Run(run::Args),
     /// Take back what an agent did: a loss, a call or a whole turn
     Undo(undo::Args),
@@ -70,20 +74,18 @@ enum Command {
     Log(log::Args),
     /// Check the installation and the stored data
     Doctor(doctor::Args),
-    /// Review and approve what has changed in this project's policy, and the rights that it asks for
+    /// Review and approve this project's policy, and the rights that it asks for
     Trust(trust::Args),
     /// Write, test and install guests
     #[command(subcommand)]
     Guest(guest::Command),
     /// Check the hooks in settings files, plugins, skills and agents
     Lint(lint::Args),
-    /// Move those hooks into a policy
+    /// Move such hooks into a policy
     Import(import::Args),
     /// Take hookhost out of the client's settings; no data is removed
-    #[command(display_order = 100)]
     Uninstall(uninstall::Args),
     /// Print a shell's completion script
-    #[command(display_order = 101)]
     Completions { shell: clap_complete::Shell },
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile { file: PathBuf },
@@ -103,6 +105,7 @@ fn main() -> ExitCode {
         return run::run(&run::Args::parse_leniently(&arguments));
     }
 
+    completions::answer_if_asked(grammar);
     let printed = |status| match print::failure() {
         Some(error) => anyhow::bail!("cannot write to stdout: {error}"),
         None => Ok(status),
@@ -130,11 +133,8 @@ fn main() -> ExitCode {
 
 /// hookhost's own commands, and those that the built-in guests provide.
 fn grammar() -> clap::Command {
-    let provided = COMMAND_SUMMARIES
-        .iter()
-        .zip(50..)
-        .map(|((name, about), order)| clap::Command::new(*name).about(*about).display_order(order));
-    Cli::command().subcommands(provided)
+    let provided = COMMAND_SUMMARIES.map(|(name, about)| clap::Command::new(name).about(about));
+    help::grouped(Cli::command().subcommands(provided))
 }
 
 /// The commands that a policy cannot take over.
@@ -183,6 +183,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         .unwrap_or_else(|error| output::warn(format!("{error:#}")));
     match command {
         Command::Init(args) => init::run(&args, &places)?,
+        Command::Demo => demo::run(&places)?,
         Command::Run(args) => return Ok(run::run(&args)),
         Command::Undo(args) => return undo::run(&args, &places),
         Command::Redo(args) => return undo::redo(&args, &places),
@@ -198,7 +199,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Import(args) => import::run(&args, &places)?,
         Command::Uninstall(args) => uninstall::run(&args, &places)?,
         Command::FromPolicy(_) => return guest_command::run(&own_names(), &places),
-        Command::Completions { shell } => completions::run(shell, grammar(), &places)?,
+        Command::Completions { shell } => completions::print_script(shell)?,
         Command::Compile { file } => {
             Sandbox::detached(&places).compile(&Guest::from_file(&file))?
         }

@@ -25,7 +25,8 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn each_built_guest_matches_its_digest() {
     let dist = Path::new(ROOT).join("guests/dist");
-    for guest in ["guards", "sanitizer", "skill-tracker", "archiver", "budget"] {
+    for guest in ["guards", "sanitizer", "skill-tracker", "archiver", "archiver-commands", "budget"]
+    {
         let digest = hex::encode(sha2::Sha256::digest(
             fs::read(dist.join(format!("{guest}.wasm"))).unwrap(),
         ));
@@ -45,9 +46,9 @@ fn the_rule_reference_is_generated_from_the_rules() {
         ("secrets".into(), secret_guard::RULES.to_vec()),
     ]);
     let sections: String =
-        sections.map(|(title, rules)| format!("\n## {title}\n\n{}", rule_table(&rules))).collect();
+        sections.map(|(title, rules)| format!("\n## {title}\n\n{}", rule_list(&rules))).collect();
     let expected = format!(
-        "# Rule reference\n\nGenerated from the rules by `UPDATE_DOCS=1 cargo test rule_reference`.\n{sections}"
+        "# Rule reference\n\nEach rule stops a call that would do what follows its name. It asks, unless it is marked as denying.\n`UPDATE_DOCS=1 cargo test rule_reference` generates this page.\n{sections}"
     );
     let path = Path::new(ROOT).join("docs/rule-reference.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
@@ -122,9 +123,12 @@ fn links_and_named_tests_exist() {
         .map(|file| fs::read_to_string(file).unwrap())
         .collect();
     for (path, page) in pages() {
-        let links = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for link in links.filter(|link| !link.is_empty() && !link.starts_with("http")) {
-            assert!(path.with_file_name(link).exists(), "{path:?} links to {link}");
+        let links = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let is_there = file.exists() && (heading.is_empty() || has_heading(&file, heading));
+            assert!(is_there, "{path:?} links to {link}");
         }
         let names = page.split('`').skip(1).step_by(2).filter(|code| {
             code.matches('_').count() > 3
@@ -136,13 +140,20 @@ fn links_and_named_tests_exist() {
     }
 }
 
-/// The rules as a Markdown table.
-fn rule_table(rules: &[&hookhost_guard_core::Rule]) -> String {
-    let row = |rule: &&hookhost_guard_core::Rule| {
-        let verdict =
-            if rule.verdict == hookhost_guard_core::Verdict::Deny { "deny" } else { "ask" };
-        format!("| `{}` | {verdict} | {} | {} |\n", rule.id, rule.harm, rule.instead)
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let anchor_of = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
     };
-    "| Rule | Verdict | Stops what would | Advice to the model |\n|---|---|---|---|\n".to_owned()
-        + &rules.iter().map(row).collect::<String>()
+    let text = fs::read_to_string(page).unwrap();
+    text.lines().any(|line| line.starts_with('#') && anchor_of(line) == anchor)
+}
+
+/// The rules as a Markdown list. Each rule's advice is in the reason that it gives.
+fn rule_list(rules: &[&hookhost_guard_core::Rule]) -> String {
+    let item = |rule: &&hookhost_guard_core::Rule| {
+        let is_denied = rule.verdict == hookhost_guard_core::Verdict::Deny;
+        format!("- `{}`{}: {}\n", rule.id, if is_denied { " (denies)" } else { "" }, rule.harm)
+    };
+    rules.iter().map(item).collect()
 }

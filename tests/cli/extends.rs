@@ -172,12 +172,12 @@ fn an_inherited_guest_keeps_its_code() {
 #[test]
 fn requires_comes_before_all_else() {
     let project = Project::new();
-    for release in ["1", "1.0", "1.1", "1.1.0", ">= 1.1", "0.9.12"] {
+    for release in ["1", "1.0", "1.1", "1.1.0", ">= 1.1", "0.9.12", "1.10", "2.0"] {
         project.write(OWN, format!("version = 1\nrequires = '{release}'"));
         project.ok("validate");
     }
     project.write(OWN, "version = 1\nextends = '~/base.toml'\npreset = 'future'");
-    for release in ["1.10", "1.1.99", "20"] {
+    for release in ["2.10", "2.0.99", "10"] {
         project.write(
             "~/base.toml",
             format!("version = 2\nfuture = 1\nrequires = '{release}'\nextends = 'gone'\n= ="),

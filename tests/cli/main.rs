@@ -15,10 +15,12 @@ mod checkpoints;
 mod client_archives;
 mod client_setup;
 mod clients;
+mod completions;
 mod conditions;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod costs;
+mod demo;
 mod disk_scripts;
 mod docs;
 mod doctor;

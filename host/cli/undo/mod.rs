@@ -1,6 +1,7 @@
 //! `hookhost undo` and `hookhost redo`
 
 mod apply;
+mod complete;
 mod list;
 mod select;
 mod setting;

@@ -5,13 +5,14 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use clap_complete::{ArgValueCandidates, ArgValueCompleter};
 use hookhost_base::disk;
 use hookhost_base::text::{commas, one_line};
 use hookhost_timeline::{Choice, Scope, Steps, Worktree};
 
 use super::setting::Setting;
 use super::timelines::{catch_up, mention_earlier, timeline_here, with_id};
-use super::words;
+use super::{complete, words};
 use crate::print::{self, eprintln, println};
 
 const SEE_LIST: &str = "`hookhost undo list` shows the timeline";
@@ -19,13 +20,13 @@ const SEE_LIST: &str = "`hookhost undo list` shows the timeline";
 #[derive(Default, clap::Args)]
 pub struct Selection {
     /// A call or a turn, files or folders, or both [default: the newest call that destroyed work]
-    #[arg(value_name = "ID | PATH")]
+    #[arg(value_name = "ID | PATH", add = ArgValueCompleter::new(complete::id_or_path))]
     targets: Vec<PathBuf>,
     /// The newest turn that changed anything
     #[arg(long, conflicts_with = "to")]
     turn: bool,
     /// That turn or call, and all that its session has done since
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", add = ArgValueCandidates::new(complete::ids))]
     to: Option<String>,
     /// Whose work is meant, by the start of the session's id
     #[arg(long, value_name = "ID")]
