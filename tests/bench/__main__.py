@@ -24,6 +24,7 @@ from .groups import (
     masking,
     policy,
     programs,
+    release,
     replay,
     sanitize,
     skills,
@@ -35,6 +36,7 @@ from .targets import Row
 
 GROUPS: dict[str, tuple[str, Callable[[Setting], list[Row]]]] = {
     "events": (events.TITLE, events.rows),
+    "release": (release.TITLE, release.rows),
     "clients": (clients.TITLE, clients.rows),
     "loss": (loss.TITLE, loss.rows),
     "timeline": (timeline.TITLE, timeline.rows),

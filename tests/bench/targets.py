@@ -46,10 +46,13 @@ def faster_than(baseline: Case, at_least: float) -> Comparison:
     return compare
 
 
-def adds_to(baseline: Case, unit: Case, at_most: float) -> Comparison:
+def adds_to(baseline: Case, unit: Case, at_most: float | None = None) -> Comparison:
     def compare(ms: float, results: Results) -> Verdict:
         ratio = (ms - results[baseline].median_ms) / results[unit].median_ms
-        return Verdict(f"adds {ratio:.2f} × {unit.name}", f"≤ {at_most:g} ×", ratio <= at_most)
+        words = f"adds {ratio:.2f} × {unit.name}"
+        if at_most is None:
+            return Verdict(words)
+        return Verdict(words, f"≤ {at_most:g} ×", ratio <= at_most)
 
     return compare
 

@@ -1,4 +1,4 @@
-//! What a confined program can and cannot do. `docs/security.md` names these tests.
+//! What a confined program can and cannot do.
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};

@@ -2,14 +2,12 @@
 
 use serde_json::json;
 
+use crate::masking::{value, with_secrets};
+use crate::support::work::{message, reason};
 use crate::support::*;
 
 fn capped(project: &Project, arguments: &str, stdin: impl AsRef<[u8]>) -> Run {
-    // macOS cannot limit the address space.
-    project.shell(
-        &format!("ulimit -v 2097152 2>/dev/null; ulimit -t 300; exec hookhost {arguments}"),
-        stdin,
-    )
+    project.capped().pipe(&Vec::from_iter(arguments.split(' ')), stdin)
 }
 
 fn call(project: &Project, command: &str) -> String {
@@ -143,4 +141,67 @@ fn a_chain_of_policies_shares_its_limits() {
     chain(8, 1).exits(0);
     chain(9, 1).exits(1).says("limit of 8 files");
     chain(3, 501).exits(1).says("limit of 1000 hooks");
+}
+
+#[test]
+fn what_a_checkpoint_cannot_hold_is_named_and_the_rest_comes_back() {
+    let project = Project::committed().capped();
+    project.write("notes.md", "unsaved work");
+    project.write(&format!("{}a.txt", "d/".repeat(101)), "deep");
+    std::fs::File::create(project.path("huge.bin")).unwrap().set_len((512 << 20) + 1).unwrap();
+    project.script("mkdir crowd; cd crowd; seq 100001 | xargs touch");
+    holds(message(&project.prompt()), "huge.bin");
+    project.run("doctor").says("huge.bin").says("crowd").says("d/d/d");
+    project.assert_verdicts("ask", &["rm huge.bin"]);
+    project.unseen("rm notes.md");
+    project.ok("undo --yes");
+    assert_eq!(project.read("notes.md"), "unsaved work");
+}
+
+#[test]
+fn secret_files_past_their_limits_leave_the_others_masked() {
+    let project = with_secrets().capped();
+    project.write(".env.huge", "A=1\n".repeat(2_000_000));
+    let settings = (100..3_000).map(|n| format!("KEY_{n}_TOKEN={}\n", value(n)));
+    project.write("web/.env", settings.collect::<String>());
+    (0..1_100).for_each(|n| drop(project.write(&format!("local/{n}/.env"), "PORT=80\n")));
+    project.prompt();
+    let quoted: String = (0..1_100).map(|n| format!("local/{n}/.env:PORT=80\n")).collect();
+    let output = json!({"stdout": quoted + &value(1), "stderr": ""});
+    let call =
+        json!({"tool_name": "Bash", "tool_input": {"command": "./tool"}, "tool_response": output});
+    holds(&project.event("PostToolUse", call).to_string(), "REDACTED:SESSION_SECRET");
+    project.assert_verdicts("ask", &["cat .env.huge"]);
+}
+
+#[test]
+fn a_push_past_its_limits_still_has_its_newest_secret_found() {
+    let project = with_secrets().capped();
+    project.script("for n in $(seq 201); do git commit -q --allow-empty -m $n; done");
+    for number in 0..6 {
+        project.write(&format!("a{number}.txt"), "some words\n".repeat(90_000));
+    }
+    project.write("b.py", format!("connect('{}')\n", value(1)));
+    project.git("add -A").git("commit -m x");
+    holds(reason(&project.bash("git push")), "SESSION_SECRET in b.py");
+}
+
+#[test]
+fn a_programs_output_and_a_guests_values_are_bounded() {
+    let project = Project::new().capped();
+    let steps = json!([["run", "yes"], ["store", "project", "key", "300000"]]);
+    project.probe(steps, "run = [['yes']]\nconfine = false\ntimeout = '60s'");
+    let outcomes = project.outcomes();
+    holds(&outcomes[0], "16.0 MiB");
+    holds(&outcomes[1], "256");
+}
+
+#[test]
+fn a_compressed_transcript_is_not_unpacked_past_its_limit() {
+    // A frame with a window of 128 KiB, whose blocks each repeat one byte: 12 GiB in all.
+    let blocks = [0x02, 0x00, 0x10, b'x'].repeat(100_000);
+    let frame = [&[0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38], &blocks[..], &[0x01, 0, 0]].concat();
+    let project = Project::new().capped();
+    project.write("rollout.jsonl.zst", frame);
+    project.run("archive import rollout.jsonl.zst").exits(1).says("64");
 }

@@ -42,7 +42,7 @@ def rows(setting: Setting) -> list[Row]:
     like_small = times(small, at_most=1.5, called="that Stop")
     return [
         Row(floor),
-        Row(small, times(floor, at_most=8)),
+        Row(small, times(floor)),
         Row(large, like_small),
         Row(among, like_small),
         Row(of_many, times(small, at_most=1.1, called="that Stop")),

@@ -26,31 +26,13 @@ def rows(setting: Setting) -> list[Row]:
     guarded = checks.ran(project, "PreToolUse", "command-guard", "path-guard")
     passed = event("hookhost: Bash PreToolUse", project, harmless, guarded)
     denied = event("hookhost: Bash PreToolUse, denied", project, destructive, checks.denies)
-    earlier = _under_earlier_release(setting)
     return [
         Row(floor),
         *(Row(case, times(floor)) for case in _peers(session, harmless, destructive)),
-        *(Row(case, times(floor)) for case in earlier),
-        Row(passed, times(floor), most_mb=13),
-        *(Row(passed, times(case, at_most=1, called="that release")) for case in earlier),
-        *(Row(case, times(floor)) for case in [denied, *_other_events(session)]),
+        *(Row(case, times(floor)) for case in [passed, denied, *_other_events(session)]),
         Row(_unwanted(session), times(floor)),
-        Row(_cold_start(setting), under(seconds=2)),
         *(Row(case, under(seconds=2)) for case in _huge_commands(session)),
     ]
-
-
-def _under_earlier_release(setting: Setting) -> list[Case]:
-    if setting.earlier_release is None:
-        return []
-    project = replace(setting, binary=setting.earlier_release).project("earlier")
-    # Releases before 2.0 keep their state in the checkout.
-    project.hookhost("run", "--event", "SessionStart", stdin=b"{}")
-    project.state = next(project.root.glob(".claude-state"), project.state)
-    payload = payloads.before_bash(Transcript(project, Random(1)), HARMLESS_COMMAND)
-    guarded = checks.ran(project, "PreToolUse", "command-guard", "path-guard")
-    release = project.hookhost("--version").decode().strip()
-    return [event(f"{release}: Bash PreToolUse", project, payload, guarded)]
 
 
 def _peers(session: Transcript, harmless: bytes, destructive: bytes) -> list[Case]:
@@ -117,13 +99,6 @@ def _unwanted(session: Transcript) -> Case:
         session, "Notification", message="Waiting for input", notification_type="idle_prompt"
     )
     return event("hookhost: an event that no hook wants", session.project, payload, check)
-
-
-def _cold_start(setting: Setting) -> Case:
-    project = setting.project("cold")
-    payload = payloads.before_bash(Transcript(project, Random(2)), payloads.DESTRUCTIVE_COMMAND)
-    case = event("hookhost: first event, empty cache, denied", project, payload, checks.denies)
-    return replace(case, prepare=lambda _: ["rm", "-rf", project.cache], runs=BULK_COMMAND_RUNS)
 
 
 def _huge_commands(session: Transcript) -> list[Case]:

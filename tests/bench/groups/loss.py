@@ -22,7 +22,7 @@ UNSAVED_FILES = 20
 def rows(setting: Setting) -> list[Row]:
     project = setting.project("large")
     count = setting.scaled(FILES)
-    _fill(project, count)
+    fill(project, count)
     session = Transcript(project, Random(1))
     session.grow(10_000)
 
@@ -64,7 +64,7 @@ def rows(setting: Setting) -> list[Row]:
     ]
 
 
-def _fill(project: Project, count: int) -> None:
+def fill(project: Project, count: int) -> None:
     for number in range(count):
         path = project.root / "src" / str(number // FILES_PER_FOLDER) / f"{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)

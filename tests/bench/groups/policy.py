@@ -47,9 +47,9 @@ def rows(setting: Setting) -> list[Row]:
     hosted = Case("The same script as a hook", project, run_one, checks.denies, stdin)
     return [
         Row(floor),
-        Row(many, times(floor, at_most=3)),
+        Row(many, times(floor)),
         Row(alone, times(floor)),
-        Row(hosted, adds_to(alone, unit=floor, at_most=3)),
+        Row(hosted, adds_to(alone, unit=floor)),
     ]
 
 

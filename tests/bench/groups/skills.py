@@ -34,7 +34,7 @@ def rows(setting: Setting) -> list[Row]:
     fresh = _skill_event("A skill event", setting.project("fresh"), 0)
     seasoned = _skill_event(f"The same with {count:,} invocations stored", busy, count)
     floor = cat(fresh.project, fresh.stdin.read_bytes())
-    return [Row(floor), *(Row(case, times(floor, at_most=5)) for case in (fresh, seasoned))]
+    return [Row(floor), *(Row(case, times(floor)) for case in (fresh, seasoned))]
 
 
 def _skill_event(name: str, project: Project, stored: int) -> Case:

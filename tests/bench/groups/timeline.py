@@ -26,7 +26,9 @@ TURNS = 100
 BOTH_ENDS = '"$0" run <"$1" && echo $$ >>"$3" && "$0" run <"$2"'
 
 
-def whole_call(name: str, project: Project, before: bytes, changed: str) -> Case:
+def whole_call(
+    name: str, project: Project, before: bytes, changed: str, after: bytes | None = None
+) -> Case:
     """A call's two events, with a change to one file between them."""
 
     def is_recorded(output: bytes) -> None:
@@ -34,7 +36,9 @@ def whole_call(name: str, project: Project, before: bytes, changed: str) -> Case
         newest = json.loads(project.hookhost("undo", "list", "-n", "1", "--format", "json"))[0]
         require(newest["files"] == [str(project.root / changed)], f"the timeline has {newest}")
 
-    events = [input_file(project, payload) for payload in (before, payloads.after_tool(before))]
+    events = [
+        input_file(project, payload) for payload in (before, after or payloads.after_tool(before))
+    ]
     command: list[str | Path] = ["sh", "-c", BOTH_ENDS, project.binary, *events, changed]
     return Case(name, project, command, is_recorded, runs=SLOW_COMMAND_RUNS)
 

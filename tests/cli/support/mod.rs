@@ -50,6 +50,7 @@ pub struct Project {
     /// Shared by all tests, or each would wait for the compiler.
     pub cache: PathBuf,
     pub is_native: bool,
+    is_capped: bool,
     configs: RefCell<toml::Table>,
     /// How many days ahead hookhost's clock is, on Linux alone. Files still get the true time.
     pub days_ahead: Rc<Cell<i64>>,
@@ -151,7 +152,16 @@ impl Project {
         fs::create_dir_all(root.join(".git")).unwrap();
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
         let (configs, days_ahead) = Default::default();
-        Self { _scratch: scratch.into(), home, root, cache, is_native: false, configs, days_ahead }
+        Self {
+            _scratch: scratch.into(),
+            home,
+            root,
+            cache,
+            is_native: false,
+            is_capped: false,
+            configs,
+            days_ahead,
+        }
     }
 
     /// With a repository that git made, and one commit.
@@ -180,6 +190,11 @@ impl Project {
 
     pub fn natively(self) -> Self {
         Self { is_native: true, ..self }
+    }
+
+    /// hookhost gets 2 GiB of address space, except on macOS, and a cap on processor time.
+    pub fn capped(&self) -> Self {
+        Self { is_capped: true, ..self.clone() }
     }
 
     pub fn with_own_cache() -> Self {
@@ -301,7 +316,11 @@ impl Project {
         {
             return run;
         }
-        let mut command = self.command(BINARY);
+        let mut command = self.command(if self.is_capped { "sh" } else { BINARY });
+        if self.is_capped {
+            let cap = r#"ulimit -v 2097152 2>/dev/null; ulimit -t 300; exec "$0" "$@""#;
+            command.args(["-c", cap, BINARY]);
+        }
         command.args(arguments);
         finish(command, stdin)
     }

@@ -22,6 +22,8 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
     command_guard::handle(&event).unwrap();
     path_guard::handle(&event).unwrap();
     approve_reads::handle(&event).unwrap();
+    secret_guard::handle(&event).unwrap();
+    undo::handle(&event).unwrap();
 
     testing::with_host(|host| host.dialect = Some(Dialect::Zsh));
     command_guard::handle(&event).unwrap();
