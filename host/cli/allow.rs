@@ -1,7 +1,6 @@
 //! `hookhost allow`
 
 use anyhow::{Context, bail, ensure};
-use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use hookhost_base::limits::PASS_TIME;
 use hookhost_base::text::{commas, one_line};
 use hookhost_clients as clients;
@@ -12,7 +11,6 @@ use hookhost_store::approvals::Approvals;
 use hookhost_store::logs::Logs;
 use hookhost_store::stops::{Resolution, Stop, Stops};
 
-use crate::completions::{MOST_OFFERED, candidate};
 use crate::log::{NOT_LOGGED, short_time};
 use crate::output;
 use crate::print::println;
@@ -20,7 +18,7 @@ use crate::print::println;
 #[derive(clap::Args)]
 pub struct Args {
     /// Stops' ids, from their reasons or from `hookhost log --stopped` [default: the last stop]
-    #[arg(value_name = "ID", add = ArgValueCandidates::new(newest_stops))]
+    #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// Allow the same rule on the same target for the rest of that session
     #[arg(long, conflicts_with = "always")]
@@ -101,11 +99,11 @@ fn choose(stops: &Stops, id: Option<&str>, places: &Places) -> anyhow::Result<St
     Ok(stop)
 }
 
-fn newest_stops() -> Vec<CompletionCandidate> {
-    let stops = Stops::of(&Places::find(None)).read();
-    let liftable = stops.iter().rev().filter(|stop| require_liftable(stop).is_ok());
-    let offer = |stop: &Stop| candidate(&stop.id, stop.command.as_deref().unwrap_or(NOT_LOGGED));
-    liftable.take(MOST_OFFERED).map(offer).collect()
+/// The ids and commands of the newest stops that can be lifted.
+pub fn newest_stops(count: usize, places: &Places) -> Vec<(String, String)> {
+    let stops = Stops::of(places).read().into_iter().rev();
+    let liftable = stops.filter(|stop| require_liftable(stop).is_ok()).take(count);
+    liftable.map(|stop| (stop.id, stop.command.unwrap_or(NOT_LOGGED.into()))).collect()
 }
 
 fn require_liftable(stop: &Stop) -> anyhow::Result<()> {

@@ -35,8 +35,7 @@ mod tests {
     #[test]
     fn each_command_is_in_one_group() {
         let cli = crate::grammar();
-        let shown = cli.get_subcommands().filter(|command| !command.is_hide_set());
-        let mut commands: Vec<&str> = shown.map(clap::Command::get_name).collect();
+        let mut commands: Vec<&str> = cli.get_subcommands().map(clap::Command::get_name).collect();
         let mut listed: Vec<&str> = super::GROUPS.iter().flat_map(|it| it.1).copied().collect();
         commands.sort_unstable();
         listed.sort_unstable();

@@ -58,6 +58,9 @@ pub fn run(args: &Args, places: &Places) -> anyhow::Result<()> {
         say_what_git_can_reach(plan.target.client(), places);
     }
     show_stored(&plan.prepare_store(&in_effect, places), plan.policy.scope, places);
+    in_effect
+        .require_sound()
+        .unwrap_or_else(|problem| output::warn(format!("a policy is broken: {problem}")));
     in_effect.unused_config().iter().for_each(output::warn);
     if plan.target.is_for_claude_code() && !plan.target.is_plugin() {
         name_other_agents(places);
@@ -177,7 +180,7 @@ fn show_stored(stored: &Stored, scope: Scope, places: &Places) {
     };
     println!("\nStored in {place}/logs, readable only by you and ignored by git:");
     stored.by_guests.iter().for_each(|data| println!("  - {data}"));
-    println!("  - what the hooks decided, without commands or prompts, up to 10 MiB per log");
+    println!("  - what the hooks decided, without commands or your messages, up to 10 MiB per log");
     println!("\nStored in {}, readable only by you:", places.show(&places.approvals()));
     println!("  - the calls that were stopped, with secrets redacted, and what you have allowed");
     if stored.snapshots {

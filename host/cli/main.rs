@@ -87,7 +87,10 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    #[command(name = COMPILE_COMMAND, hide = true)]
+    // These two are kept from clap, whose completion scripts would offer them even if hidden.
+    #[command(skip)]
+    CompleteIds(Vec<String>),
+    #[command(skip)]
     Compile { file: PathBuf },
     #[command(external_subcommand)]
     FromPolicy(#[expect(dead_code, reason = "`guest_command` reads them as typed")] Vec<String>),
@@ -105,7 +108,6 @@ fn main() -> ExitCode {
         return run::run(&run::Args::parse_leniently(&arguments));
     }
 
-    completions::answer_if_asked(grammar);
     let printed = |status| match print::failure() {
         Some(error) => anyhow::bail!("cannot write to stdout: {error}"),
         None => Ok(status),
@@ -113,6 +115,12 @@ fn main() -> ExitCode {
     let command = match arguments.first().and_then(|name| name.to_str()) {
         Some(name) if COMMAND_SUMMARIES.iter().any(|(known, _)| *known == name) => {
             Command::FromPolicy(Vec::new())
+        }
+        Some(completions::ids::COMMAND) => Command::CompleteIds(
+            arguments[1..].iter().map(|word| word.display().to_string()).collect(),
+        ),
+        Some(COMPILE_COMMAND) if arguments.len() == 2 => {
+            Command::Compile { file: arguments[1].clone().into() }
         }
         _ => {
             Cli::from_arg_matches(&grammar().get_matches())
@@ -199,7 +207,8 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Import(args) => import::run(&args, &places)?,
         Command::Uninstall(args) => uninstall::run(&args, &places)?,
         Command::FromPolicy(_) => return guest_command::run(&own_names(), &places),
-        Command::Completions { shell } => completions::print_script(shell)?,
+        Command::Completions { shell } => completions::run(shell, grammar(), &places)?,
+        Command::CompleteIds(typed) => completions::ids::run(&typed, &places)?,
         Command::Compile { file } => {
             Sandbox::detached(&places).compile(&Guest::from_file(&file))?
         }

@@ -7,7 +7,7 @@ fn offered(project: &Project, line: &str) -> Vec<String> {
     let script = r#"eval "$(hookhost completions bash)"
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
         function=$(complete -p hookhost) function=${function#*-F }
-        ${function% *} hookhost "${COMP_WORDS[COMP_CWORD]}"
+        ${function% *} hookhost "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
         printf '%s\n' "${COMPREPLY[@]}""#;
     let mut bash = project.command("bash");
     bash.args(["-c", script, "bash", "hookhost"]).args(line.split(' '));
@@ -30,14 +30,15 @@ fn the_ids_of_stops_turns_and_calls_are_completed_newest_first() {
     let project = Project::committed();
     assert!(offered(&project, "undo --to ").is_empty());
     project.turn(&["echo a > first.txt"]);
-    project.turn(&["echo b > second.txt"]);
+    project.turn(&["true", "echo b > second.txt"]);
     let listed = project.ok("undo list").stdout;
     let first_words = listed.lines().filter_map(|line| line.split_whitespace().next());
     let ids: Vec<&str> = first_words.filter(|word| word.len() == 8).collect();
     assert_eq!(ids.len(), 4, "{listed}");
     assert_eq!(offered(&project, "undo --to "), ids);
     assert_eq!(offered(&project, &format!("undo show {:.6}", ids[1])), [ids[1]]);
-    assert_eq!(offered(&project, "undo sec"), ["second.txt"]);
+    // With no candidate, bash completes paths itself.
+    assert!(offered(&project, "undo sec").is_empty());
 
     let stop = |line| {
         let answer = project.bash(line).to_string();
@@ -45,11 +46,4 @@ fn the_ids_of_stops_turns_and_calls_are_completed_newest_first() {
     };
     let [older, newer] = ["git push -f origin main", "terraform destroy -auto-approve"].map(stop);
     assert_eq!(offered(&project, "allow ")[..2], [newer, older]);
-}
-
-#[test]
-fn the_variable_that_asks_for_completions_does_not_switch_the_guards_off() {
-    let project = Project::new();
-    let call = r#"{"tool_name": "Bash", "tool_input": {"command": "git push -f origin main"}}"#;
-    project.shell("HOOKHOST_COMPLETE=bash hookhost run --event PreToolUse", call).says("deny");
 }

@@ -154,8 +154,23 @@ fn a_push_is_judged_by_the_commits_that_no_remote_has() {
     project.assert_verdicts("ask", &[
         "git push", "cd src && git push origin HEAD:review", "git push --all", "git push origin $BRANCH",
         "git switch -c fresh && git push origin fresh", "git push origin clean topic",
+        "git tag v1 && git push --tags",
     ]);
-    project.assert_verdicts("none", &["git push -n", "git push origin clean", "git push --tags"]);
+    project.assert_verdicts(
+        "none",
+        &[
+            "git push -n",
+            "git push origin clean",
+            "git push --tags",
+            "git switch clean && git push",
+        ],
+    );
+
+    project.git("checkout clean");
+    project.assert_verdicts("none", &["git push", "git checkout main && git push"]);
+    project.assert_verdicts("ask", &["git switch topic && git push", "git merge topic; git push"]);
+    commit("release.p12", "0\0key".into());
+    holds(reason(&project.bash("git push")), "the content in release.p12");
 }
 
 #[test]

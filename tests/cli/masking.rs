@@ -43,16 +43,19 @@ fn seen(project: &Project, text: &str) -> String {
 fn what_terraform_marks_as_sensitive_is_masked() {
     let project = with_secrets();
     let path = json!([{"type": "get_attr", "value": "data"}, {"type": "index", "value": {"value": "a", "type": "string"}}]);
+    let weak = format!("a!{:.5}#b%c", value(16).to_lowercase());
     let state = json!({
-        "outputs": {"link": {"value": value(11), "sensitive": true}, "open": {"value": value(12)}},
+        "outputs": {"link": {"value": value(11), "sensitive": true}, "area": {"value": "us-east-2", "sensitive": true}, "open": {"value": value(12)}},
         "resources": [
             {"type": "random_password", "name": "main", "instances": [{"attributes": {"result": value(13)}}]},
+            {"type": "random_password", "name": "db", "instances": [{"attributes": {"result": weak}}]},
             {"type": "store", "name": "shop", "instances": [
                 {"attributes": {"data": {"a": value(14), "b": value(15)}}, "sensitive_attributes": [path]},
             ]},
         ],
     });
     project.write("terraform.tfstate", format!("{state:#}"));
+    assert_eq!(seen(&project, &format!("{weak} us-east-2")), "***REDACTED:db*** us-east-2");
     assert_eq!(
         seen(&project, &Vec::from_iter((11..=15).map(value)).join(" ")),
         format!(
@@ -65,13 +68,20 @@ fn what_terraform_marks_as_sensitive_is_masked() {
 
 #[test]
 fn a_fault_in_the_users_policy_stops_neither_masking_nor_checkpoints() {
-    for (policy, keeps) in
-        [("prest = 1", true), ("prest = 1\ndisable = ['undo']", false), ("[", false)]
-    {
+    const PATTERN: &str = "guest.sanitizer.config.patterns = ['ACME-[0-9]+']";
+    for (policy, keeps) in [
+        ("prest = 1", true),
+        ("preset = 'defualt'", true),
+        ("[", true),
+        ("prest = 1\ndisable = ['undo']", false),
+        ("disable = ['undo']\n[", false),
+    ] {
         let project = with_secrets();
-        project.write("~/.claude/hookhost.toml", format!("version = 1\n{policy}"));
+        project.prompt();
+        project.write("~/.claude/hookhost.toml", format!("version = 1\n{PATTERN}\n{policy}"));
         assert_eq!(verdict(&project.bash("ls")), "ask", "{policy}");
         assert_eq!(seen(&project, &value(1)), "***REDACTED:SESSION_SECRET***", "{policy}");
+        assert!(policy.ends_with('[') || seen(&project, "ACME-123456").contains("REDACTED"));
         project.write("notes.md", "unsaved work");
         let answer = project.call("./tidy", || project.remove("notes.md"));
         assert_eq!(answer.to_string().contains("hookhost undo"), keeps, "{policy}: {answer}");

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const POLICY: &str = ".claude/hookhost.toml";
+/// `SEEDS=100` in the environment runs more.
 const SEEDS: u64 = 6;
 const STEPS: usize = 12;
 

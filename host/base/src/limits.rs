@@ -1,4 +1,4 @@
-//! The host's main bounds on input, output and time. `docs/limits.md` says what happens past each.
+//! The host's main bounds on input, output and time. `docs/limits.md` says what happens past them.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ pub const PAYLOAD_BYTES: u64 = 64 * MIB;
 pub const LINE_BYTES: u64 = 64 * MIB;
 /// What a guest reads is copied into its memory.
 pub const READ_BYTES: u64 = 64 * MIB;
-/// A Python guest takes 18 MB.
+/// A guest's component. A Python guest takes 18 MB.
 pub const COMPONENT_BYTES: u64 = 64 * MIB;
 /// Policies, settings files, case files and front matter.
 /// Policies are parsed on every event.

@@ -8,8 +8,8 @@ use anyhow::ensure;
 use hookhost_base::text::{counted, one_line};
 use hookhost_timeline::{Change, Choice, Plan, Steps, Undoing, is_same};
 
+use super::context::UndoContext;
 use super::select::Selection;
-use super::setting::Setting;
 use super::words;
 use crate::output;
 use crate::print::{self, println};
@@ -21,18 +21,18 @@ pub fn run(
     selection: &Selection,
     everything: bool,
     yes: bool,
-    setting: &Setting,
+    context: &UndoContext,
 ) -> anyhow::Result<ExitCode> {
-    let found = selection.find(setting)?;
+    let found = selection.find(context)?;
     let steps = Steps::of(&found.worktree)?;
-    let Some(choice) = selection.choose(&found, &steps, everything, setting)? else {
+    let Some(choice) = selection.choose(&found, &steps, everything, context)? else {
         return Ok(ExitCode::SUCCESS);
     };
-    let prepare = || Undoing::prepare(&steps, &choice, &*setting.may_keep);
-    print::to_stdout(format_args!("{}", heading(&steps, &choice, setting)));
+    let prepare = || Undoing::prepare(&steps, &choice, &*context.may_keep);
+    print::to_stdout(format_args!("{}", heading(&steps, &choice, context)));
     let mut undoing = prepare()?;
     let (count, is_complete) =
-        (print_plan(&undoing.plan, &steps, &choice, setting), undoing.plan.left.is_empty());
+        (print_plan(&undoing.plan, &steps, &choice, context), undoing.plan.left.is_empty());
     // What can never be taken back is passed over, so that the next undo goes further back.
     if count == 0 && undoing.plan.can_be_forced {
         return Ok(ExitCode::FAILURE);
@@ -52,7 +52,7 @@ pub fn run(
         );
     }
     let restored = undoing.apply(selection.in_words())?;
-    warn_of(&restored.failed, "was not restored", setting);
+    warn_of(&restored.failed, "was not restored", context);
     let way_back = if selection.is_redo { "" } else { " `hookhost redo` reverses this." };
     match (count, restored.is_unfinished, restored.failed.is_empty() && is_complete) {
         (0, _, false) => println!("Nothing else is left of those steps to take back."),
@@ -67,7 +67,7 @@ pub fn run(
 }
 
 /// Names the steps under their turns.
-pub fn heading(steps: &Steps, choice: &Choice, setting: &Setting) -> String {
+pub fn heading(steps: &Steps, choice: &Choice, context: &UndoContext) -> String {
     let mut ats = Vec::new();
     for at in choice.steps.iter().take(MOST_NAMED) {
         let turn = steps.turn_of(*at).map(|turn| turn.at);
@@ -77,7 +77,7 @@ pub fn heading(steps: &Steps, choice: &Choice, setting: &Setting) -> String {
         ats.push(*at);
     }
     let mut text = String::new();
-    for (at, title) in ats.iter().zip(words::titles(steps, &ats, setting)) {
+    for (at, title) in ats.iter().zip(words::titles(steps, &ats, context)) {
         let checkpoint = &steps.checkpoints()[*at];
         text += &match checkpoint.call() {
             Some(_) => format!("  {}  {title}\n", checkpoint.id),
@@ -93,8 +93,8 @@ pub fn heading(steps: &Steps, choice: &Choice, setting: &Setting) -> String {
 }
 
 /// Returns how many changes it has listed.
-fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) -> usize {
-    let lines = words::lines(&plan.changes, setting.places);
+fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, context: &UndoContext) -> usize {
+    let lines = words::lines(&plan.changes, context.places);
     if !lines.is_empty() {
         println!("Taking that back will:");
     }
@@ -111,13 +111,13 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
         .iter()
         .for_each(|words| output::warn(format!("it cannot take back {}", one_line(words))));
     let lacks = choice.lacks.iter().map(|(path, why)| (path.clone(), why.in_words())).collect();
-    warn_of(&lacks, "has no copy", setting);
-    warn_of(&plan.left, "stays as it is", setting);
+    warn_of(&lacks, "has no copy", context);
+    warn_of(&plan.left, "stays as it is", context);
     let turn = choice.steps.first().and_then(|at| steps.turn_of(*at));
     for root in turn.map(|turn| steps.other_worktrees_of(turn)).unwrap_or_default() {
         output::warn(format!(
             "the turn also changed {}; run `hookhost undo` there for that",
-            setting.places.show(&root)
+            context.places.show(&root)
         ));
     }
     if let Some(turn) = turn.filter(|_| plan.can_be_forced) {
@@ -130,9 +130,9 @@ fn print_plan(plan: &Plan, steps: &Steps, choice: &Choice, setting: &Setting) ->
     lines.len()
 }
 
-fn warn_of(paths: &BTreeMap<PathBuf, String>, outcome: &str, setting: &Setting) {
+fn warn_of(paths: &BTreeMap<PathBuf, String>, outcome: &str, context: &UndoContext) {
     for (path, why) in paths.iter().take(MOST_NAMED) {
-        output::warn(format!("{} {outcome}: {}", words::name(path, setting.places), one_line(why)));
+        output::warn(format!("{} {outcome}: {}", words::name(path, context.places), one_line(why)));
     }
     if paths.len() > MOST_NAMED {
         output::warn(format!("the same goes for {} more", paths.len() - MOST_NAMED));

@@ -8,7 +8,7 @@ use hookhost_base::text::{clip, counted, one_line};
 use hookhost_timeline::{Change, Checkpoint, Event, Part, Step, Steps, Turn, net_changes, part_of};
 use serde_json::{Value, json};
 
-use super::setting::Setting;
+use super::context::UndoContext;
 use super::{timelines, words};
 use crate::output::{self, Format};
 use crate::print::println;
@@ -38,10 +38,10 @@ struct Listed<'a> {
     steps: Vec<Step<'a>>,
 }
 
-pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
-    let (timeline, places) = (timelines::timeline_here(setting), setting.places);
+pub fn run(args: &Args, context: &UndoContext) -> anyhow::Result<()> {
+    let (timeline, places) = (timelines::timeline_here(context), context.places);
     let worktrees = timeline.worktrees()?;
-    worktrees.iter().for_each(|worktree| timelines::catch_up(worktree, setting));
+    worktrees.iter().for_each(|worktree| timelines::catch_up(worktree, context));
     let all = worktrees.iter().map(Steps::of).collect::<Result<Vec<_>, _>>()?;
     let mut turns = newest_first(&all);
     let is_wanted = |session: &Option<String>| {
@@ -65,7 +65,7 @@ pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
     }
     let checkpoints =
         listed.iter().flat_map(|it| it.steps.iter().map(|step| step.checkpoint).chain([it.start]));
-    let texts = words::redacted(checkpoints.clone(), setting);
+    let texts = words::redacted(checkpoints.clone(), context);
     let texts: HashMap<&str, String> =
         checkpoints.map(|checkpoint| &*checkpoint.id).zip(texts).collect();
 
@@ -73,7 +73,7 @@ pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
         output::json(&listed.iter().flat_map(|turn| to_json(turn, &texts)).collect());
         return Ok(());
     }
-    timelines::mention_earlier(setting);
+    timelines::mention_earlier(context);
     if turns.is_empty() {
         println!("This project has no checkpoints in {}.", places.show(&timeline.store.folder));
     }
@@ -81,7 +81,7 @@ pub fn run(args: &Args, setting: &Setting) -> anyhow::Result<()> {
         if index > 0 {
             println!();
         }
-        print(turn, &texts, setting);
+        print(turn, &texts, context);
     }
     if turns.len() > args.limit {
         println!("\n--limit {} shows them all.", turns.len());
@@ -106,9 +106,9 @@ fn newest_first<'a>(all: &'a [Steps<'a>]) -> Vec<(&'a Steps<'a>, &'a Turn)> {
 fn print(
     Listed { all, turn, start, steps }: &Listed,
     texts: &HashMap<&str, String>,
-    setting: &Setting,
+    context: &UndoContext,
 ) {
-    let (places, worktree) = (setting.places, all.worktree());
+    let (places, worktree) = (context.places, all.worktree());
     let mut heading = vec![output::bold(&turn.id), words::time(start)];
     heading.extend(start.session.iter().map(|id| format!("session {:.8}", one_line(id))));
     if worktree.root != places.project || worktree.root != places.main_checkout {

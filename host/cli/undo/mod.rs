@@ -1,10 +1,10 @@
 //! `hookhost undo` and `hookhost redo`
 
 mod apply;
-mod complete;
+mod context;
+mod ids;
 mod list;
 mod select;
-mod setting;
 mod show;
 mod timelines;
 mod words;
@@ -16,8 +16,9 @@ use bytesize::ByteSize;
 use hookhost_repo::Places;
 use hookhost_timeline::Store;
 
+use self::context::UndoContext;
+pub use self::ids::newest_steps;
 use self::select::Selection;
-use self::setting::Setting;
 use crate::output;
 use crate::print::println;
 
@@ -63,17 +64,22 @@ enum Command {
 pub fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     match &args.command {
         Some(Command::Clear { yes }) => clear(*yes, places)?,
-        Some(Command::List(args)) => list::run(args, &Setting::of(places)?)?,
-        Some(Command::Show(selection)) => show::run(selection, &Setting::of(places)?)?,
+        Some(Command::List(args)) => list::run(args, &UndoContext::of(places)?)?,
+        Some(Command::Show(selection)) => show::run(selection, &UndoContext::of(places)?)?,
         None => {
-            return apply::run(&args.selection, args.everything, args.yes, &Setting::of(places)?);
+            return apply::run(
+                &args.selection,
+                args.everything,
+                args.yes,
+                &UndoContext::of(places)?,
+            );
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn redo(args: &RedoArgs, places: &Places) -> anyhow::Result<ExitCode> {
-    apply::run(&Selection::of_redo(), args.everything, args.yes, &Setting::of(places)?)
+    apply::run(&Selection::of_redo(), args.everything, args.yes, &UndoContext::of(places)?)
 }
 
 fn clear(yes: bool, places: &Places) -> anyhow::Result<()> {

@@ -5,14 +5,13 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use clap_complete::{ArgValueCandidates, ArgValueCompleter};
 use hookhost_base::disk;
 use hookhost_base::text::{commas, one_line};
 use hookhost_timeline::{Choice, Scope, Steps, Worktree};
 
-use super::setting::Setting;
+use super::context::UndoContext;
 use super::timelines::{catch_up, mention_earlier, timeline_here, with_id};
-use super::{complete, words};
+use super::words;
 use crate::print::{self, eprintln, println};
 
 const SEE_LIST: &str = "`hookhost undo list` shows the timeline";
@@ -20,13 +19,13 @@ const SEE_LIST: &str = "`hookhost undo list` shows the timeline";
 #[derive(Default, clap::Args)]
 pub struct Selection {
     /// A call or a turn, files or folders, or both [default: the newest call that destroyed work]
-    #[arg(value_name = "ID | PATH", add = ArgValueCompleter::new(complete::id_or_path))]
+    #[arg(value_name = "ID | PATH")]
     targets: Vec<PathBuf>,
     /// The newest turn that changed anything
     #[arg(long, conflicts_with = "to")]
     turn: bool,
     /// That turn or call, and all that its session has done since
-    #[arg(long, value_name = "ID", add = ArgValueCandidates::new(complete::ids))]
+    #[arg(long, value_name = "ID")]
     to: Option<String>,
     /// Whose work is meant, by the start of the session's id
     #[arg(long, value_name = "ID")]
@@ -59,10 +58,10 @@ impl Selection {
         words.join(" ")
     }
 
-    pub fn find(&self, setting: &Setting) -> anyhow::Result<Found> {
+    pub fn find(&self, context: &UndoContext) -> anyhow::Result<Found> {
         let word = self.to.as_deref().or_else(|| self.targets.first()?.to_str());
         let with_id =
-            word.map(|word| with_id(word, self.to.is_none(), setting)).transpose()?.flatten();
+            word.map(|word| with_id(word, self.to.is_none(), context)).transpose()?.flatten();
         if let Some(id) = self.to.as_ref().filter(|_| with_id.is_none()) {
             bail!("no turn or call has the id `{}`; {SEE_LIST}", one_line(id));
         }
@@ -77,10 +76,10 @@ impl Selection {
         let paths = paths.collect::<Result<_, _>>()?;
         let (worktree, id, is_earlier) = match with_id {
             Some((worktree, id, is_earlier)) => (worktree, Some(id), is_earlier),
-            None => (timeline_here(setting).worktree(&setting.places.project), None, false),
+            None => (timeline_here(context).worktree(&context.places.project), None, false),
         };
         if !is_earlier {
-            catch_up(&worktree, setting);
+            catch_up(&worktree, context);
         }
         Ok(Found { worktree, id, paths, is_earlier })
     }
@@ -91,7 +90,7 @@ impl Selection {
         found: &Found,
         steps: &Steps,
         everything: bool,
-        setting: &Setting,
+        context: &UndoContext,
     ) -> anyhow::Result<Option<Choice>> {
         let turn = steps.turns.iter().find(|turn| Some(&turn.id) == found.id.as_ref());
         let call = steps.checkpoints().iter().position(|it| Some(&it.id) == found.id.as_ref());
@@ -104,7 +103,7 @@ impl Selection {
             _ if found.paths.is_empty() => Scope::Loss,
             _ => Scope::Paths,
         };
-        let session = self.session(&scope, steps, setting)?;
+        let session = self.session(&scope, steps, context)?;
         let mut choice = steps.choose(&scope, session, &found.paths)?;
         let is_whole = everything && found.paths.is_empty();
         if let Some(start) = start_of(&scope, choice.as_ref(), steps).filter(|_| is_whole) {
@@ -121,7 +120,7 @@ impl Selection {
         }
         let concerned = choice.as_ref().map(Choice::paths).unwrap_or_default();
         for path in found.paths.iter().filter(|path| !concerned.contains(path.as_path())) {
-            let (name, is_there) = (setting.places.show(path), path.symlink_metadata().is_ok());
+            let (name, is_there) = (context.places.show(path), path.symlink_metadata().is_ok());
             ensure!(matches!(scope, Scope::Paths), "those steps did not change {name}; {SEE_LIST}");
             ensure!(is_there, "no checkpoint has the id or holds the path {name}; {SEE_LIST}");
             println!("No call is known to have changed {name}, or to have taken a file from it.");
@@ -129,7 +128,7 @@ impl Selection {
         match &mut choice {
             Some(choice) if everything || found.is_earlier => choice.force(),
             Some(_) => {}
-            None => explain_nothing(&scope, steps, setting)?,
+            None => explain_nothing(&scope, steps, context)?,
         }
         Ok(choice)
     }
@@ -138,7 +137,7 @@ impl Selection {
         &self,
         scope: &Scope,
         steps: &'s Steps,
-        setting: &Setting,
+        context: &UndoContext,
     ) -> anyhow::Result<Option<&'s str>> {
         if let Some(start) = &self.session {
             let all: BTreeSet<&str> =
@@ -170,7 +169,7 @@ impl Selection {
             eprintln!(
                 "  {number}  {}  {}",
                 one_line(session),
-                words::titles(steps, last.as_slice(), setting).concat()
+                words::titles(steps, last.as_slice(), context).concat()
             );
         }
         ensure!(io::stdin().is_terminal(), "say which session is meant, with --session ID");
@@ -195,12 +194,12 @@ fn start_of(scope: &Scope, choice: Option<&Choice>, steps: &Steps) -> Option<usi
     }
 }
 
-fn explain_nothing(scope: &Scope, steps: &Steps, setting: &Setting) -> anyhow::Result<()> {
+fn explain_nothing(scope: &Scope, steps: &Steps, context: &UndoContext) -> anyhow::Result<()> {
     match scope {
         Scope::Paths => {}
         Scope::Redo => println!("There is no undo to take back."),
         _ if steps.checkpoints().is_empty() => {
-            mention_earlier(setting);
+            mention_earlier(context);
             let words = "this worktree has no checkpoints; they are taken while an agent works, and `hookhost doctor` says if that fails";
             ensure!(!matches!(scope, Scope::Turn), words);
             println!("No call is known to have lost anything: {words}.");

@@ -8,21 +8,21 @@ use hookhost_base::limits::MIB;
 use hookhost_base::text::one_line;
 use hookhost_timeline::{Change, Contents, Entry, Event, Part, Steps, part_of};
 
+use super::context::UndoContext;
 use super::select::Selection;
-use super::setting::Setting;
 use super::{apply, words};
 use crate::{output, pager};
 
-pub fn run(selection: &Selection, setting: &Setting) -> anyhow::Result<()> {
-    let found = selection.find(setting)?;
+pub fn run(selection: &Selection, context: &UndoContext) -> anyhow::Result<()> {
+    let found = selection.find(context)?;
     let steps = Steps::of(&found.worktree)?;
-    let Some(choice) = selection.choose(&found, &steps, false, setting)? else { return Ok(()) };
+    let Some(choice) = selection.choose(&found, &steps, false, context)? else { return Ok(()) };
     let (changes, contents) = (choice.changes(), Contents::of(&found.worktree, &choice));
     // A snapshot does not say what became of its files, so they are compared with the disk.
     let is_snapshot =
         choice.steps.iter().any(|at| matches!(steps.checkpoints()[*at].event, Event::Snapshot(_)));
-    let mut text = apply::heading(&steps, &choice, setting);
-    for line in words::lines(&changes, setting.places) {
+    let mut text = apply::heading(&steps, &choice, context);
+    for line in words::lines(&changes, context.places) {
         let verb = if is_snapshot { "saved" } else { line.verb(["added", "deleted", "changed"]) };
         text += &format!("\n{}\n", output::bold(format!("{verb} {}", line.name)));
         if part_of(&line.change.path).0 == Part::File {

@@ -9,7 +9,7 @@ use hookhost_timeline::{
     Change, Checkpoint, Entry, Event, Occasion, Part, Steps, in_words, part_of,
 };
 
-use super::setting::Setting;
+use super::context::UndoContext;
 
 const LONGEST_TITLE: usize = 72;
 
@@ -17,12 +17,12 @@ const LONGEST_TITLE: usize = 72;
 /// redacted again, by today's secrets and patterns.
 pub fn redacted<'a>(
     checkpoints: impl IntoIterator<Item = &'a Checkpoint>,
-    setting: &Setting,
+    context: &UndoContext,
 ) -> Vec<String> {
     let raw = |checkpoint: &Checkpoint| Some(checkpoint.words().to_owned());
     let mut texts: Vec<Option<String>> = checkpoints.into_iter().map(raw).collect();
     if !texts.is_empty() {
-        setting.sandbox.redact_each(texts.iter_mut().collect());
+        context.sandbox.redact_each(texts.iter_mut().collect());
     }
     texts
         .into_iter()
@@ -31,10 +31,10 @@ pub fn redacted<'a>(
 }
 
 /// One line for each of these checkpoints.
-pub fn titles(steps: &Steps, ats: &[usize], setting: &Setting) -> Vec<String> {
+pub fn titles(steps: &Steps, ats: &[usize], context: &UndoContext) -> Vec<String> {
     let checkpoints = || ats.iter().map(|at| &steps.checkpoints()[*at]);
     checkpoints()
-        .zip(redacted(checkpoints(), setting))
+        .zip(redacted(checkpoints(), context))
         .map(|(checkpoint, words)| title(checkpoint, &words))
         .collect()
 }

@@ -22,6 +22,12 @@ impl Settings {
         Self::parse(Source::read_or(path, "")?)
     }
 
+    /// One top-level setting of a file. Null if it is not there, or the file is broken.
+    pub fn value_in(path: &Path, key: &str) -> Value {
+        let settings = Source::read(path).ok().and_then(|source| strict_json(&source).ok());
+        settings.unwrap_or_default()[key].take()
+    }
+
     pub fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
         // The client accepts only strict JSON, so check for that before editing the file.
         strict_json(&source)?;

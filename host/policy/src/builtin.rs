@@ -20,7 +20,7 @@ pub struct Builtin {
     /// Whether some hooks run the guest with no grants, though it imports `files`.
     pub files_are_optional: bool,
     /// Whether the user's preset runs the guest in every project, even with `fallback`.
-    pub spans_projects: bool,
+    pub ignores_fallback: bool,
     /// The config keys that a project can make stricter without approval. A guest with such keys
     /// only denies, asks or adds text, so two versions of the guest can run side by side.
     pub tightened_by: &'static [(&'static str, Tightening)],
@@ -79,7 +79,7 @@ const fn guest(name: &'static str, component: &'static str) -> Builtin {
         sees_whole_calls: false,
         guards_the_shell: false,
         files_are_optional: false,
-        spans_projects: false,
+        ignores_fallback: false,
         tightened_by: &[],
         rules_need: &[],
         retention_key: None,
@@ -126,7 +126,7 @@ pub static GUESTS: [Builtin; 10] = [
     },
     analyser("approve-reads"),
     Builtin { sees_whole_calls: false, ..analyser("secrets") },
-    Builtin { spans_projects: true, tightened_by: BUDGET_KEYS, ..guest("budget", "budget") },
+    Builtin { ignores_fallback: true, tightened_by: BUDGET_KEYS, ..guest("budget", "budget") },
 ];
 
 pub const DEFAULT_PRESET: &str = "default";

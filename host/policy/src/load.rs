@@ -9,7 +9,7 @@ use hookhost_repo::Places;
 use serde_json::Value;
 
 use crate::guest::{Code, Guest};
-use crate::hook::Hook;
+use crate::hook::{Hook, Program};
 use crate::origin::Scope;
 use crate::policy::{Policy, Proposal};
 use crate::scripts;
@@ -40,11 +40,12 @@ impl Policies {
             fs::symlink_metadata(&path).ok().map(|_| Policy::read(&path, Scope::User, places));
         if let Some((user, project)) = user.as_mut().zip(project.as_mut()) {
             user.exceptions.apply_to(project);
-            let spans_projects = |hook: &Hook| {
-                hook.guest().and_then(|guest| guest.builtin()).is_some_and(|it| it.spans_projects)
+            let ignores_fallback = |hook: &Hook| {
+                hook.guest().and_then(|guest| guest.builtin()).is_some_and(|it| it.ignores_fallback)
             };
-            user.hooks
-                .retain(|hook| !(user.is_fallback && hook.is_from_preset) || spans_projects(hook));
+            user.hooks.retain(|hook| {
+                !(user.is_fallback && hook.is_from_preset) || ignores_fallback(hook)
+            });
         }
         let stand_in = user.as_ref().and_then(|user| stand_in_for(user, project.as_ref(), places));
         let mut policies: Vec<Policy> = user.into_iter().chain(project).chain(stand_in).collect();
@@ -185,18 +186,30 @@ impl Policies {
     }
 }
 
-/// While the user's policy is broken, each call asks. An approved call must still be masked, and be
-/// saved if that policy was seen to want checkpoints. The project's policy may already do both.
+/// While the user's policy is broken, each call asks. An approved call must still be masked, and
+/// be saved if the user seems to want checkpoints. The project's policy may already do both.
 fn stand_in_for(user: &Policy, project: Option<&Policy>, places: &Places) -> Option<Policy> {
     user.first_error()?;
     let masks = |policy: &Policy| policy.hooks.iter().any(|hook| hook.masks_output());
     let keeps = |policy: &Policy| policy.hooks.iter().any(|hook| hook.rights.takes_snapshots());
-    let must_mask = !project.is_some_and(masks);
-    let must_keep = keeps(user) && !project.is_some_and(keeps);
+    // A fault can hide all of the policy's hooks. The checkpoints on disk then show what it wanted.
+    let has_kept = |hook: &Hook| {
+        user.hooks.is_empty()
+            && places.snapshots().exists()
+            && !user.source.text.contains(&hook.name)
+    };
     let mut policy = Policy::default_preset(&user.source.path, Scope::Default, places);
-    policy.hooks.retain(|hook| {
-        (must_mask && hook.masks_output()) || (must_keep && hook.rights.takes_snapshots())
+    policy.hooks.retain(|hook| match hook.rights.takes_snapshots() {
+        true => (keeps(user) || has_kept(hook)) && !project.is_some_and(keeps),
+        false => hook.masks_output() && !project.is_some_and(masks),
     });
+    for hook in &mut policy.hooks {
+        if let Some(mut guest) = user.guest(&hook.name).map(|guest| Guest::clone(guest)) {
+            let patterns = guest.patterns_key();
+            guest.config.retain(|key, _| Some(key.as_str()) == patterns);
+            Arc::make_mut(hook).program = Program::Guest(guest.into());
+        }
+    }
     Some(policy).filter(|policy| !policy.hooks.is_empty())
 }
 

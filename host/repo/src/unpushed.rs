@@ -12,6 +12,7 @@ use crate::references;
 pub struct Addition {
     pub commit: String,
     pub path: PathBuf,
+    /// Empty for a new binary file.
     pub text: String,
 }
 
@@ -46,13 +47,19 @@ pub fn additions(git: Git, tips: &[String]) -> Result<Vec<Addition>, Failure> {
 
 /// Reads the output of `git log`, as [`additions`] runs it.
 pub fn parse(log: &[u8], root: &Path) -> Vec<Addition> {
-    let (mut additions, mut commit) = (Vec::<Addition>::new(), String::new());
+    let (mut additions, mut binaries, mut commit) = (Vec::new(), Vec::new(), String::new());
     for line in log.split_inclusive(|byte| *byte == b'\n') {
+        let file = |name: &[u8]| Addition {
+            commit: commit.clone(),
+            path: root.join(platform::path_from_bytes(name)),
+            text: String::new(),
+        };
         if let Some(id) = line.strip_prefix(b"commit ") {
             commit = String::from_utf8_lossy(id.trim_ascii_end()).into();
         } else if let Some(name) = line.strip_prefix(b"+++ ") {
-            let path = root.join(platform::path_from_bytes(name.trim_ascii_end()));
-            additions.push(Addition { commit: commit.clone(), path, text: String::new() });
+            additions.push(file(name.trim_ascii_end()));
+        } else if let Some(rest) = line.strip_prefix(b"Binary files /dev/null and ") {
+            binaries.extend(rest.strip_suffix(b" differ\n").map(file));
         } else if let Some((added, file)) = line.strip_prefix(b">").zip(additions.last_mut()) {
             file.text += &String::from_utf8_lossy(added);
         }
@@ -62,5 +69,6 @@ pub fn parse(log: &[u8], root: &Path) -> Vec<Addition> {
     additions.retain(|Addition { text, .. }| {
         !text.is_empty() && room.checked_sub(text.len()).inspect(|left| room = *left).is_some()
     });
+    additions.extend(binaries);
     additions
 }

@@ -90,3 +90,18 @@ pub fn other_version(component: &Component) -> Option<Failure> {
         .with_fix("build it again against this one's WIT, or upgrade hookhost"),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_import_of_the_wit_can_be_defined() {
+        let lines = include_str!("../wit/guest.wit").lines();
+        let names = lines.filter_map(|line| line.strip_prefix("    import ")?.strip_suffix(';'));
+        let mut wanted = Vec::from_iter(names.map(|name| format!("{PACKAGE}/{name}@")));
+        wanted.push("wasi:".into());
+        wanted.sort();
+        assert_eq!(wanted, Vec::from_iter(IMPORTS.iter().map(|(start, _)| *start)));
+    }
+}

@@ -88,7 +88,11 @@ impl Sandbox {
 
     pub fn is_compiled(&self, guest: &Guest) -> bool {
         Runtime::get().is_ok_and(|Runtime { engine, .. }| {
-            Cache::new(&self.places.cache, engine).holds(guest, engine)
+            let cache = Cache::new(&self.places.cache, engine);
+            [guest]
+                .into_iter()
+                .chain(&guest.with_commands())
+                .all(|build| cache.holds(build, engine))
         })
     }
 

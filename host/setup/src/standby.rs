@@ -67,8 +67,7 @@ fn personal_file(
     let personal = Settings::parse(Arc::clone(&source))?;
     personal
         .register(&needs, &EntryOptions { fail_closed, only_adds, ..EntryOptions::default() })?;
-    let is_switched_off =
-        |file: &_| Settings::open(file).is_ok_and(|it| it.value(OFF_SWITCH) == true);
+    let is_switched_off = |file: &_| Settings::value_in(file, OFF_SWITCH) == true;
     if !settings::files_at_start(places).iter().any(|file| is_switched_off(file.as_path())) {
         personal.keep_hooks_on();
     }

@@ -112,13 +112,14 @@ impl Target {
     /// already runs with no policy, the default preset stays in effect.
     pub fn policy_to_extend(&self, places: &Places) -> anyhow::Result<Policy> {
         let in_force = Policies::load(places, None);
-        let has_default = |policy: &Policy| policy.scope == Scope::Default || policy.is_fallback;
+        let has_default =
+            in_force.0.first().is_some_and(|it| it.scope == Scope::Default || it.is_fallback);
         let is_registered =
             || clients::ALL.iter().any(|client| !client.registered_events(places).is_empty());
         let source = match self.scope {
             // Some other project may be running on the default preset.
             Scope::User if is_registered() => Source::read_or(&self.policy, FALLBACK_POLICY)?,
-            Scope::Project if in_force.0.iter().any(has_default) && is_registered() => {
+            Scope::Project if has_default && is_registered() => {
                 self.policy_source(DEFAULT_PRESET, places)?
             }
             _ => self.policy_source("none", places)?,
@@ -257,7 +258,7 @@ const NEW_POLICY: &str = r#"# Which hooks run, and with which rights. After a ch
 version = 1
 
 # default: the guards, skill statistics and a sanitized archive of your sessions.
-# Others: guards, observe (statistics and archive), strict (masks more, and checks prompts), none.
+# Others: guards, observe (statistics and archive), strict (masks more, and checks your messages), none.
 # To add one, list it: ["default", "secrets", "approve-reads"].
 preset = "PRESET"
 

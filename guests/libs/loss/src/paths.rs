@@ -64,7 +64,7 @@ pub fn losses(analysis: &Analysis, scanner: &mut Scanner) -> BTreeMap<usize, Los
             affected.as_ref().map(|affected| affected.select(access, &found)).unwrap_or_default();
         for work in files.iter_mut().filter(|work| work.importance == Importance::Users) {
             if is_copied_first(work, access, &transfers, &destroyed) {
-                work.importance = Importance::Copied;
+                work.importance = Importance::Replaceable;
             }
         }
         let is_unsure = affected.is_none()

@@ -291,12 +291,12 @@ impl<'a> Scanner<'a> {
         } else {
             match (session::authorship_of(&path), kind) {
                 (Authorship::Made | Authorship::Changed, Kind::Changed | Kind::Hidden) => {
-                    Importance::SessionsEdit
+                    Importance::Replaceable
                 }
                 // The user's work can have been moved into a folder that the session made.
                 (Authorship::Made, Kind::Unlisted) if has_moved_work() => Importance::Users,
                 (Authorship::Made, _) if kind != Kind::Archive => Importance::Expendable,
-                _ if self.is_copy_in_a_worktree(&path) => Importance::Copied,
+                _ if self.is_copy_in_a_worktree(&path) => Importance::Replaceable,
                 _ => Importance::Users,
             }
         };

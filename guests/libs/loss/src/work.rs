@@ -29,10 +29,8 @@ pub enum Kind {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Importance {
     Users,
-    /// A change that this session made to a file that was clean.
-    SessionsEdit,
-    /// The line copies the file first, but the copy could fail.
-    Copied,
+    /// This session has changed a file that was clean, or the line makes a copy that could fail.
+    Replaceable,
     /// The session created the file, or its name marks it as a by-product.
     Expendable,
 }

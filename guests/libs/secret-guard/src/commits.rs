@@ -1,18 +1,16 @@
 //! The secrets that a commit would add to the history.
 
-use hookhost_guard_core::{Finding, disk, file_names};
+use hookhost_guard_core::{Finding, disk};
 use hookhost_sdk::{files, repo};
 use hookhost_shell::git::Git;
-use hookhost_shell::{Analysis, Invocation, Machine, Path};
+use hookhost_shell::{Analysis, Invocation, Machine, Path, Step};
 
 use crate::inspector::{Guesses, Inspector, new_names, text_of};
 use crate::rules::{COMMIT, finding};
 use crate::staging::{Version, committed_by};
 
 pub fn findings(analysis: &Analysis, inspector: &Inspector) -> Vec<Finding> {
-    let is_local_git = |call: &&Invocation| call.program == "git" && call.machine == Machine::Local;
-    let calls = analysis.invocations.iter().filter(is_local_git);
-    let (steps, calls): (Vec<_>, Vec<_>) = calls.map(|call| (call.step, Git::of(call))).unzip();
+    let (steps, calls) = local_git_calls(analysis);
     let is_a_commit = |git: &Git| {
         git.subcommand == "commit" && !git.options().has(&["--dry-run"]) && git.cwd.is_known()
     };
@@ -23,7 +21,7 @@ pub fn findings(analysis: &Analysis, inspector: &Inspector) -> Vec<Finding> {
                 files.iter().filter_map(|(file, version)| check(file, *version, inspector)),
             ),
             // After any other error, the commit fails too.
-            Err(cause) if cause.contains("in time") => {
+            Err(cause) if is_out_of_reach(&cause) => {
                 let place = format!("that cannot be checked: {cause}");
                 Vec::from_iter(finding(&COMMIT, vec!["files".into()], &place, &commit.cwd))
             }
@@ -32,6 +30,16 @@ pub fn findings(analysis: &Analysis, inspector: &Inspector) -> Vec<Finding> {
         findings.extend(found.into_iter().map(|finding| Finding { step: steps[index], ..finding }));
     }
     findings
+}
+
+pub fn local_git_calls(analysis: &Analysis) -> (Vec<Step>, Vec<Git>) {
+    let is_local_git = |call: &&Invocation| call.program == "git" && call.machine == Machine::Local;
+    analysis.invocations.iter().filter(is_local_git).map(|call| (call.step, Git::of(call))).unzip()
+}
+
+/// Whether git's answer took too long or was too large, while the agent's own git would succeed.
+pub fn is_out_of_reach(cause: &str) -> bool {
+    cause.contains("in time") || cause.contains("more than the limit")
 }
 
 fn check(file: &Path, version: Version, inspector: &Inspector) -> Option<Finding> {
@@ -43,10 +51,8 @@ fn check(file: &Path, version: Version, inspector: &Inspector) -> Option<Finding
     };
     let place = format!("in {}", inspector.show(file));
     let committed = || repo::text_in(file, "HEAD").ok().flatten();
-    // A file that cannot be searched, such as a keystore, is judged by its name.
     if text.is_empty() {
-        let is_secret = file_names::classify(&file.name(), &file.parent()).is_some()
-            && !inspector.is_sample(file)
+        let is_secret = inspector.is_secret_by_name(file)
             && files::stat(file).is_ok_and(|found| found.size > 0)
             && committed().is_none();
         return finding(

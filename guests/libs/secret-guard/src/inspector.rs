@@ -65,6 +65,11 @@ impl Inspector<'_> {
         found
     }
 
+    /// For a file that cannot be searched, such as a keystore.
+    pub fn is_secret_by_name(&self, path: &Path) -> bool {
+        file_names::classify(&path.name(), &path.parent()).is_some() && !self.is_sample(path)
+    }
+
     pub fn is_sample(&self, path: &Path) -> bool {
         let within = self.leaks.workspace.root_of(path).and_then(|root| path.beneath(root));
         within.is_some_and(file_names::is_sample)

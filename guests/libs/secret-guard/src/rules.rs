@@ -19,7 +19,7 @@ pub static COMMIT: Rule = ask(
 pub static PUSH: Rule = ask(
     "secrets.push",
     "push a commit that holds a credential",
-    "Take it out of that commit first, or ask the user. A later commit that deletes it is not enough.",
+    "Take it out of that commit, and then push in a call of its own. A later commit that deletes it is not enough.",
 );
 pub static PUBLISH: Rule = ask(
     "secrets.publish",

@@ -72,11 +72,7 @@ impl Content {
         all.iter().for_each(|setting| content.add_setting(setting));
         scanner.find(text).iter().for_each(|find| content.add_finding(text, find));
         if class == FileClass::Opaque {
-            // A sensitive output can be a whole object, with its host and its region.
-            let values = terraform::sensitive_values(text).into_iter();
-            for (name, value) in
-                values.filter(|(name, value)| !is_plain(name) || is_generated(value.as_bytes()))
-            {
+            for (name, value) in terraform::sensitive_values(text, looks_secret) {
                 content.add(&name, &value, Kind::Password, &name);
             }
         }

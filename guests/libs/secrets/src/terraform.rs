@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-/// Each value with its output's or attribute's name. Empty for a text that is no state.
-pub fn sensitive_values(text: &str) -> Vec<(String, String)> {
+/// Each value with its output's or resource's name. Providers also mark plain settings, such as a
+/// region, so only a password counts without `looks_secret`.
+pub fn sensitive_values(text: &str, looks_secret: fn(&str) -> bool) -> Vec<(String, String)> {
     let state: Value = serde_json::from_str(text).unwrap_or_default();
-    let mut found = Vec::new();
+    let (mut found, mut passwords) = (Vec::new(), Vec::new());
     for (name, output) in state["outputs"].as_object().into_iter().flatten() {
         if output["sensitive"] == true {
             add_strings(name, &output["value"], &mut found);
@@ -18,13 +19,13 @@ pub fn sensitive_values(text: &str) -> Vec<(String, String)> {
             for path in items(&instance["sensitive_attributes"]) {
                 add_strings(name, items(path).iter().fold(attributes, step_into), &mut found);
             }
-            // An older Terraform does not list the attributes that a provider marks.
             if resource["type"] == "random_password" {
-                add_strings(name, &attributes["result"], &mut found);
+                add_strings(name, &attributes["result"], &mut passwords);
             }
         }
     }
-    found
+    found.retain(|(_, value)| looks_secret(value));
+    [passwords, found].concat()
 }
 
 fn items(list: &Value) -> &[Value] {

@@ -238,11 +238,6 @@ pub fn path_from_bytes(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
-/// The permission bits.
-pub fn mode_of(metadata: &Metadata) -> u32 {
-    metadata.mode() & 0o7777
-}
-
 pub fn permissions_of(mode: u32) -> Permissions {
     Permissions::from_mode(mode)
 }

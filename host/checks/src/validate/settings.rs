@@ -74,7 +74,10 @@ fn switching_off<'a>(managed: &'a [PathBuf], own: &'a [PathBuf]) -> Option<&'a P
     let personal = own.iter().filter(|file| file.ends_with(LOCAL_FILE));
     match last_set(managed, OFF_SWITCH).or_else(|| last_set(personal, OFF_SWITCH)) {
         Some((file, value)) => (value == true).then_some(file),
-        None => own.iter().find(|file| value_in(file, OFF_SWITCH) == true).map(PathBuf::as_path),
+        None => own
+            .iter()
+            .find(|file| Settings::value_in(file, OFF_SWITCH) == true)
+            .map(PathBuf::as_path),
     }
 }
 
@@ -82,10 +85,6 @@ fn last_set<'a>(
     files: impl IntoIterator<Item = &'a PathBuf>,
     key: &str,
 ) -> Option<(&'a Path, Value)> {
-    let values = files.into_iter().map(|file| (file.as_path(), value_in(file, key)));
+    let values = files.into_iter().map(|file| (file.as_path(), Settings::value_in(file, key)));
     values.filter(|(_, value)| !value.is_null()).last()
-}
-
-fn value_in(file: &Path, key: &str) -> Value {
-    Settings::open(file).map(|settings| settings.value(key)).unwrap_or_default()
 }

@@ -85,8 +85,7 @@ pub fn added_folders(places: &Places) -> Vec<(PathBuf, Vec<PathBuf>)> {
         Err(_) => real_path_or_given(&places.start.join(name)),
     };
     let folders_in = |file: PathBuf| {
-        let settings = strict_json(&Source::read(&file).ok()?).ok()?;
-        let list = settings["permissions"].get("additionalDirectories")?.clone();
+        let list = Settings::value_in(&file, "permissions").get("additionalDirectories")?.clone();
         let names: Vec<String> = serde_json::from_value(list).ok()?;
         Some((file, names.into_iter().map(real).collect()))
     };

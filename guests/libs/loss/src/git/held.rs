@@ -102,7 +102,7 @@ pub fn discount(
         if is_skipped || is_merged || (keeps_staged && is_in(&committed, blob)) {
             work.importance = Importance::Expendable;
         } else if keeps_staged && is_held(blob) {
-            work.importance = Importance::Copied;
+            work.importance = Importance::Replaceable;
         }
     }
 }

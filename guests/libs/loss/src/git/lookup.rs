@@ -33,7 +33,7 @@ impl Lookup<'_, '_> {
                 _ => false,
             };
             if is_saved && work.importance != Importance::Expendable {
-                work.importance = Importance::Copied;
+                work.importance = Importance::Replaceable;
             }
             self.loss.files.push(work);
         }

@@ -111,7 +111,7 @@ fn loss_of(
         .collect();
     for work in loss.files.iter_mut().filter(|work| work.importance == Importance::Users) {
         if work.path.prefixes().any(|path| saved.iter().any(|source| source.glob_matches(path))) {
-            work.importance = Importance::Copied;
+            work.importance = Importance::Replaceable;
         }
     }
     let is_typed = |it: &Dropped| typed.contains(it.name.trim_start_matches("refs/heads/"));

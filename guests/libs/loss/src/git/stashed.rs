@@ -45,7 +45,7 @@ impl Stashes {
                     && stash.paths.iter().any(|path| work.path.is_within(path))
                     && disk::checkout_around(&work.path).as_ref() == Some(&stash.checkout)
                 {
-                    work.importance = Importance::Copied;
+                    work.importance = Importance::Replaceable;
                 }
             }
         }

@@ -19,7 +19,7 @@ pub fn of(
     test: &Test,
 ) -> Option<Vec<Found>> {
     let (mut walk, mut matches) = (Walk::new(shell), Vec::new());
-    let holds = |test: &Test, found: &Found| Subject { shell, expression, found }.passes(test);
+    let holds = |test: &Test, found: &Found| Candidate { shell, expression, found }.passes(test);
     let prunes = expression.actions.iter().filter(|(action, _)| matches!(action, Action::Prune));
     for root in roots {
         let mut pending = Vec::from_iter(walk.start(root)?.map(|found| (found, 0)));
@@ -38,13 +38,13 @@ pub fn of(
     Walk::if_few(matches)
 }
 
-struct Subject<'a> {
+struct Candidate<'a> {
     shell: &'a Shell,
     expression: &'a Expression,
     found: &'a Found,
 }
 
-impl Subject<'_> {
+impl Candidate<'_> {
     /// None if it cannot be told.
     fn passes(&self, test: &Test) -> Option<bool> {
         let Found { typed, kind } = self.found;
