@@ -67,6 +67,18 @@ fn what_terraform_marks_as_sensitive_is_masked() {
 }
 
 #[test]
+fn a_fallback_policys_patterns_hold_in_a_project_with_a_policy() {
+    let project = Project::committed();
+    let policy = "version = 1\nfallback = true\nguest.sanitizer.config.patterns = ['ACME-[0-9]+']";
+    project.write("~/.claude/hookhost.toml", policy);
+    project.write(".claude/hookhost.toml", "version = 1");
+    lacks(&seen(&project, "ACME-123456"), "123456");
+    project.say("s1", records::prompt(0, "Use ACME-123456"));
+    project.quiet("Stop", "s1");
+    holds(&project.archived("s1"), "Use ***REDACTED***");
+}
+
+#[test]
 fn a_fault_in_the_users_policy_stops_neither_masking_nor_checkpoints() {
     const PATTERN: &str = "guest.sanitizer.config.patterns = ['ACME-[0-9]+']";
     for (policy, keeps) in [

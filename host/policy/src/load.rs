@@ -40,12 +40,9 @@ impl Policies {
             fs::symlink_metadata(&path).ok().map(|_| Policy::read(&path, Scope::User, places));
         if let Some((user, project)) = user.as_mut().zip(project.as_mut()) {
             user.exceptions.apply_to(project);
-            let ignores_fallback = |hook: &Hook| {
-                hook.guest().and_then(|guest| guest.builtin()).is_some_and(|it| it.ignores_fallback)
-            };
-            user.hooks.retain(|hook| {
-                !(user.is_fallback && hook.is_from_preset) || ignores_fallback(hook)
-            });
+            if user.is_fallback {
+                user.hooks.retain(|hook| !hook.is_from_preset || outlasts_fallback(hook, project));
+            }
         }
         let stand_in = user.as_ref().and_then(|user| stand_in_for(user, project.as_ref(), places));
         let mut policies: Vec<Policy> = user.into_iter().chain(project).chain(stand_in).collect();
@@ -184,6 +181,16 @@ impl Policies {
             candidates.min_by_key(|(rank, _)| *rank).map(|(_, command)| command)
         })
     }
+}
+
+/// Whether a preset's hook runs beside a project's policy in spite of `fallback`. A hook that
+/// masks or stores takes the user's patterns, prices and retention wherever its guest runs.
+fn outlasts_fallback(hook: &Hook, project: &Policy) -> bool {
+    let Some(builtin) = hook.guest().and_then(|guest| guest.builtin()) else { return false };
+    builtin.ignores_fallback
+        || ((builtin.is_filter || builtin.stores.is_some())
+            && hook.guests().any(|guest| !guest.config.is_empty())
+            && project.hooks.iter().any(|theirs| theirs.runs_guest(builtin.name)))
 }
 
 /// While the user's policy is broken, each call asks. An approved call must still be masked, and
