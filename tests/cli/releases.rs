@@ -13,6 +13,8 @@ const FIRST_RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures
 
 const RELEASE_1_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-1.1");
 
+const RELEASE_2_0: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-2.0");
+
 fn restore_stored_files(project: &Project) {
     for file in files_under(&Path::new(FIRST_RELEASE).join("logs")) {
         let inside = file.strip_prefix(FIRST_RELEASE).unwrap().display();
@@ -147,14 +149,16 @@ fn a_projects_policy_that_was_trusted_needs_no_new_trust() {
 }
 
 #[test]
-fn every_import_of_1_1_still_links() {
-    let project = Project::new();
-    project.policy(&format!(
-        "guest.all.source = '{RELEASE_1_1}/imports.wasm'\n[[hook]]\non = 'PreToolUse'\nguest = 'all'"
-    ));
-    project.bash("ls");
-    // Only a guest that has been linked and called gets as far as its trap.
-    holds(&project.log("hook-errors.log"), "unreachable");
+fn every_released_import_still_links() {
+    for release in [RELEASE_1_1, RELEASE_2_0] {
+        let project = Project::new();
+        project.policy(&format!(
+            "guest.all.source = '{release}/imports.wasm'\n[[hook]]\non = 'PreToolUse'\nguest = 'all'"
+        ));
+        project.bash("ls");
+        // Only a guest that has been linked and called gets as far as its trap.
+        holds(&project.log("hook-errors.log"), "unreachable");
+    }
 }
 
 #[test]
@@ -211,4 +215,61 @@ fn the_policy_that_allow_of_1_1_began_is_pointed_out_where_it_runs_no_guard() {
     holds(work::message(&start("s1")), "replace it with `fallback = true`");
     project.policy("[project.'~/other']\npreset = 'guards'");
     assert_eq!(start("s2"), Value::Null);
+}
+
+/// The fixture's repository, with the stores that release 2.0 kept for it before it moved here.
+fn home_of_2_0() -> Project {
+    let project = Project::new();
+    project.write("README.md", "first\n");
+    project.script(
+        "export GIT_AUTHOR_DATE=2027-01-01T00:00Z GIT_COMMITTER_DATE=2027-01-01T00:00Z
+        git init -q; git checkout -qb main; git add .; git commit -qm First",
+    );
+    project.event("Notification", json!({}));
+    let record = files_under(&project.path("~/.claude/hookhost/projects")).remove(0);
+    let identity = project.read(".git/hookhost-id");
+
+    for file in files_under(Path::new(RELEASE_2_0)) {
+        let within = file.strip_prefix(RELEASE_2_0).unwrap().to_str().unwrap();
+        if within.starts_with("claude/hookhost/projects/") {
+            let mut stored: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+            stored["identity"] = identity.as_str().into();
+            stored["state"] = stored["state"]
+                .as_str()
+                .unwrap()
+                .replace("/home/you", project.home.to_str().unwrap())
+                .into();
+            fs::write(&record, stored.to_string()).unwrap();
+        } else {
+            let path = format!("~/.claude/{}", within.trim_start_matches("claude/"));
+            project.write(&path, fs::read(&file).unwrap());
+        }
+    }
+    project
+}
+
+#[test]
+fn the_keys_the_guest_and_the_approved_policy_of_2_0_still_work() {
+    let project = home_of_2_0();
+    // The checkout has no policy, so `yarn` is denied by the stored copy.
+    project.assert_verdicts("deny", &["npm ci", "yarn"]);
+    project.assert_verdicts("none", &["make", "dropdb shop_test"]);
+    let answer = project.tool("Glob", json!({}));
+    holds(work::message(&answer), "ok \"2\"\n[probe] ok \"2\"\n[probe] ok \"2\"\n[probe] Some(0)");
+    project.ok("validate ../../.claude/hookhost.toml");
+}
+
+#[test]
+fn the_history_and_the_timeline_of_2_0_open_whole() {
+    let project = home_of_2_0();
+    project.ok("archive verify");
+    project.ok("archive stats --by session").says("$0.56");
+    project.ok("log --stopped").says("trial").says("allowed-once");
+    project.ok("undo list").says("Tidy the notes").says("(undone)");
+    project.ok("redo --yes");
+    assert_eq!(project.read("new.txt"), "new\n");
+    project.ok("undo --yes");
+    assert_eq!(project.read("private/link"), "kept\n");
+    assert_eq!(project.read("large.txt"), "0123456789abcde\n".repeat(18_750));
+    project.shell("git show idea:idea.md", "").says("an idea");
 }
