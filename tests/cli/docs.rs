@@ -117,6 +117,20 @@ fn every_console_session_in_the_docs_goes_as_shown() {
 }
 
 #[test]
+fn each_figure_of_the_readme_stands_on_the_page_that_it_cites() {
+    let read = |name: &str| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+    let readme = read("README.md");
+    let section = readme.split("\n## ").find_map(|it| it.strip_prefix("Figures\n\n")).unwrap();
+    let number = regex_lite::Regex::new(r"\d([\d,./]*\d)?").unwrap();
+    for paragraph in section.split("\n\n") {
+        let page = read(paragraph.split_once("](").unwrap().1.split([')', '#']).next().unwrap());
+        for figure in number.find_iter(paragraph) {
+            holds(&page, &format!("| {} |", figure.as_str()));
+        }
+    }
+}
+
+#[test]
 fn links_and_named_tests_exist() {
     let tests: String = files_under(&Path::new(ROOT).join("tests/cli"))
         .iter()

@@ -22,6 +22,7 @@ const AGENT_COMMANDS: [&str; 3] = [
 ];
 const STATUS: &str = "git log --format=%s; git status --short";
 const WIDTH: usize = 100;
+const INDENT: &str = "        ";
 
 pub fn run(places: &Places) -> anyhow::Result<()> {
     ensure!(disk::find_program("git").is_some(), "the demo needs git; put it on the PATH");
@@ -79,8 +80,9 @@ fn play_turn(stage: &mut Stage) -> anyhow::Result<()> {
 
 /// Prints text under its command.
 fn show(text: &str) {
-    let layout =
-        textwrap::Options::new(WIDTH).initial_indent("        ").subsequent_indent("        ");
+    // A path or an option stays whole.
+    let layout = textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let layout = layout.break_words(false).initial_indent(INDENT).subsequent_indent(INDENT);
     for line in text.lines().filter(|line| !line.is_empty()) {
         println!("{}", textwrap::fill(&printable(line), &layout));
     }
