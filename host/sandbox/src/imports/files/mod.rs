@@ -1,8 +1,10 @@
 //! The `files` import. Every function starts by getting a [`Permit`].
 
+mod permits;
+
 use std::fs::{File, Metadata, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -12,37 +14,13 @@ use hookhost_base::limits::{LOCKS_PER_HOOK, READ_BYTES};
 use hookhost_base::platform::{self, confined_options};
 use hookhost_base::{disk, path_text, text};
 use hookhost_policy::grants::Grant;
-use hookhost_policy::protected::Protected;
-use hookhost_store::state_folder;
 
+use self::permits::{Outcome, at, error};
 use crate::access::Permit;
 use crate::bindings::files as wit;
 use crate::bindings::files::{Entry, ErrorKind, FileError, FileKind, Lines};
 use crate::lines;
 use crate::state::State;
-
-/// `PATH_MAX` on Linux.
-const LONGEST_PATH: usize = 4096;
-/// The minimum charge for a change, so that the quota also bounds the number of empty files.
-const LEAST_CHARGE: u64 = 512;
-
-type Outcome<T> = Result<T, FileError>;
-
-fn error(kind: ErrorKind, path: &str, cause: impl std::fmt::Display) -> FileError {
-    FileError { kind, message: format!("{}: {cause}", text::clip(path, 300)) }
-}
-
-/// Turns an I/O error into the guest's, naming the path.
-fn at(path: &str) -> impl Fn(io::Error) -> FileError {
-    move |cause| {
-        let kind = match cause.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => ErrorKind::NotFound,
-            io::ErrorKind::IsADirectory => ErrorKind::NotAFile,
-            _ => ErrorKind::Other,
-        };
-        error(kind, path, cause)
-    }
-}
 
 fn too_large(path: &str) -> FileError {
     let limit = ByteSize(READ_BYTES);
@@ -54,131 +32,6 @@ fn not_a_file(path: &str) -> FileError {
 }
 
 impl State {
-    pub(crate) fn real_path(&self, path: &str) -> Outcome<PathBuf> {
-        let absolute = self.absolute(path)?;
-        disk::real_path_from(&self.sandbox.places.main_checkout, &absolute).map_err(at(path))
-    }
-
-    /// Like [`Self::real_path`], but does not follow a symlink in the last component.
-    pub(crate) fn real_entry(&self, path: &str) -> Outcome<PathBuf> {
-        let absolute = self.absolute(path)?;
-        disk::real_entry_from(&self.sandbox.places.main_checkout, &absolute).map_err(at(path))
-    }
-
-    /// The entry at a path, if the hook may see that it exists.
-    pub(crate) fn visible_entry(&self, path: &str) -> Option<PathBuf> {
-        let real = self.real_entry(path).ok()?;
-        self.files.access.permit(&real, Grant::Stat).map(|permit| permit.real)
-    }
-
-    /// The path as its volume spells it.
-    pub(crate) fn as_stored(&mut self, real: &Path) -> PathBuf {
-        self.files.speller.stored(&self.sandbox.places.project, real)
-    }
-
-    fn resolved(&mut self, path: &str, real: &Path) -> Outcome<String> {
-        // A resolved path is not secret, and a guard must see that a path leads to the snapshots.
-        if self.files.access.may_resolve_to_snapshots(real) {
-            return Ok(path_text::encode(real));
-        }
-        self.permit_real(path, real, Grant::Stat)?;
-        // A grant may be written in the other spelling, and the guest will use the path again.
-        let stored = self.as_stored(real);
-        let is_usable = stored == real || self.files.access.permit(&stored, Grant::Stat).is_some();
-        Ok(path_text::encode(if is_usable { &stored } else { real }))
-    }
-
-    fn absolute(&self, path: &str) -> Outcome<PathBuf> {
-        if path.len() > LONGEST_PATH || path.contains('\0') {
-            return Err(error(ErrorKind::Other, path, "not a possible path"));
-        }
-        match self.terminal {
-            Some(_) => std::path::absolute(path_text::decode(path)).map_err(at(path)),
-            None => Ok(self.sandbox.places.project.join(path_text::decode(path))),
-        }
-    }
-
-    fn refuse(&mut self, path: &str, needed: Grant, why: &str) -> FileError {
-        let refusal = error(ErrorKind::Denied, path, format!("{} refused: {why}", needed.name()));
-        if self.may_log() {
-            self.sandbox
-                .logs
-                .audit(&self.hook.name, &format!("access refused: {}", refusal.message));
-        }
-        refusal
-    }
-
-    fn permit(&mut self, path: &str, needed: Grant) -> Outcome<Permit> {
-        self.permit_real(path, &self.real_path(path)?, needed)
-    }
-
-    fn permit_real(&mut self, path: &str, real: &Path, needed: Grant) -> Outcome<Permit> {
-        let permit = self.files.access.permit(real, needed);
-        if let Some(tried) = &mut self.files.tried {
-            tried.push((real.to_owned(), permit.is_some()));
-        }
-        // The shell parser and guests with optional files only probe, so log no refusal.
-        let is_optional = self.guest.builtin().is_some_and(|builtin| builtin.files_are_optional);
-        if self.files.tried.is_some() || (is_optional && needed == Grant::Stat) {
-            return permit.ok_or_else(|| error(ErrorKind::Denied, path, "not granted"));
-        }
-        permit.ok_or_else(|| self.refuse(path, needed, "no grant covers where it leads"))
-    }
-
-    fn permit_unprotected(&mut self, path: &str, needed: Grant) -> Outcome<Permit> {
-        let permit = self.permit(path, needed)?;
-        let sandbox = &self.sandbox;
-        let protected = self
-            .files
-            .protected
-            .get_or_insert_with(|| Protected::new(&sandbox.places, sandbox.policy_files()));
-        if protected.covers(&permit.real) {
-            return Err(self.refuse(path, needed, "it is protected from every guest"));
-        }
-        Ok(permit)
-    }
-
-    /// Permits a change of `bytes` bytes, and creates the parent folders if `creates`.
-    fn permit_change(
-        &mut self,
-        path: &str,
-        needed: Grant,
-        bytes: usize,
-        creates: bool,
-    ) -> Outcome<Permit> {
-        let permit = self.permit_unprotected(path, needed)?;
-        let total = self.files.written.saturating_add(LEAST_CHARGE.max(bytes as u64));
-        if total > self.hook.rights.quota {
-            let why =
-                format!("it would pass the hook's quota of {}", ByteSize(self.hook.rights.quota));
-            return Err(FileError { kind: ErrorKind::TooLarge, ..self.refuse(path, needed, &why) });
-        }
-        self.files.written = total;
-        if creates {
-            self.create_folders(&permit).map_err(at(path))?;
-        }
-        Ok(permit)
-    }
-
-    fn create_folders(&mut self, permit: &Permit) -> io::Result<()> {
-        let state = self.sandbox.places.state();
-        if permit.real.starts_with(&state) && !self.files.has_prepared_state {
-            state_folder::prepare(&state)?;
-            self.files.has_prepared_state = true;
-        }
-        if permit.real.parent().is_none_or(Path::is_dir) {
-            return Ok(());
-        }
-        // A hook must not recreate a deleted checkout. A command may, since the user runs it.
-        if self.terminal.is_some() && permit.real != permit.root {
-            disk::create_private_folders(&permit.root)?;
-        }
-        let (root, within) = permit.anchor()?;
-        let folders = within.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-        let folders: Vec<&Path> = folders.collect();
-        folders.iter().rev().try_for_each(|folder| platform::create_confined_folder(&root, folder))
-    }
-
     fn open_to_read(&mut self, path: &str) -> Outcome<(Permit, File, u64)> {
         let permit = self.permit(path, Grant::Read)?;
         let (file, metadata) = open(&permit, path, confined_options().read(true))?;
