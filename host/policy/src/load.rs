@@ -9,7 +9,7 @@ use hookhost_repo::Places;
 use serde_json::Value;
 
 use crate::guest::{Code, Guest};
-use crate::hook::{Hook, Program};
+use crate::hook::Hook;
 use crate::origin::Scope;
 use crate::policy::{Policy, Proposal};
 use crate::scripts;
@@ -210,12 +210,13 @@ fn stand_in_for(user: &Policy, project: Option<&Policy>, places: &Places) -> Opt
         true => (keeps(user) || has_kept(hook)) && !project.is_some_and(keeps),
         false => hook.masks_output() && !project.is_some_and(masks),
     });
+    let with_users_patterns = |guest: &Arc<Guest>| {
+        let mut config = user.guest(&guest.name).map(|it| it.config.clone()).unwrap_or_default();
+        config.retain(|key, _| Some(key.as_str()) == guest.patterns_key());
+        Arc::new(guest.with_config(config))
+    };
     for hook in &mut policy.hooks {
-        if let Some(mut guest) = user.guest(&hook.name).map(|guest| Guest::clone(guest)) {
-            let patterns = guest.patterns_key();
-            guest.config.retain(|key, _| Some(key.as_str()) == patterns);
-            Arc::make_mut(hook).program = Program::Guest(guest.into());
-        }
+        *hook = hook.with_guests(with_users_patterns).into();
     }
     Some(policy).filter(|policy| !policy.hooks.is_empty())
 }

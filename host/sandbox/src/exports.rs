@@ -32,7 +32,7 @@ impl Sandbox {
     ) -> Result<(Compiled, State), Failure> {
         let load = |guest: &Guest| Runtime::get()?.load(guest, &self.places, Where::InOwnProcess);
         let guest = hook.guest().ok_or_else(|| Failure::unusable("it is a script"))?;
-        let whole = guest.with_commands().filter(|_| hook.is_command());
+        let whole = hook.is_command().then(|| guest.with_commands()).flatten();
         let compiled = load(whole.as_ref().unwrap_or(guest))?;
         let filter =
             hook.rights.through.as_ref().map(|filter| Ok((filter, load(filter)?))).transpose()?;
