@@ -79,6 +79,15 @@ fn a_fallback_policys_patterns_hold_in_a_project_with_a_policy() {
 }
 
 #[test]
+fn a_broken_user_policys_patterns_hold_in_a_project_with_a_policy() {
+    let project = Project::committed();
+    let policy = "version = 1\nprest = 1\nguest.sanitizer.config.patterns = ['ACME-[0-9]+']";
+    project.write("~/.claude/hookhost.toml", policy);
+    project.write(".claude/hookhost.toml", "version = 1");
+    lacks(&seen(&project, "ACME-123456"), "123456");
+}
+
+#[test]
 fn a_fault_in_the_users_policy_stops_neither_masking_nor_checkpoints() {
     const PATTERN: &str = "guest.sanitizer.config.patterns = ['ACME-[0-9]+']";
     for (policy, keeps) in [

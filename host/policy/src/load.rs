@@ -194,10 +194,9 @@ fn outlasts_fallback(hook: &Hook, project: &Policy) -> bool {
 }
 
 /// While the user's policy is broken, each call asks. An approved call must still be masked, and
-/// be saved if the user seems to want checkpoints. The project's policy may already do both.
+/// be saved if the user seems to want checkpoints. The project's masking lacks the user's patterns.
 fn stand_in_for(user: &Policy, project: Option<&Policy>, places: &Places) -> Option<Policy> {
     user.first_error()?;
-    let masks = |policy: &Policy| policy.hooks.iter().any(|hook| hook.masks_output());
     let keeps = |policy: &Policy| policy.hooks.iter().any(|hook| hook.rights.takes_snapshots());
     // A fault can hide all of the policy's hooks. The checkpoints on disk then show what it wanted.
     let has_kept = |hook: &Hook| {
@@ -208,7 +207,7 @@ fn stand_in_for(user: &Policy, project: Option<&Policy>, places: &Places) -> Opt
     let mut policy = Policy::default_preset(&user.source.path, Scope::Default, places);
     policy.hooks.retain(|hook| match hook.rights.takes_snapshots() {
         true => (keeps(user) || has_kept(hook)) && !project.is_some_and(keeps),
-        false => hook.masks_output() && !project.is_some_and(masks),
+        false => hook.masks_output(),
     });
     let with_users_patterns = |guest: &Arc<Guest>| {
         let mut config = user.guest(&guest.name).map(|it| it.config.clone()).unwrap_or_default();
