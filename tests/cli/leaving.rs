@@ -154,7 +154,7 @@ fn a_push_is_judged_by_the_commits_that_no_remote_has() {
     project.assert_verdicts("ask", &[
         "git push", "cd src && git push origin HEAD:review", "git push --all", "git push origin $BRANCH",
         "git switch -c fresh && git push origin fresh", "git push origin clean topic",
-        "git tag v1 && git push --tags",
+        "git tag v1 && git push --tags", "git -C ../other switch clean && git push",
     ]);
     project.assert_verdicts(
         "none",

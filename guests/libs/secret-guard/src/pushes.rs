@@ -61,9 +61,10 @@ fn tips_of(push: &Git, earlier: &[Git]) -> Vec<String> {
         tips.push("HEAD");
     }
     for call in earlier.iter().filter(|git| is_one_of(&git.subcommand, MOVE_BRANCHES)) {
-        // After a lone switch to a branch, HEAD is that branch.
+        // After a lone switch to a branch in the same folder, HEAD is that branch.
         if let ([_], [branch]) = (earlier, &call.arguments[..])
             && is_one_of(&call.subcommand, &["switch", "checkout"])
+            && call.cwd == push.cwd
             && branch.is_known()
             && exists(branch)
         {
